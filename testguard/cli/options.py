@@ -1,0 +1,24 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+base = click.option(
+    "--base", metavar="REF", help="The protected branch. Default: the remote's default branch, else main or master."
+)
+candidate = click.option(
+    "--candidate", metavar="REF", help="The commit to judge. Default: the working tree, uncommitted files included."
+)
+output_format = click.option(
+    "--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="What to print on stdout."
+)
+out = click.option("--out", type=PATH, metavar="BUNDLE", help="A new folder for the evidence.")
+retry_of = click.option(
+    "--retry-of", type=PATH, metavar="BUNDLE", multiple=True, help="An earlier attempt, whose failures still count."
+)
+jobs = click.option(
+    "--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Split each suite over N sandboxes."
+)

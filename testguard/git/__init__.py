@@ -1,0 +1,1 @@
+"""Reading a repository without changing it, and making copies to run in."""

@@ -1,0 +1,1 @@
+"""Running untrusted commands: environment, home, sandbox, limits and services."""

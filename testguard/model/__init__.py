@@ -1,0 +1,1 @@
+"""Frozen data in the domain's words. Nothing here does I/O."""

@@ -1,0 +1,41 @@
+"""Approval of a change's review findings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from testguard.model.finding import Finding
+from testguard.model.plan import Plan
+from testguard.model.wire import Wire
+
+
+class PullRequest(Wire):
+    repository: str
+    number: int
+    head: str
+    """Its head commit; in a merge queue that is not the tested commit."""
+
+
+class Approval(Wire):
+    digest: str
+    by: str
+    via: Literal["review", "comment"]
+    at: datetime | None = None
+    url: str | None = None
+    by_author: bool = False
+
+
+@dataclass(frozen=True)
+class ApprovalRequest:
+    digest: str
+    findings: tuple[Finding, ...]
+    plan: Plan
+
+
+@dataclass(frozen=True)
+class Review:
+    """What a platform adds to a judgement. With one, `process` isolation counts only if the plan says so."""
+
+    pull_request: PullRequest | None = None
+    find_approval: Callable[[ApprovalRequest], Approval | None] = lambda _: None

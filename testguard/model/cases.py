@@ -1,0 +1,56 @@
+"""What a runner reported. These are plain tuples and dataclasses, because a report can hold a million cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from testguard.model.finding import Finding
+
+MAX_MESSAGE_CHARACTERS = 4000
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FLAKY = "flaky"
+    """Passed, after a failure that the runner itself retried."""
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    """Also: to do, ignored, or marked as expected to fail."""
+    LISTED = "listed"
+    """The runner meant to run it, and gave no result."""
+    DESELECTED = "deselected"
+    """The runner found it, and its configuration left it out."""
+    UNFINISHED = "unfinished"
+    """It was running when the run ended."""
+
+    @property
+    def executed(self) -> bool:
+        return self in (Outcome.PASSED, Outcome.FLAKY, Outcome.FAILED)
+
+
+class Case(NamedTuple):
+    """One test, or one row of a table, in one run."""
+
+    id: str
+    """The runner's own id, the same in every run and copy. Unique in a `Report`: namesakes get ` #2`, ` #3`."""
+    outcome: Outcome
+    path: str | None = None
+    """The source file that declares it, relative to the repository root."""
+    names: tuple[str, ...] = ()
+    """Its enclosing classes, modules or groups in that file and then its own name, without row parameters."""
+    line: int | None = None
+    seconds: float = 0.0
+    message: str = ""
+    """Why it failed or was skipped."""
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that one attempt shows. Cases seen before a crash or a cut are kept."""
+
+    cases: Sequence[Case] = ()
+    problems: tuple[Finding, ...] = ()
+    """`build-failed` (with `path` where one file is at fault), `report-*`, `tool-missing`, `harness-rigged`."""
+    skipped_files: frozenset[str] = frozenset()
+    """Source files skipped as a whole, whose cases the runner therefore never named."""

@@ -1,0 +1,133 @@
+"""The manifest of a bundle: what was run, and how each command ended. It holds no verdict."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from testguard.model.finding import Finding
+from testguard.model.frozen import Binding, Job
+from testguard.model.plan import Isolation
+from testguard.model.wire import Wire
+
+Identifier = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,79}$")]
+
+
+class Purpose(StrEnum):
+    SETUP = "setup"
+    LISTING = "listing"
+    """Names the base's tests, by running them where the runner cannot list."""
+    BASELINE = "baseline"
+    """Runs, on the base, the tests whose outcome there is in question."""
+    CANDIDATE = "candidate"
+    RETRY = "retry"
+    REPLAY = "replay"
+    """The base's tests on the candidate's product code."""
+    PROOF = "proof"
+    """The new tests on the base's product code."""
+    CANARY = "canary"
+    """An injected test that must be reported as failing."""
+    FAULT = "fault"
+
+
+class Stop(StrEnum):
+    """How a command ended."""
+
+    EXITED = "exited"
+    TIMEOUT = "timeout"
+    LIMIT = "limit"
+    CANCELLED = "cancelled"
+    NOT_FOUND = "not-found"
+    """The program could not be started."""
+    FAULT = "fault"
+    """The sandbox or a service failed."""
+    SETUP_FAILED = "setup-failed"
+    """It was never started, because a setup command failed."""
+
+
+class Exit(Wire):
+    stop: Stop
+    code: int | None = None
+    """The exit status, negative for a signal."""
+    killed: bool = False
+    """TERM was not enough."""
+    seconds: float = 0.0
+    reason: str = ""
+    """For any stop but `exited`: which limit, program or service, in a sentence."""
+    unclean_services: tuple[str, ...] = ()
+    """Services that died early, had to be killed, or did not print their `stopped` pattern."""
+
+
+class Shard(Wire):
+    index: Annotated[int, Field(ge=1)]
+    count: Annotated[int, Field(ge=1, le=1024)]
+
+    @model_validator(mode="after")
+    def _index_within_count(self) -> Self:
+        if self.index > self.count:
+            raise ValueError(f"there is no shard {self}")
+        return self
+
+    def __str__(self) -> str:
+        return f"{self.index}/{self.count}"
+
+
+class Attempt(Wire):
+    """One command. Its files are under `attempts/ID/`."""
+
+    id: Identifier
+    job: Job
+    purpose: Purpose
+    subject: str = ""
+    """The patch of a fault, or the name of a canary."""
+    shard: Shard | None = None
+    command: tuple[str, ...]
+    root: str
+    """Where the tests saw the repository, which absolute paths in their reports start with."""
+    isolation: Isolation
+    started: datetime
+    exit: Exit
+    cached: bool = False
+    changed_files: tuple[str, ...] = ()
+    """Tracked files whose content differed afterwards."""
+    new_files: tuple[str, ...] = ()
+    files: dict[str, str] = Field(default_factory=dict)
+    """The SHA-256 of each stored file."""
+
+
+class Trigger(Wire):
+    """What started a run in CI."""
+
+    platform: Literal["github", "gitlab"]
+    event: str
+    url: str | None = None
+    editable: bool = False
+    """The author of the change could have edited the workflow that ran."""
+
+
+class Run(Wire):
+    """One call of `testguard run`, on one machine."""
+
+    id: Identifier
+    version: str
+    machine: str
+    """The identity of the runner: the CI's name for it, else the host name."""
+    environment: str
+    """A digest of the platform, the tools and the installed dependencies."""
+    started: datetime
+    finished: datetime | None = None
+    jobs: tuple[Job, ...]
+    shard: Shard | None = None
+    trigger: Trigger | None = None
+    attempts: tuple[Attempt, ...] = ()
+    errors: tuple[Finding, ...] = ()
+    """Why the run could not go on."""
+
+
+class Manifest(Wire):
+    format: Literal["testguard.bundle/v1"] = Field("testguard.bundle/v1", alias="schema")
+    binding: Binding
+    runs: tuple[Run, ...] = ()
+    earlier: tuple[Run, ...] = ()
+    """Runs of the same tree and plan that these retry. Their failures still count."""

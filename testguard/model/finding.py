@@ -1,0 +1,69 @@
+"""One thing that TestGuard has to say, and the error that carries one."""
+
+from collections.abc import Iterable
+from typing import Self
+
+from testguard.model.codes import Code, Level
+from testguard.model.wire import Wire
+
+
+class Finding(Wire):
+    """Every text field can hold the author's words: escape it wherever it is shown."""
+
+    code: Code
+    level: Level
+    message: str
+    help: str
+    path: str | None = None
+    line: int | None = None
+    tests: tuple[str, ...] = ()
+    before: str | None = None
+    """The old check or setting, to show beside `after`."""
+    after: str | None = None
+    detail: str | None = None
+    """A failure or an excerpt of a log. It can differ between runs, so approvals do not cover it."""
+
+    @classmethod
+    def of(
+        cls,
+        code: Code,
+        message: str,
+        *,
+        help: str | None = None,
+        path: str | None = None,
+        line: int | None = None,
+        tests: Iterable[str] = (),
+        before: str | None = None,
+        after: str | None = None,
+        detail: str | None = None,
+    ) -> Self:
+        """Make a finding with its code's level and, unless given, its code's remedy."""
+        return cls(
+            code=code,
+            level=code.level,
+            message=message,
+            help=help or code.remedy,
+            path=path,
+            line=line,
+            tests=tuple(tests),
+            before=before,
+            after=after,
+            detail=detail or None,
+        )
+
+
+class GateError(Exception):
+    """Something could not be checked. The finding says what, where and what to do next."""
+
+    def __init__(
+        self,
+        code: Code,
+        message: str,
+        *,
+        help: str | None = None,
+        path: str | None = None,
+        line: int | None = None,
+        detail: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.finding = Finding.of(code, message, help=help, path=path, line=line, detail=detail)

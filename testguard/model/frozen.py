@@ -1,0 +1,62 @@
+"""The plan as it applies to one change. It is fixed before any candidate code runs."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from testguard.model.plan import Plan, Suite
+from testguard.model.wire import Wire
+
+
+class Binding(Wire):
+    """What evidence is about. Evidence with another binding is stale."""
+
+    base: str
+    candidate: str
+    """The candidate commit; `HEAD` when the working tree is tested."""
+    tree: str
+    """The tested tree: the candidate, with any uncommitted work, merged into the base."""
+    plan: str
+    """The digest of the base's plan."""
+    rules: int
+
+
+class Job(Wire):
+    """One suite in one environment."""
+
+    suite: str
+    environment: str | None = None
+
+    def __str__(self) -> str:
+        return self.suite if self.environment is None else f"{self.suite} ({self.environment})"
+
+
+class Obligation(Wire):
+    kind: Literal["suite", "requirement", "threshold", "fault"]
+    name: str
+    selected: bool
+    reason: str
+    origin: str
+
+
+class FrozenPlan(Wire):
+    format: Literal["testguard.plan/v1"] = Field("testguard.plan/v1", alias="schema")
+    binding: Binding
+    derived: bool
+    """True when the base has no plan and this one comes from its files."""
+    plan: Plan
+    obligations: tuple[Obligation, ...]
+
+    def selected(self, kind: str) -> list[str]:
+        return [item.name for item in self.obligations if item.kind == kind and item.selected]
+
+    def jobs(self) -> list[Job]:
+        """Every suite and environment that this change must run."""
+        return [
+            Job(suite=name, environment=environment)
+            for name in self.selected("suite")
+            for environment in self.plan.suites[name].environments or [None]
+        ]
+
+    def suite(self, job: Job) -> Suite:
+        return self.plan.suites[job.suite].in_environment(job.environment)

@@ -1,0 +1,191 @@
+"""`.testguard.yml`, version 1. Field docstrings become the descriptions that editors show."""
+
+from datetime import date
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field
+
+from testguard.model.quantities import (
+    Argv,
+    Expression,
+    Name,
+    Percent,
+    RelativePath,
+    RelativePaths,
+    Seconds,
+    Size,
+    Text,
+    Texts,
+)
+from testguard.model.wire import Wire
+
+PLAN_PATH = ".testguard.yml"
+
+RunnerName = Literal["pytest", "vitest", "jest", "playwright", "cargo", "maven", "gradle", "junit", "scenario"]
+RequirementKind = Literal["requirement", "contract", "invariant", "state-machine", "concurrency"]
+
+
+class Isolation(StrEnum):
+    """From weakest to strongest."""
+
+    PROCESS = "process"
+    USER = "user"
+    NAMESPACE = "namespace"
+
+    @property
+    def rank(self) -> int:
+        return list(Isolation).index(self)
+
+
+class Section(Wire):
+    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"), use_attribute_docstrings=True)
+
+
+class Limits(Section):
+    memory: Size = 16 * 2**30
+    """Of all the processes of one command together."""
+    processes: Annotated[int, Field(gt=0)] = 4096
+    output: Size = 64 * 2**20
+    """What one command may print."""
+    report: Size = 512 * 2**20
+    """Of each report or artifact."""
+
+
+class Service(Section):
+    command: Argv
+    """`{port:NAME}` and `{dir:NAME}` stand for a fresh loopback port and folder."""
+    ready: Expression
+    """A pattern that its output shows once it accepts work."""
+    ready_timeout: Seconds = 60
+    stop: Text | None = None
+    """A console command that stops it; without one it gets SIGTERM."""
+    stopped: Expression | None = None
+    """A pattern that a clean stop must print."""
+
+
+class Clock(Section):
+    advance: Text
+    """The console command that moves the server's clock by `{ticks}`."""
+    read: Text
+    """The console command whose reply holds the current tick."""
+
+
+class Settings(Section):
+    """The keys of a suite, each of which an environment may override."""
+
+    runner: RunnerName | None = None
+    directory: RelativePath = "."
+    """Where the command runs."""
+    setup: tuple[Argv, ...] = ()
+    """Commands that run first, isolated but with network. Their files and home persist."""
+    command: Argv | None = None
+    """TestGuard appends its runner arguments, or puts them at "{args}"."""
+    reports: RelativePaths = ()
+    """The JUnit XML files that the command writes."""
+    coverage: RelativePaths = ()
+    """Cobertura, LCOV or JaCoCo reports that the command writes."""
+    mutation: RelativePaths = ()
+    """Stryker, PIT, cargo-mutants or mutmut reports that the command writes."""
+    artifacts: RelativePaths = ()
+    """Files that must exist after the run. They are kept as evidence."""
+    timeout: Seconds = 3600
+    """For each command."""
+    limits: Limits = Field(default_factory=Limits)
+    retries: Annotated[int, Field(ge=0, le=20)] = 0
+    """How often a failed test is run again."""
+    exclude: Texts = ()
+    """Ids of tests that are not required."""
+    test_files: Texts = ()
+    """What counts as test code, where the default is wrong."""
+    when_changed: Texts = ()
+    """Run only if one of these paths changes."""
+    env: dict[str, Text] = Field(default_factory=dict)
+    pass_env: Texts = ()
+    """The caller's variables that the tests get. Their values are redacted in stored logs."""
+    pass_home: RelativePaths = ()
+    """Files of the caller's home that are copied into the throwaway one."""
+    network: bool | None = None
+    """Off where possible by default. `false` demands namespace isolation; `true` shares the machine's."""
+    scenarios: Texts = ()
+    services: dict[Name, Service] = Field(default_factory=dict)
+    console: Argv | None = None
+    """Gets one command on stdin and prints the reply."""
+    client: Argv | None = None
+    """Started once for each `{player}` of a scenario."""
+    clock: Clock | None = None
+
+
+class Suite(Settings):
+    runner: RunnerName
+    environments: dict[Name, Settings] = Field(default_factory=dict)
+    """Variants of the suite. Each required test must run in each."""
+
+    def in_environment(self, name: str | None) -> "Suite":
+        """Return the suite as it runs in one environment. `env` is merged; any other key is replaced."""
+        if name is None:
+            return self
+        settings = self.environments[name]
+        overrides = {key: getattr(settings, key) for key in settings.model_fields_set}
+        fixed = {"runner": settings.runner or self.runner, "env": self.env | settings.env, "environments": {}}
+        return self.model_copy(update=overrides | fixed)
+
+
+class Requirement(Section):
+    tests: Annotated[Texts, Field(min_length=1)]
+    """Ids of the tests that prove it. A pattern that matches nothing is unmet."""
+    title: Text = ""
+    kind: RequirementKind = "requirement"
+    origin: Text = ""
+    suite: Name | None = None
+    """By default, any suite that has a matching test."""
+    environments: Texts = ()
+    """By default, all of the suite's."""
+    when_changed: Texts = ()
+
+
+class Thresholds(Section):
+    lines: Percent | None = None
+    branches: Percent | None = None
+    changed_lines: Percent | None = None
+    mutation: Percent | None = None
+
+
+class Fault(Section):
+    patch: RelativePath
+    """With this patch applied, a required test must fail."""
+
+
+class Quarantine(Section):
+    test: Text
+    owner: Text
+    reason: Text
+    expires: date
+    """The last day on which the test's failure is only a note."""
+
+
+class Plan(Section):
+    """What TestGuard requires of every change to this branch."""
+
+    version: Literal[1]
+    suites: Annotated[dict[Name, Suite], Field(min_length=1)]
+    requirements: dict[Text, Requirement] = Field(default_factory=dict)
+    requirement_files: Texts = ()
+    """YAML or JSON files with a `requirements` mapping of their own."""
+    thresholds: Thresholds = Field(default_factory=Thresholds)
+    faults: tuple[Fault, ...] = ()
+    flaky: Literal["allow", "review", "block"] = "review"
+    """What a pass after a failure counts as."""
+    quarantine: tuple[Quarantine, ...] = ()
+    allow_test_aware: Texts = ()
+    """Paths of product code that may know about the test runner, such as a plugin for it."""
+    durations: RelativePath | None = None
+    """A JSON file of seconds by test id, by which shards are balanced."""
+    approvers: Texts = ()
+    """Who may approve. By default, anyone with write access."""
+    self_approval: bool = False
+    """Whether the author's own comment counts, for a project with one maintainer."""
+    keys: Texts = ()
+    """PEM public keys, any of which may sign evidence."""
+    isolation: Isolation | None = None
+    """The least level that counts."""

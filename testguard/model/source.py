@@ -1,0 +1,82 @@
+"""Files at a commit, and the difference between two commits. Paths are relative to the repository root."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Protocol
+
+MAX_SOURCE_BYTES = 8 * 2**20
+"""A larger file is not parsed; where it matters, that is `analysis-incomplete`."""
+
+
+class Tree(Protocol):
+    @property
+    def paths(self) -> Collection[str]:
+        """Every file, links included."""
+
+    def read(self, path: str) -> bytes | None:
+        """Return the file's exact bytes, or None if there is no such file."""
+
+    def size(self, path: str) -> int:
+        """Return the size of an existing file without reading it."""
+
+
+def text_of(tree: Tree, path: str) -> str | None:
+    content = tree.read(path)
+    return None if content is None else content.decode("utf-8-sig", errors="replace")
+
+
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    """An addition has no `old`, a deletion no `new`, and a rename two different paths."""
+
+    old: str | None
+    new: str | None
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(path for path in (self.old, self.new) if path is not None))
+
+
+@dataclass(frozen=True)
+class Diff:
+    """From the base's tip to the candidate merged into it."""
+
+    base: Tree
+    head: Tree
+    changes: tuple[FileChange, ...]
+    added_lines: Callable[[str], frozenset[int]]
+    """The lines, counted from 1, that the change adds to a file of `head`."""
+
+    @property
+    def paths(self) -> frozenset[str]:
+        return frozenset(path for change in self.changes for path in change.paths)
+
+
+class Role(StrEnum):
+    """What a file is to one suite."""
+
+    PRODUCT = "product"
+    """Code or data under test. It may hold inline tests and doctests."""
+    TEST = "test"
+    """Tests with their helpers, fixtures, data and snapshots."""
+    HARNESS = "harness"
+    """The runner's configuration and what that loads; manifests and lock files."""
+    OTHER = "other"
+    """Nothing that this suite runs: prose, CI files, another language's code."""
+
+
+RoleOf = Callable[[str], Role]
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """Files to lay over a tree (None deletes one), and the test files worth running afterwards."""
+
+    files: Mapping[str, bytes | None] = field(default_factory=dict)
+    targets: frozenset[str] | None = frozenset()
+    """Empty when nothing needs to run; None for the whole suite."""
+
+    @property
+    def needed(self) -> bool:
+        return self.targets is None or bool(self.targets)

@@ -1,0 +1,1 @@
+"""Loading, deriving, freezing and comparing plans."""

@@ -1,0 +1,71 @@
+"""From findings to a decision."""
+
+import errno
+import traceback
+from collections.abc import Iterable, Sequence
+
+from testguard.model.approval import Approval, PullRequest
+from testguard.model.codes import Code, Level
+from testguard.model.finding import Finding, GateError
+from testguard.model.result import Decision, Result
+from testguard.model.wire import digest_of
+
+_DIGEST_LENGTH = 32
+_MACHINE_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.ENOMEM, errno.EMFILE, errno.EIO}
+
+
+def decide(findings: Sequence[Finding], digest: str | None = None, approval: Approval | None = None) -> Decision | None:
+    """The first row that applies decides. An approval lifts only the review findings whose digest it names."""
+    levels = {finding.level for finding in findings}
+    if Level.ERROR in levels:
+        return None
+    if Level.BLOCK in levels:
+        return Decision.BLOCK
+    if Level.REVIEW in levels and (approval is None or approval.digest != digest):
+        return Decision.REQUIRE_APPROVAL
+    return Decision.ALLOW
+
+
+def approval_digest(findings: Iterable[Finding], pull_request: PullRequest | None, candidate: str) -> str | None:
+    """Return what an approval must name, or None if nothing needs one.
+
+    Lines and run details are left out, so that the same findings keep their digest in a merge queue.
+    """
+    covered = sorted(
+        finding.model_dump_json(include={"code", "message", "path", "tests", "before", "after"})
+        for finding in findings
+        if finding.level is Level.REVIEW
+    )
+    if not covered:
+        return None
+    subject = pull_request.model_dump() if pull_request else {"head": candidate}
+    return digest_of([subject, covered]).removeprefix("sha256:")[:_DIGEST_LENGTH]
+
+
+def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Drop repeats and put the most serious first."""
+    rank = {member: index for members in (Level, Code) for index, member in enumerate(members)}
+    return tuple(
+        sorted(
+            dict.fromkeys(findings),
+            key=lambda finding: (rank[finding.level], rank[finding.code], finding.path or "", finding.line or 0),
+        )
+    )
+
+
+def finding_for(error: BaseException) -> Finding:
+    """Whatever went wrong, say it as a finding of level `error`."""
+    if isinstance(error, GateError):
+        return error.finding
+    if isinstance(error, KeyboardInterrupt):
+        return Finding.of(Code.CANCELLED, "the check was cancelled")
+    if isinstance(error, OSError) and error.errno in _MACHINE_ERRORS:
+        return Finding.of(Code.ENVIRONMENT_FAULT, str(error))
+    frames = traceback.extract_tb(error.__traceback__)[-4:]
+    where = "\n".join(f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames)
+    return Finding.of(Code.CHECKER_ERROR, f"{type(error).__name__}: {error}", detail=where)
+
+
+def undecided(error: BaseException) -> Result:
+    finding = finding_for(error)
+    return Result(execution="cancelled" if finding.code is Code.CANCELLED else "error", findings=(finding,))

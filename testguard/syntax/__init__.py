@@ -1,0 +1,1 @@
+"""One reader per language, each turning source into the same shape."""

@@ -1,0 +1,46 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support import Project
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SHOP = "def double(n):\n    return n * 2\n"
+SHOP_TESTS = "import shop\n" + "".join(
+    f"\n\ndef test_{name}():\n    assert shop.double({n}) == {2 * n}\n"
+    for name, n in [("one", 1), ("two", 2), ("three", 3)]
+)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_tools_and_cache(tmp_path_factory):
+    """Sample projects run with this interpreter, and no test uses the developer's baseline cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+        patch.setenv("TESTGUARD_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty repository."""
+    return Project(tmp_path / "repo")
+
+
+@pytest.fixture
+def shop(project):
+    """A pytest project with three passing tests on `main`, and no plan."""
+    project.commit(
+        {
+            "shop.py": SHOP,
+            "tests/test_shop.py": SHOP_TESTS,
+            "pytest.ini": "[pytest]\npythonpath = .\n",
+            ".gitignore": "__pycache__/\n.coverage\ncoverage.xml\n",
+        }
+    )
+    return project
