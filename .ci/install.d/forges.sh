@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# The real tools that the CI files are tested with: act, gitlab-ci-local, actionlint, cosign, podman,
+# and GitHub's published API description.
+set -euo pipefail
+home="$PWD/.tools/forges"
+mkdir -p .tools/bin
+
+.ci/apt-install podman runc mmdebstrap rsync iproute2
+
+if [[ ! -x "$home/bin/act" ]]; then
+  micromamba create -y -q -p "$home" -c conda-forge --override-channels \
+    act=0.2.87 actionlint=1.7.12 cosign=3.0.4 nodejs=26.10.0 shellcheck=0.11.0
+fi
+for program in act actionlint cosign shellcheck; do
+  ln -sf "../forges/bin/$program" .tools/bin/
+done
+
+if [[ ! -x .tools/bin/gitlab-ci-local ]]; then
+  npm install --silent --ignore-scripts --no-audit --no-fund --prefix "$home/npm" gitlab-ci-local@4.75.1
+  # It needs a newer Node.js than the one that the other tests use.
+  cat >.tools/bin/gitlab-ci-local <<'SCRIPT'
+#!/bin/sh
+home="$(dirname "$(readlink -f "$0")")/../forges"
+exec "$home/bin/node" "$home/npm/node_modules/.bin/gitlab-ci-local" "$@"
+SCRIPT
+  chmod +x .tools/bin/gitlab-ci-local
+fi
+
+if [[ ! -s "$home/api.github.com.json" ]]; then
+  # The package unpacks to 400 MB, of which one file is needed.
+  archive="$home/$(npm pack --silent --pack-destination "$home" @octokit/openapi@24.0.0)"
+  tar -xzOf "$archive" package/generated/api.github.com.json >"$home/api.partial"
+  mv "$home/api.partial" "$home/api.github.com.json"
+  rm "$archive"
+fi
