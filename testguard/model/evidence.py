@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Literal, Self
+from typing import Annotated, Final, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -10,6 +10,9 @@ from testguard.model.finding import Finding
 from testguard.model.frozen import Binding, Job
 from testguard.model.plan import Isolation
 from testguard.model.wire import Wire
+
+BUNDLE_FORMAT: Final = "testguard.bundle/v1"
+MANIFEST_FILE = "bundle.json"
 
 Identifier = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,79}$")]
 
@@ -126,7 +129,7 @@ class Run(Wire):
 
 
 class Manifest(Wire):
-    format: Literal["testguard.bundle/v1"] = Field("testguard.bundle/v1", alias="schema")
+    format: Literal["testguard.bundle/v1"] = Field(BUNDLE_FORMAT, alias="schema")
     binding: Binding
     runs: tuple[Run, ...] = ()
     earlier: tuple[Run, ...] = ()

@@ -1,5 +1,6 @@
 """The plan as it applies to one change. It is fixed before any candidate code runs."""
 
+import json
 from typing import Literal
 
 from pydantic import Field
@@ -46,6 +47,11 @@ class FrozenPlan(Wire):
     """True when the base has no plan and this one comes from its files."""
     plan: Plan
     obligations: tuple[Obligation, ...]
+
+    def as_json(self) -> str:
+        """Give the plan with only the keys that were written, since an environment overrides just those."""
+        document = self.model_dump(mode="json") | {"plan": self.plan.model_dump(mode="json", exclude_unset=True)}
+        return json.dumps(document, indent=2)
 
     def selected(self, kind: str) -> list[str]:
         return [item.name for item in self.obligations if item.kind == kind and item.selected]

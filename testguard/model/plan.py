@@ -4,7 +4,7 @@ from datetime import date
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from testguard.model.quantities import (
     Argv,
@@ -40,6 +40,15 @@ class Isolation(StrEnum):
 
 class Section(Wire):
     model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"), use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_default(cls, keys: object) -> object:
+        """A key whose entries are all commented out has no value."""
+        if isinstance(keys, dict):
+            known = {field.alias for field in cls.model_fields.values()}
+            return {key: value for key, value in keys.items() if value is not None or key not in known}
+        return {} if keys is None else keys
 
 
 class Limits(Section):
@@ -164,10 +173,16 @@ class Quarantine(Section):
     """The last day on which the test's failure is only a note."""
 
 
+def _known_version(version: object) -> int:
+    if str(version) != "1":
+        raise ValueError(f"this TestGuard reads plans of version 1, not {version}")
+    return 1
+
+
 class Plan(Section):
     """What TestGuard requires of every change to this branch."""
 
-    version: Literal[1]
+    version: Annotated[Literal[1], BeforeValidator(_known_version)]
     suites: Annotated[dict[Name, Suite], Field(min_length=1)]
     requirements: dict[Text, Requirement] = Field(default_factory=dict)
     requirement_files: Texts = ()

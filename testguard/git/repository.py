@@ -1,0 +1,167 @@
+"""A repository that is only read. New objects go to a scratch store that borrows from it."""
+
+import os
+import re
+import tempfile
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+
+from testguard.git.process import Git
+from testguard.git.tree import GitTree, Objects
+from testguard.git.worktree import snapshot
+from testguard.model.codes import Code
+from testguard.model.finding import GateError
+from testguard.model.source import Diff, FileChange
+
+_DEFAULT_BASES = ("refs/remotes/origin/HEAD", "main", "master", "origin/main", "origin/master")
+_UNSHALLOW = "run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'` (on GitHub: `fetch-depth: 0`)"
+_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+class Repository:
+    def __init__(self, objects: Objects, git_dir: Path, scratch: Path) -> None:
+        self.git = objects.git
+        self.root = objects.git.folder
+        self.git_dir = git_dir
+        self.object_folders = (scratch / "objects", git_dir / "objects")
+        self._objects = objects
+        self._scratch = scratch
+
+    def tree(self, commit: str) -> GitTree:
+        return GitTree(self._objects, commit)
+
+    def default_base(self) -> str:
+        for name in _DEFAULT_BASES:
+            if self._commit(name):
+                return self.git.line("rev-parse", "--abbrev-ref", name)
+        raise GateError(Code.USAGE_ERROR, "found no default branch, `main` or `master`", help="name it with --base")
+
+    def resolve(self, ref: str) -> str:
+        commit = self._commit(ref)
+        if commit:
+            return commit
+        advice = "check the name with `git branch --all`, or fetch it"
+        if self._commit(f"origin/{ref}"):
+            advice = f"there is no such local branch; use origin/{ref}"
+        elif self._is_shallow():
+            advice = f"this is a shallow clone; {_UNSHALLOW}"
+        raise GateError(Code.USAGE_ERROR, f"{ref!r} is not a commit in {self.root}", help=advice)
+
+    def working_tree(self) -> GitTree:
+        """Return `HEAD`, or a commit on top of it that holds the uncommitted and untracked files."""
+        head = self.tree(self.resolve("HEAD"))
+        tree = snapshot(self.git, self._new_index())
+        return head if tree == head.oid else self._commit_tree(tree, head.commit)
+
+    def merged(self, base: GitTree, candidate: GitTree) -> GitTree:
+        common = self.git.attempt("merge-base", base.commit, candidate.commit).stdout.decode().strip()
+        if common == base.commit:
+            return candidate
+        if not common and self._is_shallow():
+            raise GateError(
+                Code.USAGE_ERROR, "this shallow clone lacks the history to merge the change", help=_UNSHALLOW
+            )
+        if not common:
+            raise GateError(Code.MERGE_CONFLICT, "the candidate and the base share no history", help="check --base")
+        merge = self.git.attempt("merge-tree", "--write-tree", "--name-only", "-z", base.commit, candidate.commit)
+        tree, *conflicts = os.fsdecode(merge.stdout).partition("\0\0")[0].rstrip("\0").split("\0")
+        if merge.returncode == 0:
+            return self._commit_tree(tree, base.commit, candidate.commit)
+        if merge.returncode == 1 and tree:
+            message = f"the candidate does not merge into the base: {', '.join(conflicts[:10])}"
+            raise GateError(Code.MERGE_CONFLICT, message, path=next(iter(conflicts), None))
+        message = f"`git merge-tree --write-tree` failed: {os.fsdecode(merge.stderr).strip()}"
+        raise GateError(Code.ENVIRONMENT_FAULT, message, help="it needs git 2.38 or newer, and room in the temp folder")
+
+    def diff(self, base: GitTree, head: GitTree) -> Diff:
+        fields = iter(
+            self.git.fields("diff-tree", "-r", "-z", "-M", "-l5000", "--name-status", base.commit, head.commit)
+        )
+        changes = []
+        for status, path in zip(fields, fields, strict=True):
+            new = next(fields) if status.startswith("R") else path
+            changes.append(FileChange(None if status == "A" else path, None if status == "D" else new))
+        origins = {change.new: change.old for change in changes}
+
+        @cache
+        def added_lines(path: str) -> frozenset[int]:
+            if path not in origins or path not in head.entries:
+                return frozenset()
+            old = base.entries.get(origins[path] or "")
+            if old is None:
+                return frozenset(range(1, len((head.read(path) or b"").splitlines()) + 1))
+            # Blobs, not paths: no attribute of the candidate's can declare a file binary or pick a diff driver.
+            options = ("-U0", "--inter-hunk-context=0", "--text", "--no-ext-diff", "--no-color", "--ignore-cr-at-eol")
+            hunks = _HUNK.findall(self.git.output("diff", *options, old.oid, head.entries[path].oid))
+            return frozenset(int(start) + offset for start, count in hunks for offset in range(int(count or 1)))
+
+        return Diff(base, head, tuple(changes), added_lines)
+
+    def patch(self, old: str, new: str) -> bytes:
+        return self.git.output("diff-tree", "-r", "-p", "--binary", "--no-ext-diff", "--no-textconv", old, new)
+
+    def overlaid(self, tree: GitTree, files: Mapping[str, bytes | None], modes_from: GitTree) -> GitTree:
+        """Return `tree` with these files written or, for None, deleted."""
+        records = []
+        for path, content in sorted(files.items(), key=lambda item: item[1] is not None):
+            known = modes_from.entries.get(path) or tree.entries.get(path)
+            if content is None:
+                records.append(f"0 {'0' * len(tree.commit)}\t{path}\0")
+            elif known and self._objects.read(known.oid) == content:
+                records.append(f"{known.mode} {known.oid}\t{path}\0")
+            else:
+                oid = self.git.line("hash-object", "-w", "--stdin", stdin=content)
+                records.append(f"{known.mode if known else '100644'} {oid}\t{path}\0")
+        git = self._with_index(tree)
+        git.output("update-index", "-z", "--index-info", stdin=os.fsencode("".join(records)))
+        return self._commit_tree(git.line("write-tree"), tree.commit)
+
+    def patched(self, tree: GitTree, patch: bytes) -> GitTree | None:
+        """Return `tree` with the patch applied, or None if it does not apply."""
+        git = self._with_index(tree)
+        if git.attempt("apply", "--cached", "--whitespace=nowarn", stdin=patch).returncode:
+            return None
+        return self._commit_tree(git.line("write-tree"), tree.commit)
+
+    def _commit(self, ref: str) -> str:
+        found = self.git.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+        return found.stdout.decode().strip() if found.returncode == 0 else ""
+
+    def _commit_tree(self, tree: str, *parents: str) -> GitTree:
+        options = [part for parent in parents for part in ("-p", parent)]
+        return self.tree(self.git.line("commit-tree", *options, "-m", "Tested tree", tree))
+
+    def _is_shallow(self) -> bool:
+        return (self.git_dir / "shallow").exists()
+
+    def _new_index(self) -> Path:
+        return self._scratch / f"index-{uuid.uuid4().hex}"
+
+    def _with_index(self, tree: GitTree) -> Git:
+        git = self.git.using(GIT_INDEX_FILE=self._new_index())
+        git.output("read-tree", tree.commit)
+        return git
+
+
+@contextmanager
+def open_repository(path: str | os.PathLike[str]) -> Iterator[Repository]:
+    found = Git(Path(path)).attempt("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+    if found.returncode:
+        raise GateError(
+            Code.USAGE_ERROR,
+            f"{Path(path).absolute()} is not a git checkout that can be read",
+            help="run TestGuard inside a clone of the project",
+            detail=os.fsdecode(found.stderr).strip(),
+        )
+    root, git_dir = map(Path, os.fsdecode(found.stdout).splitlines())
+    with tempfile.TemporaryDirectory(prefix="testguard-objects-") as name:
+        scratch = Path(name)
+        (scratch / "objects/info").mkdir(parents=True)
+        (scratch / "objects/info/alternates").write_bytes(bytes(git_dir / "objects") + b"\n")
+        # Tests that run as another user read the objects through their copy's history.
+        scratch.chmod(0o711)
+        with closing(Objects(Git(root).using(GIT_OBJECT_DIRECTORY=scratch / "objects"))) as objects:
+            yield Repository(objects, git_dir, scratch)

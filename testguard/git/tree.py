@@ -1,0 +1,90 @@
+"""The files of one commit, read from git's objects."""
+
+import threading
+from collections.abc import Collection
+from functools import cached_property
+from typing import NamedTuple
+
+from testguard.git.process import Git
+from testguard.model.codes import Code
+from testguard.model.finding import GateError
+
+LINK_MODE = "120000"
+_SUBMODULE_MODE = "160000"
+
+
+class Entry(NamedTuple):
+    mode: str
+    oid: str
+
+
+class Objects:
+    """One `git cat-file` for all reads, shared between threads."""
+
+    def __init__(self, git: Git) -> None:
+        self.git = git
+        self._lock = threading.Lock()
+        self._process = git.start("cat-file", "--batch-command")
+
+    def size(self, oid: str) -> int:
+        with self._lock:
+            return self._ask("info", oid)
+
+    def read(self, oid: str) -> bytes:
+        assert self._process.stdout
+        with self._lock:
+            return self._process.stdout.read(self._ask("contents", oid) + 1)[:-1]
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.communicate()
+
+    def _ask(self, command: str, oid: str) -> int:
+        assert self._process.stdin
+        assert self._process.stdout
+        if self._process.poll() is not None:
+            raise GateError(Code.TOOL_MISSING, "`git cat-file --batch-command` ended", help="install git 2.38 or newer")
+        self._process.stdin.write(f"{command} {oid}\n".encode())
+        self._process.stdin.flush()
+        header = self._process.stdout.readline().split()
+        if len(header) != 3:
+            raise GateError(Code.ENVIRONMENT_FAULT, f"git has no object {oid}", help="fetch the repository in full")
+        return int(header[2])
+
+
+class GitTree:
+    def __init__(self, objects: Objects, commit: str) -> None:
+        self._objects = objects
+        self.commit = commit
+
+    @cached_property
+    def oid(self) -> str:
+        return self._objects.git.line("rev-parse", f"{self.commit}^{{tree}}")
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        return {path: entry for path, entry in self._listing.items() if entry.mode != _SUBMODULE_MODE}
+
+    @property
+    def submodules(self) -> dict[str, str]:
+        return {path: entry.oid for path, entry in self._listing.items() if entry.mode == _SUBMODULE_MODE}
+
+    @property
+    def paths(self) -> Collection[str]:
+        return self.entries.keys()
+
+    def read(self, path: str) -> bytes | None:
+        entry = self.entries.get(path)
+        return None if entry is None else self._objects.read(entry.oid)
+
+    def size(self, path: str) -> int:
+        return self._objects.size(self.entries[path].oid)
+
+    @cached_property
+    def _listing(self) -> dict[str, Entry]:
+        listing = {}
+        for record in self._objects.git.fields("ls-tree", "-r", "-z", "--full-tree", self.commit):
+            header, _, path = record.partition("\t")
+            mode, _, oid = header.split()
+            listing[path] = Entry(mode, oid)
+        return listing

@@ -1,0 +1,116 @@
+"""A result, or a frozen plan, for a person at a terminal."""
+
+import itertools
+import os
+import shlex
+from collections.abc import Iterator
+from typing import TextIO
+
+import click
+
+from testguard.model.codes import Level
+from testguard.model.finding import Finding
+from testguard.model.frozen import FrozenPlan
+from testguard.model.result import Decision, Result
+from testguard.render.words import counts_line, headline, next_step, plural, printable
+
+_LEVEL_COLOURS = {Level.ERROR: "magenta", Level.BLOCK: "red", Level.REVIEW: "yellow", Level.NOTE: "cyan"}
+_DECISION_COLOURS = {
+    Decision.ALLOW: "green",
+    Decision.BLOCK: "red",
+    Decision.REQUIRE_APPROVAL: "yellow",
+    None: "magenta",
+}
+_MOST_OF_A_CODE = 5
+_MOST_TESTS = 5
+_MOST_LINES = 8
+_MOST_COLUMNS = 200
+_LABEL_WIDTH = 10
+
+
+def print_result(result: Result, stream: TextIO) -> None:
+    _print([*_findings(result), *_summary(result)], stream)
+
+
+def print_plan(frozen: FrozenPlan, commands: dict[str, tuple[str, ...]], stream: TextIO) -> None:
+    binding = frozen.binding
+    lines = [
+        click.style(f"Plan of base {binding.base[:12]}, for candidate {binding.candidate[:12]}", bold=True),
+        *_field("digest", binding.plan),
+    ]
+    for item in frozen.obligations:
+        mark = click.style("in ", fg="green") if item.selected else click.style("out", dim=True)
+        lines += ["", f"{mark} {item.kind} {printable(item.name)!s}", *_field("because", item.reason)]
+        lines += _field("origin", item.origin)
+        if item.kind == "requirement":
+            lines += _field("tests", "\n".join(frozen.plan.requirements[item.name].tests))
+        if item.kind == "suite":
+            suite = frozen.plan.suites[item.name]
+            lines += _field("command", shlex.join(commands[item.name]))
+            lines += _field("folder", suite.directory if suite.directory != "." else "")
+            lines += _field("runs in", ", ".join(suite.environments))
+            lines += _field("exclude", "\n".join(suite.exclude))
+    _print(lines, stream)
+
+
+def _print(lines: list[str], stream: TextIO) -> None:
+    click.echo("\n".join(lines), file=stream, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def _findings(result: Result) -> Iterator[str]:
+    for code, group in itertools.groupby(result.findings, key=lambda finding: finding.code):
+        findings = list(group)
+        for finding in findings[:_MOST_OF_A_CODE]:
+            yield from _finding(finding)
+            yield ""
+        if len(findings) > _MOST_OF_A_CODE:
+            yield f"... and {len(findings) - _MOST_OF_A_CODE:,} more of {code}; --format json lists them all\n"
+
+
+def _finding(finding: Finding) -> Iterator[str]:
+    label = click.style(f"{finding.level}[{finding.code}]", fg=_LEVEL_COLOURS[finding.level], bold=True)
+    yield f"{label}: {printable(finding.message)}"
+    yield from _field("at", ":".join(str(part) for part in (finding.path, finding.line) if part))
+    if len(finding.tests) > 1 or not all(test in finding.message for test in finding.tests):
+        yield from _field("tests", "\n".join(finding.tests), _MOST_TESTS)
+    yield from _field("before", finding.before or "")
+    yield from _field("after", finding.after or "")
+    yield from _field("detail", finding.detail or "")
+    if finding.level is not Level.NOTE:
+        yield from _field("help", finding.help, columns=None)
+
+
+def _field(label: str, text: str, most: int = _MOST_LINES, columns: int | None = _MOST_COLUMNS) -> Iterator[str]:
+    lines = printable(text).splitlines()
+    if len(lines) > most + 1:
+        lines[most:] = [f"... and {len(lines) - most:,} more"]
+    for index, line in enumerate(lines):
+        start = "" if index else f"{label}:"
+        shown = line if columns is None or len(line) <= columns else f"{line[:columns]}..."
+        yield f"{click.style(start.rjust(_LABEL_WIDTH), dim=True)} {shown}"
+
+
+def _summary(result: Result) -> Iterator[str]:
+    yield click.style(headline(result), fg=_DECISION_COLOURS[result.decision], bold=True)
+    if result.jobs:
+        yield from _field("tests", counts_line(result))
+        yield from _field(
+            "answers", f"execution {result.execution}, behavior {result.behavior}, coverage {result.coverage}"
+        )
+    for job in result.jobs:
+        notes = [f"{job.seconds:.1f} s", *["derived from the base's files"] * job.derived]
+        if job.skipped_on_base:
+            notes.append(f"the base skips {plural(job.skipped_on_base, 'test')}")
+        yield from _field("ran", f"{job.job}: {shlex.join(job.command)} ({'; '.join(notes)})")
+    yield from _field("metrics", "\n".join(f"{name} {metric}" for name, metric in result.metrics.items()), most=12)
+    if result.approval:
+        yield from _field("approved", f"by {result.approval.by}")
+    elif result.decision is Decision.REQUIRE_APPROVAL:
+        yield from _field("digest", result.digest or "")
+    if result.bundle:
+        isolation = f" ({result.isolation} isolation)" if result.isolation else ""
+        yield from _field("evidence", result.bundle + isolation, columns=None)
+    if result.signer:
+        yield from _field("signed", f"by key {result.signer.key_id}, trusted by the {result.signer.trusted_by}")
+    if result.decision is not Decision.ALLOW and result.binding:
+        yield from _field("next", next_step(result))
