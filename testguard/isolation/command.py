@@ -6,6 +6,10 @@ from pathlib import Path
 
 from testguard.model.plan import Limits, Service
 
+SERVICES_ON_REQUEST = "TESTGUARD_SERVICES_ON_REQUEST"
+"""With this in `Command.env`, the command's stdin is a socket on which `+` starts the services and `-` stops them.
+The answer to each is a line that names those that did not stop cleanly."""
+
 
 @dataclass(frozen=True)
 class Layout:

@@ -1,0 +1,95 @@
+"""Bringing the checkout's ignored files, such as build output and installed packages, into a copy."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from testguard.isolation.collect import stays_inside
+from testguard.isolation.command import Layout
+from testguard.isolation.visibility import within
+
+NODE_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest")
+"""What tools write inside `node_modules`. Each run starts without them, because a stale one holds other code."""
+
+
+class Importer:
+    """Whatever is in the copy already wins, and nothing is written through a link that the candidate committed."""
+
+    def __init__(self, layout: Layout, root: Path) -> None:
+        self._checkout, self._copy, self._root = layout.checkout, layout.copy, root
+        self._hidden = {str(path.resolve()) for path in layout.hidden}
+
+    def vacant(self, paths: Iterable[str]) -> Iterator[str]:
+        """Yield the paths that the copy has room for, with their parents made."""
+        for path in paths:
+            source = self._checkout / path
+            if stays_inside(self._copy, path) and not within(source, map(Path, self._hidden)):
+                (self._copy / path).parent.mkdir(parents=True, exist_ok=True)
+                yield path.rstrip("/")
+
+    def copy(self, path: str, *, hard_links: bool = False) -> None:
+        """Copy a file or folder with its modification times, which build tools go by."""
+        pending = [path]
+        while pending:
+            path = pending.pop()
+            source, target = self._checkout / path, self._copy / path
+            if str(source) in self._hidden or target.is_symlink() or target.is_file():
+                continue
+            # An ignored file may vanish or be another user's; the run then does without it, as a fresh clone would.
+            with suppress(FileNotFoundError, PermissionError, FileExistsError):
+                if source.is_symlink():
+                    self._relink(path)
+                elif source.is_dir():
+                    target.mkdir(exist_ok=True)
+                    pending += [f"{path}/{name}" for name in self._names(path)]
+                elif source.is_file() and not target.exists():
+                    _copy_file(source, target, hard_links)
+
+    def link(self, path: str) -> None:
+        """Make a real folder of links to the checkout, so that what is new in it stays in the copy."""
+        if (self._checkout / path).is_symlink() or not (self._checkout / path).is_dir():
+            self.copy(path)
+            return
+        if (self._copy / path).is_symlink() or (self._copy / path).is_file():
+            return
+        (self._copy / path).mkdir(exist_ok=True)
+        for name in self._names(path):
+            child = f"{path}/{name}"
+            source = self._checkout / child
+            if str(source) in self._hidden:
+                continue
+            if name.startswith("@") or name == ".bin" or not source.is_dir() or source.is_symlink():
+                self.link(child)
+            elif not os.path.lexists(self._copy / child):
+                (self._copy / child).symlink_to(source)
+
+    def links_to_workspace(self, path: str) -> bool:
+        """Say whether a `node_modules` has a package that is really a folder of the checkout."""
+        modules = self._checkout / path
+        packages = (*modules.glob("[!.]*"), *modules.glob("@*/*")) if modules.name == "node_modules" else ()
+        targets = (package.resolve() for package in packages if package.is_symlink())
+        return any(within(target, [self._checkout]) and "node_modules" not in target.parts for target in targets)
+
+    def _names(self, path: str) -> list[str]:
+        skipped = NODE_CACHES if Path(path).name == "node_modules" else ()
+        return [child.name for child in (self._checkout / path).iterdir() if child.name not in skipped]
+
+    def _relink(self, path: str) -> None:
+        """A link to a place in the checkout leads to that place in the copy; any other, to where it did."""
+        source = self._checkout / path
+        written = source.readlink()
+        target = Path(os.path.normpath(source.parent / written))
+        if within(target, [self._checkout]):
+            target = self._root / target.relative_to(self._checkout) if written.is_absolute() else written
+        (self._copy / path).symlink_to(target)
+
+
+def _copy_file(source: Path, target: Path, hard_link: bool) -> None:
+    if hard_link:
+        # Another file system cannot share the file.
+        with suppress(OSError):
+            target.hardlink_to(source)
+            return
+    shutil.copy2(source, target)

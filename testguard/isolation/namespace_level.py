@@ -1,0 +1,162 @@
+"""`namespace` isolation: bubblewrap gives the tests their own processes, network and view of the files."""
+
+import os
+import shutil
+import sys
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from testguard.isolation.collect import stays_inside
+from testguard.isolation.command import Command, Layout
+from testguard.isolation.ignored import NODE_CACHES, Importer
+from testguard.isolation.supervisor.orders import Orders
+from testguard.isolation.toolchains import locate
+from testguard.isolation.user_level import ConfinedSandbox
+from testguard.isolation.visibility import SYSTEM, outermost, within
+from testguard.isolation.watch import SUPERVISOR, supervisor_command
+from testguard.model.plan import Isolation
+
+_OWN = Path("/run/testguard")
+_Mounts = dict[Path, tuple[str, ...]]
+"""For each place in the sandbox, the options of bubblewrap that come before it."""
+
+
+@dataclass(frozen=True)
+class Bubblewrap:
+    """One way of starting bubblewrap."""
+
+    command: tuple[str, ...]
+    privileged: bool
+    overlays: bool
+
+
+class NamespaceSandbox(ConfinedSandbox):
+    level = Isolation.NAMESPACE
+
+    def __init__(self, layout: Layout, bubblewrap: Bubblewrap) -> None:
+        super().__init__(layout)
+        self.root = layout.checkout
+        self._bubblewrap = bubblewrap
+        self._originals: dict[Path, Path] = {}
+        self._mounted: list[str] = []
+
+    def open(self, stack: ExitStack) -> None:
+        super().open(stack)
+        uid, gid = (self._uid, self._uid) if self._uid else (os.getuid(), os.getgid())
+        # Java, ssh and others look the home up by uid.
+        accounts = {"passwd": (uid, f"{gid}::{self.home}:/bin/sh"), "group": (gid, "")}
+        for name, (number, rest) in accounts.items():
+            lines = Path("/etc", name).read_bytes().splitlines() if Path("/etc", name).exists() else []
+            own = os.fsencode(f"testguard:x:{number}:{rest}")
+            (self.layout.scratch / name).write_bytes(b"\n".join([*_other_than(number, lines), own, b""]))
+            (self.layout.scratch / name).chmod(0o644)
+
+    def _seen_as(self, folder: Path) -> Path:
+        return self._originals.setdefault(folder, _OWN / "originals" / str(len(self._originals)) / folder.name)
+
+    def _borrow(self, importer: Importer, paths: list[str]) -> None:
+        for path in paths:
+            source, target = self.layout.checkout / path, self.layout.copy / path
+            writable = self._bubblewrap.overlays or source.name != "node_modules"
+            if writable and source.is_dir() and not source.is_symlink() and not os.path.lexists(target):
+                target.mkdir()
+                self._mounted.append(path)
+            else:
+                importer.copy(path)
+
+    def _level_variables(self) -> dict[str, str]:
+        return {"CARGO_HOME": str(cargo)} if (cargo := self._cargo_home()) else {}
+
+    def _cargo_home(self) -> Path | None:
+        """Cargo rebuilds every dependency whose source has moved, so its mirror takes the original's place."""
+        cargo = locate("CARGO_HOME", (".cargo",))
+        usable = cargo and (self.home / ".cargo").is_dir() and not (self.home / ".cargo").is_symlink()
+        return cargo.resolve() if cargo and usable and not within(cargo, [self.root]) else None
+
+    def _on_host(self, path: Path) -> Path:
+        if not within(path, [self.root]) or within(path, (self.root / folder for folder in self._mounted)):
+            return path
+        return self.layout.copy / path.relative_to(self.root)
+
+    def _enclose(self, command: Command, orders: Orders) -> list[str]:
+        super()._enclose(command, orders)
+        confinement = orders["confinement"]
+        confinement["drop_capabilities"] = True
+        if self._bubblewrap.privileged:
+            confinement.setdefault("identity", (os.getuid(), os.getgid()))
+        shown, hidden = self._visible(command, orders)
+        mounts = self._machine(shown, hidden) | self._own_folders()
+        confinement["overlays"] = {}
+        # An earlier command may have put a link in the way, which bubblewrap would follow.
+        for path in (path for path in self._mounted if stays_inside(self.layout.copy, f"{path}/.x")):
+            folder = self.root / path
+            mounts[folder] = ("--ro-bind", str(folder))
+            secrets = [secret for secret in hidden if within(secret, [folder])]
+            mounts |= {secret: _mask(secret) for secret in secrets}
+            if self._bubblewrap.overlays and not secrets:
+                caches = [n for n in NODE_CACHES if (folder / n).is_dir() and not (folder / n).is_symlink()]
+                confinement["overlays"][str(folder)] = caches
+        options = ["--unshare-pid", "--unshare-ipc", "--as-pid-1", "--die-with-parent", "--new-session"]
+        options += [] if command.network else ["--unshare-net"]
+        if not self._bubblewrap.privileged:
+            capabilities = ("CAP_SYS_ADMIN", "CAP_DAC_OVERRIDE") if confinement["overlays"] else ()
+            options += ["--unshare-user", *(word for name in capabilities for word in ("--cap-add", name))]
+        inside = supervisor_command(_OWN / SUPERVISOR.name)
+        return [*self._bubblewrap.command, *options, *_in_order(mounts), "--remount-ro", "/", "--chdir", "/", *inside]
+
+    def _machine(self, shown: set[Path], hidden: list[Path]) -> _Mounts:
+        cargo = self._cargo_home()
+        bound = [path for path in outermost(shown, hidden) if not (cargo and within(path, [cargo]))]
+        mounts: _Mounts = {
+            path: ("--symlink", str(path.readlink()))
+            if path in SYSTEM and path.is_symlink()
+            else ("--ro-bind", str(path))
+            for path in bound
+        }
+        for secret in outermost(hidden, bound):
+            if within(secret, bound) and not within(secret, [self.root, *filter(None, [cargo])]):
+                mounts[secret] = _mask(secret)
+        for folder in ("/tmp", "/var/tmp", "/dev/shm"):
+            mounts[Path(folder)] = ("--perms", "1777", "--tmpfs")
+        mounts |= {Path("/proc"): ("--proc",), Path("/dev"): ("--dev",)}
+        return mounts | ({cargo: ("--bind", str(self.home / ".cargo"))} if cargo else {})
+
+    def _own_folders(self) -> _Mounts:
+        scratch = self.layout.scratch
+        mounts: _Mounts = {place: ("--ro-bind", str(folder)) for folder, place in self._originals.items()}
+        mounts |= {folder: ("--bind", str(folder)) for folder in (self.home, self._folders)}
+        mounts[self.root] = ("--bind", str(self.layout.copy))
+        mounts[_OWN / "layers"] = ("--perms", "0700", "--tmpfs")
+        # The supervisor has more rights than the tests, so neither it nor its interpreter may come from the copy.
+        mounts[_OWN / SUPERVISOR.name] = ("--ro-bind", str(SUPERVISOR))
+        if within(interpreter := Path(sys.base_prefix).resolve(), [self.root]):
+            mounts[interpreter] = ("--ro-bind", str(interpreter))
+        for name in ("passwd", "group"):
+            mounts[Path("/etc", name).resolve()] = ("--ro-bind", str(scratch / name))
+        return mounts
+
+
+def ways_to_start() -> list[Bubblewrap]:
+    """Return what is worth trying on this machine, best first."""
+    program, sudo = shutil.which("bwrap"), shutil.which("sudo")
+    if program is None:
+        return []
+    commands: list[tuple[tuple[str, ...], bool]] = [((program,), os.getuid() == 0)]
+    if os.getuid() != 0 and sudo:
+        commands.append(((sudo, "-n", program), True))
+    return [Bubblewrap(command, root, overlays) for command, root in commands for overlays in (True, False)]
+
+
+def _other_than(number: int, accounts: list[bytes]) -> list[bytes]:
+    return [line for line in accounts if line.split(b":")[2:3] != [b"%d" % number]]
+
+
+def _mask(path: Path) -> tuple[str, ...]:
+    return ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)
+
+
+def _in_order(mounts: _Mounts) -> list[str]:
+    """Outer places come first. Parents are made by name, because bubblewrap would shut other users out of them."""
+    parents: _Mounts = {parent: ("--dir",) for place in mounts for parent in place.parents[:-1]}
+    return [word for place, options in sorted((parents | mounts).items()) for word in (*options, str(place))]

@@ -1,0 +1,171 @@
+"""`process` isolation, which the other levels build on: an allow-listed environment, a home, limits and reaping."""
+
+import os
+import re
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+from testguard.isolation.claims import claim_port
+from testguard.isolation.collect import regular_files, stays_inside, unlock
+from testguard.isolation.command import SERVICES_ON_REQUEST, Command, Layout
+from testguard.isolation.environment import hermetic, passed, tool_settings
+from testguard.isolation.home import prepare_home
+from testguard.isolation.ignored import Importer
+from testguard.isolation.supervisor.orders import Confinement, Orders, ServiceOrders
+from testguard.isolation.toolchains import furnish
+from testguard.isolation.visibility import search_path, within
+from testguard.isolation.watch import Watch, supervisor_command
+from testguard.model.evidence import Exit, Stop
+from testguard.model.plan import Isolation
+
+PLACEHOLDER = re.compile(r"\{(port|dir):([\w.+-]+)\}")
+
+
+class Sandbox:
+    """One copy of the repository and one home, in which commands run one after another."""
+
+    level = Isolation.PROCESS
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.root = layout.copy
+        """Where the tests see the copy."""
+        self.home = layout.scratch / "home"
+        self._temporary = layout.scratch / "tmp"
+        self._folders = layout.scratch / "folders"
+
+    def open(self, stack: ExitStack) -> None:
+        layout = self.layout
+        stack.callback(unlock, layout.copy)
+        stack.callback(unlock, layout.scratch)
+        for folder in (self.home, self._temporary, self._folders):
+            folder.mkdir()
+        self._folders.chmod(0o711)
+        names = {path.rpartition("/")[2] for path in regular_files(layout.copy, {".git"})}
+        self._tools = furnish(self.home, names, self._seen_as)
+        for name in layout.home_files:
+            # The plan asks for the whole file, not the one without logins.
+            if (self.home / name).is_file() and stays_inside(self.home, name):
+                (self.home / name).unlink()
+        prepare_home(self.home, layout.home_files)
+        if layout.objects:
+            alternates = layout.copy / ".git/objects/info/alternates"
+            alternates.parent.mkdir(parents=True, exist_ok=True)
+            alternates.write_bytes(b"".join(bytes(self._seen_as(folder)) + b"\n" for folder in layout.objects))
+        importer = Importer(layout, self.root)
+        self._borrow(importer, list(importer.vacant(layout.borrowed)))
+        for path in importer.vacant(layout.private):
+            importer.copy(path)
+
+    def new_folder(self, name: str) -> Path:
+        """Make a folder that the tests can write to, and see at the same path."""
+        return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self._folders))
+
+    def can_start(self, program: str, path: Iterable[Path] = (), directory: str = ".") -> bool:
+        """Say whether the tests can start the very program that the caller would."""
+        path = tuple(path)
+        found = self._find(program, path, directory)
+        if found is None or self.level is Isolation.PROCESS:
+            return found is not None
+        with self._on_host(found).open("rb") as file:
+            script = re.match(rb"#!\s*(/\S+)", file.readline(4096))
+        needed = [str(found), *([os.fsdecode(script[1])] if script else [])]
+        test = ("/bin/sh", "-c", 'for file; do test -x "$file" || exit 1; done', "sh", *needed)
+        probe = Command(test, self.layout.scratch / "probe.log", directory, path=(*path, found.parent), timeout=60)
+        return self.run(probe, threading.Event(), lambda _: None).code == 0
+
+    def run(self, command: Command, cancel: threading.Event, on_start: Callable[[int], None]) -> Exit:
+        """Run a command between the start and the stop of its services. Afterwards none of its processes lives."""
+        if cancel.is_set():
+            command.log.parent.mkdir(parents=True, exist_ok=True)
+            command.log.touch()
+            return Exit(stop=Stop.CANCELLED, reason="the run was cancelled")
+        with ExitStack() as claims:
+            expand = self._expander(claims)
+            env = self._environment(command, {name: expand(value) for name, value in command.env.items()})
+            orders = Orders(
+                argv=list(map(expand, command.argv)),
+                directory=str(self.root / command.directory),
+                services_on_request=env.pop(SERVICES_ON_REQUEST, None) is not None,
+                env=env,
+                services=[
+                    ServiceOrders(
+                        name=name,
+                        argv=list(map(expand, service.command)),
+                        ready=expand(service.ready),
+                        ready_timeout=service.ready_timeout,
+                        stop=service.stop and expand(service.stop),
+                        stopped=service.stopped,
+                    )
+                    for name, service in command.services.items()
+                ],
+                console=list(map(expand, command.console or ())),
+                confinement=Confinement(),
+            )
+            return Watch(command, cancel).run(self._enclose(command, orders), orders, on_start)
+
+    def _enclose(self, command: Command, orders: Orders) -> list[str]:
+        """Add this level's confinement to the orders, and return what starts the supervisor."""
+        return supervisor_command()
+
+    def _seen_as(self, folder: Path) -> Path:
+        """Return where the tests will see a folder of the machine that links lead to."""
+        return folder
+
+    def _borrow(self, importer: Importer, paths: list[str]) -> None:
+        # Node resolves a link before it looks for a package's neighbours, and would find the checkout's workspace.
+        workspace = any(map(importer.links_to_workspace, paths))
+        for path in paths:
+            if workspace and Path(path).name == "node_modules":
+                importer.copy(path, hard_links=True)
+            else:
+                importer.link(path)
+
+    def _level_variables(self) -> dict[str, str]:
+        # Java asks the system for both folders, not the environment.
+        java = f'-Duser.home="{self.home}" -Djava.io.tmpdir="{self._temporary}"'
+        return {"TMPDIR": str(self._temporary), "JAVA_TOOL_OPTIONS": java}
+
+    def _environment(self, command: Command, overrides: Mapping[str, str]) -> dict[str, str]:
+        defaults = {"CI": "true", "TZ": "UTC", "USER": "testguard", "LOGNAME": "testguard", "SHELL": "/bin/sh"}
+        defaults |= tool_settings(network=command.network or self.level is not Isolation.NAMESPACE)
+        defaults |= self._tools.env | self._level_variables()
+        env = hermetic(passed(command.pass_env), self.home, overrides, defaults)
+        if "JAVA_TOOL_OPTIONS" in defaults and env["JAVA_TOOL_OPTIONS"] != defaults["JAVA_TOOL_OPTIONS"]:
+            env["JAVA_TOOL_OPTIONS"] = f"{defaults['JAVA_TOOL_OPTIONS']} {env['JAVA_TOOL_OPTIONS']}"
+        env["PATH"] = os.pathsep.join(map(str, self._search_path(command.path, overrides.get("PATH"))))
+        env["PWD"] = str(self.root / command.directory)
+        return env
+
+    def _search_path(self, first: Iterable[Path], rest: str | None = None) -> list[Path]:
+        """A folder of the checkout on the caller's PATH means that folder of the copy."""
+        checkout, copy = self.layout.checkout, self.layout.copy
+        return [
+            self.root / folder.relative_to(checkout)
+            if within(folder, [checkout]) and os.path.lexists(copy / folder.relative_to(checkout))
+            else folder
+            for folder in search_path(first, rest)
+        ]
+
+    def _on_host(self, path: Path) -> Path:
+        """Return where TestGuard finds what the tests see at `path`."""
+        return path
+
+    def _find(self, program: str, path: Iterable[Path], directory: str) -> Path | None:
+        folders = [self.root / directory] if "/" in program else self._search_path(path)
+        return next((folder / program for folder in folders if shutil.which(self._on_host(folder / program))), None)
+
+    def _expander(self, claims: ExitStack) -> Callable[[str], str]:
+        values: dict[str, str] = {}
+
+        def value_of(match: re.Match[str]) -> str:
+            if match[0] not in values:
+                fresh = claims.enter_context(claim_port()) if match[1] == "port" else self.new_folder(match[2])
+                values[match[0]] = str(fresh)
+            return values[match[0]]
+
+        return lambda text: PLACEHOLDER.sub(value_of, text)

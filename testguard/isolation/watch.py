@@ -1,0 +1,205 @@
+"""TestGuard's side of one run: it stores what the supervisor reports, and ends the run at a limit."""
+
+import marshal
+import os
+import select
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import psutil
+
+from testguard.isolation.command import Command
+from testguard.isolation.redaction import Redactor, secrets_of
+from testguard.isolation.supervisor.children import GRACE_SECONDS
+from testguard.isolation.supervisor.orders import Orders
+from testguard.model.evidence import Exit, Stop
+
+SUPERVISOR = Path(__file__).parent / "supervisor"
+_CANCEL_CHECK_SECONDS = 0.1
+_USAGE_CHECK_SECONDS = 0.5
+
+
+def supervisor_command(folder: Path = SUPERVISOR) -> list[str]:
+    start = "import sys; sys.path.append(sys.argv[1]); from supervisor.main import main; main()"
+    return [str(Path(sys.executable).resolve()), "-I", "-S", "-B", "-X", "utf8", "-c", start, str(folder.parent)]
+
+
+class _Log:
+    def __init__(self, file: BinaryIO, secrets: Sequence[str], limit: int) -> None:
+        self._file, self._redactor, self._room = file, Redactor(secrets), limit
+
+    def write(self, data: bytes) -> bool:
+        """Store what there is room for, and say whether that was all."""
+        self._file.write(self._redactor.feed(data[: max(0, self._room)]))
+        self._room -= len(data)
+        return self._room >= 0
+
+    def close(self) -> None:
+        # What is held back at a cut may be the start of a secret.
+        self._file.write(self._redactor.finish() if self._room >= 0 else b"\n[cut at `limits.output`]\n")
+        self._file.close()
+
+
+class Watch:
+    def __init__(self, command: Command, cancel: threading.Event) -> None:
+        self._command, self._cancel = command, cancel
+        self._secrets = secrets_of(command.pass_env)
+        self._stack = ExitStack()
+        self._logs: dict[str, _Log] = {}
+        self._facts: dict[str, str] = {}
+        self._unclean: list[str] = []
+        self._stop: tuple[Stop, str] | None = None
+        self._processes: list[psutil.Process] = []
+        self._service_seconds = sum(s.ready_timeout + 2 * GRACE_SECONDS for s in command.services.values())
+        self._deadline = time.monotonic() + command.timeout + self._service_seconds + GRACE_SECONDS
+
+    def run(self, argv: Sequence[str], orders: Orders, on_start: Callable[[int], None]) -> Exit:
+        started = time.monotonic()
+        with self._stack, tempfile.TemporaryFile() as errors:
+            self._log("output")
+            pipe = subprocess.PIPE
+            top = subprocess.Popen(argv, 0, None, pipe, pipe, errors, cwd="/", env={}, start_new_session=True)
+            try:
+                on_start(top.pid)
+                self._follow(top, marshal.dumps(dict(orders)))
+            finally:
+                self._end(top)
+            errors.seek(0)
+            return self._exit(errors.read(4000).decode(errors="replace").strip(), time.monotonic() - started)
+
+    def _follow(self, top: subprocess.Popen[bytes], orders: bytes) -> None:
+        assert top.stdin and top.stdout  # noqa: PT018
+        with suppress(BrokenPipeError):
+            while orders:
+                orders = orders[os.write(top.stdin.fileno(), orders) :]
+        poller = select.poll()
+        poller.register(top.stdout, select.POLLIN)
+        unread, next_check, give_up = b"", time.monotonic() + _USAGE_CHECK_SECONDS, None
+        while "done" not in self._facts:
+            if poller.poll(_CANCEL_CHECK_SECONDS * 1000):
+                if not (data := os.read(top.stdout.fileno(), 1 << 17)):
+                    return
+                unread = self._take_frames(unread + data)
+            now = time.monotonic()
+            if now > next_check:
+                self._check_usage(top.pid)
+                next_check = time.monotonic() + _USAGE_CHECK_SECONDS
+            self._check_time(now)
+            if self._stop and give_up is None and ("listening" in self._facts or now > self._deadline):
+                give_up = now + 3 * GRACE_SECONDS
+                with suppress(BrokenPipeError):
+                    top.stdin.write(b".")
+            if give_up is not None and now > give_up:
+                self._facts["killed"] = ""
+                return
+
+    def _take_frames(self, data: bytes) -> bytes:
+        while True:
+            header, newline, rest = data.partition(b"\n")
+            kind, _, size = header.decode(errors="replace").rpartition(" ")
+            if newline and not size.isdecimal():
+                self._halt(Stop.FAULT, "something other than the supervisor wrote to its pipe")
+                return b""
+            if not newline or len(rest) < int(size):
+                return data
+            self._hear(kind, rest[: int(size)])
+            data = rest[int(size) :]
+
+    def _hear(self, kind: str, payload: bytes) -> None:
+        if kind == "output":
+            if not self._log(kind).write(payload):
+                self._halt(Stop.LIMIT, f"it printed more than `limits.output`, {self._command.limits.output:,} bytes")
+        elif kind.startswith("service:"):
+            self._log(kind).write(payload)
+        elif kind == "unclean":
+            self._unclean.append(payload.decode())
+        else:
+            self._facts[kind] = payload.decode(errors="replace")
+            if kind == "started":
+                self._deadline = time.monotonic() + self._command.timeout
+            elif kind == "code":
+                self._deadline = time.monotonic() + self._service_seconds + 3 * GRACE_SECONDS
+
+    def _log(self, channel: str) -> _Log:
+        if channel not in self._logs:
+            log = self._command.log
+            path = log if channel == "output" else log.with_name(f"service-{channel.partition(':')[2]}.log")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._logs[channel] = _Log(path.open("wb", buffering=0), self._secrets, self._command.limits.output)
+            self._stack.callback(self._logs[channel].close)
+        return self._logs[channel]
+
+    def _halt(self, stop: Stop, reason: str) -> None:
+        self._stop = self._stop or (stop, reason)
+
+    def _check_time(self, now: float) -> None:
+        if self._cancel.is_set():
+            self._halt(Stop.CANCELLED, "the run was cancelled")
+        elif now > self._deadline:
+            self._halt(Stop.TIMEOUT, f"it ran for more than its `timeout` of {self._command.timeout:g} s")
+
+    def _check_usage(self, pid: int) -> None:
+        limits = self._command.limits
+        with suppress(psutil.Error):
+            self._processes = psutil.Process(pid).children(recursive=True)
+        if len(self._processes) > limits.processes:
+            self._halt(Stop.LIMIT, f"it had more than `limits.processes`, {limits.processes:,}, at once")
+        # Resident sizes count shared pages many times, so they only say when the exact, slow sum is worth taking.
+        elif all(sum(map(size, self._processes)) > limits.memory for size in (_resident, _proportional)):
+            self._halt(Stop.LIMIT, f"it used more than `limits.memory`, {limits.memory:,} bytes")
+
+    def _end(self, top: subprocess.Popen[bytes]) -> None:
+        """Closing its pipes tells the supervisor to kill everything, just as TestGuard's own death does."""
+        for stream in filter(None, (top.stdin, top.stdout)):
+            stream.close()
+        if "done" not in self._facts:
+            with suppress(subprocess.TimeoutExpired):
+                top.wait(GRACE_SECONDS)
+            with suppress(psutil.Error):
+                self._processes += psutil.Process(top.pid).children(recursive=True) if top.poll() is None else []
+            with suppress(PermissionError):
+                top.kill()
+        for process in self._processes:
+            with suppress(psutil.Error):
+                process.kill()
+        top.wait()
+
+    def _exit(self, errors: str, seconds: float) -> Exit:
+        if "not-found" in self._facts:
+            self._halt(Stop.NOT_FOUND, self._facts["not-found"])
+        elif "fault" in self._facts:
+            self._halt(Stop.FAULT, self._facts["fault"])
+        elif "done" not in self._facts:
+            self._halt(Stop.FAULT, f"the sandbox failed: {errors.splitlines()[-1] if errors else 'it was killed'}")
+        stop, reason = self._stop or (Stop.EXITED, "")
+        redactor = Redactor(self._secrets)
+        return Exit(
+            stop=stop,
+            code=int(self._facts["code"]) if "code" in self._facts else None,
+            killed="killed" in self._facts,
+            seconds=round(seconds, 3),
+            reason=(redactor.feed(reason.encode()) + redactor.finish()).decode(errors="replace")[:600],
+            unclean_services=tuple(self._unclean),
+        )
+
+
+def _resident(process: psutil.Process) -> int:
+    try:
+        return int(process.memory_info().rss)
+    except psutil.Error:
+        return 0
+
+
+def _proportional(process: psutil.Process) -> int:
+    try:
+        usage = process.memory_full_info()
+    except psutil.Error:
+        return _resident(process)
+    return int(getattr(usage, "pss", usage.uss))
