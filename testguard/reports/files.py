@@ -1,0 +1,55 @@
+"""What every reader shares: the stated limits, and the one way of refusing a report."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from testguard.model.codes import Code
+from testguard.model.finding import GateError
+
+MAX_REPORT_BYTES = 2**30
+MAX_JSON_BYTES = 256 * 2**20
+"""Lower, because JSON is parsed in memory."""
+
+_HEAD_BYTES = 4096
+
+
+def unreadable(file: Path, reason: str, *, help: str | None = None) -> GateError:
+    return GateError(Code.REPORT_UNREADABLE, f"{file.name} {reason}", help=help)
+
+
+@contextmanager
+def opened(file: Path, limit: int = MAX_REPORT_BYTES) -> Iterator[BinaryIO]:
+    try:
+        size = file.stat().st_size
+        if not file.is_file():
+            raise unreadable(file, "is not a regular file", help="name one report file")
+        if size == 0:
+            raise unreadable(file, "is empty")
+        if size > limit:
+            raise unreadable(
+                file,
+                f"has {size:,} bytes, and the limit is {limit // 2**20:,} MiB",
+                help="split the report, or leave the tests' output out of it",
+            )
+        with file.open("rb") as stream:
+            yield stream
+    except OSError as error:
+        raise unreadable(file, f"cannot be read: {error.strerror}", help="check its path and permissions") from error
+
+
+def head(file: Path) -> str:
+    """Return the start of a report, by which its format is told."""
+    with opened(file) as stream:
+        start = stream.read(_HEAD_BYTES)
+    return start.decode(json.detect_encoding(start), errors="replace").lstrip()
+
+
+def load_json(file: Path) -> Any:
+    with opened(file, MAX_JSON_BYTES) as stream:
+        try:
+            return json.load(stream)
+        except (ValueError, RecursionError) as error:
+            raise unreadable(file, f"is cut off or is not JSON: {error}") from error
