@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Vitest, Jest, Playwright, pnpm and Yarn for the Node fixtures, and a browser for one real page.
+set -euo pipefail
+home=.tools/node
+lock=fixtures/node-tools/package-lock.json
+
+.ci/apt-install chromium
+
+if ! cmp -s "$lock" "$home/installed.json"; then
+  mkdir -p "$home"
+  cp fixtures/node-tools/package.json "$lock" "$home/"
+  npm ci --silent --ignore-scripts --no-audit --no-fund --prefix "$home"
+  cp "$lock" "$home/installed.json"
+fi
