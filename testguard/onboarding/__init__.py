@@ -1,0 +1,1 @@
+"""Adopting TestGuard: a first plan, CI files, a key, and a check of the machine."""

@@ -1,0 +1,72 @@
+"""What the summary, the page and the machine formats all say about a result. It is plain text: escape it."""
+
+from collections.abc import Iterator
+
+from testguard.model.cases import Outcome
+from testguard.model.evidence import Purpose
+from testguard.model.finding import Finding
+from testguard.model.result import Observation, Result, TestRecord
+
+_METRICS = {
+    "lines": "Lines covered",
+    "branches": "Branches covered",
+    "changed-lines": "Changed lines covered",
+    "mutation": "Mutants caught",
+    "faults": "Faults caught",
+    "requirement": "Requirements met",
+    "contract": "Contracts met",
+    "invariant": "Invariants met",
+    "state-machine": "State machines met",
+    "concurrency": "Concurrency rules met",
+}
+
+
+def metric_name(key: str) -> str:
+    return _METRICS.get(key, key)
+
+
+def caveats(result: Result) -> Iterator[str]:
+    """Say what makes this result worth less than it looks."""
+    if result.approval and result.approval.by_author:
+        yield "The author approved their own change, which the plan allows. Nobody else has approved it."
+    if result.trigger and result.trigger.editable:
+        yield (
+            f"The author could have edited the workflow that ran (event `{result.trigger.event}`). "
+            "Check the CI files in this change before you rely on the result."
+        )
+
+
+def origin(result: Result, claimed: tuple[str, ...] = ()) -> str:
+    """Only a checked signature shows where evidence came from."""
+    if result.signer:
+        source = "the base's plan lists" if result.signer.trusted_by == "plan" else "the caller supplied"
+        return f"Signature checked: signed by `{result.signer.key_id}`, a key that {source}."
+    if claimed:
+        keys = ", ".join(f"`{key}`" for key in claimed)
+        return f"Signature not checked. The bundle claims to be signed by {keys}, which anyone could have written."
+    return "No signature was checked, so nothing here shows where the evidence came from."
+
+
+def place(finding: Finding) -> str:
+    return f"{finding.path}:{finding.line}" if finding.path and finding.line else finding.path or ""
+
+
+def explanation(finding: Finding) -> str:
+    """The whole finding, for formats that have one field for it."""
+    labelled = {"Before": finding.before, "After": finding.after, "Next": finding.help}
+    return "\n".join([finding.message, *(f"{label}: {text}" for label, text in labelled.items() if text)])
+
+
+def tries(test: TestRecord) -> list[Observation]:
+    """The test's results on the candidate itself, without those on the base, in replay or under a fault."""
+    return [seen for seen in test.history if seen.purpose in (Purpose.CANDIDATE, Purpose.RETRY)]
+
+
+def was_repeated(test: TestRecord) -> bool:
+    """A test that passed every time is of no interest, however often it ran."""
+    seen = tries(test)
+    return test.outcome is Outcome.FLAKY or (len(seen) > 1 and any(one.outcome is Outcome.FAILED for one in seen))
+
+
+def outcome_word(outcome: Outcome | None) -> str:
+    return "missing" if outcome is None else "not run" if outcome is Outcome.LISTED else outcome.value
