@@ -1,11 +1,13 @@
 """What a sandbox is made from, and what it is asked to run."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from testguard.model.plan import Limits, Service
 
+PLACEHOLDER = re.compile(r"\{(port|dir):([\w.+-]+)\}")
 SERVICES_ON_REQUEST = "TESTGUARD_SERVICES_ON_REQUEST"
 """With this in `Command.env`, the command's stdin is a socket on which `+` starts the services and `-` stops them.
 The answer to each is a line that names those that did not stop cleanly."""

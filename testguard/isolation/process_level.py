@@ -11,7 +11,7 @@ from pathlib import Path
 
 from testguard.isolation.claims import claim_port
 from testguard.isolation.collect import regular_files, stays_inside, unlock
-from testguard.isolation.command import SERVICES_ON_REQUEST, Command, Layout
+from testguard.isolation.command import PLACEHOLDER, SERVICES_ON_REQUEST, Command, Layout
 from testguard.isolation.environment import hermetic, passed, tool_settings
 from testguard.isolation.home import prepare_home
 from testguard.isolation.ignored import Importer
@@ -21,8 +21,6 @@ from testguard.isolation.visibility import search_path, within
 from testguard.isolation.watch import Watch, supervisor_command
 from testguard.model.evidence import Exit, Stop
 from testguard.model.plan import Isolation
-
-PLACEHOLDER = re.compile(r"\{(port|dir):([\w.+-]+)\}")
 
 
 class Sandbox:

@@ -1,5 +1,5 @@
 """Starting, hearing, and ending every process of one run."""
-# ruff: noqa: PTH, SIM105
+# ruff: noqa: PTH110, PTH123, PTH208, SIM105
 
 from __future__ import annotations
 

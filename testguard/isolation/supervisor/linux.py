@@ -1,5 +1,5 @@
 """The system calls that Python does not wrap: prctl, capset, mount and Landlock."""
-# ruff: noqa: PTH
+# ruff: noqa: PTH102, PTH103, PTH112
 
 from __future__ import annotations
 
