@@ -107,6 +107,7 @@ def attempt(name, files=None):
         purpose=name,
         command=["python", "-m", "pytest"],
         root="/repo",
+        tree=BINDING.tree,
         isolation="namespace",
         started=STARTED,
         exit=Exit(stop=Stop.EXITED, code=0, seconds=1.5),

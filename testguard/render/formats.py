@@ -1,0 +1,32 @@
+"""The formats of `testguard report` that are one document each."""
+
+import io
+from collections.abc import Callable, Mapping
+
+from testguard.model.record import Record
+from testguard.render.codequality import codequality
+from testguard.render.html import html
+from testguard.render.junit import junit
+from testguard.render.markdown import markdown
+from testguard.render.sarif import sarif
+from testguard.render.terminal import print_result
+
+# GitHub drops a job summary over 1 MiB, and GitLab refuses a note over a million characters.
+_MARKDOWN_BYTES = 1_000_000
+
+
+def _text(record: Record) -> str:
+    stream = io.StringIO()
+    print_result(record.result, stream)
+    return stream.getvalue()
+
+
+FORMATS: Mapping[str, Callable[[Record], str]] = {
+    "text": _text,
+    "json": lambda record: record.result.model_dump_json(indent=2) + "\n",
+    "markdown": lambda record: markdown(record.result, max_bytes=_MARKDOWN_BYTES, ledger=record.ledger),
+    "html": html,
+    "sarif": lambda record: sarif(record.result),
+    "junit": junit,
+    "codequality": lambda record: codequality(record.result),
+}

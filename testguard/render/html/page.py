@@ -1,0 +1,82 @@
+"""Filling the templates. The page fetches nothing, and only its own script and style sheet can run."""
+
+import base64
+import hashlib
+import json
+import re
+import shlex
+from datetime import UTC, datetime
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from testguard.model.record import Record
+from testguard.model.version import VERSION
+from testguard.render import phrases, words
+from testguard.render.html import sections
+from testguard.render.html.comparison import side_by_side
+from testguard.render.html.table import TestTable
+
+
+def html(record: Record) -> str:
+    assets = files(__package__) / "templates"
+    style, script = ((assets / name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; base-uri 'none'; form-action 'none'"
+    )
+    table = TestTable(record)
+    findings, findings_left_out = sections.findings(record.result, table)
+    matrix = sections.requirement_matrix(record, table)
+    values = {
+        "record": record,
+        "result": record.result,
+        "findings": findings,
+        "findings_left_out": findings_left_out,
+        "jobs": table.tallies(),
+        "metrics": sections.metrics(record),
+        "matrix": matrix,
+        "data": _script_data(table.data()),
+        "policy": policy,
+        "style": Markup(style),
+        "script": Markup(script),
+    }
+    return _environment().get_template("page.html").render(values)
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.update(words=words, phrases=phrases, side_by_side=side_by_side, version=VERSION)
+    environment.filters.update(number="{:,}".format, quoted=_quoted, command=shlex.join, moment=_moment)
+    return environment
+
+
+def _shown(value: object) -> object:
+    return words.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _quoted(text: str) -> Markup:
+    """Set what stands between backticks as code."""
+    pieces = re.split(r"`([^`\n]+)`", words.printable(text))
+    return Markup().join(Markup("<code>%s</code>") % piece if n % 2 else piece for n, piece in enumerate(pieces))
+
+
+def _moment(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def _script_data(data: object) -> Markup:
+    """Without `<`, no text can end the element that holds it."""
+    return Markup(json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c"))
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
