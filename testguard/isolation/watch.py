@@ -31,6 +31,12 @@ def supervisor_command(folder: Path = SUPERVISOR) -> list[str]:
     return [str(Path(sys.executable).resolve()), "-I", "-S", "-B", "-X", "utf8", "-c", start, str(folder.parent)]
 
 
+def _libraries() -> dict[str, str]:
+    """Return all the environment that the supervisor gets: what a relocated Python needs to find its own library."""
+    own = str(Path(sys.base_prefix, "lib"))
+    return {"LD_LIBRARY_PATH": own} if own in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep) else {}
+
+
 class _Log:
     def __init__(self, file: BinaryIO, secrets: Sequence[str], limit: int) -> None:
         self._file, self._redactor, self._room = file, Redactor(secrets), limit
@@ -65,7 +71,9 @@ class Watch:
         with self._stack, tempfile.TemporaryFile() as errors:
             self._log("output")
             pipe = subprocess.PIPE
-            top = subprocess.Popen(argv, 0, None, pipe, pipe, errors, cwd="/", env={}, start_new_session=True)
+            top = subprocess.Popen(
+                argv, 0, stdin=pipe, stdout=pipe, stderr=errors, cwd="/", env=_libraries(), start_new_session=True
+            )
             try:
                 on_start(top.pid)
                 self._follow(top, marshal.dumps(dict(orders)))
