@@ -193,11 +193,19 @@ def read_binaries(lines: Iterable[str]) -> list[Binary]:
         header = _HEADER.search(line)
         if header and not transcripts[-1].quoting:
             transcripts[-1].take(line[: header.start()])
-            transcripts.append(_Transcript(Binary(**header.groupdict(""))))
+            transcripts.append(_Transcript(Binary(*header.groups(""))))
         else:
             transcripts[-1].take(line)
     headless, *binaries = (transcript.close() for transcript in transcripts)
     return [headless, *binaries] if headless.spoke else binaries
+
+
+def contradictions(binaries: Iterable[Binary]) -> Iterator[Finding]:
+    for binary in binaries:
+        if binary.fault:
+            yield Finding.of(Code.REPORT_CONTRADICTED, f"{binary} {binary.fault}")
+        elif binary.failed and all(case.outcome is not Outcome.FAILED for case in binary.cases):
+            yield Finding.of(Code.REPORT_CONTRADICTED, f"{binary} failed, but none of its tests did")
 
 
 def read_libtest(file: Path) -> Report:
@@ -212,12 +220,7 @@ def read_libtest(file: Path) -> Report:
         for binary in binaries
         for case in binary.cases
     ]
-    problems = [Finding.of(Code.REPORT_CONTRADICTED, f"{b} {b.fault}") for b in binaries if b.fault]
-    problems += [
-        Finding.of(Code.REPORT_CONTRADICTED, f"{binary} failed, but none of its tests did")
-        for binary in binaries
-        if binary.failed and not binary.fault and all(case.outcome is not Outcome.FAILED for case in binary.cases)
-    ]
+    problems = list(contradictions(binaries))
     if uncompiled and not binaries:
         problems.append(Finding.of(Code.BUILD_FAILED, uncompiled[0].removeprefix("error: ")))
     return Report(cases, tuple(problems))

@@ -1,0 +1,46 @@
+"""Jest. Most versions can list only files, so the base is run."""
+
+import re
+from pathlib import Path
+
+from testguard.model.cases import Report
+from testguard.reports.javascript import Locate
+from testguard.reports.jest import read_jest
+from testguard.runners.base import Invocation, Place, Request
+from testguard.runners.node import REPORT, NodeRunner, is_partial, path_expression, selected_files
+from testguard.runners.node.packages import Signs
+from testguard.runners.node.scripts import Call
+
+# They end with a switch, because an option that takes a list would swallow the file names after it.
+_SWITCHES = (
+    *("--json", "--testLocationInResults", "--ci", "--updateSnapshot=false", "--bail=0", "--no-watchman"),
+    *("--watch=false", "--watchAll=false", "--passWithNoTests"),
+)
+
+
+class Jest(NodeRunner):
+    reporter = "jest.cjs"
+    signs = Signs(
+        runner="jest",
+        dependency="jest",
+        config=re.compile(r"jest\.config\.\w+"),
+        program=re.compile(r"jest(\.js)? |(react-scripts|react-app-rewired|craco) test "),
+        default=Call(("jest",), ()),
+        interactive=re.compile(r"-[uo]|--(watch|watchAll|updateSnapshot|onlyChanged|lastCommit|notify)(=.*)?"),
+    )
+
+    def invocation(self, place: Place, request: Request) -> Invocation:
+        arguments = [f"--reporters={name}" for name in ("default", self.install_reporter(request))]
+        arguments.append(f"--outputFile={request.outbox / REPORT}")
+        if request.shard:
+            arguments.append(f"--shard={request.shard}")
+        if is_partial(request):
+            arguments.append("--coverageThreshold={}")
+        arguments += (*_SWITCHES, *map(path_expression, selected_files(request)))
+        return Invocation(self.command(place, arguments))
+
+    def read_report(self, file: Path, locate: Locate) -> Report:
+        return read_jest(file, locate=locate)
+
+
+RUNNER = Jest()

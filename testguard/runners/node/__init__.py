@@ -1,0 +1,172 @@
+"""What Vitest, Jest and Playwright have in common."""
+
+import json
+import posixpath
+import re
+import shutil
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Case, Outcome, Report
+from testguard.model.codes import Code
+from testguard.model.evidence import Stop
+from testguard.model.finding import Finding
+from testguard.model.plan import Suite
+from testguard.model.source import Overlay, Tree
+from testguard.reports.javascript import Locate, plain
+from testguard.runners.base import Place, RawEvidence, Request, Runner, Tooling
+from testguard.runners.layout import upwards
+from testguard.runners.node.canary import failing_test
+from testguard.runners.node.events import Stream, read_stream, tally_of
+from testguard.runners.node.packages import Package, Signs, detect_suites
+
+REPORT = "report.json"
+
+_REPORTERS = Path(__file__).with_name("reporters")
+_INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml")
+_LONGEST_SELECTION = 60_000
+_NOT_INSTALLED = (
+    r"\b{program}: (?:command )?not found|Command \"{program}\" not found|ENOTCACHED|findPackageLocation"
+    r"|Cannot find (?:module|package) '[^']*(?:node_modules/[^']*{program}[^']*|{dependency}(?:/config)?)'"
+)
+_LOW_COVERAGE = re.compile(r"^.*(?:coverage threshold for .* not met|Coverage for .* does not meet).*$", re.MULTILINE)
+
+
+class NodeRunner(Runner):
+    shards = True
+    stale: tuple[str, ...] = ("coverage/", ".nyc_output/", "*.tsbuildinfo", ".jest-cache/", ".turbo/", ".nx/")
+    dependencies = ("node_modules/",)
+
+    signs: Signs
+    reporter: str
+    """Its file in `reporters/`."""
+
+    @abstractmethod
+    def read_report(self, file: Path, locate: Locate) -> Report: ...
+
+    def detect(self, tree: Tree) -> Iterator[Suite]:
+        return detect_suites(tree, self.signs)
+
+    def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
+        return Package(tree, suite.directory).default_call(self.signs).command()
+
+    def tooling(self, place: Place) -> Tooling:
+        return Tooling(
+            env={"npm_config_update_notifier": "false", "COREPACK_ENABLE_AUTO_PIN": "0"},
+            path=tuple(place.root / folder / "node_modules/.bin" for folder in upwards(place.suite.directory)),
+        )
+
+    def installed(self, suite: Suite, checkout: Path) -> Iterable[Path]:
+        for folder in upwards(suite.directory):
+            modules = checkout / folder / "node_modules"
+            yield from (modules / record for record in _INSTALL_RECORDS)
+            yield modules / self.signs.dependency / "package.json"
+            yield checkout / folder / ".pnp.cjs"
+        if node := shutil.which("node"):
+            yield Path(node).resolve()
+
+    def canary(self, name: str, suite: Suite, tree: Tree, ran: Sequence[Case]) -> Overlay | None:
+        return failing_test(name, tree, ran)
+
+    def command(self, place: Place, arguments: Sequence[str]) -> tuple[str, ...]:
+        """npm keeps options for itself unless `--` comes first; pnpm and Yarn would pass that `--` on."""
+        command = list(super().command(place, ["{args}"]))
+        at = command.index("{args}")
+        before, after = command[:at], command[at + 1 :]
+        programs = [posixpath.basename(word) for word in before]
+        if "npm" in programs and "--" not in before[programs.index("npm") :]:
+            before.append("--")
+        elif {"pnpm", "yarn"} & set(programs) and before[-1] == "--":
+            before.pop()
+        return (*before, *arguments, *after)
+
+    def install_reporter(self, request: Request) -> Path:
+        settings = {
+            "events": str(request.events),
+            "report": str(request.outbox / REPORT),
+            "partial": is_partial(request),
+            "longestMessage": MAX_MESSAGE_CHARACTERS,
+        }
+        (request.inbox / "settings.json").write_text(json.dumps(settings))
+        for name in ("stream.cjs", self.reporter):
+            shutil.copyfile(_REPORTERS / name, request.inbox / name)
+        return request.inbox / self.reporter
+
+    def read(self, raw: RawEvidence) -> Report:
+        stream = read_stream(raw)
+        ended = raw.attempt.exit
+        if ended.stop is Stop.NOT_FOUND:
+            return Report(problems=(self._not_installed(raw, ended.reason),))
+        if ended.stop is not Stop.EXITED:
+            return Report(stream.cases, tuple(stream.problems))
+        problems = [*stream.problems, *self._check_report(raw, stream)]
+        if ended.code and not problems and all(case.outcome is not Outcome.FAILED for case in stream.cases):
+            problems = _why_red(raw, stream)
+        return Report(stream.cases, tuple(problems))
+
+    def _check_report(self, raw: RawEvidence, stream: Stream) -> list[Finding]:
+        if REPORT not in raw.outbox:
+            return [self._why_no_report(raw, stream)]
+        report = self.read_report(raw.outbox[REPORT], raw.repository_path)
+        if unreadable := [problem for problem in report.problems if problem.code is Code.REPORT_UNREADABLE]:
+            return unreadable
+        if not stream.ended:
+            return [Finding.of(Code.REPORT_CONTRADICTED, "there is a report, but no run was seen to reach its end")]
+        written = tally_of(report.cases)
+        # The report lacks the tests that a worker ran before it crashed.
+        broken = {problem.path for problem in stream.problems}
+        if differing := [
+            entry for entry in (written - stream.tally) + (stream.tally - written) if entry[0] not in broken
+        ]:
+            path, names, _ = differing[0]
+            message = f"the report differs from what the run showed, first at {' > '.join(names)}"
+            return [Finding.of(Code.REPORT_CONTRADICTED, message, path=path)]
+        explained = stream.problems or any(case.outcome is Outcome.FAILED for case in stream.cases)
+        return [] if explained or raw.attempt.exit.code else list(report.problems)
+
+    def _why_no_report(self, raw: RawEvidence, stream: Stream) -> Finding:
+        log = plain(raw.log_excerpt())
+        name = self.signs.runner
+        if stream.began:
+            return Finding.of(Code.REPORT_MISSING, f"{name} ended without writing its report", detail=log)
+        if re.search(_NOT_INSTALLED.format(program=name, dependency=self.signs.dependency), log):
+            return self._not_installed(raw, log)
+        if raw.attempt.exit.code:
+            return Finding.of(Code.BUILD_FAILED, f"the command failed before {name} ran any test", detail=log)
+        advice = f'make the command pass its arguments on to {name}, or mark their place with "{{args}}"'
+        return Finding.of(
+            Code.REPORT_MISSING, f"the command ended, and {name} wrote no report", help=advice, detail=log
+        )
+
+    def _not_installed(self, raw: RawEvidence, detail: str) -> Finding:
+        step = Package(raw.tree, raw.suite.directory).install_step
+        advice = f"install the project's dependencies, or add `setup: [{step}]` to the suite"
+        return Finding.of(Code.TOOL_MISSING, f"{self.signs.runner} cannot be started", help=advice, detail=detail)
+
+
+def is_partial(request: Request) -> bool:
+    """A part of a suite cannot meet the coverage that the project asks of the whole."""
+    return not (request.only is None and request.files is None and request.shard is None)
+
+
+def selected_files(request: Request) -> list[str]:
+    """Tests in one file may depend on each other, so whole files run. None at all means the whole suite."""
+    files = sorted({*(request.files or ()), *(case.path for case in request.only or () if case.path)})
+    return files if sum(map(len, files)) < _LONGEST_SELECTION else []
+
+
+def path_expression(path: str) -> str:
+    """Return a JavaScript regular expression for the end of a file's absolute path."""
+    return (
+        "[/]" + re.sub(r"[^\w/-]", lambda sign: f"\\x{ord(sign[0]):02x}" if sign[0].isascii() else sign[0], path) + "$"
+    )
+
+
+def _why_red(raw: RawEvidence, stream: Stream) -> list[Finding]:
+    """Name the known reasons for which a runner fails although no test did."""
+    if low := _LOW_COVERAGE.findall(plain(raw.log_excerpt())):
+        return [Finding.of(Code.COVERAGE_LOW, "coverage is below the runner's own threshold", detail="\n".join(low))]
+    if not stream.cases:
+        return [Finding.of(Code.NO_TESTS, "the runner found no test files")]
+    return stream.obsolete

@@ -1,0 +1,81 @@
+// Streams a Jest run. Jest gives a test no identity until its file is done, so earlier events are provisional.
+'use strict';
+const { send, describe } = require('./stream.cjs');
+
+const namesOf = (test) => [...test.ancestorTitles, test.title].map(String);
+
+module.exports = class {
+  constructor() {
+    this.keys = 0;
+    this.provisional = new Map();
+  }
+
+  onRunStart() {
+    send('begin');
+  }
+
+  onTestCaseStart(file, test) {
+    const entry = { key: String(this.keys++), title: JSON.stringify(namesOf(test)), running: true };
+    this.entries(file).push(entry);
+    this.tell(file, entry.key, test, { status: 'running' });
+  }
+
+  onTestCaseResult(file, test) {
+    const title = JSON.stringify(namesOf(test));
+    const entries = this.entries(file);
+    const namesakes = entries.filter((entry) => entry.title === title);
+    let entry = namesakes.find((each) => each.running);
+    if (test.invocations > 1) send('drop', { keys: namesakes.filter((each) => each.failed).map((each) => each.key) });
+    if (!entry) entries.push((entry = { key: String(this.keys++), title }));
+    Object.assign(entry, { running: false, failed: test.status === 'failed' });
+    this.tell(file, entry.key, test);
+  }
+
+  onTestFileResult(file, result) {
+    const loaded = result.testResults.length > 0;
+    // A worker that crashed returns no results, and then the provisional ones are all there is.
+    if (loaded) send('drop', { keys: this.entries(file).map((entry) => entry.key) });
+    for (const test of result.testResults) this.tell(file, String(this.keys++), test);
+    if (result.testExecError) {
+      const message = describe([result.failureMessage ?? result.testExecError]);
+      send('broken', { file: file.path, loaded: loaded || this.entries(file).length > 0, message });
+    }
+    this.provisional.delete(this.unit(file));
+  }
+
+  onRunComplete(_, results) {
+    if (results.runExecError) send('error', { message: describe([results.runExecError]) });
+    for (const { filePath, keys } of results.snapshot.uncheckedKeysByFile ?? []) {
+      send('obsolete', { file: filePath, message: describe(keys) });
+    }
+    for (const file of results.snapshot.filesRemovedList ?? []) send('obsolete', { file });
+    send('end');
+  }
+
+  unit(file) {
+    const { id, name } = file.context.config;
+    return `${id ?? name} ${file.path}`;
+  }
+
+  entries(file) {
+    const unit = this.unit(file);
+    if (!this.provisional.has(unit)) this.provisional.set(unit, []);
+    return this.provisional.get(unit);
+  }
+
+  tell(file, key, test, more) {
+    send('test', {
+      key,
+      project: file.context.config.displayName?.name,
+      file: file.path,
+      names: namesOf(test),
+      line: test.location?.line,
+      status: ['passed', 'failed'].includes(test.status) ? test.status : 'skipped',
+      milliseconds: test.duration,
+      retried: test.invocations > 1,
+      inverted: Boolean(test.failing),
+      message: describe(test.failureMessages),
+      ...more,
+    });
+  }
+};

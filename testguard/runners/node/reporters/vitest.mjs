@@ -1,0 +1,100 @@
+// Streams a Vitest run. It works on the task tree, which every version has; only the names of the hooks differ.
+import { createRequire } from 'node:module';
+
+const { settings, send, describe } = createRequire(import.meta.url)('./stream.cjs');
+
+const STATUSES = { pass: 'passed', fail: 'failed', skip: 'skipped', todo: 'skipped', run: 'running' };
+
+const tasksOf = (task) => [task, ...(task.tasks ?? []).flatMap(tasksOf)];
+const testsOf = (task) => tasksOf(task).filter((each) => each.type !== 'suite');
+const ran = (test) => ['pass', 'fail'].includes(test.result?.state);
+
+export default class {
+  known = new Map();
+
+  // These are set here because Vitest refuses an option that the project's command has already given.
+  onInit(vitest) {
+    this.vitest = vitest;
+    for (const { config } of [vitest, ...vitest.projects]) {
+      Object.assign(config, { bail: 0, watch: false, includeTaskLocation: true });
+      config.snapshotOptions.updateSnapshot = 'none';
+    }
+    const json = vitest.reporters.findLast((reporter) => reporter.constructor.name.startsWith('JsonReporter'));
+    json.options = { ...json.options, outputFile: settings.report };
+    if (settings.partial) {
+      vitest.config.passWithNoTests = true;
+      delete vitest.coverageProvider?.options?.thresholds;
+    }
+    send('begin');
+  }
+
+  onTestModuleCollected(module) {
+    this.onCollected([module.task]);
+  }
+
+  onCollected(files = []) {
+    for (const file of files) this.collect(file, file, []);
+  }
+
+  onTaskUpdate(packs) {
+    for (const [id] of packs) {
+      if (this.known.has(id)) this.tell(this.vitest.state.idMap.get(id));
+    }
+  }
+
+  onTestRunEnd(modules, errors) {
+    this.onFinished(modules.map((module) => module.task), errors);
+  }
+
+  onFinished(files = [], errors = []) {
+    if (this.ended) return;
+    this.ended = true;
+    this.onCollected(files);
+    for (const file of files) {
+      for (const suite of tasksOf(file)) {
+        if (suite.type === 'suite' && suite.result?.errors?.length) this.blame(file, suite);
+      }
+    }
+    if (errors.length) send('error', { message: describe(errors) });
+    send('end');
+  }
+
+  collect(file, suite, groups) {
+    for (const task of suite.tasks) {
+      const names = [...groups, String(task.name)];
+      if (task.type === 'suite') {
+        this.collect(file, task, names);
+        continue;
+      }
+      const project = [file.projectName, file.meta?.typecheck && 'typecheck'].filter(Boolean).join(' ');
+      const identity = { key: task.id, project, file: file.filepath, names, line: task.location?.line };
+      if (!this.known.has(task.id)) this.known.set(task.id, { identity, meant: task.mode === 'run' });
+      this.tell(task);
+    }
+  }
+
+  // A failed `beforeAll` fails the tests that it kept from running, as it does in Jest.
+  blame(file, suite) {
+    const message = describe(suite.result.errors);
+    const blocked = testsOf(suite).filter((test) => this.known.get(test.id).meant && !ran(test));
+    for (const test of blocked) this.tell(test, { blocked: true, message });
+    if (!blocked.length) send('broken', { file: file.filepath, loaded: file.tasks.length > 0, message });
+  }
+
+  tell(test, more) {
+    const known = this.known.get(test.id);
+    const { state, duration, errors, retryCount, note } = test.result ?? {};
+    const status = STATUSES[state] ?? (known.meant ? 'listed' : 'skipped');
+    if (status === known.status && !more) return;
+    known.status = status;
+    send('test', {
+      ...known.identity,
+      status,
+      milliseconds: duration,
+      retried: retryCount > 0,
+      inverted: Boolean(test.fails),
+      message: describe(errors) || note,
+      ...more,
+    });
+  }
+}

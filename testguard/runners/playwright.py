@@ -1,0 +1,56 @@
+"""Playwright Test."""
+
+import re
+from pathlib import Path
+
+from testguard.model.cases import Report
+from testguard.model.codes import Code
+from testguard.model.finding import Finding
+from testguard.reports.javascript import Locate
+from testguard.reports.playwright import read_playwright
+from testguard.runners.base import Invocation, Place, RawEvidence, Request
+from testguard.runners.node import REPORT, NodeRunner, path_expression, selected_files
+from testguard.runners.node.packages import Signs
+from testguard.runners.node.scripts import Call
+
+_NO_BROWSER = re.compile(r"browserType\.launch\w*: .*(?:[Ee]xecutable doesn't exist|distribution .* is not found).*")
+
+
+class Playwright(NodeRunner):
+    lists = True
+    stale = (*NodeRunner.stale, "test-results/", "playwright-report/", "blob-report/")
+    reporter = "playwright.cjs"
+    signs = Signs(
+        runner="playwright",
+        dependency="@playwright/test",
+        config=re.compile(r"playwright\.config\.\w+"),
+        program=re.compile(r"playwright test "),
+        default=Call(("playwright", "test"), ()),
+        interactive=re.compile(r"-u|--(ui|headed|debug|update-snapshots|only-changed|last-failed)(=.*)?"),
+    )
+
+    def invocation(self, place: Place, request: Request) -> Invocation:
+        arguments = [f"--reporter=list,json,{self.install_reporter(request)}", "--update-snapshots=none"]
+        arguments += ("--max-failures=0", "--pass-with-no-tests")
+        if request.listing:
+            arguments.append("--list")
+        if request.shard:
+            arguments.append(f"--shard={request.shard}")
+        arguments += map(path_expression, selected_files(request))
+        env = {"PLAYWRIGHT_JSON_OUTPUT_FILE": str(request.outbox / REPORT)}
+        return Invocation(self.command(place, arguments), env=env)
+
+    def read_report(self, file: Path, locate: Locate) -> Report:
+        return read_playwright(file, locate=locate)
+
+    def read(self, raw: RawEvidence) -> Report:
+        report = super().read(raw)
+        missing = next(filter(None, (_NO_BROWSER.search(case.message) for case in report.cases)), None)
+        if missing is None:
+            return report
+        advice = "install it, or add `[playwright, install]` to the suite's `setup`"
+        problem = Finding.of(Code.TOOL_MISSING, "Playwright has no browser", help=advice, detail=missing[0])
+        return Report(report.cases, (problem, *report.problems))
+
+
+RUNNER = Playwright()
