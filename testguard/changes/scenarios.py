@@ -137,12 +137,20 @@ def _is_stricter(new: str, old: str) -> bool:
     wanted, given = _LITERAL.fullmatch(old), _LITERAL.fullmatch(new)
     if new == old or not wanted or not given:
         return new == old
-    # An end without an anchor could be next to anything: a letter, or a space.
-    left = {"^": [""], r"\b": [" ", ""], "": ["x", " "]}[given[1]]
-    right = {"$": [""], r"\b": [" ", ""], "": ["x", " "]}[given[3]]
-    text = _text(given)
-    is_bounded = all(edge != r"\b" or end.isalnum() for edge, end in ((given[1], text[:1]), (given[3], text[-1:])))
-    return is_bounded and _text(wanted) in text and all(re.search(old, a + text + b) for a in left for b in right)
+    needle = _text(wanted)
+    left, found, right = _text(given).partition(needle or "\0")
+    return (
+        bool(found)
+        and _keeps_anchor(wanted[1], needle[0], left[-1:], given[1])
+        and _keeps_anchor(wanted[3], needle[-1], right[:1], given[3])
+    )
+
+
+def _keeps_anchor(anchor: str, edge: str, neighbour: str, given: str) -> bool:
+    """Say whether `anchor` must hold beside the character `edge`, next to which is `neighbour` or else `given`."""
+    if not anchor or (not neighbour and anchor == given):
+        return True
+    return anchor == r"\b" and bool(neighbour or given in ("^", "$")) and re.match(r".\b", edge + neighbour) is not None
 
 
 def _accepts(new: str, old: str) -> bool:

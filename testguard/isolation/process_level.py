@@ -55,6 +55,8 @@ class Sandbox:
             alternates.parent.mkdir(parents=True, exist_ok=True)
             alternates.write_bytes(b"".join(bytes(self._seen_as(folder)) + b"\n" for folder in layout.objects))
         importer = Importer(layout, self.root)
+        ignored = importer.vacant((*layout.borrowed, *layout.private))
+        self._imported = [self.root / path for path in ignored if not os.path.lexists(layout.copy / path)]
         self._borrow(importer, list(importer.vacant(layout.borrowed)))
         for path in importer.vacant(layout.private):
             importer.copy(path)
@@ -69,11 +71,14 @@ class Sandbox:
         found = self._find(program, path, directory)
         if found is None or self.level is Isolation.PROCESS:
             return found is not None
-        with self._on_host(found).open("rb") as file:
-            script = re.match(rb"#!\s*(/\S+)", file.readline(4096))
-        needed = [str(found), *([os.fsdecode(script[1])] if script else [])]
+        needed = []
+        # What the candidate committed has no say, or it could break its own script to get a weaker level.
+        if not within(found, [self.root]) or within(found, self._imported):
+            with self._on_host(found).open("rb") as file:
+                script = re.match(rb"#!\s*(/\S+)", file.readline(4096))
+            needed = [str(found), *([os.fsdecode(script[1])] if script else [])]
         test = ("/bin/sh", "-c", 'for file; do test -x "$file" || exit 1; done', "sh", *needed)
-        probe = Command(test, self.layout.scratch / "probe.log", directory, path=(*path, found.parent), timeout=60)
+        probe = Command(test, self.layout.scratch / "probe.log", path=(*path, found.parent), timeout=60)
         return self.run(probe, threading.Event(), lambda _: None).code == 0
 
     def run(self, command: Command, cancel: threading.Event, on_start: Callable[[int], None]) -> Exit:

@@ -130,3 +130,12 @@ def test_sandboxes_that_are_open_at_once_share_nothing(confined):
         printed = list(pool.map(visit, worlds))
     assert all(text.isdigit() for text in printed)
     assert len(set(printed)) == (len(worlds) if os.getuid() == 0 else 1)
+
+
+def test_the_candidate_cannot_make_a_level_look_unusable(confined):
+    write(confined.path, {"private/shell": "#!/bin/sh\n"})
+    (confined.path / "private").chmod(0o700)
+    write(confined.copy, {"script": f"#!{confined.path}/private/shell\n", "link": confined.path / "private/shell"})
+    sandbox = confined.open()
+    assert sandbox.can_start("./script")
+    assert sandbox.can_start("./link")

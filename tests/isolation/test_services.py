@@ -5,21 +5,16 @@ import pytest
 from testguard.model.evidence import Stop
 from testguard.model.plan import Isolation, Service
 from tests.isolation.world import World, running
+from tests.runners.scenario.samples import STORE
 from tests.support import require
 
-REDIS = {
-    "command": ["redis-server", "--bind", "127.0.0.1", "--port", "{port:store}", "--dir", "{dir:world}"],
-    "ready": "Ready to accept connections",
-    "stop": "SHUTDOWN NOSAVE",
-    "stopped": "ready to exit",
-}
 CONSOLE = ("redis-cli", "-p", "{port:store}")
 
 
 @pytest.fixture
 def redis():
     require("redis-server", "redis-cli")
-    return {"services": {"store": Service(**REDIS)}, "console": CONSOLE}
+    return {"services": {"store": Service(**STORE)}, "console": CONSOLE}
 
 
 def script(text, **keys):
@@ -45,7 +40,7 @@ def test_ten_sandboxes_on_one_network_share_no_port_or_data(redis):
 
 
 def test_a_port_clash_is_a_fault_and_the_tests_do_not_start(namespace, redis):
-    ended = namespace.run("echo", "ran", services=redis["services"] | {"twin": Service(**REDIS)})
+    ended = namespace.run("echo", "ran", services=redis["services"] | {"twin": Service(**STORE)})
     assert (ended.stop, ended.code, namespace.output) == (Stop.FAULT, None, "")
     assert "`twin` ended with status 1" in ended.reason
 
@@ -65,7 +60,7 @@ def test_a_missing_service_program_is_named(plain):
     ("text", "keys", "unclean"),
     [
         ("echo ready; exec sleep 100", {}, ()),
-        ("trap 'echo saved; exit' TERM; echo ready; read line", {"stopped": "saved"}, ()),
+        ("trap 'echo saved; exit 0' TERM; echo ready; read line", {"stopped": "saved"}, ()),
         ("echo saved; echo ready; exec sleep 100", {"stopped": "saved"}, ("fake",)),
         ("trap 'exit 3' TERM; echo ready; read line", {}, ("fake",)),
         ("trap '' TERM; echo ready; exec sleep 100", {"ready_timeout": 2}, ("fake",)),
@@ -73,5 +68,5 @@ def test_a_missing_service_program_is_named(plain):
     ids=["term", "says-so", "said-so-too-early", "fails", "needs-kill"],
 )
 def test_only_a_clean_stop_counts(plain, text, keys, unclean):
-    ended = plain.run("true", services=script(text.replace("exit'", "exit 0'"), **keys))
+    ended = plain.run("true", services=script(text, **keys))
     assert (ended.stop, ended.code, ended.unclean_services) == (Stop.EXITED, 0, unclean)

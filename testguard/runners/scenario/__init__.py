@@ -3,7 +3,7 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,10 @@ class ScenarioRunner(Runner):
 
     def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
         return (str(Path(sys.executable).resolve()), "-I", "-S")
+
+    def installed(self, suite: Suite, checkout: Path) -> Iterable[Path]:
+        commands = filter(None, (suite.console, suite.client, *(s.command for s in suite.services.values())))
+        return [Path(found) for command in commands if (found := shutil.which(command[0]))]
 
     def invocation(self, place: Place, request: Request) -> Invocation:
         suite = place.suite

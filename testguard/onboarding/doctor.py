@@ -1,0 +1,162 @@
+"""What this machine can do for TestGuard. Nothing is installed, and no project code runs."""
+
+import platform
+import re
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from testguard.execution.ignored import split_ignored
+from testguard.git.copies import make_copy
+from testguard.git.repository import Repository, open_repository
+from testguard.git.tree import GitTree
+from testguard.git.worktree import ignored_paths
+from testguard.isolation.command import Command, Layout
+from testguard.isolation.sandbox import available_levels, obstacle, open_sandbox
+from testguard.model.finding import GateError
+from testguard.model.frozen import Job
+from testguard.model.plan import PLAN_PATH, Isolation, Plan, Suite
+from testguard.model.version import VERSION
+from testguard.model.wire import Wire
+from testguard.plan.freeze import base_plan
+from testguard.runners import runner_for
+from testguard.runners.base import Place
+
+_TOOLS = ("git", "bwrap", "python3", "node", "npm", "cargo", "java", "mvn", "gradle")
+_OLDEST_GIT = (2, 38)
+_HOW_TO_GET = {
+    Isolation.NAMESPACE: "on Linux, install bubblewrap; where user namespaces are restricted (Ubuntu 24.04), also run "
+    "as root or allow `sudo -n bwrap`; in Docker's default profile only `user` is possible",
+    Isolation.USER: "run as root on Linux, as in most CI containers",
+}
+
+
+class Check(Wire):
+    area: Literal["tools", "isolation", "project"]
+    name: str
+    status: Literal["ok", "absent", "problem"]
+    """Only a `problem` would stop a check."""
+    detail: str
+    help: str | None = None
+
+
+class Diagnosis(Wire):
+    format: Literal["testguard.doctor/v1"] = Field("testguard.doctor/v1", alias="schema")
+    version: str = VERSION
+    platform: str
+    isolation: Isolation
+    """The best level that works here."""
+    checks: tuple[Check, ...]
+
+    @property
+    def problems(self) -> int:
+        return sum(check.status == "problem" for check in self.checks)
+
+
+def diagnose(path: Path, base: str | None = None) -> Diagnosis:
+    tools = list(_tools())
+    project = _project(path, base) if all(check.status != "problem" for check in tools) else ()
+    return Diagnosis(
+        platform=f"{platform.system()} {platform.release()} {platform.machine()}, Python {platform.python_version()}",
+        isolation=available_levels()[0],
+        checks=(*tools, *_levels(), *project),
+    )
+
+
+@contextmanager
+def _empty_layout() -> Iterator[Layout]:
+    with tempfile.TemporaryDirectory(prefix="testguard-") as name:
+        layout = Layout(Path(name, "checkout"), Path(name, "copy"), Path(name, "sandbox"))
+        layout.scratch.mkdir()
+        yield layout
+
+
+def _tools() -> Iterator[Check]:
+    """Ask in a throwaway home and an empty folder, where no version manager has a reason to download anything."""
+    with _empty_layout() as layout:
+        layout.copy.mkdir()
+        with open_sandbox(Isolation.PROCESS, layout) as sandbox:
+            for tool in _TOOLS:
+                offline = {"RUSTUP_AUTO_INSTALL": "0", "COREPACK_ENABLE_NETWORK": "0"}
+                command = Command((tool, "--version"), layout.scratch / "log", env=offline, timeout=30)
+                ended = sandbox.run(command, threading.Event(), lambda _: None)
+                found = re.search(r"(?<![\w/.-])v?(\d+(?:\.\d+)+)", command.log.read_text(errors="replace"))
+                yield _tool(tool, found[1] if found and ended.code == 0 else None)
+
+
+def _tool(name: str, version: str | None) -> Check:
+    if name == "git" and (version is None or tuple(map(int, version.split("."))) < _OLDEST_GIT):
+        advice = "install git {}.{} or newer".format(*_OLDEST_GIT)
+        return Check(area="tools", name=name, status="problem", detail=version or "not found", help=advice)
+    return Check(area="tools", name=name, status="ok" if version else "absent", detail=version or "not found")
+
+
+def _levels() -> Iterator[Check]:
+    best = available_levels()[0]
+    for level in reversed(Isolation):
+        reason = obstacle(level)
+        advice = _HOW_TO_GET[level] if level.rank > best.rank else None
+        if advice and "TESTGUARD_ISOLATION" in str(reason):
+            advice = "unset TESTGUARD_ISOLATION"
+        detail = reason or ("works, and is the best here" if level is best else "works")
+        yield Check(area="isolation", name=level, status="absent" if reason else "ok", detail=detail, help=advice)
+
+
+def _project(path: Path, base: str | None) -> Iterator[Check]:
+    inside = False
+    try:
+        with open_repository(path) as repository:
+            inside = True
+            base = base or repository.default_base()
+            tree = repository.tree(repository.resolve(base))
+            plan = base_plan(tree)
+            origin = f"{PLAN_PATH} on {base} loads" if PLAN_PATH in tree.paths else f"derived from the files of {base}"
+            yield Check(area="project", name="plan", status="ok", detail=origin)
+            for name, suite in plan.suites.items():
+                for environment in suite.environments or [None]:
+                    job = str(Job(suite=name, environment=environment))
+                    yield _suite(job, suite.in_environment(environment), plan, repository, tree)
+    except GateError as error:
+        where = ":".join(str(part) for part in (error.finding.path, error.finding.line) if part)
+        detail = f"{where}: {error}" if where else str(error)
+        status: Literal["problem", "absent"] = "problem" if inside else "absent"
+        yield Check(area="project", name="plan", status=status, detail=detail, help=error.finding.help)
+
+
+def _suite(name: str, suite: Suite, plan: Plan, repository: Repository, tree: GitTree) -> Check:
+    least = Isolation.NAMESPACE if suite.network is False else plan.isolation or Isolation.PROCESS
+    programs: dict[str, bool] = {}
+    for level in available_levels():
+        programs = _startable(suite, level, repository, tree)
+        if all(programs.values()):
+            detail = f"{', '.join(programs)} can start at `{level}` isolation"
+            if level.rank >= least.rank:
+                return Check(area="project", name=name, status="ok", detail=detail)
+            detail += f", but the plan demands `{least}`"
+            return Check(area="project", name=name, status="problem", detail=detail, help=_HOW_TO_GET[least])
+    detail = f"cannot start {', '.join(program for program, starts in programs.items() if not starts)}"
+    advice = "install it, put it on PATH, or add a `setup` step to the plan"
+    return Check(area="project", name=name, status="problem", detail=detail, help=advice)
+
+
+def _startable(suite: Suite, level: Isolation, repository: Repository, tree: GitTree) -> dict[str, bool]:
+    runner = runner_for(suite.runner)
+    private, borrowed = split_ignored(ignored_paths(repository.git), suite, repository.root, ())
+    with _empty_layout() as empty:
+        # Nothing will write to them, so none is worth copying.
+        layout = replace(empty, checkout=repository.root, borrowed=(*private, *borrowed))
+        make_copy(repository, tree, layout.copy)
+        with open_sandbox(level, layout) as sandbox:
+            place = Place(suite, tree, layout.checkout, layout.copy, sandbox.root, sandbox.home)
+            tooling = runner.tooling(place)
+            services = [service.command for service in suite.services.values()]
+            # What comes after `setup` may be installed by it.
+            commands = [*tooling.before_setup, *suite.setup][:1] if suite.setup else []
+            commands = commands or [runner.command(place, ()), *services, suite.console or (), suite.client or ()]
+            return {argv[0]: sandbox.can_start(argv[0], tooling.path, suite.directory) for argv in commands if argv}

@@ -1,0 +1,54 @@
+import json
+import shutil
+
+import pytest
+
+from testguard.onboarding.doctor import diagnose
+from tests.support import plan
+
+SUITE = {"runner": "junit", "command": ["sh", "run.sh"], "reports": ["out.xml"]}
+
+
+@pytest.fixture(autouse=True)
+def _only_git_and_a_shell(tmp_path, monkeypatch):
+    (tmp_path / "path").mkdir()
+    for program in ("git", "sh"):
+        (tmp_path / "path" / program).symlink_to(shutil.which(program))
+    monkeypatch.setenv("TESTGUARD_ISOLATION", "process")
+    monkeypatch.setenv("PATH", str(tmp_path / "path"))
+
+
+def test_a_working_project_is_ready_and_untouched(project):
+    project.commit({".testguard.yml": plan(SUITE)})
+    done = project.cli("doctor", "--format", "json")
+    checks = {check["name"]: check for check in json.loads(done.stdout)["checks"]}
+    assert done.returncode == 0
+    assert [checks[name]["status"] for name in ("git", "cargo", "plan", "unit")] == ["ok", "absent", "ok", "ok"]
+    assert checks["git"]["detail"] in project.git("--version")
+    assert checks["namespace"]["help"] == "unset TESTGUARD_ISOLATION"
+    assert project.git("status", "--porcelain", "--ignored") == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "detail"),
+    [
+        (plan(SUITE | {"command": ["no-such-tool"]}), "cannot start no-such-tool"),
+        (plan(SUITE | {"services": {"db": {"command": ["no-such-db"], "ready": "up"}}}), "cannot start no-such-db"),
+        (plan(SUITE | {"network": False}), "the plan demands `namespace`"),
+        ("version: 1\nsuites:\n  unit:\n    runner: pytest\n    timout: 5m\n", ".testguard.yml:5: "),
+    ],
+)
+def test_what_would_stop_a_check_is_a_problem(project, text, detail):
+    project.commit({".testguard.yml": text})
+    done = project.cli("doctor")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (4, "Not ready: 1 problem.")
+    assert detail in done.stdout
+
+
+def test_outside_a_repository_only_the_machine_counts(tmp_path):
+    assert diagnose(tmp_path).problems == 0
+
+
+def test_missing_git_is_a_problem(tmp_path):
+    (tmp_path / "path/git").unlink()
+    assert [check.name for check in diagnose(tmp_path).checks if check.status == "problem"] == ["git"]
