@@ -1,16 +1,22 @@
 """The harness of a `junit` or `scenario` suite: the scripts that its commands run, in any language."""
 
 import re
+from collections.abc import Iterator
 
-from testguard.harness.base import Harness
+from testguard.harness.base import Change, Harness
+from testguard.harness.exclusions import new_exclusions
 from testguard.harness.files import name_of
 from testguard.harness.layout import SOURCES, Layout
+from testguard.harness.package_scripts import changed_package_scripts
+from testguard.harness.scripts import changed_program, changed_scripts
+from testguard.harness.settings import Site
+from testguard.model.finding import Finding
 
 _MANIFESTS = re.compile(
     r"go\.(mod|sum)|Gemfile(\.lock)?|composer\.(json|lock)|package(-lock)?\.json|yarn\.lock|pnpm-lock\.yaml"
     r"|pyproject\.toml|requirements[\w.-]*\.txt|Cargo\.(toml|lock)|pom\.xml|CMakeLists\.txt|\w+\.csproj"
 )
-RUNNER_CONFIGS = re.compile(
+_RUNNER_CONFIGS = re.compile(
     r"\.rspec|phpunit\.xml(\.dist)?|\.mocharc\.\w+|karma\.conf\.js|\w*\.runsettings|pytest\.ini"
 )
 _TEST_NAME = re.compile(
@@ -22,7 +28,7 @@ class GenericLayout(Layout):
     sources = SOURCES
 
     def is_config(self, path: str) -> bool:
-        return bool(_MANIFESTS.fullmatch(name_of(path)) or RUNNER_CONFIGS.fullmatch(name_of(path)))
+        return bool(_MANIFESTS.fullmatch(name_of(path)) or _RUNNER_CONFIGS.fullmatch(name_of(path)))
 
     def is_test_file(self, path: str) -> bool:
         # A script such as `run_test.sh` or `test.py` drives the tests; it is not one.
@@ -30,5 +36,11 @@ class GenericLayout(Layout):
         return bool(_TEST_NAME.fullmatch(name_of(path))) and not driver
 
 
+def _changed_runner_configs(change: Change) -> Iterator[Finding]:
+    for path in change.harness_paths(lambda path: _RUNNER_CONFIGS.fullmatch(name_of(path))):
+        yield from changed_program(Site(change.diff, path), "configures the runner that writes the report")
+
+
 class GenericHarness(Harness):
     layout = GenericLayout
+    checks = (changed_scripts, _changed_runner_configs, changed_package_scripts, new_exclusions)

@@ -31,6 +31,13 @@ def descendants(node: Node, *types: str) -> Iterator[Node]:
         pending += reversed(current.named_children)
 
 
+def enclosing(node: Node, *types: str) -> Node | None:
+    parent = node.parent
+    while parent is not None and parent.type not in types:
+        parent = parent.parent
+    return parent
+
+
 def child_text(node: Node, field: str) -> str:
     child = node.child_by_field_name(field)
     return text(child) if child else ""

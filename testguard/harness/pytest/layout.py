@@ -49,6 +49,8 @@ class PytestLayout(Layout):
         return name_of(folder_of(path)) == "tests" or self._has_tests(path)
 
     def is_support(self, path: str) -> bool:
+        if path in self._fixture_modules:
+            return True
         return super().is_support(path) or any(is_within(path, folder) for folder in self._dedicated_testpaths)
 
     def runs_at_startup(self, path: str) -> bool:
@@ -70,6 +72,18 @@ class PytestLayout(Layout):
         modules = [*self.config.option("-p"), *self.suite.env.get("PYTEST_PLUGINS", "").split(",")]
         roots = [self.suite.directory, *self.config.import_roots]
         return frozenset(path for module in modules if module for path in module_files(module, roots, self.tree))
+
+    @cached_property
+    def _fixture_modules(self) -> frozenset[str]:
+        """What `pytest_plugins` names, unless the project ships it as a plugin of its own."""
+        folders = [self.suite.directory, *sorted(self.test_folders)]
+        conftests = b"\n".join(self.tree.read(join(folder, "conftest.py")) or b"" for folder in folders)
+        lists = re.findall(rb"(?m)^pytest_plugins\b[^=\n]*=\s*([\[(][^\])]*|.*)", conftests)
+        modules = [name.decode() for entries in lists for name in re.findall(rb"[\"']([\w.]+)[\"']", entries)]
+        manifests = (join(self.suite.directory, name) for name in ("pyproject.toml", "setup.cfg", "setup.py"))
+        if not modules or any(b"pytest11" in (self.tree.read(path) or b"") for path in manifests):
+            return frozenset()
+        return frozenset(path for name in modules for path in module_files(name, self.config.import_roots, self.tree))
 
     def _is_reserved(self, module: str, root: str) -> bool:
         if module in _RUNNER_MODULES or module in _MACHINERY:

@@ -1,0 +1,59 @@
+"""Pieces of test or setup code that act on the runner, and how two versions of them compare."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from testguard.harness.settings import Site
+from testguard.harness.tokens import line_of, normalised
+from testguard.model.finding import Finding
+from testguard.model.source import Diff, FileChange, Tree
+from testguard.syntax.parsing import text
+
+
+@dataclass(frozen=True)
+class Effect:
+    subject: str
+    does: str
+    node: Node
+    identity: str = ""
+    """What must stay the same for the effect to be the same; by default the node's code."""
+    needed: bool = False
+    """Whether taking it away can let more pass."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.subject, self.identity or normalised(self.node)
+
+
+def compare_effects(
+    diff: Diff, files: Iterable[FileChange], effects_of: Callable[[Tree, str], Iterable[Effect]]
+) -> Iterator[Finding]:
+    """Compare over all the files at once, so that code which only moved is nothing."""
+    files = list(files)
+    old = [(file.new or file.old, effect) for file in files if file.old for effect in effects_of(diff.base, file.old)]
+    new = [(file.new, effect) for file in files if file.new for effect in effects_of(diff.head, file.new)]
+    gained, lost = _surplus(new, old), _surplus(old, new)
+    former = {effect.subject: effect for _, effect in lost}
+    for path, effect in gained:
+        before = former.get(effect.subject)
+        message = f"{effect.subject} {'changed' if before else 'is new'}, and it {effect.does}"
+        yield Site(diff, path).finding(message, before and text(before.node), text(effect.node), line_of(effect.node))
+    for path, effect in lost:
+        if effect.needed and all(effect.subject != other.subject for _, other in gained):
+            yield Site(diff, path).finding(
+                f"{effect.subject} was removed, and it {effect.does}", text(effect.node), None
+            )
+
+
+def _surplus(these: list[tuple[str, Effect]], those: list[tuple[str, Effect]]) -> list[tuple[str, Effect]]:
+    available = Counter(effect.key for _, effect in those)
+    in_place = {(path, effect.key) for path, effect in those}
+    surplus = []
+    for path, effect in sorted(these, key=lambda each: (each[0], each[1].key) not in in_place):
+        available[effect.key] -= 1
+        if available[effect.key] < 0:
+            surplus.append((path, effect))
+    return surplus

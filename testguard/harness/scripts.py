@@ -1,0 +1,104 @@
+"""Changes to the scripts that run the tests."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from testguard.harness.base import Change
+from testguard.harness.commands import MAKEFILES, commands_of, make_goals, make_lines, scripts_of, shell_lines, words
+from testguard.harness.files import name_of, read_text
+from testguard.harness.settings import Site
+from testguard.harness.tokens import normalised, syntax_of
+from testguard.model.finding import Finding
+from testguard.model.source import Tree
+from testguard.syntax.parsing import language_of
+
+Step = tuple[str, ...]
+AsStrict = Callable[[Step, Step], bool]
+
+_LAUNCHER = re.compile(
+    r"^(exec |npx |bunx |(pnpm|npm|yarn) exec |(poetry|pdm|pipenv|hatch) run |uv run (--[\w=-]+ )*)+"
+)
+_COSMETIC = re.compile(
+    r"-v+|-q+|--(verbose|quiet|silent|(no-)?colou?rs?(=\w+)?|coverage(\.(reporter|provider)=\S+)?|run|ci|runInBand"
+    r"|(max-?[wW]orkers|workers|jobs)=\S+|reporters?=[a-z-]+|no-?[cC]ache|locked|frozen|offline|no-fail-fast"
+    r"|batch-mode|no-transfer-progress|no-daemon|stacktrace|forbid-only|typecheck|detectOpenHandles|logHeapUsage)"
+)
+# Programs that only print or check, as long as they are not told to write.
+_BYSTANDER = re.compile(
+    r"@?(echo|printf|mkdir|true|date|pwd|ls|eslint|prettier|tsc|vue-tsc|biome|oxlint|oxfmt|xo|standard|tsd|publint|knip"
+    r"|ruff|mypy|pyright|flake8|black|isort|pylint|shellcheck|cargo (fmt|clippy)|go vet|set -[euxo]+|\.PHONY:)( .*)?"
+)
+_WRITES = re.compile(r"[>|;`]|\$\(|(^| )&( |$)")
+
+
+def steps(lines: Iterable[str]) -> list[Step]:
+    """Split command lines into what they run, without launchers or options that only affect the display."""
+    parts = (_LAUNCHER.sub("", part.strip()) for line in lines for part in line.split("&&"))
+    joined = (re.sub(r"(--(reporters?|max-?[wW]orkers|workers|jobs)) ", r"\1=", part) for part in parts)
+    found = (tuple(word for word in words(part) or [part] if not _COSMETIC.fullmatch(word)) for part in joined if part)
+    return [step for step in found if step]
+
+
+def differences(old: Sequence[Step], new: Sequence[Step], as_strict: AsStrict) -> tuple[list[Step], list[Step]]:
+    """Return the steps that have no successor as strict as they were, and the new ones that could matter."""
+    lost = [step for step in old if step not in new and not any(as_strict(step, other) for other in new)]
+    gained = [step for step in new if step not in old and not any(as_strict(other, step) for other in old)]
+    return [step for step in lost if not _is_bystander(step) or step[0] == "set"], [
+        step for step in gained if not _is_bystander(step)
+    ]
+
+
+def report_steps(site: Site, what: str, lost: Sequence[Step], gained: Sequence[Step]) -> Iterator[Finding]:
+    if lost or gained:
+        before, after = ("\n".join(map(" ".join, side)) or None for side in (lost, gained))
+        yield site.finding(f"{what} changed, and it decides which tests run and what counts as a pass", before, after)
+
+
+def changed_scripts(
+    change: Change, as_strict: AsStrict = lambda _old, _new: False, skip: Callable[[str], object] = lambda _: False
+) -> Iterator[Finding]:
+    """Compare the scripts that the suite's commands run. `skip` names those that another check understands."""
+    diff = change.diff
+    if not change.harness_paths():
+        return
+    named = {word for argv in commands_of(change.suite) for word in argv}
+    scripts = scripts_of(change.suite, diff.base) | scripts_of(change.suite, diff.head)
+    for path in change.harness_paths(lambda path: path in scripts and not skip(path)):
+        site = Site(diff, path)
+        if language_of(path):
+            yield from changed_program(site, "runs the tests or writes their report")
+        else:
+            old, new = (steps(_lines(tree, path, named)) for tree in (diff.base, diff.head))
+            lost, gained = differences(old, new, as_strict)
+            if [step for step in old if step in new] != [step for step in new if step in old]:
+                lost, gained = old, new  # The same steps in another order can drop an exit status.
+            yield from report_steps(site, f"the script {path}", lost, gained)
+
+
+def changed_program(site: Site, does: str) -> Iterator[Finding]:
+    """Report any change but one of layout or comments."""
+    old, new = (_code(tree, site.path) for tree in (site.diff.base, site.diff.head))
+    if old != new:
+        before, after = (shell_lines(read_text(tree, site.path)) for tree in (site.diff.base, site.diff.head))
+        gone = "\n".join(line for line in before if line not in after)
+        added = "\n".join(line for line in after if line not in before)
+        verb = "is new" if old is None else "was deleted" if new is None else "changed"
+        yield site.finding(f"{site.path} {verb}, and it {does}", gone or None, added or None)
+
+
+def _code(tree: Tree, path: str) -> object:
+    if path not in tree.paths:
+        return None
+    return normalised(syntax_of(tree, path)) if language_of(path) else shell_lines(read_text(tree, path))
+
+
+def _lines(tree: Tree, path: str, named: set[str]) -> list[str]:
+    source = read_text(tree, path)
+    if name_of(path) in MAKEFILES:
+        return [line for line in make_lines(source, make_goals(source, named)) if not re.match(r"[\w.-]+:( |$)", line)]
+    return shell_lines(source)
+
+
+def _is_bystander(step: Step) -> bool:
+    line = " ".join(step)
+    return bool(_BYSTANDER.fullmatch(line)) and not _WRITES.search(line) and step != ("true",)
