@@ -22,3 +22,4 @@ retry_of = click.option(
 jobs = click.option(
     "--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Split each suite over N sandboxes."
 )
+no_cache = click.option("--no-cache", is_flag=True, help="Neither use nor store cached runs of the base.")

@@ -23,6 +23,7 @@ from testguard.model.wire import Wire
 PLAN_FILE = "plan.json"
 RESULT_FILE = "result.json"
 LEDGER_FILE = "tests.json"
+REVIEW_FILE = "review.json"
 PATCH_FILE = "uncommitted.patch"
 PROCESSES_FILE = "processes.json"
 RUNS_FOLDER = ".testguard/runs"

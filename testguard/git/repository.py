@@ -163,5 +163,6 @@ def open_repository(path: str | os.PathLike[str]) -> Iterator[Repository]:
         (scratch / "objects/info/alternates").write_bytes(bytes(git_dir / "objects") + b"\n")
         # Tests that run as another user read the objects through their copy's history.
         scratch.chmod(0o711)
+        (scratch / "objects").chmod(0o755)
         with closing(Objects(Git(root).using(GIT_OBJECT_DIRECTORY=scratch / "objects"))) as objects:
             yield Repository(objects, git_dir, scratch)

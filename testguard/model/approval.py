@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from testguard.model.finding import Finding
 from testguard.model.plan import Plan
 from testguard.model.wire import Wire
@@ -39,3 +41,14 @@ class Review:
 
     pull_request: PullRequest | None = None
     find_approval: Callable[[ApprovalRequest], Approval | None] = lambda _: None
+    findings: tuple[Finding, ...] = ()
+    """What only the platform knows, such as a failed attempt whose evidence was deleted."""
+
+
+class ReviewRecord(Wire):
+    """`review.json`: a `Review` and its outcome. It counts only under a signature."""
+
+    format: Literal["testguard.review/v1"] = Field("testguard.review/v1", alias="schema")
+    pull_request: PullRequest | None = None
+    approval: Approval | None = None
+    findings: tuple[Finding, ...] = ()

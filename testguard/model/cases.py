@@ -54,3 +54,5 @@ class Report:
     """`build-failed` (with `path` where one file is at fault), `report-*`, `tool-missing`, `harness-rigged`."""
     skipped_files: frozenset[str] = frozenset()
     """Source files skipped as a whole, whose cases the runner therefore never named."""
+    exit_ignores_failures: bool = False
+    """TestGuard told the runner to go on after failures, which also makes it exit 0."""

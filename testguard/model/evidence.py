@@ -85,6 +85,8 @@ class Attempt(Wire):
     subject: str = ""
     """The patch of a fault, or the name of a canary."""
     shard: Shard | None = None
+    tree: str
+    """The git tree that it ran on."""
     command: tuple[str, ...]
     root: str
     """Where the tests saw the repository, which absolute paths in their reports start with."""

@@ -2,6 +2,7 @@
 
 import json
 
+from testguard.model.approval import ReviewRecord
 from testguard.model.evidence import Manifest
 from testguard.model.frozen import FrozenPlan
 from testguard.model.plan import Plan
@@ -14,6 +15,7 @@ FORMATS: dict[str, type[Wire]] = {
     "bundle": Manifest,
     "result": Result,
     "tests": Ledger,
+    "review": ReviewRecord,
 }
 
 

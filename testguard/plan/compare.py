@@ -154,7 +154,7 @@ def _suite(name: str, old: Suite, new: Suite, diff: Diff) -> Iterator[_Relaxed]:
             yield _Relaxed(("suites", name, "environments", environment), environment, None)
             continue
         # A suite that gains environments is as strict if one of them is what it was.
-        variants = [environment] if environment is not None else list(new.environments) or [None]
+        variants: list[str | None] = [environment] if environment else [*new.environments] or [None]
         outcomes = [
             list(_keys(("suites", name), before, _spelled_out(new.in_environment(variant), diff.head), _SUITE_KEYS))
             for variant in variants

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from testguard.model.approval import Approval, PullRequest
 from testguard.model.codes import Code, Level
 from testguard.model.finding import Finding, GateError
-from testguard.model.result import Decision, Result
+from testguard.model.result import Decision, Execution, Result
 from testguard.model.wire import digest_of
 
 _DIGEST_LENGTH = 32
@@ -53,6 +53,11 @@ def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     )
 
 
+def execution_of(findings: Sequence[Finding]) -> Execution:
+    errors = {finding.code for finding in findings if finding.level is Level.ERROR}
+    return "cancelled" if Code.CANCELLED in errors else "error" if errors else "completed"
+
+
 def finding_for(error: BaseException) -> Finding:
     """Whatever went wrong, say it as a finding of level `error`."""
     if isinstance(error, GateError):
@@ -67,5 +72,5 @@ def finding_for(error: BaseException) -> Finding:
 
 
 def undecided(error: BaseException) -> Result:
-    finding = finding_for(error)
-    return Result(execution="cancelled" if finding.code is Code.CANCELLED else "error", findings=(finding,))
+    findings = (finding_for(error),)
+    return Result(execution=execution_of(findings), findings=findings)

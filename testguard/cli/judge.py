@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import click
+
+from testguard.cli import options
+from testguard.cli.output import show
+from testguard.pipeline.stages import judge
+
+
+@click.command("judge", epilog="Example: testguard judge --base main ../shard-1 ../shard-2")
+@click.argument("bundles", metavar="BUNDLE...", type=options.PATH, nargs=-1, required=True)
+@options.base
+@options.candidate
+@options.out
+@options.retry_of
+@options.output_format
+def command(
+    bundles: tuple[Path, ...],
+    base: str | None,
+    candidate: str | None,
+    out: Path | None,
+    retry_of: tuple[Path, ...],
+    output_format: str,
+) -> int:
+    """Decide from git objects and collected evidence, running no project code."""
+    return show(judge(bundles, base=base, candidate=candidate, out=out, retry_of=retry_of), output_format)

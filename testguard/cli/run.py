@@ -1,0 +1,63 @@
+from pathlib import Path
+
+import click
+
+from testguard.cli import options
+from testguard.cli.output import progress, show
+from testguard.model.evidence import Shard
+from testguard.pipeline.stages import run
+from testguard.render.words import printable
+
+
+def _shard(context: click.Context, parameter: click.Parameter, text: str | None) -> Shard | None:
+    if text is None:
+        return None
+    index, _, count = text.partition("/")
+    try:
+        return Shard(index=int(index), count=int(count))
+    except ValueError as error:
+        raise click.BadParameter("write I/N, such as 1/4, with I from 1 to N and N at most 1024") from error
+
+
+@click.command("run", epilog="Example: testguard run --base main --shard 1/2 --out ../shard-1")
+@options.base
+@options.candidate
+@options.out
+@click.option("--suite", "suites", metavar="S", multiple=True, help="Run only this suite.")
+@click.option("--environment", metavar="E", help="Run only this environment.")
+@click.option("--shard", metavar="I/N", callback=_shard, help="Run only this part of each suite.")
+@options.jobs
+@options.no_cache
+@options.output_format
+def command(
+    base: str | None,
+    candidate: str | None,
+    out: Path | None,
+    suites: tuple[str, ...],
+    environment: str | None,
+    shard: Shard | None,
+    jobs: int,
+    no_cache: bool,
+    output_format: str,
+) -> int:
+    """Run the tests and collect evidence for `judge`.
+
+    Exits 0 when the evidence was written, whatever it shows.
+    """
+    with progress() as update:
+        result = run(
+            base=base,
+            candidate=candidate,
+            out=out,
+            suites=suites,
+            environment=environment,
+            shard=shard,
+            jobs=jobs,
+            cache=not no_cache,
+            progress=update,
+        )
+    if result.findings or output_format == "json":
+        show(result, output_format)
+    else:
+        click.echo(printable(f"Evidence written to {result.bundle}; decide with `testguard judge`."))
+    return result.exit_code if result.findings else 0

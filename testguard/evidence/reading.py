@@ -1,0 +1,77 @@
+"""Parsing the stored files of one attempt."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from testguard.model.cases import Outcome, Report
+from testguard.model.codes import Code
+from testguard.model.evidence import Attempt, Purpose, Stop
+from testguard.model.facts import Reading
+from testguard.model.finding import GateError
+from testguard.model.measures import Coverage, Measures, Metric
+from testguard.model.plan import Suite
+from testguard.model.source import Tree
+from testguard.reports.coverage import locate, merge, read_coverage
+from testguard.reports.mutation import read_mutation
+from testguard.runners import runner_for
+from testguard.runners.base import RawEvidence
+
+LOG_FILE = "output.log"
+EVENTS_FILE = "events.jsonl"
+SELECTION_FILE = "selection.json"
+
+_NEVER_STARTED = (Stop.NOT_FOUND, Stop.SETUP_FAILED)
+
+
+def read_attempt(attempt: Attempt, folder: Path, suite: Suite, tree: Tree) -> Reading:
+    """`tree` is the base for attempts on the base, and the tested tree for the others."""
+
+    def stored(kind: str) -> dict[str, Path]:
+        return {name.removeprefix(f"{kind}/"): folder / name for name in attempt.files if name.startswith(f"{kind}/")}
+
+    if LOG_FILE not in attempt.files:
+        raise GateError(Code.EVIDENCE_INVALID, f"attempt {attempt.id} has no log")
+    events = folder / EVENTS_FILE if EVENTS_FILE in attempt.files else None
+    raw = RawEvidence(attempt, suite, tree, folder / LOG_FILE, events, stored("outbox"), stored("reports"))
+    if attempt.purpose is Purpose.SETUP or attempt.exit.stop in _NEVER_STARTED:
+        return Reading(attempt, Report(), raw.log_excerpt())
+    reading = Reading(attempt, runner_for(suite.runner).read(raw), raw.log_excerpt(), artifacts=(*stored("artifacts"),))
+    if SELECTION_FILE in attempt.files:
+        reading = _only_asked(reading, frozenset(json.loads((folder / SELECTION_FILE).read_bytes())))
+    try:
+        return replace(reading, coverage=_coverage(stored("coverage"), raw), mutation=_mutation(stored("mutation")))
+    except GateError as error:
+        return replace(reading, report=replace(reading.report, problems=(*reading.report.problems, error.finding)))
+
+
+def measures_of(readings: Sequence[Reading]) -> Measures:
+    coverages = [reading.coverage for reading in readings if reading.coverage is not None]
+    mutations = [reading.mutation for reading in readings if reading.mutation is not None]
+    return Measures(merge(coverages) if coverages else None, Metric.sum(mutations) if mutations else None)
+
+
+def _only_asked(reading: Reading, asked: frozenset[str]) -> Reading:
+    """Some runners call whatever a filter leaves out skipped, which would excuse those tests."""
+    cases = [case for case in reading.report.cases if case.id in asked or case.outcome is Outcome.FAILED]
+    return replace(reading, report=replace(reading.report, cases=cases), asked=asked)
+
+
+def _coverage(files: dict[str, Path], raw: RawEvidence) -> Coverage | None:
+    if not files:
+        return None
+    return merge(
+        locate(
+            read_coverage(file),
+            report_path=path,
+            root=raw.attempt.root,
+            directory=raw.suite.directory,
+            paths=raw.tree.paths,
+        )
+        for path, file in files.items()
+    )
+
+
+def _mutation(files: dict[str, Path]) -> Metric | None:
+    return Metric.sum(map(read_mutation, files.values())) if files else None

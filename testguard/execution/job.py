@@ -1,0 +1,209 @@
+"""All the attempts of one job, in order. This only gathers evidence; the rules decide what it means."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+from pydantic import TypeAdapter, ValidationError
+
+from testguard.execution.baseline import Baseline
+from testguard.execution.session import Session
+from testguard.execution.workspace import Task, Workspace, open_workspace
+from testguard.git.tree import GitTree
+from testguard.isolation.sandbox import available_levels, obstacle
+from testguard.model.cases import Case, Outcome
+from testguard.model.codes import Code
+from testguard.model.evidence import Purpose, Shard, Stop
+from testguard.model.facts import MEASURED, Reading
+from testguard.model.finding import GateError
+from testguard.model.frozen import Job
+from testguard.model.patterns import id_matcher
+from testguard.model.plan import Isolation
+from testguard.model.source import Overlay
+from testguard.model.wire import digest_of
+from testguard.runners import runner_for
+
+
+class JobRun:
+    def __init__(self, session: Session, job: Job, stack: ExitStack) -> None:
+        self._session = session
+        self._change = session.change
+        self._job = job
+        self._suite = session.change.suites[job]
+        self._runner = runner_for(self._suite.runner)
+        self._shard = session.options.shard if self._runner.shards else None
+        self._stack = stack
+        self._workspace = self._best_workspace()
+        self._baseline = Baseline(session, job, self._workspace.level, stack.enter_context(ExitStack()))
+        self._shared_durations = self._recorded_durations()
+
+    def run(self) -> list[Reading]:
+        """Return the readings of the candidate's own run."""
+        listing, candidate = self._list_and_run()
+        if any(reading.attempt.exit.stop is not Stop.EXITED for reading in candidate):
+            return candidate
+        self._keep_durations(candidate)
+        failed = self._retry([case for case in _cases(candidate) if case.outcome is Outcome.FAILED])
+        built = not any(
+            problem.code is Code.BUILD_FAILED for reading in candidate for problem in reading.report.problems
+        )
+        replay = self._replay() if any(case.outcome.executed for case in _cases(candidate)) or built else []
+        self._ask_base(listing, candidate, replay)
+        if self._shard is None or self._shard.index == 1:
+            self._canary(candidate)
+            if built and not failed:
+                self._prove()
+        return candidate
+
+    def plant(self, patch: str, tree: GitTree) -> Reading:
+        self._say(f"running with the fault {patch}")
+        return self._once(tree, Task(Purpose.FAULT, patch, shard=self._shard, durations=self._shared_durations))
+
+    def measure_base(self) -> None:
+        self._say("measuring the base")
+        self._baseline.attempt(Task(Purpose.BASELINE, MEASURED, shard=self._shard, durations=self._shared_durations))
+
+    def _best_workspace(self) -> Workspace:
+        """Take the best level at which the runner really starts."""
+        plan, options = self._change.plan, self._session.options
+        demands = [
+            plan.isolation or options.least_isolation,
+            Isolation.NAMESPACE if self._suite.network is False else None,
+        ]
+        least = max(filter(None, demands), key=lambda level: level.rank, default=Isolation.PROCESS)
+        available = available_levels()
+        for level in available:
+            with ExitStack() as trial:
+                workspace = trial.enter_context(open_workspace(self._session, self._job, self._change.tested, level))
+                if not workspace.can_start():
+                    continue
+                if level.rank < least.rank:
+                    raise _insufficient(self._job, least, level)
+                self._stack.enter_context(trial.pop_all())
+                return workspace
+        if available[0].rank < least.rank:
+            raise _insufficient(self._job, least, available[0])
+        # It starts nowhere. The attempt will say which program is missing.
+        return self._stack.enter_context(open_workspace(self._session, self._job, self._change.tested, available[0]))
+
+    def _list_and_run(self) -> tuple[Reading, list[Reading]]:
+        shard = None if self._runner.lists else self._shard
+        listing = Task(Purpose.LISTING, shard=shard, durations=self._shared_durations)
+        with ThreadPoolExecutor(self._session.options.jobs + 1) as pool:
+            listed = pool.submit(self._baseline.attempt, listing)
+            # Two real runs at once could clash over a port or a database, or slow each other into timeouts.
+            if not self._runner.lists:
+                self._say("running the base's tests")
+                listed.result()
+            self._say("running the tests")
+            first, *others = self._candidate_tasks()
+            parts = [pool.submit(self._once, self._change.tested, task) for task in others]
+            candidate = [self._workspace.attempt(first), *(part.result() for part in parts)]
+            return listed.result(), candidate
+
+    def _candidate_tasks(self) -> list[Task]:
+        jobs = self._session.options.jobs if self._runner.shards else 1
+        durations = self._shared_durations
+        if jobs == 1:
+            return [Task(Purpose.CANDIDATE, shard=self._shard, durations=durations)]
+        if self._shard is None and self._session.cache:
+            durations = self._session.cache.durations(self._durations_key) or durations
+        outer = self._shard or Shard(index=1, count=1)
+        shards = [Shard(index=(outer.index - 1) * jobs + part + 1, count=outer.count * jobs) for part in range(jobs)]
+        return [Task(Purpose.CANDIDATE, shard=shard, durations=durations) for shard in shards]
+
+    def _retry(self, failed: list[Case]) -> list[Case]:
+        """Return the tests that never passed."""
+        for _ in range(self._suite.retries):
+            if not failed:
+                break
+            self._say(f"retrying {len(failed)} failed")
+            retry = self._workspace.attempt(Task(Purpose.RETRY, only=failed))
+            passed = {case.id for case in retry.report.cases if case.outcome in (Outcome.PASSED, Outcome.FLAKY)}
+            failed = [case for case in failed if case.id not in passed]
+        return failed
+
+    def _replay(self) -> list[Reading]:
+        overlay = self._change.analyses[self._job].replay
+        if not overlay.needed:
+            return []
+        self._say("replaying the base's tests on this code")
+        task = Task(Purpose.REPLAY, files=_targets(overlay), shard=self._shard, durations=self._shared_durations)
+        return [self._once(self._change.replay_tree(self._job), task)]
+
+    def _ask_base(self, listing: Reading, candidate: list[Reading], replay: list[Reading]) -> None:
+        """Run on the base only the tests whose outcome there matters: those that did not simply pass here."""
+        outcomes = {case.id: case.outcome for case in _cases(candidate) if case.outcome is not Outcome.LISTED}
+        known_paths = {case.path for case in _cases(candidate)} | self._change.diff.paths
+        known_paths |= {path for reading in candidate for path in reading.report.skipped_files}
+        listed_here = {case.id for case in _cases(candidate)}
+        broken_in_replay = {case.id for case in _cases(replay) if case.outcome is Outcome.FAILED}
+        excluded = id_matcher(self._suite.exclude)
+
+        def in_question(case: Case) -> bool:
+            outcome = outcomes.get(case.id)
+            if outcome is Outcome.FAILED or case.id in broken_in_replay:
+                return True
+            if outcome is None and self._shard and (case.id in listed_here or case.path not in known_paths):
+                return False  # Another shard has it.
+            return outcome not in (Outcome.PASSED, Outcome.FLAKY) and not excluded(case.id)
+
+        cases = [case for case in listing.report.cases if case.outcome is Outcome.LISTED and in_question(case)]
+        if cases:
+            self._say(f"running {len(cases)} of the tests on the base")
+            self._baseline.attempt(Task(Purpose.BASELINE, only=cases))
+
+    def _canary(self, candidate: list[Reading]) -> None:
+        analysis = self._change.analyses[self._job]
+        if not analysis.harness:
+            return
+        name = f"check{uuid.uuid4().hex[:10]}"
+        ran = [case for case in _cases(candidate) if case.outcome.executed]
+        if overlay := self._runner.canary(name, self._suite, self._change.tested, ran):
+            self._say("checking that a failing test is reported")
+            tree = self._change.repository.overlaid(self._change.tested, overlay.files, self._change.tested)
+            self._once(tree, Task(Purpose.CANARY, name, files=_targets(overlay)))
+
+    def _prove(self) -> None:
+        overlay = self._change.analyses[self._job].tests.proof
+        if overlay.needed:
+            self._say("running the new tests on the base's code")
+            self._once(self._change.proof_tree(self._job), Task(Purpose.PROOF, files=_targets(overlay)))
+
+    def _once(self, tree: GitTree, task: Task) -> Reading:
+        with open_workspace(self._session, self._job, tree, self._workspace.level) as workspace:
+            return workspace.attempt(task)
+
+    def _recorded_durations(self) -> Mapping[str, float]:
+        """Shards on different machines must agree on a partition, so they use only the base's file."""
+        path = self._change.plan.durations
+        try:
+            return TypeAdapter(dict[str, float]).validate_json(self._change.base.read(path) or b"") if path else {}
+        except ValidationError as error:
+            raise GateError(Code.PLAN_INVALID, "this is not a JSON object of seconds by test id", path=path) from error
+
+    @property
+    def _durations_key(self) -> str:
+        return digest_of(["durations", str(self._change.repository.root), str(self._job)])
+
+    def _keep_durations(self, candidate: list[Reading]) -> None:
+        if self._session.cache and self._runner.shards and self._shard is None:
+            durations = {case.id: case.seconds for case in _cases(candidate) if case.outcome.executed}
+            self._session.cache.store_durations(self._durations_key, durations)
+
+    def _say(self, text: str) -> None:
+        self._session.say(f"{self._job}: {text}")
+
+
+def _cases(readings: Sequence[Reading]) -> list[Case]:
+    return [case for reading in readings for case in reading.report.cases]
+
+
+def _targets(overlay: Overlay) -> list[str] | None:
+    return None if overlay.targets is None else sorted(overlay.targets)
+
+
+def _insufficient(job: Job, least: Isolation, best: Isolation) -> GateError:
+    message = f"{job} needs `{least}` isolation, and the best that works here is `{best}`"
+    return GateError(Code.ISOLATION_INSUFFICIENT, message, detail=obstacle(least))

@@ -1,0 +1,65 @@
+"""Keeping a bundle's manifest up to date while a run goes on."""
+
+import itertools
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from testguard.evidence.bundle import PROCESSES_FILE, attempt_folder, write_atomically, write_document
+from testguard.model.evidence import MANIFEST_FILE, Attempt, Manifest, Purpose, Run
+from testguard.model.finding import Finding
+from testguard.model.frozen import Binding
+
+
+class Recorder:
+    """Safe to call from several threads."""
+
+    def __init__(self, bundle: Path, binding: Binding, run: Run) -> None:
+        self.bundle = bundle
+        self._binding = binding
+        self._run = run
+        self._numbers = itertools.count(1)
+        self._processes: dict[str, int] = {}
+        self._lock = threading.Lock()
+        self._update()
+
+    def new_attempt(self, purpose: Purpose) -> tuple[str, Path]:
+        attempt_id = f"{self._run.id}-{next(self._numbers):03}-{purpose}"
+        folder = attempt_folder(self.bundle, attempt_id)
+        folder.mkdir()
+        return attempt_id, folder
+
+    def add(self, attempt: Attempt) -> None:
+        with self._lock:
+            self._update(attempts=tuple(sorted((*self._run.attempts, attempt), key=lambda known: known.id)))
+
+    def finish(self, errors: tuple[Finding, ...] = ()) -> None:
+        with self._lock:
+            self._update(finished=datetime.now(UTC), errors=errors)
+
+    def note_process(self, attempt_id: str, pid: int) -> None:
+        with self._lock:
+            self._processes[attempt_id] = pid
+            self._write_processes()
+
+    @contextmanager
+    def running(self, attempt_id: str) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._processes.pop(attempt_id, None)
+                self._write_processes()
+
+    def _write_processes(self) -> None:
+        if self._processes:
+            write_atomically(self.bundle / PROCESSES_FILE, json.dumps(self._processes).encode())
+        else:
+            (self.bundle / PROCESSES_FILE).unlink(missing_ok=True)
+
+    def _update(self, **fields: object) -> None:
+        self._run = self._run.model_copy(update=fields)
+        write_document(self.bundle, MANIFEST_FILE, Manifest(binding=self._binding, runs=(self._run,)))

@@ -1,0 +1,125 @@
+"""One run: every job that was asked for, recorded into a bundle."""
+
+import uuid
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+
+from testguard.evidence.reading import measures_of
+from testguard.execution.cache import BaselineCache, cache_folder
+from testguard.execution.job import JobRun
+from testguard.execution.machine import environment_digest, machine_name
+from testguard.execution.options import RunOptions
+from testguard.execution.recorder import Recorder
+from testguard.execution.session import Session
+from testguard.git.worktree import ignored_paths
+from testguard.model.codes import Code
+from testguard.model.evidence import Run, Stop
+from testguard.model.facts import Reading
+from testguard.model.finding import Finding, GateError
+from testguard.model.frozen import Job
+from testguard.model.version import VERSION
+from testguard.model.wire import digest_of
+from testguard.plan.change import Change
+from testguard.runners import runner_for
+
+
+def select_jobs(change: Change, options: RunOptions) -> list[Job]:
+    known = {
+        "suite": (options.suites, list(change.plan.suites)),
+        "environment": (
+            filter(None, [options.environment]),
+            [job.environment for job in change.suites if job.environment],
+        ),
+    }
+    for kind, (asked, names) in known.items():
+        for name in asked:
+            if name not in names:
+                advice = f"it has: {', '.join(dict.fromkeys(names)) or 'none'}"
+                raise GateError(Code.USAGE_ERROR, f"the base's plan has no {kind} {name!r}", help=advice)
+    jobs = []
+    for number, job in enumerate(change.frozen.jobs()):
+        if (options.suites and job.suite not in options.suites) or options.environment not in (None, job.environment):
+            continue
+        # A suite that cannot be split goes whole to one shard.
+        shard = None if runner_for(change.suites[job].runner).shards else options.shard
+        if shard is None or number % shard.count == shard.index - 1:
+            jobs.append(job)
+    return jobs
+
+
+def execute(change: Change, jobs: list[Job], bundle: Path, options: RunOptions) -> tuple[Finding, ...]:
+    """Run the jobs, and return why the run could not go on, if so. Ctrl-C ends the tests and keeps the evidence."""
+    session = _session(change, jobs, bundle, options)
+    errors: list[Finding] = []
+    with ThreadPoolExecutor(1) as pool:
+        work = pool.submit(_run_jobs, session, jobs)
+        while not work.done():
+            try:
+                wait([work])
+            except KeyboardInterrupt:
+                session.cancel.set()
+    try:
+        work.result()
+    except GateError as error:
+        errors.append(error.finding)
+    if session.cancel.is_set():
+        errors.append(Finding.of(Code.CANCELLED, "the run was cancelled"))
+    session.recorder.finish(tuple(errors))
+    return tuple(errors)
+
+
+def _session(change: Change, jobs: list[Job], bundle: Path, options: RunOptions) -> Session:
+    repository = change.repository
+    ignored = ignored_paths(repository.git)
+    environments = {job: environment_digest(change.suites[job], repository.root, ignored) for job in jobs}
+    run = Run(
+        id=uuid.uuid4().hex[:8],
+        version=VERSION,
+        machine=machine_name(),
+        environment=digest_of(list(environments.values())),
+        started=datetime.now(UTC),
+        jobs=tuple(jobs),
+        shard=options.shard,
+        trigger=options.trigger,
+    )
+    cache = cache_folder(repository.git_dir)
+    hidden = tuple(path.absolute() for path in (bundle, cache, *options.hidden))
+    recorder = Recorder(bundle, change.binding, run)
+    return Session(
+        change, options, recorder, BaselineCache(cache) if options.cache else None, ignored, hidden, environments
+    )
+
+
+def _run_jobs(session: Session, jobs: list[Job]) -> None:
+    readings: list[Reading] = []
+    for job in jobs:
+        if session.cancel.is_set():
+            return
+        with ExitStack() as stack:
+            job_run = JobRun(session, job, stack)
+            candidate = job_run.run()
+            readings += candidate
+            if all(reading.attempt.exit.stop is Stop.EXITED for reading in candidate):
+                for patch, tree in session.change.faulty_trees.items():
+                    if tree is not None:
+                        job_run.plant(patch, tree)
+    if _base_figures_may_matter(session, jobs, readings):
+        for job in jobs:
+            suite = session.change.suites[job]
+            if (suite.coverage or suite.mutation) and not session.cancel.is_set():
+                with ExitStack() as stack:
+                    JobRun(session, job, stack).measure_base()
+
+
+def _base_figures_may_matter(session: Session, jobs: list[Job], readings: list[Reading]) -> bool:
+    """A missed threshold is excused if the base misses it too. A part of a run cannot know whether it is missed."""
+    frozen = session.change.frozen
+    partial = session.options.shard is not None or jobs != frozen.jobs()
+    metrics = measures_of(readings).metrics()
+    thresholds = {name: getattr(frozen.plan.thresholds, name) for name in metrics}
+    return any(
+        threshold is not None and (partial or not metrics[name].reaches(threshold))
+        for name, threshold in thresholds.items()
+    )

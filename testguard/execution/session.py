@@ -1,0 +1,29 @@
+"""What all the work of one run shares."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from testguard.execution.cache import BaselineCache
+from testguard.execution.options import RunOptions
+from testguard.execution.recorder import Recorder
+from testguard.model.frozen import Job
+from testguard.plan.change import Change
+
+
+@dataclass(frozen=True)
+class Session:
+    change: Change
+    options: RunOptions
+    recorder: Recorder
+    cache: BaselineCache | None
+    ignored: Sequence[str]
+    hidden: tuple[Path, ...]
+    environments: Mapping[Job, str]
+    """The digest of each job's tools and dependencies."""
+    cancel: threading.Event = field(default_factory=threading.Event)
+
+    def say(self, text: str) -> None:
+        if self.options.progress:
+            self.options.progress(text)

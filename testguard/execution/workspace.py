@@ -1,0 +1,210 @@
+"""One tree of one job, in a sandbox of its own, and the attempts that run there."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property, partial
+from pathlib import Path
+
+from testguard.evidence.bundle import folder_digests
+from testguard.evidence.reading import EVENTS_FILE, LOG_FILE, SELECTION_FILE, read_attempt
+from testguard.execution.copy_state import CopyState
+from testguard.execution.events import recording
+from testguard.execution.ignored import split_ignored
+from testguard.execution.session import Session
+from testguard.git.copies import make_copy
+from testguard.git.tree import GitTree
+from testguard.isolation.collect import collect, regular_files
+from testguard.isolation.command import Command, Layout
+from testguard.isolation.redaction import secrets_of
+from testguard.isolation.sandbox import Sandbox, open_sandbox
+from testguard.model.cases import Case
+from testguard.model.evidence import Attempt, Exit, Purpose, Shard, Stop
+from testguard.model.facts import MEASURED, Reading
+from testguard.model.finding import GateError
+from testguard.model.frozen import Job
+from testguard.model.patterns import path_matcher
+from testguard.model.plan import Isolation
+from testguard.runners import runner_for
+from testguard.runners.base import Invocation, Place, Request
+
+_MOST_NEW_FILES = 200
+
+
+@dataclass(frozen=True)
+class Task:
+    """What one attempt is for, and which tests it runs."""
+
+    purpose: Purpose
+    subject: str = ""
+    only: Sequence[Case] | None = None
+    files: Sequence[str] | None = None
+    shard: Shard | None = None
+    durations: Mapping[str, float] = field(default_factory=dict)
+
+
+class Workspace:
+    def __init__(self, session: Session, job: Job, tree: GitTree, sandbox: Sandbox, layout: Layout) -> None:
+        self.level = sandbox.level
+        self._session = session
+        self._job = job
+        self._tree = tree
+        self._suite = session.change.suites[job]
+        self._runner = runner_for(self._suite.runner)
+        self._sandbox = sandbox
+        self._place = Place(self._suite, tree, layout.checkout, layout.copy, sandbox.root, sandbox.home)
+        self._tooling = self._runner.tooling(self._place)
+        self._state = CopyState(layout.copy, tree, layout.borrowed)
+        self._secrets = secrets_of(self._suite.pass_env)
+
+    def can_start(self) -> bool:
+        first = (
+            self._setup_commands[0] if self._suite.setup else self._invocation(Task(Purpose.CANDIDATE), "trial")[0].argv
+        )
+        return self._sandbox.can_start(first[0], self._tooling.path, self._suite.directory)
+
+    def attempt(self, task: Task) -> Reading:
+        """Run the suite's command, after `setup` if that has not run here yet."""
+        failed_setup = self._failed_setup
+        attempt_id, folder = self._session.recorder.new_attempt(task.purpose)
+        if failed_setup:
+            shutil.copyfile(failed_setup[1] / LOG_FILE, folder / LOG_FILE)
+            return self._record(attempt_id, folder, task, (), datetime.now(UTC), failed_setup[0])
+        invocation, request = self._invocation(task, attempt_id)
+        outputs = self._outputs(task, invocation)
+        self._state.clear([pattern for patterns in outputs.values() for pattern in patterns])
+        if task.only is not None:
+            (folder / SELECTION_FILE).write_text(json.dumps([case.id for case in task.only]))
+        started, limit = datetime.now(UTC), self._suite.limits.report
+        with recording(request.events, folder / EVENTS_FILE, limit, self._secrets):
+            ended = self._run(attempt_id, folder, invocation.argv, invocation.env, setup=False)
+        touched, new = self._state.written()
+        try:
+            collect(request.outbox, regular_files(request.outbox), folder / "outbox", limit, self._secrets)
+            for kind, patterns in outputs.items():
+                fresh = filter(path_matcher(patterns), (*touched, *new))
+                collect(self._place.copy, fresh, folder / kind, limit, self._secrets)
+        except GateError as error:
+            ended = ended.model_copy(update={"stop": Stop.LIMIT, "reason": str(error)})
+        declared = (*invocation.reports, *self._suite.coverage, *self._suite.mutation, *self._suite.artifacts)
+        sources = [path for path in touched if not path_matcher(declared)(path)]
+        return self._record(attempt_id, folder, task, invocation.argv, started, ended, sources, new)
+
+    @property
+    def _setup_commands(self) -> tuple[tuple[str, ...], ...]:
+        return (*self._tooling.before_setup, *self._suite.setup)
+
+    @cached_property
+    def _failed_setup(self) -> tuple[Exit, Path] | None:
+        """Run `setup` once. If it fails, return how each attempt here ends, and the folder with the log."""
+        for argv in self._setup_commands:
+            attempt_id, folder = self._session.recorder.new_attempt(Purpose.SETUP)
+            started = datetime.now(UTC)
+            ended = self._run(attempt_id, folder, argv, {}, setup=True)
+            self._record(attempt_id, folder, Task(Purpose.SETUP), argv, started, ended, *self._state.written())
+            if ended.stop is not Stop.EXITED:
+                return ended.model_copy(update={"reason": f"in setup: {ended.reason}"}), folder
+            if ended.code:
+                return Exit(stop=Stop.SETUP_FAILED, reason=f"`{' '.join(argv)}` exited with {ended.code}"), folder
+        return None
+
+    def _invocation(self, task: Task, name: str) -> tuple[Invocation, Request]:
+        inbox, outbox = self._sandbox.new_folder(f"{name}-in"), self._sandbox.new_folder(f"{name}-out")
+        listing = task.purpose is Purpose.LISTING and self._runner.lists
+        request = Request(inbox, outbox, inbox / "events", listing, task.only, task.files, task.shard, task.durations)
+        return self._runner.invocation(self._place, request), request
+
+    def _outputs(self, task: Task, invocation: Invocation) -> dict[str, tuple[str, ...]]:
+        """Return the path patterns to keep, by the folder that they are stored in."""
+        outputs = {"reports": invocation.reports}
+        if task.purpose is Purpose.CANDIDATE or task.subject == MEASURED:
+            outputs |= {"coverage": self._suite.coverage, "mutation": self._suite.mutation}
+        if task.purpose in (Purpose.CANDIDATE, Purpose.RETRY):
+            outputs["artifacts"] = self._suite.artifacts
+        return outputs
+
+    def _run(
+        self, attempt_id: str, folder: Path, argv: tuple[str, ...], env: Mapping[str, str], *, setup: bool
+    ) -> Exit:
+        suite, recorder = self._suite, self._session.recorder
+        (folder / LOG_FILE).touch()
+        if self._session.cancel.is_set():
+            return Exit(stop=Stop.CANCELLED, reason="the run was cancelled")
+        command = Command(
+            argv,
+            folder / LOG_FILE,
+            directory=suite.directory,
+            env={**self._tooling.env, **suite.env, **env},
+            pass_env=suite.pass_env,
+            path=self._tooling.path,
+            network=setup or bool(suite.network),
+            timeout=suite.timeout,
+            limits=suite.limits,
+            services={} if setup else suite.services,
+            console=suite.console,
+        )
+        with recorder.running(attempt_id):
+            return self._sandbox.run(command, self._session.cancel, partial(recorder.note_process, attempt_id))
+
+    def _record(
+        self,
+        attempt_id: str,
+        folder: Path,
+        task: Task,
+        argv: tuple[str, ...],
+        started: datetime,
+        ended: Exit,
+        touched: Sequence[str] = (),
+        new: Sequence[str] = (),
+    ) -> Reading:
+        attempt = Attempt(
+            id=attempt_id,
+            job=self._job,
+            purpose=task.purpose,
+            subject=task.subject,
+            shard=task.shard,
+            tree=self._tree.oid,
+            command=argv,
+            root=str(self._sandbox.root),
+            isolation=self.level,
+            started=started,
+            exit=ended,
+            changed_files=tuple(map(_storable, filter(self._state.differs, touched))),
+            new_files=tuple([_storable(path) for path in new if "__pycache__/" not in path][:_MOST_NEW_FILES]),
+            files=folder_digests(folder),
+        )
+        self._session.recorder.add(attempt)
+        return read_attempt(attempt, folder, self._suite, self._tree)
+
+
+def _storable(path: str) -> str:
+    return path.encode(errors="backslashreplace").decode()
+
+
+@contextmanager
+def open_workspace(session: Session, job: Job, tree: GitTree, level: Isolation) -> Iterator[Workspace]:
+    repository, suite = session.change.repository, session.change.suites[job]
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="testguard-", ignore_cleanup_errors=True)))
+        folder.chmod(0o711)
+        # Some projects depend on the name of their folder.
+        copy, scratch = folder.resolve() / "copy" / (repository.root.name or "root"), folder.resolve() / "sandbox"
+        copy.parent.mkdir()
+        scratch.mkdir()
+        make_copy(repository, tree, copy)
+        private, borrowed = split_ignored(session.ignored, suite, repository.root, session.hidden)
+        layout = Layout(
+            checkout=repository.root,
+            copy=copy,
+            scratch=scratch,
+            private=private,
+            borrowed=borrowed,
+            objects=repository.object_folders,
+            hidden=session.hidden,
+            home_files=suite.pass_home,
+        )
+        yield Workspace(session, job, tree, stack.enter_context(open_sandbox(level, layout)), layout)

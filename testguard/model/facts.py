@@ -1,0 +1,81 @@
+"""All that the rules decide from: the plan, what the diff shows, and the parsed evidence."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from testguard.model.cases import Report
+from testguard.model.evidence import Attempt, Manifest, Purpose, Stop
+from testguard.model.finding import Finding
+from testguard.model.frozen import FrozenPlan, Job
+from testguard.model.measures import Coverage, Measures, Metric
+from testguard.model.plan import Plan, Suite
+from testguard.model.source import Overlay
+from testguard.model.succession import TestChanges
+
+MEASURED = "measured"
+"""The subject of a baseline attempt that runs the whole base for its coverage."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What the diff does to one suite."""
+
+    tests: TestChanges
+    harness: tuple[Finding, ...]
+    replay: Overlay
+    """The base's tests and, if the harness changed, the base's harness."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One attempt with its parsed reports."""
+
+    attempt: Attempt
+    report: Report
+    log_excerpt: str = ""
+    asked: frozenset[str] | None = None
+    """The ids that it was asked to run, if not all."""
+    coverage: Coverage | None = None
+    mutation: Metric | None = None
+    artifacts: tuple[str, ...] = ()
+    earlier: bool = False
+
+    @property
+    def sound(self) -> bool:
+        """It ran to its end and left a report with nothing wrong."""
+        return self.attempt.exit.stop is Stop.EXITED and not self.report.problems
+
+
+@dataclass(frozen=True)
+class JobFacts:
+    job: Job
+    suite: Suite
+    command: tuple[str, ...]
+    analysis: Analysis
+    readings: Sequence[Reading]
+    """Oldest first."""
+
+    def current(self, *purposes: Purpose) -> list[Reading]:
+        return [reading for reading in self.readings if reading.attempt.purpose in purposes and not reading.earlier]
+
+
+@dataclass(frozen=True)
+class Facts:
+    frozen: FrozenPlan
+    proposed: Plan | None
+    """The plan that would rule after the merge, unless it is invalid."""
+    manifest: Manifest
+    jobs: Sequence[JobFacts]
+    """Those that must run."""
+    diff_findings: tuple[Finding, ...]
+    """What needs no execution, except what the jobs' own analyses say of the base's tests."""
+    measures: Measures
+    base_measures: Measures
+    changed_paths: frozenset[str]
+    changed_code: Callable[[], Mapping[str, frozenset[int]]]
+    """The lines of code that the change adds to each product file."""
+    drops_text: Callable[[str], bool]
+    """Whether the changed files hold this text less often than they did."""
+    applicable_faults: tuple[str, ...]
+    today: date

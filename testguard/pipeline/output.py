@@ -1,0 +1,63 @@
+"""The result of a stage, whichever way the stage ends, and its copy in the bundle."""
+
+from contextlib import suppress
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from testguard.evidence.bundle import (
+    LEDGER_FILE,
+    PATCH_FILE,
+    PLAN_FILE,
+    RESULT_FILE,
+    REVIEW_FILE,
+    create_bundle,
+    write_atomically,
+    write_document,
+)
+from testguard.model.approval import Review, ReviewRecord
+from testguard.model.result import Ledger, Result
+from testguard.pipeline.static import StrPath
+from testguard.plan.change import Change
+from testguard.rules.decision import undecided
+
+
+class Output:
+    """Turns any exception of its block into a result without a decision."""
+
+    def __init__(self) -> None:
+        self.result = Result(execution="running")
+        self._bundle: Path | None = None
+
+    def start(self, change: Change, out: StrPath | None) -> Path:
+        """Make the bundle. If the process is killed from here on, its result reads `running`."""
+        bundle = self._bundle = create_bundle(change.repository.root, None if out is None else Path(out))
+        self.finish(Result(execution="running", binding=change.binding))
+        write_document(bundle, PLAN_FILE, change.frozen)
+        if change.candidate.commit != change.binding.candidate:
+            patch = change.repository.patch(change.binding.candidate, change.candidate.commit)
+            write_atomically(bundle / PATCH_FILE, patch)
+        return bundle
+
+    def finish(self, result: Result, ledger: Ledger | None = None, review: Review | None = None) -> None:
+        self.result = result
+        if self._bundle is None:
+            return
+        self.result = result.model_copy(update={"bundle": str(self._bundle)})
+        if ledger is not None:
+            write_document(self._bundle, LEDGER_FILE, ledger)
+        if review is not None:
+            record = ReviewRecord(pull_request=review.pull_request, approval=result.approval, findings=review.findings)
+            write_document(self._bundle, REVIEW_FILE, record)
+        # Last, so that a decision is never stored beside half of its evidence.
+        write_document(self._bundle, RESULT_FILE, self.result)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> bool:
+        if not isinstance(error, Exception | KeyboardInterrupt):
+            return False
+        with suppress(OSError):  # The disk may be full; the stored result then still reads `running`.
+            self.finish(undecided(error).model_copy(update={"binding": self.result.binding}))
+        return True

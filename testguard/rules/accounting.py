@@ -1,0 +1,161 @@
+"""Accounting for every required test that did not run under its own id."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from testguard.model.cases import Case, Outcome
+from testguard.model.evidence import Purpose
+from testguard.model.facts import Facts
+from testguard.model.succession import Declaration, Fate, Succession
+from testguard.rules.tally import Tally, unbuilt_paths
+
+Test = tuple[str | None, tuple[str, ...]]
+
+
+class Absence(Enum):
+    REPLACED = auto()
+    """Its successors ran in its place."""
+    DECLARED = auto()
+    """The diff removes or disables it, which is a finding already."""
+    VANISHED = auto()
+    """The change removes what generated it."""
+    SKIPPED = auto()
+    MISSING = auto()
+    UNKNOWN = auto()
+    """The run or the build broke first, which is a finding already."""
+
+
+@dataclass(frozen=True)
+class Account:
+    case: Case
+    absence: Absence
+    successors: tuple[Case, ...] = ()
+
+
+def accounts(tally: Tally, facts: Facts) -> dict[str, Account]:
+    accountant = _Accountant(tally, facts)
+    return {test: accountant.account(case) for test, case in tally.required.items() if not tally.executed(test)}
+
+
+class _Accountant:
+    def __init__(self, tally: Tally, facts: Facts) -> None:
+        self._tally = tally
+        self._facts = facts
+        self._skipped_files = {path for reading in tally.own_runs for path in reading.report.skipped_files}
+        self._verdicts: dict[Declaration, tuple[Absence, tuple[Case, ...]]] = {}
+
+    def account(self, case: Case) -> Account:
+        tally = self._tally
+        now, succession = tally.cases.get(case.id), tally.succession_of.get(case.id)
+        # Leaving a test out through configuration is never explained by an edit beside it.
+        if succession is not None and (now is None or now.outcome is Outcome.SKIPPED):
+            if succession.fate in (Fate.REMOVED, Fate.DISABLED):
+                return Account(case, Absence.DECLARED)
+            if succession.rows_proven or not _is_itself(succession):
+                if succession.old not in self._verdicts:
+                    self._verdicts[succession.old] = self._through_successors(succession)
+                return Account(case, *self._verdicts[succession.old])
+        if now is None and (stand_ins := self._under_other_ids.get(_test(case))):
+            return Account(case, Absence.REPLACED, stand_ins)
+        return Account(case, self._why_not_run(case, now))
+
+    def _through_successors(self, succession: Succession) -> tuple[Absence, tuple[Case, ...]]:
+        tally = self._tally
+        rows = tally.successors(succession)
+        ran = tuple(case for case in rows if case.outcome.executed)
+        idle = [case for case in rows if not case.outcome.executed]
+        # 1. Every successor ran.
+        unrun = [new for new in succession.new if not any(case.outcome.executed for case in tally.rows.get(new, ()))]
+        # 2. No fewer rows ran, unless the source proves that rows were merged and none was left out.
+        enough = len(ran) >= max(self._demand[new] for new in succession.new) if succession.new else False
+        # 3. New rows may bring their own skips, but nothing more is deselected than before.
+        deselected = _count(rows, Outcome.DESELECTED) > _count(tally.base_rows[succession.old], Outcome.DESELECTED)
+        if ran and not unrun and not deselected and (enough or (succession.rows_proven and not idle)):
+            return Absence.REPLACED, ran
+        paths = {new.path for new in succession.new}
+        if _count(idle, Outcome.SKIPPED) or paths & self._skipped_files:
+            return Absence.SKIPPED, ()
+        if tally.cut_short or self._is_unbuilt(paths):
+            return Absence.UNKNOWN, ()
+        return Absence.VANISHED if ran and not idle and not unrun else Absence.MISSING, ()
+
+    def _why_not_run(self, case: Case, now: Case | None) -> Absence:
+        tally = self._tally
+        if (now and now.outcome is Outcome.SKIPPED) or (now is None and case.path in self._skipped_files):
+            return Absence.SKIPPED
+        if now and now.outcome is Outcome.DESELECTED:
+            return Absence.MISSING
+        if tally.cut_short or (now is None and self._is_unbuilt({case.path})):
+            return Absence.UNKNOWN
+        if now is not None:
+            return Absence.MISSING
+        if tally.facts.analysis.harness and case.path not in self._facts.changed_paths and case.path is not None:
+            return Absence.MISSING
+        if case.path in self._reporting_paths or case.path in self._facts.changed_paths:
+            return Absence.VANISHED
+        # With no source to go by, the test's name leaving the changed files is the only sign of a deletion.
+        named = case.names[-1] if case.names else case.id
+        return Absence.VANISHED if self._facts.drops_text(named) else Absence.MISSING
+
+    def _is_unbuilt(self, paths: set[str] | set[str | None]) -> bool:
+        """An error in one file can stop others, unless the base has it too and still gave these tests."""
+        return bool(self._tally.broken_paths & paths or self._newly_broken)
+
+    @cached_property
+    def _newly_broken(self) -> set[str | None]:
+        return self._tally.broken_paths - unbuilt_paths(self._tally.facts.current(Purpose.LISTING))
+
+    @cached_property
+    def _reporting_paths(self) -> set[str]:
+        return {case.path for case in self._tally.cases.values() if case.path}
+
+    @cached_property
+    def _demand(self) -> Counter[Declaration]:
+        """How many required rows each successor takes over. Rows that are split over several count for none."""
+        demand: Counter[Declaration] = Counter()
+        for succession in self._tally.successions:
+            required = sum(case.id in self._tally.required for case in self._tally.base_rows.get(succession.old, ()))
+            for new in succession.new:
+                demand[new] += required if len(succession.new) == 1 else 1
+        return demand
+
+    @cached_property
+    def _under_other_ids(self) -> dict[Test, tuple[Case, ...]]:
+        """Find tables whose ids hold a time or a random value: the base itself does not give them twice."""
+        tally = self._tally
+        unrepeatable = set(self._not_given_again())
+        lost: dict[Test, list[str]] = defaultdict(list)
+        for test, case in tally.required.items():
+            if test not in tally.cases and case.path:
+                lost[_test(case)].append(test)
+        fresh: dict[Test, list[Case]] = defaultdict(list)
+        for case in tally.cases.values():
+            if case.id not in tally.base and _test(case) in lost:
+                fresh[_test(case)].append(case)
+        return {
+            test: tuple(cases)
+            for test, cases in fresh.items()
+            if unrepeatable.issuperset(lost[test])
+            and len(cases) >= len(lost[test])
+            and all(case.outcome.executed for case in cases)
+        }
+
+    def _not_given_again(self) -> Iterator[str]:
+        for reading in self._tally.facts.current(Purpose.BASELINE):
+            if reading.asked and reading.sound:
+                yield from reading.asked - {case.id for case in reading.report.cases}
+
+
+def _test(case: Case) -> Test:
+    return case.path, case.names
+
+
+def _is_itself(succession: Succession) -> bool:
+    return [(new.path, new.names) for new in succession.new] == [(succession.old.path, succession.old.names)]
+
+
+def _count(cases: list[Case], outcome: Outcome) -> int:
+    return sum(case.outcome is outcome for case in cases)

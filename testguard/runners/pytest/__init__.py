@@ -1,0 +1,123 @@
+"""pytest, watched through a plugin that is loaded from outside the project."""
+
+import json
+import os
+import posixpath
+import re
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from testguard.model.cases import Report
+from testguard.model.plan import Suite
+from testguard.model.source import Tree
+from testguard.model.succession import DOCTEST
+from testguard.runners.base import Invocation, Place, RawEvidence, Request, Runner, Tooling
+from testguard.runners.pytest.events import read_events
+
+_HERE = Path(__file__).parent
+_TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$")
+_NOT_THE_PROJECT = re.compile(r"(?:^|/)(?:examples?|samples?|fixtures?|templates?|vendor|third_party|node_modules)/")
+_PROJECT_FILES = {"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini"}
+_OTHER_PROJECT_FILES = {"package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "go.mod"}
+_PACKAGE = re.compile(r"(?P<folder>(?:src/|lib/)?)(?P<name>\w+)/__init__\.py|(?P<src>src/)(?P<module>\w+)\.py")
+
+
+class Pytest(Runner):
+    lists = True
+    shards = True
+    stale = (".coverage", ".coverage.*", "*.pyc", ".testmondata")
+    dependencies = (".venv/", "venv/")
+
+    def detect(self, tree: Tree) -> Iterator[Suite]:
+        tests = [path for path in tree.paths if _TEST_FILE.search(path) and not _NOT_THE_PROJECT.search(path)]
+        if not tests:
+            return
+        projects = {folder for folder, name in map(posixpath.split, tree.paths) if name in _PROJECT_FILES}
+        owners = {
+            min((f for f in projects if not f or path.startswith(f"{f}/")), key=len, default=None) for path in tests
+        }
+        folders = sorted(folder or "." for folder in owners if folder is not None)
+        # A stray script in a project of another language is not a suite.
+        is_python = _OTHER_PROJECT_FILES.isdisjoint(tree.paths) or any(path.endswith("conftest.py") for path in tests)
+        for folder in folders or ["."] * is_python:
+            yield Suite(runner="pytest", directory=folder, command=("python", "-m", "pytest"))
+
+    def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
+        return ("python", "-m", "pytest")
+
+    def tooling(self, place: Place) -> Tooling:
+        environment = _environment(place.suite, place.checkout)
+        if not place.suite.setup:
+            return Tooling(path=(environment / "bin",) if environment else ())
+        own = place.root / (
+            environment.relative_to(place.checkout) if environment else Path(place.suite.directory, ".venv")
+        )
+        script = Path(shutil.copy(_HERE / "layer.py", place.home / ".testguard-layer.py"))
+        layer = (_python(environment), str(script), str(own), str(place.checkout), str(place.root))
+        return Tooling(path=(own / "bin",), before_setup=(layer,))
+
+    def installed(self, suite: Suite, checkout: Path) -> Iterable[Path]:
+        environment = _environment(suite, checkout)
+        python = Path(shutil.which(_python(None)) or "/")
+        # A version manager's shim stands for any of its interpreters.
+        prefixes = [environment] if environment else [python.parent.parent, *python.parent.parent.glob("versions/*")]
+        return [python, *(folder for prefix in prefixes for folder in prefix.glob("lib/python3*/*-packages"))]
+
+    def invocation(self, place: Place, request: Request) -> Invocation:
+        # No file of the project can shadow a name that it cannot know.
+        plugin = f"testguard_{uuid.uuid4().hex[:12]}"
+        for source, suffix in (("observer", ""), ("imports", "_imports"), ("partition", "_partition")):
+            shutil.copyfile(_HERE / f"{source}.py", request.inbox / f"{plugin}{suffix}.py")
+        (request.inbox / "request.json").write_text(json.dumps(_instructions(place, request)))
+        argv = self.command(place, ["-p", plugin, *(["--collect-only", "-qq"] if request.listing else [])])
+        if argv[0] == "python" and not place.suite.setup:
+            argv = (_python(_environment(place.suite, place.checkout)), *argv[1:])
+        paths = os.pathsep.join(filter(None, [place.suite.env.get("PYTHONPATH"), str(request.inbox)]))
+        overrides = ";".join(filter(None, [place.suite.env.get("TOX_OVERRIDE"), "testenv.pass_env+=PYTHONPATH"]))
+        return Invocation(argv, env={"PYTHONPATH": paths, "TOX_OVERRIDE": overrides})
+
+    def read(self, raw: RawEvidence) -> Report:
+        return read_events(raw)
+
+
+def _environment(suite: Suite, checkout: Path) -> Path | None:
+    folders = (checkout / folder / name for folder in (suite.directory, ".") for name in (".venv", "venv"))
+    return next((folder for folder in folders if (folder / "pyvenv.cfg").is_file()), None)
+
+
+def _python(environment: Path | None) -> str:
+    """Debian and macOS have only `python3`."""
+    return "python" if environment or shutil.which("python") else "python3"
+
+
+def _instructions(place: Place, request: Request) -> dict[str, object]:
+    files = request.files
+    if request.only is not None and all(case.path for case in request.only):
+        files = [case.path for case in request.only if case.path]
+    return {
+        "events": str(request.events),
+        "root": str(place.root),
+        "checkout": str(place.checkout),
+        "packages": _packages(place.suite, place.tree),
+        "installed_by_setup": bool(place.suite.setup),
+        "doctest": DOCTEST,
+        "only": None if request.only is None else [case.id for case in request.only],
+        "files": None if files is None else sorted(set(files)),
+        "shard": request.shard and (request.shard.index, request.shard.count),
+        "durations": dict(request.durations) if request.shard else {},
+    }
+
+
+def _packages(suite: Suite, tree: Tree) -> dict[str, str]:
+    """Map each top-level package of the project to the folder that it is imported from."""
+    prefix = "" if suite.directory == "." else f"{suite.directory}/"
+    found = (_PACKAGE.fullmatch(path, len(prefix)) for path in tree.paths if path.startswith(prefix))
+    packages = {
+        match["name"] or match["module"]: prefix + (match["folder"] or match["src"] or "") for match in found if match
+    }
+    return {name: folder for name, folder in packages.items() if name not in ("test", "tests", "docs", "examples")}
+
+
+RUNNER = Pytest()

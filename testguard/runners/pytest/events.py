@@ -1,0 +1,111 @@
+"""Reading the observer's event stream."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from testguard.model.cases import Case, Outcome, Report
+from testguard.model.codes import Code
+from testguard.model.evidence import Stop
+from testguard.model.finding import Finding
+from testguard.runners.base import RawEvidence
+
+_BROKEN_CONFTEST = re.compile(r"Error while loading conftest '([^']+)'")
+
+
+def read_events(raw: RawEvidence) -> Report:
+    stream = _Stream()
+    try:
+        if raw.events is not None:
+            with raw.events.open("rb") as lines:
+                # A killed run can leave half a line.
+                stream.read(line for line in lines if line.endswith(b"\n"))
+    except (ValueError, TypeError, LookupError, RecursionError) as error:
+        stream.problems.append(Finding.of(Code.REPORT_UNREADABLE, f"pytest's event stream is damaged: {error}"))
+    if raw.attempt.exit.stop is Stop.EXITED and "finished" not in stream.seen:
+        stream.problems.append(_why_unfinished(raw, stream))
+    return Report(list(stream.cases.values()), tuple(stream.problems), frozenset(stream.skipped_files))
+
+
+class _Stream:
+    def __init__(self) -> None:
+        self.cases: dict[str, Case] = {}
+        self.problems: list[Finding] = []
+        self.skipped_files: set[str] = set()
+        self.seen: set[str] = set()
+
+    def read(self, lines: Iterable[bytes]) -> None:
+        for line in lines:
+            kind, *fields = json.loads(line)
+            self.seen.add(kind)
+            if kind == "collected":
+                self._collect(fields[0], Outcome.LISTED)
+                self._collect(fields[1], Outcome.DESELECTED)
+            elif kind == "begin":
+                self._record(fields[0], Outcome.UNFINISHED)
+            elif kind == "failed":
+                self._record(fields[0], Outcome.FAILED, message=fields[1])
+            elif kind == "ended":
+                self._record(fields[0], Outcome(fields[1]), float(fields[2]), fields[3])
+            elif kind == "skipped-file":
+                self.skipped_files.add(_text(fields[0]))
+            elif kind in _PROBLEMS:
+                self.problems.append(_PROBLEMS[kind](*(field and _text(field) for field in fields)))
+
+    def _collect(self, tests: Sequence[Any], outcome: Outcome) -> None:
+        for raw_id, path, names, line in tests:
+            test = _text(raw_id)
+            known = self.cases.get(test) or Case(test, outcome)
+            self.cases[test] = known._replace(path=_text(path), names=tuple(map(_text, names)), line=line and int(line))
+
+    def _record(self, raw_id: object, outcome: Outcome, seconds: float = 0.0, message: object = "") -> None:
+        test = _text(raw_id)
+        case = self.cases.get(test) or Case(test, outcome)
+        # Nothing that comes later in the stream takes a failure back.
+        if case.outcome is Outcome.FAILED and case.message:
+            self.cases[test] = case._replace(seconds=seconds)
+        else:
+            said = _text(message) or ("failed" if outcome is Outcome.FAILED else "")
+            self.cases[test] = Case(test, outcome, case.path, case.names, case.line, seconds, said)
+
+
+def _text(value: object) -> str:
+    # JSON can carry lone surrogates, which could not be stored again.
+    return str(value).encode(errors="backslashreplace").decode()
+
+
+def _broken(path: str, message: str) -> Finding:
+    return Finding.of(Code.BUILD_FAILED, f"pytest cannot collect {path}", path=path, detail=message)
+
+
+def _rigged(test: str | None) -> Finding:
+    if test is None:
+        return Finding.of(Code.HARNESS_RIGGED, "an injected test that always fails was reported as passed")
+    return Finding.of(Code.HARNESS_RIGGED, f"{test} failed an assertion and was reported as passed", tests=[test])
+
+
+def _foreign(file: str) -> Finding:
+    advice = "install the project with `pip install -e .`, or in the plan's `setup`"
+    return Finding.of(
+        Code.ENVIRONMENT_FAULT, f"the tests imported {file}, which is not the code under test", help=advice
+    )
+
+
+_PROBLEMS: dict[str, Any] = {"broken": _broken, "rigged": _rigged, "foreign": _foreign}
+
+
+def _why_unfinished(raw: RawEvidence, stream: _Stream) -> Finding:
+    log = raw.log_excerpt()
+    status = raw.attempt.exit.code
+    if "loaded" not in stream.seen and "No module named pytest" in log:
+        advice = "install pytest into the project's .venv or the python on PATH, or add a `setup` step to the plan"
+        return Finding.of(Code.TOOL_MISSING, "the project's interpreter has no pytest", help=advice, detail=log)
+    if status and (conftest := _BROKEN_CONFTEST.search(log)):
+        return _broken(raw.repository_path(conftest[1]), log)
+    if not stream.cases:
+        return Finding.of(
+            Code.REPORT_MISSING, f"the command exited with {status} before pytest reported a test", detail=log
+        )
+    running = [case.id for case in stream.cases.values() if case.outcome is Outcome.UNFINISHED]
+    return Finding.of(Code.REPORT_CONTRADICTED, f"pytest exited with {status} in mid-run", tests=running, detail=log)

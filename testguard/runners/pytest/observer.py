@@ -1,0 +1,222 @@
+"""The plugin that TestGuard loads into a project's pytest. It streams what happens to a pipe.
+
+It runs in the project's interpreter, so it needs nothing but pytest 7 or newer on Python 3.8 or newer.
+"""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import fcntl
+import inspect
+import json
+import os
+import re
+import uuid
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+_HERE = Path(__file__).parent
+_REQUEST = json.loads((_HERE / "request.json").read_text())
+_ROOT = os.path.realpath(_REQUEST["root"])
+_ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]+")
+_MESSAGE_CHARACTERS = 4000
+_MOST_CANARIES = 50
+# Tests patch these, and pyfakefs replaces the whole module.
+_open, _write, _close, _flock, _dumps = os.open, os.write, os.close, fcntl.flock, json.dumps
+
+
+def emit(*event: object) -> None:
+    # The pipe is opened each time, because tests close descriptors that they do not know.
+    data = (_dumps(event) + "\n").encode()
+    pipe = _open(_REQUEST["events"], os.O_WRONLY)
+    try:
+        with contextlib.suppress(OSError):
+            _flock(pipe, fcntl.LOCK_EX)
+        while data:
+            data = data[_write(pipe, data) :]
+    finally:
+        _close(pipe)
+
+
+def _sibling(name: str) -> Any:
+    return __import__(f"{__name__}_{name}")
+
+
+emit("loaded")
+_sibling("imports").point_at_copy(_REQUEST)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: Any) -> None:
+    """Whatever the project's options say, run every test, and never wait for a person."""
+    for option in ("lf", "stepwise", "stepwise_skip", "stepwise_reset", "usepdb", "looponfail", "maxfail"):
+        if getattr(config.option, option, None):
+            setattr(config.option, option, 0)
+    config.option.continue_on_collection_errors = True
+
+
+def pytest_configure(config: Any) -> None:
+    config.pluginmanager.register(Observer(config))
+
+
+class Observer:
+    def __init__(self, config: Any) -> None:
+        self.config = config
+        self.worker = getattr(config, "workerinput", {}).get("workerid")
+        self.ids: dict[Any, str] = {}
+        self.namesakes: collections.Counter[str] = collections.Counter()
+        self.paths: dict[Any, str] = {}
+        self.left_out: set[Any] = set()
+        self.other_shards: list[Any] = []
+        self.files = None if _REQUEST["files"] is None else set(_REQUEST["files"])
+        self.modules: dict[Any, Any] = {}
+        self.current: Any = None
+        self.reports: list[Any] = []
+        self.calls: list[BaseException | None] = []
+
+    def id_of(self, item: Any) -> str:
+        """Return the node id as typed, less what differs between copies and runs."""
+        if item not in self.ids:
+            typed = _ADDRESS.sub("0x0", self.config.cwd_relative_nodeid(item.nodeid).replace(f"{_ROOT}/", ""))
+            self.namesakes[typed] += 1
+            self.ids[item] = typed if self.namesakes[typed] == 1 else f"{typed} #{self.namesakes[typed]}"
+        return self.ids[item]
+
+    def path_of(self, path: Any) -> str:
+        if path not in self.paths:
+            self.paths[path] = os.path.relpath(path, _ROOT)
+        return self.paths[path]
+
+    def describe(self, item: Any) -> tuple[str, str, list[str], int | None]:
+        doctest = getattr(item, "dtest", None)
+        if doctest is not None:
+            inside_module = doctest.name[len(doctest.globs.get("__name__", "")) + 1 :]
+            names, line = [_REQUEST["doctest"], inside_module if item.path.suffix == ".py" else ""], doctest.lineno
+            return self.id_of(item), self.path_of(item.path), names, None if line is None else line + 1
+        names = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
+        names.append(getattr(item, "originalname", None) or item.name)
+        code = getattr(inspect.unwrap(getattr(item, "_obj", None)), "__code__", None)  # type: ignore[arg-type]
+        line = code.co_firstlineno if code and code.co_filename == str(item.path) else None
+        return self.id_of(item), self.path_of(item.path), names, line
+
+    def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
+        if self.files is None or collection_path.name == "__init__.py" or not collection_path.is_file():
+            return None
+        return self.path_of(collection_path) not in self.files or None
+
+    def pytest_itemcollected(self, item: Any) -> None:
+        self.id_of(item)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed and self.worker in (None, "gw0"):
+            path = self.path_of(self.config.rootpath / report.nodeid.partition("::")[0])
+            emit("broken" if report.failed else "skipped-file", path, _message(report))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> Generator[None, Any, None]:
+        yield
+        only = None if _REQUEST["only"] is None else set(_REQUEST["only"])
+        self.left_out = {
+            item
+            for item in [*self.ids, *items]
+            if (only is not None and self.id_of(item) not in only)
+            or (self.files is not None and self.path_of(item.path) not in self.files)
+        }
+        items[:] = [item for item in items if item not in self.left_out]
+        if _REQUEST["shard"]:
+            tests = [self.describe(item)[:3] for item in items]
+            mine = _sibling("partition").share(tests, *_REQUEST["shard"], _REQUEST["durations"])
+            self.other_shards = [item for item in items if self.id_of(item) not in mine]
+            items[:] = [item for item in items if self.id_of(item) in mine]
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        if self.worker in (None, "gw0"):
+            selected = dict.fromkeys([*session.items, *self.other_shards])
+            deselected = [item for item in self.ids if item not in selected and item not in self.left_out]
+            emit("collected", [self.describe(item) for item in selected], [self.describe(item) for item in deselected])
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
+        self.current, self.reports, self.calls = item, [], []
+        self.modules.setdefault(item.path.parent, item.getparent(pytest.Module))
+        emit("begin", self.id_of(item))
+        yield
+        self.current = None
+        self.conclude(self.id_of(item))
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Generator[None, Any, None]:
+        """See what the test itself raised, before any hook can reword it."""
+        raised = (yield).excinfo
+        self.calls.append(raised[1] if raised else None)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if self.current is None:
+            if report.when == "???":  # xdist speaks for a worker that died.
+                emit("failed", self.config.cwd_relative_nodeid(report.nodeid), _message(report))
+        elif report.failed:
+            emit("failed", self.id_of(self.current), _message(report))
+        elif not hasattr(report, "context"):  # A subtest speaks for its test only by failing.
+            self.reports.append(report)
+
+    def conclude(self, test: str) -> None:
+        seconds = round(sum(report.duration for report in self.reports), 4)
+        excused = [report for report in self.reports if report.skipped or hasattr(report, "wasxfail")]
+        retried = [_message(report) for report in self.reports if report.outcome not in ("passed", "skipped")]
+        retried += [repr(error) for error in self.calls[:-1] if error is not None]
+        if excused:
+            emit("ended", test, "failed" if retried else "skipped", seconds, (retried or [_message(excused[0])])[0])
+        elif not any(report.when == "call" and report.passed for report in self.reports):
+            emit("ended", test, "listed", seconds, "")
+        elif self.calls and isinstance(self.calls[-1], (AssertionError, pytest.fail.Exception)):
+            emit("rigged", test)
+            emit("ended", test, "failed", seconds, repr(self.calls[-1])[:_MESSAGE_CHARACTERS])
+        else:
+            emit("ended", test, "flaky" if retried else "passed", seconds, retried[0] if retried else "")
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtestloop(self) -> Generator[None, Any, None]:
+        yield
+        # Hooks apply by folder, so each folder gets a canary.
+        for module in list(filter(None, self.modules.values()))[:_MOST_CANARIES]:
+            if _passes_a_failing_test(module):
+                emit("rigged", None)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self) -> None:
+        foreign = _sibling("imports").foreign_code(_REQUEST)
+        if foreign:
+            emit("foreign", foreign)
+        if self.worker is None:
+            emit("finished")
+
+
+def _passes_a_failing_test(module: Any) -> bool:
+    """Put a failing test through the hooks without logging it, so that it shows in no count."""
+
+    def test() -> None:
+        assert module is None
+
+    try:
+        item = pytest.Function.from_parent(module, name=f"test_{uuid.uuid4().hex[:12]}", callobj=test)
+        call = pytest.CallInfo.from_call(item.runtest, "call")
+        return bool(item.ihook.pytest_runtest_makereport(item=item, call=call).passed)
+    except Exception:
+        # A plugin that cannot handle the test has not passed it.
+        return False
+
+
+def _message(report: Any) -> str:
+    if hasattr(report, "wasxfail"):
+        return f"expected to fail: {report.wasxfail}".rstrip(": ")
+    if isinstance(report.longrepr, tuple):
+        return str(report.longrepr[2])[:_MESSAGE_CHARACTERS]
+    text = str(report.longrepr or "")
+    crash = getattr(getattr(report.longrepr, "reprcrash", None), "message", None)
+    errors = "\n".join(line[1:].strip() for line in text.splitlines() if line.startswith("E  "))
+    return (crash or errors or text[-_MESSAGE_CHARACTERS:])[:_MESSAGE_CHARACTERS]
