@@ -140,7 +140,9 @@ def record(*findings, tests=None, attempts=None, left_out=(), **fields):
         "jobs": [JobSummary(job=UNIT, command=["pytest"], derived=False, seconds=1.5, skipped_on_base=0)],
     }
     result = Result(**defaults | fields)
-    planned = {status.id: {"tests": ["*"], "title": status.title} for status in result.requirements}
+    planned = {
+        status.id: {"tests": ["*"], "title": status.title, "origin": status.origin} for status in result.requirements
+    }
     planned |= {name: {"tests": ["*"]} for name in left_out}
     plan = Plan(version=1, suites={"unit": {"runner": "pytest"}}, requirements=planned)
     obligations = [

@@ -1,0 +1,83 @@
+"""Writing a project's first plan and CI files."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from testguard.git.repository import Repository, open_repository
+from testguard.model.codes import Code
+from testguard.model.finding import GateError
+from testguard.model.plan import PLAN_PATH
+from testguard.model.schemas import schema_text
+from testguard.model.source import Tree
+from testguard.onboarding.ci_files import SOURCE_PLACEHOLDER, ci_files
+from testguard.onboarding.plan_text import SCHEMA_PATH, plan_text
+from testguard.plan.derive import derive_plan
+
+Platform = Literal["github", "gitlab"]
+
+_BY_HAND = """\
+version: 1
+suites:
+  tests:
+    runner: junit
+    command: [make, test]
+    reports: ["build/*.xml"]"""
+
+
+@dataclass(frozen=True)
+class Adoption:
+    written: list[str]
+    kept: list[str]
+    """These were there already, and are untouched."""
+    branch: str
+    settings: list[str]
+    """What is left to do on the platform."""
+
+
+def initialise(path: Path, platforms: Sequence[Platform] = (), source: str | None = None) -> Adoption:
+    """Everything is worked out before anything is written, so an error leaves no half set-up."""
+    with open_repository(path) as repository:
+        root, branch = repository.root, _default_branch(repository)
+        has_plan = os.path.lexists(root / PLAN_PATH)
+        files = {PLAN_PATH: ""} if has_plan else _plan_files(repository.working_tree())
+    settings = []
+    for platform in platforms:
+        more_files, more_settings = ci_files(platform, branch, source or SOURCE_PLACEHOLDER)
+        files |= more_files
+        settings += more_settings
+    kept = [name for name in files if os.path.lexists(root / name)]
+    written = [name for name in files if name not in kept]
+    for name in written:
+        _create(root / name, files[name])
+    return Adoption(written, kept, branch, list(dict.fromkeys(settings)))
+
+
+def _plan_files(tree: Tree) -> dict[str, str]:
+    try:
+        plan = derive_plan(tree)
+    except GateError as error:
+        if error.finding.code is not Code.PLAN_INVALID:
+            raise
+        advice = f"write {PLAN_PATH} by hand; the plan above fits any command that writes JUnit XML"
+        message = "found no tests of pytest, Vitest, Jest, Playwright, Cargo, Maven or Gradle"
+        raise GateError(Code.USAGE_ERROR, message, help=advice, detail=_BY_HAND) from error
+    return {PLAN_PATH: plan_text(plan, tree), SCHEMA_PATH: schema_text("plan")}
+
+
+def _default_branch(repository: Repository) -> str:
+    try:
+        return repository.default_base().removeprefix("origin/")
+    except GateError:
+        return repository.git.line("branch", "--show-current") or "main"
+
+
+def _create(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except (FileExistsError, NotADirectoryError) as error:
+        raise GateError(Code.USAGE_ERROR, f"cannot write {path}: a file is in the way", help="move it") from error

@@ -1,0 +1,68 @@
+"""A first `.testguard.yml`, with comments."""
+
+import io
+import textwrap
+from collections.abc import Iterator
+
+from ruamel.yaml import YAML
+
+from testguard.model.plan import Plan, Suite
+from testguard.model.source import Tree
+from testguard.onboarding.setup import recipe_for
+from testguard.onboarding.setup.recipe import Recipe
+
+SCHEMA_PATH = ".testguard.schema.json"
+
+_HEAD = f"""\
+# yaml-language-server: $schema={SCHEMA_PATH}
+#
+# What TestGuard requires of every change. Only the base branch's copy counts, so an edit applies once it is merged.
+version: 1
+
+suites:
+"""
+_SUITE_OPTIONS = """\
+    # timeout: 20m             # for each command; one hour by default
+    # retries: 2               # of failed tests only; a pass on a retry is still flaky
+    # pass-env: [DATABASE_URL] # no other variable of the caller's gets in
+    # network: true            # if the tests themselves need it
+"""
+_TAIL = """
+# Who may approve the removal or weakening of a test. By default, anyone with write access but the author.
+# approvers: [ana, ben]
+
+# For a project with one maintainer: the author's own `testguard approve` comment counts.
+# self-approval: true
+
+# The public keys that may sign evidence go under `keys`. `testguard keygen` prints the lines.
+"""
+
+
+def plan_text(plan: Plan, tree: Tree) -> str:
+    suites = (
+        f"  {_flow(name)}:\n" + "".join(f"    {line}\n" for line in _suite_lines(suite, recipe_for(suite, tree)))
+        for name, suite in plan.suites.items()
+    )
+    return _HEAD + next(suites) + _SUITE_OPTIONS + "".join(f"\n{suite}" for suite in suites) + _TAIL
+
+
+def _suite_lines(suite: Suite, recipe: Recipe) -> Iterator[str]:
+    keys = suite.model_dump(mode="json", exclude_defaults=True)
+    keys |= {"env": {**recipe.env, **suite.env}, "network": recipe.network or suite.network}
+    yield from (f"{key}: {_flow(keys.pop(key))}" for key in ("runner", "directory") if key in keys)
+    steps = [*recipe.steps, *keys.pop("setup", ())]
+    if steps:
+        yield "# Runs first, in the sandbox but with network. Commands are lists and never pass through a shell."
+        yield "setup:"
+        yield from (f"  - {_flow(step)}" for step in steps)
+    for note in recipe.notes:
+        yield from (f"# {line}" for line in textwrap.wrap("".join(filter(str.isprintable, note)), 110))
+    yield from (f"{key}: {_flow(value)}" for key, value in keys.items() if value)
+
+
+def _flow(value: object) -> str:
+    """One line of YAML, quoted only where it has to be."""
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.default_flow_style, writer.allow_unicode, writer.width = True, False, 2**30
+    writer.dump([value], text)
+    return text.getvalue().strip()[1:-1]

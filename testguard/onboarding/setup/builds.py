@@ -1,0 +1,32 @@
+"""Fetching what Cargo, Maven and Gradle would otherwise download while they test."""
+
+import posixpath
+import re
+
+from testguard.onboarding.setup.recipe import Folder, Recipe
+
+_FIRST_GRADLE_WITH_DRY_RUN = (8, 3)
+
+
+def cargo_recipe(folder: Folder) -> Recipe:
+    return Recipe([["cargo", "fetch", *["--locked"] * bool(folder.nearest("Cargo.lock"))]])
+
+
+def maven_recipe(folder: Folder) -> Recipe:
+    """Code that does not compile is the test run's to report, as `build-failed`; so this step never fails."""
+    no_test = ["-Dtest=*Test*#noSuchTest", "-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"]
+    note = "Surefire fetches its JUnit provider only to run tests, so this asks for a test that is not there."
+    return Recipe([[_wrapper(folder, "mvnw", "mvn"), "-B", "--fail-never", "test", *no_test]], [note])
+
+
+def gradle_recipe(folder: Folder) -> Recipe:
+    root = folder.nearest("gradlew") or folder
+    pinned = re.search(r"gradle-(\d+)\.(\d+)", root.text("gradle/wrapper/gradle-wrapper.properties"))
+    if pinned and (int(pinned[1]), int(pinned[2])) < _FIRST_GRADLE_WITH_DRY_RUN:
+        return Recipe(notes=["This Gradle cannot fetch what the tests need without running them."], network=True)
+    return Recipe([[_wrapper(folder, "gradlew", "gradle"), "--no-daemon", "test", "--test-dry-run"]])
+
+
+def _wrapper(folder: Folder, script: str, program: str) -> str:
+    root = folder.nearest(script)
+    return posixpath.join(posixpath.relpath(root.path, folder.path), script) if root else program

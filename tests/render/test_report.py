@@ -1,0 +1,87 @@
+"""`sign`, `report` and `trace`, as they are typed."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from testguard import cli
+from testguard.evidence.signing import generate_key
+from testguard.model.finding import GateError
+from testguard.render.formats import FORMATS
+from tests.render.samples import FAILED, TIMEOUT, write_bundle
+
+PRIVATE, PUBLIC = generate_key()
+
+
+def call(*arguments, **env):
+    done = CliRunner().invoke(
+        cli.testguard, list(map(str, arguments)), env=env, standalone_mode=False, catch_exceptions=False
+    )
+    assert done.return_value == 0
+    return done.stdout
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    (tmp_path / "key.pub").write_bytes(PUBLIC)
+    (tmp_path / "key.pem").write_bytes(PRIVATE)
+    return write_bundle(tmp_path / "bundle", FAILED)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_each_format_is_the_same_on_stdout_and_in_a_file(bundle, tmp_path, name):
+    assert call("report", bundle, "--format", name, "--out", tmp_path / "new/report") == ""
+    assert call("report", bundle, "--format", name) == (tmp_path / "new/report").read_text()
+    assert "test-failed" in (tmp_path / "new/report").read_text()
+
+
+def test_a_signer_is_shown_only_when_its_key_is_given(bundle, tmp_path):
+    signed = call("sign", bundle, TESTGUARD_SIGNING_KEY=PRIVATE.decode())
+    assert json.loads(call("report", bundle, "--format", "json"))["signer"] is None
+    signer = json.loads(call("report", bundle, "--format", "json", "--pubkey", tmp_path / "key.pub"))["signer"]
+    assert signed.split()[-1] == signer["key_id"]
+
+
+def test_with_a_key_a_changed_bundle_gives_no_report(bundle, tmp_path):
+    call("sign", bundle, "--key", tmp_path / "key.pem")
+    (bundle / "result.json").write_text((bundle / "result.json").read_text().replace("BLOCK", "ALLOW"))
+    with pytest.raises(GateError, match=r"result\.json was changed"):
+        call("report", bundle, "--format", "html", "--out", tmp_path / "page.html", "--pubkey", tmp_path / "key.pub")
+    assert not (tmp_path / "page.html").exists()
+
+
+def test_guard_leaves_no_earlier_report_beside_a_run_without_a_decision(bundle, tmp_path):
+    out = tmp_path / "guard"
+    call("report", bundle, "--format", "guard", "--out", out)
+    assert json.loads((out / "report.json").read_text())["decision"] == "BLOCK"
+    with pytest.raises(GateError, match="no decision"):
+        call("report", write_bundle(tmp_path / "broken", TIMEOUT), "--format", "guard", "--out", out)
+    assert sorted(file.name for file in out.iterdir()) == ["contract.yaml", "facts.json"]
+
+
+def test_trace_prints_json(bundle):
+    [test] = json.loads(call("trace", bundle, "tests/*", "--format", "json"))["tests"]
+    assert all((bundle / name).is_file() for name in test["attempts"][0]["files"])
+    assert test["outcome"] == "passed"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["sign", "bundle"], "set TESTGUARD_SIGNING_KEY"),
+        (["sign", "bundle", "--key", "key.pub"], "found PUBLIC KEY"),
+        (["sign", "bundle", f"--key={PRIVATE.decode()}"], "never the key itself"),
+        (["report", "nowhere"], "bundle"),
+        (["report", "bundle", "--format", "guard"], "needs --out DIR"),
+        (["report", "bundle", "--out", "bundle/report.txt"], "would break the signature"),
+        (["report", "bundle", "--out", "."], "cannot write"),
+    ],
+    ids=["no-key", "public-key", "key-as-argument", "no-bundle", "no-folder", "into-bundle", "onto-folder"],
+)
+def test_a_mistake_exits_4_with_its_cause_and_never_shows_the_key(bundle, project, arguments, cause):
+    project.path = bundle.parent
+    done = project.cli(*arguments, env={"TESTGUARD_SIGNING_KEY": ""})
+    assert (done.returncode, done.stdout) == (4, "")
+    assert cause in done.stderr
+    assert PRIVATE.splitlines()[1].decode() not in done.stderr
