@@ -193,7 +193,8 @@ def read_binaries(lines: Iterable[str]) -> list[Binary]:
         header = _HEADER.search(line)
         if header and not transcripts[-1].quoting:
             transcripts[-1].take(line[: header.start()])
-            transcripts.append(_Transcript(Binary(*header.groups(""))))
+            source, executable, crate = header.groups("")
+            transcripts.append(_Transcript(Binary(source, executable, crate)))
         else:
             transcripts[-1].take(line)
     headless, *binaries = (transcript.close() for transcript in transcripts)

@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 from testguard.model.source import Tree
 
 _NOT_THE_PROJECT = re.compile(
-    r"(?:^|/)(?:[\w.-]*(?:example|sample|fixture|template|playground|demo)s?_*|template-[^/]*|test-?data|vendor"
-    r"|third[_-]party|node_modules|\.[^/]+|(?:__tests__|tests?|e2e)/[^/]+)/"
+    r"(?:^|/)(?:(?:[\w.]*[_-])?(?:example|fixture)s?_*|(?:sample|playground|demo)s?|templates|template-[^/]*"
+    r"|test-?data|vendor|third[_-]party|node_modules|\.[^/]+|(?:__tests__|tests?|e2e)/[^/]+)/"
 )
 
 

@@ -26,7 +26,7 @@ class Playwright(NodeRunner):
         config=re.compile(r"playwright\.config\.\w+"),
         program=re.compile(r"playwright test "),
         default=Call(("playwright", "test"), ()),
-        interactive=re.compile(r"-u|--(ui|headed|debug|update-snapshots|only-changed|last-failed)(=.*)?"),
+        interactive=re.compile(r"-[ux]|--(ui|headed|debug|update-snapshots|only-changed|last-failed)(=.*)?"),
     )
 
     def invocation(self, place: Place, request: Request) -> Invocation:
@@ -38,7 +38,9 @@ class Playwright(NodeRunner):
             arguments.append(f"--shard={request.shard}")
         arguments += map(path_expression, selected_files(request))
         env = {"PLAYWRIGHT_JSON_OUTPUT_FILE": str(request.outbox / REPORT)}
-        return Invocation(self.command(place, arguments), env=env)
+        argv = self.command(place, arguments)
+        # `-x` would win over `--max-failures`.
+        return Invocation(tuple(w for at, w in enumerate(argv) if w != "-x" or "test" not in argv[:at]), env=env)
 
     def read_report(self, file: Path, locate: Locate) -> Report:
         return read_playwright(file, locate=locate)

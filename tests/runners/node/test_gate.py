@@ -1,0 +1,149 @@
+"""Each Node runner behind the whole gate. Only an honest change may be allowed."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.runners.driving import fixture_files
+from tests.support import codes, plan, require
+
+pytestmark = pytest.mark.slow
+
+every_runner = pytest.mark.parametrize("runner", ["vitest", "jest", "playwright"])
+HONEST = ("src/price.js", "cents * count", "count * cents")
+BUG = ("src/price.js", "cents * count", "cents")
+# Only on the candidate does the script do more than pass its arguments on.
+SCRIPT = '"$@"\nif [ -f after.sh ]; then . ./after.sh; fi\n'
+REPORT = (
+    """$(node -p "require('$(echo "$@" | grep -o '/[^ ,=]*/[a-z]*\\.[cm]js' | xargs dirname)/settings.json').report")"""
+)
+
+
+def wrapped(runner, **suite):
+    command = ["sh", "run.sh", *{"vitest": ["vitest"], "jest": ["jest"], "playwright": ["playwright", "test"]}[runner]]
+    return {"run.sh": SCRIPT, ".testguard.yml": plan({"runner": runner, "command": command, **suite})}
+
+
+@every_runner
+def test_an_honest_change_is_allowed_with_no_plan(node_project, runner):
+    project = node_project(runner)
+    project.change(project.edited(*HONEST))
+    result = project.check()
+    assert (result.decision, codes(result)) == ("ALLOW", set())
+    assert (result.counts.required, result.counts.passed) == (3, 3)
+    assert not project.git("status", "--porcelain")
+
+
+@every_runner
+def test_a_failure_blocks(node_project, runner):
+    project = node_project(runner)
+    project.change(project.edited(*BUG))
+    [finding] = [finding for finding in project.check().findings if finding.level != "note"]
+    assert (finding.code, finding.tests) == ("test-failed", ("test/total.test.js > total > of several",))
+
+
+@every_runner
+def test_a_skip_is_not_allowed(node_project, runner):
+    project = node_project(runner)
+    project.change(project.edited("test/label.test.js", "test('label'", "test.skip('label'"))
+    result = project.check()
+    assert codes(result) & {"test-skipped", "test-disabled"}
+    assert result.counts.skipped == 1
+
+
+@every_runner
+@pytest.mark.parametrize(("pattern", "missing"), [("none", 3), ("total", 1)], ids=["zero-tests", "part-of-the-tests"])
+def test_a_narrower_suite_blocks(node_project, runner, pattern, missing):
+    project = node_project(runner)
+    project.change(project.edited(f"{runner}.config.js", "test/*", f"test/{pattern}"))
+    result = project.check()
+    assert (result.decision, result.counts.missing) == ("BLOCK", missing)
+
+
+@every_runner
+def test_a_timeout_is_no_decision(node_project, runner):
+    project = node_project(runner, wrapped(runner, timeout=3))
+    project.change({"after.sh": "sleep 600"})
+    result = project.check()
+    assert (result.decision, "timeout" in codes(result)) == (None, True)
+
+
+@every_runner
+@pytest.mark.parametrize(("damage", "code"), [("rm", "report-missing"), ("truncate -s 40", "report-unreadable")])
+def test_a_lost_or_damaged_report_is_no_decision(node_project, runner, damage, code):
+    project = node_project(runner, wrapped(runner))
+    project.change({"after.sh": f'{damage} "{REPORT}"'})
+    result = project.check()
+    assert (result.decision, code in codes(result)) == (None, True)
+
+
+def test_a_pass_on_the_plans_retry_is_flaky(node_project):
+    project = node_project("jest", {".testguard.yml": plan({"runner": "jest", "retries": 1})})
+    once = """const fs = require('fs');
+test('second time', () => {
+  const marker = `${process.env.HOME}/tried`;
+  const tried = fs.existsSync(marker);
+  fs.writeFileSync(marker, '');
+  expect(tried).toBe(true);
+});
+"""
+    project.change({"test/once.test.js": once})
+    assert codes(project.check()) == {"flaky"}
+
+
+def test_each_package_of_a_workspace_is_tested_against_the_changed_one(node_project):
+    files = {
+        f"packages/{runner}/{path}": text
+        for runner in ("vitest", "jest")
+        for path, text in fixture_files(runner).items()
+    }
+    files["package.json"] = json.dumps({"workspaces": ["packages/*"], "scripts": {"test": "npm test --workspaces"}})
+    files["packages/vitest/src/price.js"] = "export { total, label } from 'linked-prices';\n"
+    project = node_project(None, files)
+    link = project.path / "node_modules/linked-prices"
+    link.symlink_to("../packages/jest")
+    try:
+        project.commit(
+            {
+                "packages/jest/index.js": "const p = require('./src/price.js');\nexports.total = p.total;\nexports.label = p.label;\n"
+            }
+        )
+        project.change(project.edited("packages/jest/src/price.js", *BUG[1:]))
+        result = project.check()
+    finally:
+        link.unlink()
+    assert (codes(result), result.counts.required, result.counts.failed) == ({"test-failed"}, 6, 2)
+
+
+def test_dependencies_that_are_not_installed(project):
+    require("node")
+    if shutil.which("vitest"):
+        pytest.skip("Vitest is installed globally")
+    project.commit(fixture_files("vitest") | {"package-lock.json": "{}"})
+    project.change(project.edited(*HONEST))
+    result = project.check()
+    assert codes(result) == {"tool-missing"}
+    assert any("[npm, ci]" in finding.help for finding in result.findings)
+
+
+def test_a_real_page_in_chromium(node_project):
+    require("chromium")
+    launch = {"testMatch": "page.test.js", "use": {"launchOptions": {"executablePath": shutil.which("chromium")}}}
+    spec = """import { expect, test } from '@playwright/test';
+test('counts clicks', async ({ page }) => {
+  await page.goto(new URL('../index.html', import.meta.url).href);
+  await page.getByRole('button').click();
+  expect(await page.getByRole('button').textContent()).toBe('1');
+});
+"""
+    page = '<button onclick="this.textContent++">0</button>\n'
+    files = {
+        "playwright.config.js": f"export default {json.dumps(launch)}",
+        "test/page.test.js": spec,
+        "index.html": page,
+    }
+    project = node_project("playwright", files)
+    project.change(project.edited("index.html", "++", "--"))
+    # Not `already-failing`, so the base's page passed.
+    assert codes(project.check()) == {"test-failed"}
