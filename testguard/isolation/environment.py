@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from testguard.isolation.redaction import URL_CREDENTIALS
+from testguard.isolation.redaction import CREDENTIAL_NAME, URL_CREDENTIALS
 
 HOME_FOLDERS = {
     "XDG_CONFIG_HOME": ".config",
@@ -25,11 +25,6 @@ _REDIRECTS = re.compile(
     r"|CLOUDSDK_CONFIG|TF_CLI_CONFIG_FILE|NETRC|(?i:npm_config_userconfig)|(PIP|UV)_CONFIG_FILE|HF_HOME|IPYTHONDIR"
     r"|JUPYTER_(CONFIG|DATA)_DIR|MPLCONFIGDIR|ZDOTDIR|BASH_ENV|PYTHONSTARTUP|PGPASSFILE|PGSERVICEFILE"
 )
-_CREDENTIALS = re.compile(
-    r"(^|_)((AUTH)?TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(API|ACCESS|PRIVATE|SIGNING)_?KEY)(_|$)"
-    r"|^(SSH_AUTH_SOCK|PGPASSWORD)$",
-    re.IGNORECASE,
-)
 # What selects a toolchain, or tells it where packages come from.
 _TOOL_SETTINGS = re.compile(
     r"(PYENV|RBENV|NODENV|JENV|ASDF_\w+|MISE_\w+)_VERSION|RUSTUP_(TOOLCHAIN|AUTO_INSTALL|DIST_SERVER)|LD_LIBRARY_PATH"
@@ -37,7 +32,8 @@ _TOOL_SETTINGS = re.compile(
     r"|NIX_SSL_CERT_FILE|GIT_SSL_CAINFO|CARGO_HTTP_CAINFO|CARGO_REGISTRIES_\w+_(INDEX|PROTOCOL)|GO(PROXY|SUMDB)"
     r"|PIP_(CERT|(EXTRA_)?INDEX_URL|NO_INDEX|FIND_LINKS|TRUSTED_HOST|DEFAULT_TIMEOUT|DISABLE_PIP_VERSION_CHECK)"
     r"|UV_((DEFAULT_)?INDEX|(EXTRA_)?INDEX_URL|FIND_LINKS|NATIVE_TLS)|(?i:npm_config_(registry|cafile))"
-    r"|YARN_(NPM_REGISTRY_SERVER|REGISTRY)|COREPACK_(NPM_REGISTRY|ENABLE_\w+)|PLAYWRIGHT_DOWNLOAD_HOST"
+    r"|YARN_(NPM_REGISTRY_SERVER|REGISTRY)|COREPACK_(NPM_REGISTRY|INTEGRITY_KEYS|ENABLE_\w+)"
+    r"|PLAYWRIGHT_DOWNLOAD_HOST"
 )
 _PROXIES = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
 
@@ -63,7 +59,7 @@ def hermetic(
 
 def is_personal(name: str) -> bool:
     """Say whether a variable is a credential, or leads a tool to configuration outside the home."""
-    return bool(_REDIRECTS.fullmatch(name) or _CREDENTIALS.search(name))
+    return bool(_REDIRECTS.fullmatch(name) or CREDENTIAL_NAME.search(name))
 
 
 def tool_settings(*, network: bool) -> dict[str, str]:

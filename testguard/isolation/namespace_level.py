@@ -13,7 +13,7 @@ from testguard.isolation.ignored import NODE_CACHES, Importer
 from testguard.isolation.supervisor.orders import Orders
 from testguard.isolation.toolchains import locate
 from testguard.isolation.user_level import ConfinedSandbox
-from testguard.isolation.visibility import SYSTEM, outermost, within
+from testguard.isolation.visibility import SYSTEM, outermost, search_path, within
 from testguard.isolation.watch import SUPERVISOR, supervisor_command
 from testguard.model.plan import Isolation
 
@@ -44,13 +44,14 @@ class NamespaceSandbox(ConfinedSandbox):
     def open(self, stack: ExitStack) -> None:
         super().open(stack)
         uid, gid = (self._uid, self._uid) if self._uid else (os.getuid(), os.getgid())
-        # Java, ssh and others look the home up by uid.
-        accounts = {"passwd": (uid, f"{gid}::{self.home}:/bin/sh"), "group": (gid, "")}
-        for name, (number, rest) in accounts.items():
-            lines = Path("/etc", name).read_bytes().splitlines() if Path("/etc", name).exists() else []
-            own = os.fsencode(f"testguard:x:{number}:{rest}")
-            (self.layout.scratch / name).write_bytes(b"\n".join([*_other_than(number, lines), own, b""]))
-            (self.layout.scratch / name).chmod(0o644)
+        # Java, ssh and others look the home up by uid, and the machine up by its name.
+        self._write_etc("passwd", [*_other_than(uid, _etc("passwd")), f"testguard:x:{uid}:{gid}::{self.home}:/bin/sh"])
+        self._write_etc("group", [*_other_than(gid, _etc("group")), f"testguard:x:{gid}:"])
+        self._write_etc("hosts", [f"127.0.0.1 localhost {os.uname().nodename}", *_etc("hosts")])
+
+    def _write_etc(self, name: str, lines: list[str]) -> None:
+        (self.layout.scratch / name).write_bytes(os.fsencode("".join(f"{line}\n" for line in lines)))
+        (self.layout.scratch / name).chmod(0o644)
 
     def _seen_as(self, folder: Path) -> Path:
         return self._originals.setdefault(folder, _OWN / "originals" / str(len(self._originals)) / folder.name)
@@ -86,7 +87,7 @@ class NamespaceSandbox(ConfinedSandbox):
         if self._bubblewrap.privileged:
             confinement.setdefault("identity", (os.getuid(), os.getgid()))
         shown, hidden = self._visible(command, orders)
-        mounts = self._machine(shown, hidden) | self._own_folders()
+        mounts = self._machine(shown, hidden) | self._own_folders(command.network)
         confinement["overlays"] = {}
         # An earlier command may have put a link in the way, which bubblewrap would follow.
         for path in (path for path in self._mounted if stays_inside(self.layout.copy, f"{path}/.x")):
@@ -122,7 +123,7 @@ class NamespaceSandbox(ConfinedSandbox):
         mounts |= {Path("/proc"): ("--proc",), Path("/dev"): ("--dev",)}
         return mounts | ({cargo: ("--bind", str(self.home / ".cargo"))} if cargo else {})
 
-    def _own_folders(self) -> _Mounts:
+    def _own_folders(self, network: bool) -> _Mounts:
         scratch = self.layout.scratch
         mounts: _Mounts = {place: ("--ro-bind", str(folder)) for folder, place in self._originals.items()}
         mounts |= {folder: ("--bind", str(folder)) for folder in (self.home, self._folders)}
@@ -132,14 +133,15 @@ class NamespaceSandbox(ConfinedSandbox):
         mounts[_OWN / SUPERVISOR.name] = ("--ro-bind", str(SUPERVISOR))
         if within(interpreter := Path(sys.base_prefix).resolve(), [self.root]):
             mounts[interpreter] = ("--ro-bind", str(interpreter))
-        for name in ("passwd", "group"):
-            mounts[Path("/etc", name).resolve()] = ("--ro-bind", str(scratch / name))
+        for name in ("passwd", "group") if network else ("passwd", "group", "hosts"):
+            if Path("/etc", name).exists():
+                mounts[Path("/etc", name).resolve()] = ("--ro-bind", str(scratch / name))
         return mounts
 
 
 def ways_to_start() -> list[Bubblewrap]:
     """Return what is worth trying on this machine, best first."""
-    program, sudo = shutil.which("bwrap"), shutil.which("sudo")
+    program, sudo = (shutil.which(name, path=os.pathsep.join(map(str, search_path()))) for name in ("bwrap", "sudo"))
     if program is None:
         return []
     commands: list[tuple[tuple[str, ...], bool]] = [((program,), os.getuid() == 0)]
@@ -148,8 +150,12 @@ def ways_to_start() -> list[Bubblewrap]:
     return [Bubblewrap(command, root, overlays) for command, root in commands for overlays in (True, False)]
 
 
-def _other_than(number: int, accounts: list[bytes]) -> list[bytes]:
-    return [line for line in accounts if line.split(b":")[2:3] != [b"%d" % number]]
+def _etc(name: str) -> list[str]:
+    return os.fsdecode(Path("/etc", name).read_bytes()).splitlines() if Path("/etc", name).exists() else []
+
+
+def _other_than(number: int, accounts: list[str]) -> list[str]:
+    return [line for line in accounts if line.split(":")[2:3] != [str(number)]]
 
 
 def _mask(path: Path) -> tuple[str, ...]:

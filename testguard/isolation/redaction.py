@@ -7,19 +7,32 @@ from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote, unquote
 
 MASK = b"[redacted]"
-SHORTEST_SECRET = 8
-"""A shorter value, such as `1`, `true` or `passed`, is a setting, and masking it would shred reports."""
-
 URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s\"'<>]+@")
+CREDENTIAL_NAME = re.compile(
+    r"(^|_)((AUTH)?TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(API|ACCESS|PRIVATE|SIGNING)_?KEY)(_|$)"
+    r"|^(SSH_AUTH_SOCK|PGPASSWORD)$",
+    re.IGNORECASE,
+)
+
+_SHORTEST_SECRET = 6
+# Masking these would shred the ids, paths and numbers in reports.
+_ORDINARY = re.compile(r".{0,5}|[\d.]{0,11}|[a-z]{0,7}|postgres|password")
+_SETTING = re.compile(r".{0,7}|[a-z]{0,15}")
 
 
 def secrets_of(pass_env: Iterable[str]) -> tuple[str, ...]:
-    """Return the values of these variables, each of their lines, and any password in a URL."""
+    """Return the values of these variables, each of their lines, and any password in a URL, unless too plain."""
     found = []
-    for value in filter(None, map(os.environ.get, pass_env)):
-        passwords = [login[:-1].rpartition(":")[2] for login in URL_CREDENTIALS.findall(value)]
-        found += [value, *map(str.strip, value.splitlines()), *passwords, *map(unquote, passwords)]
-    return tuple(dict.fromkeys(secret for secret in found if len(secret) >= SHORTEST_SECRET))
+    for name in pass_env:
+        value = os.environ.get(name, "")
+        for text in (value, *map(str.strip, value.splitlines())):
+            is_setting = _SETTING.fullmatch(text) or (text.startswith("/") and os.path.lexists(text))
+            if CREDENTIAL_NAME.search(name) or not is_setting:
+                found.append(text)
+        for login in URL_CREDENTIALS.findall(value):
+            password = login[:-1].rpartition(":")[2]
+            found += [password, unquote(password)]
+    return tuple(dict.fromkeys(secret for secret in found if not _ORDINARY.fullmatch(secret)))
 
 
 def _spellings(secret: str) -> Iterator[str]:
@@ -35,7 +48,7 @@ class Redactor:
     """Masks secrets in a stream, wherever its chunks happen to end."""
 
     def __init__(self, secrets: Sequence[str]) -> None:
-        forms = {os.fsencode(form) for text in secrets if len(text) >= SHORTEST_SECRET for form in _spellings(text)}
+        forms = {os.fsencode(form) for text in secrets if len(text) >= _SHORTEST_SECRET for form in _spellings(text)}
         self._forms = sorted(forms, key=len, reverse=True)
         self._pattern = re.compile(b"|".join(map(re.escape, self._forms)))
         self._held = b""

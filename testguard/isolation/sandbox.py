@@ -97,4 +97,5 @@ def _failure(maker: _Maker) -> str:
             ended = sandbox.run(command, threading.Event(), lambda _: None)
         except OSError as error:
             return str(error)
-        return "" if ended.code == 0 else ended.reason or command.log.read_text(errors="replace").strip() or "it failed"
+        reason = ended.reason.removeprefix("the sandbox failed: ")
+        return "" if ended.code == 0 else reason or command.log.read_text(errors="replace").strip() or "it failed"

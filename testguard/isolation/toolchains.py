@@ -1,9 +1,10 @@
 """Toolchains and package caches under the real home: usable from a throwaway one, unchanged, without their logins."""
 
 import os
-import pwd
 import re
+import sys
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -90,15 +91,14 @@ class Toolchains:
 
 
 def real_homes() -> list[Path]:
-    homes = [os.environ.get("HOME", ""), *(user.pw_dir for user in _account())]
+    """HOME may point elsewhere than the account's home, where the toolchains still are."""
+    homes = [os.environ.get("HOME", "")]
+    if sys.platform != "win32":
+        import pwd
+
+        with suppress(KeyError):
+            homes.append(pwd.getpwuid(os.getuid()).pw_dir)
     return [Path(home) for home in dict.fromkeys(homes) if home.startswith("/") and home != "/"]
-
-
-def _account() -> list[pwd.struct_passwd]:
-    try:
-        return [pwd.getpwuid(os.getuid())]
-    except KeyError:
-        return []
 
 
 def locate(variable: str, places: tuple[str, ...]) -> Path | None:

@@ -2,7 +2,7 @@
 
 import marshal
 import os
-import select
+import selectors
 import subprocess
 import sys
 import tempfile
@@ -87,11 +87,11 @@ class Watch:
         with suppress(BrokenPipeError):
             while orders:
                 orders = orders[os.write(top.stdin.fileno(), orders) :]
-        poller = select.poll()
-        poller.register(top.stdout, select.POLLIN)
+        selector = self._stack.enter_context(selectors.DefaultSelector())
+        selector.register(top.stdout, selectors.EVENT_READ)
         unread, next_check, give_up = b"", time.monotonic() + _USAGE_CHECK_SECONDS, None
         while "done" not in self._facts:
-            if poller.poll(_CANCEL_CHECK_SECONDS * 1000):
+            if selector.select(_CANCEL_CHECK_SECONDS):
                 if not (data := os.read(top.stdout.fileno(), 1 << 17)):
                     return
                 unread = self._take_frames(unread + data)

@@ -139,3 +139,8 @@ def test_the_candidate_cannot_make_a_level_look_unusable(confined):
     sandbox = confined.open()
     assert sandbox.can_start("./script")
     assert sandbox.can_start("./link")
+
+
+def test_the_machines_own_name_leads_to_the_private_loopback(namespace):
+    script = "import socket; print(socket.gethostbyname(socket.gethostname()))"
+    assert (namespace.run(PYTHON, "-c", script).code, namespace.output) == (0, "127.0.0.1\n")

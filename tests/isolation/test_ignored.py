@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from testguard.isolation.command import Layout
-from testguard.isolation.namespace_level import NamespaceSandbox, ways_to_start
+from testguard.isolation.namespace_level import NamespaceSandbox
+from testguard.isolation.sandbox import _maker
 from tests.isolation.world import write
 from tests.support import require
 
@@ -54,7 +55,8 @@ def test_workspace_packages_resolve_to_the_copy_even_from_a_dependency(world):
 def test_without_overlays_node_modules_is_copied_and_the_rest_is_read_only(namespace):
     write(namespace.checkout, MODULES | {".venv/pyvenv.cfg": "venv"})
     layout = Layout(namespace.checkout, namespace.copy, namespace.path / "scratch", borrowed=("node_modules", ".venv"))
-    namespace.sandbox = NamespaceSandbox(layout, replace(ways_to_start()[0], overlays=False))
+    working = _maker(namespace.level).keywords["bubblewrap"]
+    namespace.sandbox = NamespaceSandbox(layout, replace(working, overlays=False))
     namespace.sandbox.open(namespace)
     assert namespace.shell("mkdir node_modules/.cache; cat .venv/pyvenv.cfg; ! touch .venv/new 2> /dev/null") == "venv"
 

@@ -1,6 +1,7 @@
 import json
 from xml.sax.saxutils import escape
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -33,3 +34,21 @@ def test_settings_are_no_secrets_but_a_password_in_a_url_is(monkeypatch):
     monkeypatch.setenv("DATABASE", "postgres://me:dummy%20word@db/shop")
     secrets = secrets_of(["VERBOSE", "DATABASE", "UNSET"])
     assert redact([b"true: dummy word"], secrets) == b"true: [redacted]"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "secret"),
+    [
+        ("DATABASE", "postgres", False),
+        ("STAGE", "production", False),
+        ("PGPASSWORD", "postgres", False),
+        ("PORT", "27017000", False),
+        ("DATA", "/usr/share", False),
+        ("DB_PASSWORD", "dummy1", True),
+        ("DB_PASSWORD", "dummyword", True),
+        ("LICENCE", "dummy-4711", True),
+    ],
+)
+def test_words_that_reports_are_full_of_are_left_alone(monkeypatch, name, value, secret):
+    monkeypatch.setenv(name, value)
+    assert redact([value.encode()], secrets_of([name])) == (b"[redacted]" if secret else value.encode())
