@@ -108,7 +108,8 @@ def _findings(findings: Sequence[Finding]) -> Iterator[_Part]:
 
 def _statement(finding: Finding) -> str:
     where = f" in {code(phrases.place(finding))}" if finding.path else ""
-    return paragraph(f"<b>{finding.code}</b>{where}<br>{prose(finding.message)}<br><i>Next:</i> {prose(finding.help)}")
+    remedy = "" if finding.level is Level.NOTE else f"<br><i>Next:</i> {prose(finding.help)}"
+    return paragraph(f"<b>{finding.code}</b>{where}<br>{prose(finding.message, finding.tests)}{remedy}")
 
 
 def _evidence(finding: Finding) -> Iterator[str]:
@@ -144,13 +145,18 @@ def _requirements(requirements: Sequence[RequirementStatus]) -> Iterator[str]:
     rows = [
         (
             f"{code(item.id)} {prose(item.title)}",
-            "✅ met" if item.met else "<br>".join(["❌ unmet", *map(prose, item.gaps[:3])]),
+            "✅ met" if item.met else f"❌ unmet<br>{_first_gap(item)}",
             f"{sum(proof.outcome is Outcome.PASSED for proof in item.proofs)} of {len(item.proofs)}",
         )
         for item in sorted(requirements, key=lambda item: item.met)[:_MAX_ROWS]
     ]
     listing = table(["Requirement", "State", "Tests passed"], rows) + _more(len(requirements), _MAX_ROWS)
     yield f"### Requirements\n\n{listing}"
+
+
+def _first_gap(item: RequirementStatus) -> str:
+    first = "".join(prose(gap, [proof.test for proof in item.proofs]) for gap in item.gaps[:1])
+    return first + (f", and {len(item.gaps) - 1:,} more" if item.gaps[1:] else "")
 
 
 def _repeats(ledger: Ledger | None) -> Iterator[str]:

@@ -5,41 +5,45 @@ Markdown and no line can start with a quick action or a workflow command. It is 
 word goes inside `<code>` or `<pre>`, where the platforms make no mention, reference, link or emoji.
 """
 
-import itertools
 import re
 from collections.abc import Iterable, Sequence
 
+from testguard.render.phrases import pieces
 from testguard.render.words import printable
 
 MAX_INLINE_CHARACTERS = 600
 MAX_BLOCK_CHARACTERS = 2000
 
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"} | {mark: f"&#{ord(mark)};" for mark in "@[`\n"})
-_TOKEN = re.compile(r"`([^`]+)`([.,;:)]*)(?!\S)|(\S+?)([.,;:]?)(?!\S)")
+_WORD = re.compile(r"(\S*?)([.,;:]{0,3})(?!\S)(\s*)")
 # Seven hexadecimal digits could name a commit.
-_ORDINARY = re.compile(r"\(?(?![0-9a-fA-F]{7})(?:[^\W\d_]+(?:['-][^\W\d_]+)*|\d{1,3}(?:,?\d{3})?(?:\.\d+)?%?|N/A)\)?")
+_ORDINARY = re.compile(
+    r"""[("']?(?![0-9a-fA-F]{7})(?:[^\W\d_]+(?:['-][^\W\d_]+)*|\d{1,3}(?:,?\d{3})?(?:\.\d+)?%?|…)?[)"']?"""
+)
 
 
-def prose(text: str) -> str:
-    """A sentence in which ids, paths and `quoted` parts are set as code."""
-    tokens = [
-        (bool(quoted) or not _ORDINARY.fullmatch(word), quoted or word, after_quoted or after_word)
-        for quoted, after_quoted, word, after_word in _TOKEN.findall(_clipped(text, MAX_INLINE_CHARACTERS))
-    ]
-    parts = []
-    for is_code, group in itertools.groupby(tokens, key=lambda token: token[0]):
-        *others, (_, word, punctuation) = group
-        words = " ".join([*(other + mark for _, other, mark in others), word]).translate(_ESCAPES)
-        parts.append((f"<code>{words}</code>" if is_code else words) + punctuation)
-    return " ".join(parts)
+def prose(text: str, ids: Sequence[str] = ()) -> str:
+    """A sentence in which these ids, `quoted` parts and anything but an ordinary word are set as code."""
+    parts = pieces(_clipped(text, MAX_INLINE_CHARACTERS), ids)
+    marked = "".join(_as_code(piece) if is_code else _WORD.sub(_word, piece) for is_code, piece in parts)
+    return marked.replace("</code> <code>", " ")
+
+
+def _word(match: re.Match[str]) -> str:
+    word, punctuation, space = match.groups()
+    return (word if _ORDINARY.fullmatch(word) else _as_code(word)) + punctuation + " " * bool(space)
+
+
+def _as_code(text: str) -> str:
+    return f"<code>{text.translate(_ESCAPES)}</code>"
 
 
 def code(text: str) -> str:
-    return f"<code>{_clipped(text, MAX_INLINE_CHARACTERS).translate(_ESCAPES)}</code>"
+    return _as_code(_clipped(text, MAX_INLINE_CHARACTERS))
 
 
 def block(text: str) -> str:
-    return f"<pre><code>{_clipped(text.strip(chr(10)), MAX_BLOCK_CHARACTERS).translate(_ESCAPES)}</code></pre>"
+    return "<pre>" + _as_code(_clipped(text.strip("\n"), MAX_BLOCK_CHARACTERS)) + "</pre>"
 
 
 def paragraph(markup: str) -> str:

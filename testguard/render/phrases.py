@@ -1,6 +1,7 @@
 """What the summary, the page and the machine formats all say about a result. It is plain text: escape it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from testguard.model.cases import Outcome
 from testguard.model.evidence import Purpose
@@ -8,6 +9,7 @@ from testguard.model.finding import Finding
 from testguard.model.measures import Metric
 from testguard.model.result import Observation, Result, TestRecord
 
+_MAX_IDS_SOUGHT = 1000
 _METRICS = {
     "lines": "Lines covered",
     "branches": "Branches covered",
@@ -46,6 +48,15 @@ def origin(result: Result, claimed: tuple[str, ...] = ()) -> str:
         keys = ", ".join(f"`{key}`" for key in claimed)
         return f"Signature not checked. The bundle claims to be signed by {keys}, which anyone could have written."
     return "No signature was checked, so nothing here shows where the evidence came from."
+
+
+def pieces(text: str, ids: Sequence[str] = ()) -> list[tuple[bool, str]]:
+    """Split a sentence into what is code and what is not: these ids, spaces and all, and what backticks enclose."""
+    named = sorted({name for name in ids[:_MAX_IDS_SOUGHT] if name and name in text}, key=len, reverse=True)
+    parts = re.split(
+        "(" + "|".join([*(rf"(?<!\S){re.escape(name)}(?!\w)" for name in named), r"`[^`\n]+`"]) + ")", text
+    )
+    return [(bool(n % 2), part[1:-1] if n % 2 and part not in named else part) for n, part in enumerate(parts)]
 
 
 def place(finding: Finding) -> str:

@@ -159,7 +159,7 @@ class _Index:
 
 
 def trace_text(found: Trace) -> str:
-    """Without a query this is an overview, and attempts are left out."""
+    """Without a query this is an overview, which counts a requirement's tests and shows no attempts."""
     detailed = found.query is not None
     blocks = [list(_requirement_lines(item, detailed)) for item in found.requirements]
     if not detailed and not blocks:
@@ -172,11 +172,15 @@ def trace_text(found: Trace) -> str:
 def _requirement_lines(item: TracedRequirement, detailed: bool) -> Iterator[str]:
     yield f"{item.kind} {item.id}: {item.state.replace('-', ' ')}"
     yield from (f"  {label}: {text}" for label, text in {"title": item.title, "origin": item.origin}.items() if text)
-    yield from (f"  why: {reason}" for reason in item.reasons)
-    for test in item.tests:
+    shown = item.reasons if detailed else item.reasons[:3]
+    yield from (f"  why: {reason}" for reason in shown)
+    if len(shown) < len(item.reasons):
+        yield f"  why: ... and {len(item.reasons) - len(shown):,} more"
+    if item.tests:
+        yield f"  tests: {sum(test.outcome is Outcome.PASSED for test in item.tests):,} of {len(item.tests):,} passed"
+    for test in item.tests if detailed else ():
         yield f"  {outcome_word(test.outcome):<8} {test.id}  in {test.job}"
-        if detailed:
-            yield from (f"    {line}" for line in _attempt_lines(test))
+        yield from (f"    {line}" for line in _attempt_lines(test))
 
 
 def _test_lines(test: TracedTest, detailed: bool) -> Iterator[str]:

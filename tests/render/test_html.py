@@ -115,7 +115,7 @@ class TestInChromium:
         page = show(MIXED)
         assert page.texts("h1") == ["Blocked: test-failed"]
         assert page.run("document.querySelector('.command').getBoundingClientRect().bottom < innerHeight")
-        assert page.texts(".job p") == ["122 of 123 required tests executed, and 1 more"]
+        assert page.texts(".job p") == ["122 of 123 required tests executed, and 1 not required"]
         assert len(page.seen("Network.requestWillBeSent")) == 1
 
     def test_the_policy_stops_any_other_script(self, show):
@@ -129,7 +129,7 @@ class TestInChromium:
         page.click(".test:nth-child(3) summary")
         assert page.texts(".history .state") == ["failed", "passed"]
         assert page.texts(".history pre, .history .files") == [
-            *("assert 3 == 4", "attempts/candidate/output.log", "attempts/retry/output.log")
+            *("assert 3 == 4", "attempts/candidate/ output.log", "attempts/retry/ output.log")
         ]
 
     def test_tests_are_paged_and_filtered(self, show):

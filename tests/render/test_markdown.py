@@ -147,6 +147,6 @@ def test_the_authors_text_stays_text(text):
 
 
 def test_ids_and_quotations_are_set_as_code_and_read_the_same():
-    assert prose("t.py::test_a[x y] lost `a == 1`, says @ana.") == (
-        "<code>t.py::test_a&#91;x y]</code> lost <code>a == 1</code>, says <code>&#64;ana</code>."
+    assert prose('cart > is empty lost `a == 1`, "twice", says @ana #1...', ["cart > is empty"]) == (
+        '<code>cart &gt; is empty</code> lost <code>a == 1</code>, "twice", says <code>&#64;ana #1</code>...'
     )

@@ -26,6 +26,7 @@ def test_a_requirement_leads_to_its_tests_attempts_and_files():
         "  title: Declined",
         "  origin: specs/pay.md",
         "  why: t.py::bad did not pass",
+        "  tests: 1 of 2 passed",
         "  passed   t.py::good[1]  in unit",
         "    candidate: passed",
         "      attempts/candidate/output.log",

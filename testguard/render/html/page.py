@@ -3,8 +3,8 @@
 import base64
 import hashlib
 import json
-import re
 import shlex
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
@@ -65,10 +65,9 @@ def _shown(value: object) -> object:
     return words.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
-def _quoted(text: str) -> Markup:
-    """Set what stands between backticks as code."""
-    pieces = re.split(r"`([^`\n]+)`", words.printable(text))
-    return Markup().join(Markup("<code>%s</code>") % piece if n % 2 else piece for n, piece in enumerate(pieces))
+def _quoted(text: str, ids: Sequence[str] = ()) -> Markup:
+    pieces = phrases.pieces(words.printable(text), ids)
+    return Markup().join(Markup("<code>%s</code>") % piece if is_code else piece for is_code, piece in pieces)
 
 
 def _moment(moment: datetime) -> str:

@@ -114,8 +114,14 @@ class TestTable:
 
     def _attempt(self, name: str, purpose: str) -> dict[str, object]:
         attempt, earlier = self._attempts.get(name, (None, False))
-        files = [printable(f"attempts/{name}/{file}") for file in attempt.files] if attempt else []
-        return {"purpose": purpose, "earlier": earlier, "files": files[:8], "moreFiles": len(files[8:])}
+        files = list(map(printable, attempt.files)) if attempt else []
+        return {
+            "purpose": purpose,
+            "earlier": earlier,
+            "folder": printable(f"attempts/{name}/"),
+            "files": files[:8],
+            "moreFiles": len(files[8:]),
+        }
 
     def _text(self, text: str) -> int:
         if text not in self._texts:

@@ -89,7 +89,7 @@ function attemptView(seen) {
     element("span", `state ${seen.tone}`, seen.word),
     element("span", "", title, element("span", "muted", seen.ms && ` · ${duration(seen.ms)}`)),
     seen.message && element("pre", "", seen.message),
-    files.length && element("p", "files muted", files.join("\n")),
+    files.length && element("p", "files muted", `${seen.folder} ${files.join(", ")}`),
   );
 }
 
