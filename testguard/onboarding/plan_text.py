@@ -64,5 +64,5 @@ def _flow(value: object) -> str:
     """One line of YAML, quoted only where it has to be."""
     writer, text = YAML(typ="safe", pure=True), io.StringIO()
     writer.default_flow_style, writer.allow_unicode, writer.width = True, False, 2**30
-    writer.dump([value], text)
-    return text.getvalue().strip()[1:-1]
+    writer.dump({"_": value}, text)
+    return text.getvalue().strip().removeprefix("{_: ").removesuffix("}")

@@ -28,6 +28,14 @@ def test_the_plan_fits_the_schema_that_its_first_line_names(shop):
     assert parsed(text).suites["pytest"].setup == (("python", "-m", "pip", "install", "pytest"),)
 
 
+def test_the_plan_passes_check_once_it_is_on_the_base(shop):
+    initialise(shop.path)
+    shop.commit({})
+    shop.change({"notes.txt": "a change"})
+    result = shop.check()
+    assert (result.decision, result.counts.passed, result.jobs[0].derived) == ("ALLOW", 3, False)
+
+
 def test_the_commented_options_work_once_uncommented(shop):
     initialise(shop.path)
     text = re.sub(r"^( *)# ([a-z-]+: [^$])", r"\1\2", (shop.path / ".testguard.yml").read_text(), flags=re.MULTILINE)
@@ -67,7 +75,7 @@ def test_a_project_without_known_tests_is_shown_a_plan_to_start_from(project):
 @given(hostile_text.filter(lambda text: "\0" not in text))
 def test_any_text_of_the_projects_comes_back_from_the_plan_unchanged(text):
     suites = {
-        "1.0": {"runner": "junit", "command": [text, "1.10", "no"], "reports": ["*.xml"]},
+        "1.0": {"runner": "junit", "command": [text, "1.10", "no"], "reports": ["*.xml"], "env": {"A": text}},
         "b": {"runner": "cargo"},
     }
     plan = Plan(version=1, suites=suites)

@@ -94,8 +94,12 @@ PYTHON = {
         ["pip install pipx", "pipx run poetry install --no-interaction --with dev"],
     ),
     "old poetry": (
-        {"pyproject.toml": '[tool.poetry.dev-dependencies]\npytest = "^6"', "poetry.lock": ""},
-        ["pip install pipx", "pipx run poetry install --no-interaction", "pip install pytest"],
+        {
+            "pyproject.toml": '[tool.poetry.dev-dependencies]\npytest = "^6"',
+            "poetry.lock": "",
+            "tox.ini": "[testenv]\ndeps = poetry",
+        },
+        ["pip install pipx", "pipx run poetry install --no-interaction --with dev"],
     ),
 }
 
@@ -156,6 +160,7 @@ def test_a_wrapper_is_preferred_and_an_old_gradle_gets_the_network():
     properties = "gradle/wrapper/gradle-wrapper.properties"
     assert recipe("gradle", {"gradlew": "", properties: "gradle-8.10-bin.zip"}).steps[0][0] == "./gradlew"
     assert recipe("gradle", {"gradlew": "", properties: "gradle-7.6.1-bin.zip"}).network
+    assert recipe("gradle", {properties: "gradle-7.6.1-bin.zip"}).steps[0][0] == "gradle"
 
 
 @pytest.mark.parametrize(

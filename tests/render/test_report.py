@@ -10,6 +10,7 @@ from testguard.evidence.signing import generate_key
 from testguard.model.finding import GateError
 from testguard.render.formats import FORMATS
 from tests.render.samples import FAILED, TIMEOUT, write_bundle
+from tests.support import plan
 
 PRIVATE, PUBLIC = generate_key()
 
@@ -60,10 +61,19 @@ def test_guard_leaves_no_earlier_report_beside_a_run_without_a_decision(bundle, 
     assert sorted(file.name for file in out.iterdir()) == ["contract.yaml", "facts.json"]
 
 
-def test_trace_prints_json(bundle):
-    [test] = json.loads(call("trace", bundle, "tests/*", "--format", "json"))["tests"]
-    assert all((bundle / name).is_file() for name in test["attempts"][0]["files"])
-    assert test["outcome"] == "passed"
+def test_the_bundle_of_a_real_check_is_signed_verified_traced_and_shown(shop, tmp_path):
+    requirements = {"REQ-1": {"tests": ["*::test_one"]}}
+    shop.commit({".testguard.yml": plan(requirements=requirements, keys=[PUBLIC.decode()])})
+    shop.change(shop.edited("shop.py", "n * 2", "n + 2"))
+    real = tmp_path / "real"
+    shop.check(out=real)
+    call("sign", real, TESTGUARD_SIGNING_KEY=PRIVATE.decode())
+    assert shop.cli("verify", real).returncode == 2
+    [requirement] = json.loads(call("trace", real, "REQ-1", "--format", "json"))["requirements"]
+    [test] = requirement["tests"]
+    assert (requirement["state"], test["id"], test["outcome"]) == ("unmet", "tests/test_shop.py::test_one", "failed")
+    assert {(real / name).is_file() for attempt in test["attempts"] for name in attempt["files"]} == {True}
+    assert [name for name in FORMATS if test["id"] not in call("report", real, "--format", name)] == []
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,8 @@ def maven_recipe(folder: Folder) -> Recipe:
 
 
 def gradle_recipe(folder: Folder) -> Recipe:
-    root = folder.nearest("gradlew") or folder
-    pinned = re.search(r"gradle-(\d+)\.(\d+)", root.text("gradle/wrapper/gradle-wrapper.properties"))
+    root = folder.nearest("gradlew")
+    pinned = root and re.search(r"gradle-(\d+)\.(\d+)", root.text("gradle/wrapper/gradle-wrapper.properties"))
     if pinned and (int(pinned[1]), int(pinned[2])) < _FIRST_GRADLE_WITH_DRY_RUN:
         return Recipe(notes=["This Gradle cannot fetch what the tests need without running them."], network=True)
     return Recipe([[_wrapper(folder, "gradlew", "gradle"), "--no-daemon", "test", "--test-dry-run"]])

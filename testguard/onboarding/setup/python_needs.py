@@ -72,6 +72,9 @@ def _sources(folder: Folder, pyproject: dict[str, Any]) -> list[Source]:
         or table(folder.parsed("setup.cfg", parse_ini), "options.extras_require")
         or folder.parsed("setup.py", _extras_of_setup_script)
     )
+    poetry_groups = {"dev": table(poetry, "dev-dependencies")} | {
+        name: table(poetry, "group", name, "dependencies") for name in table(poetry, "group")
+    }
     hatch = table(pyproject, "tool", "hatch", "envs")
     inline = table(pyproject, "tool", "pdm", "dev-dependencies") | {
         name: [*strings(table(hatch, name).get("dependencies")), *strings(table(hatch, name).get("extra-dependencies"))]
@@ -80,7 +83,7 @@ def _sources(folder: Folder, pyproject: dict[str, Any]) -> list[Source]:
     files = sorted(filter(_REQUIREMENTS_FILE.fullmatch, folder.names()))
     return [
         *(Source("group", name, _group_entries(groups, name)) for name in groups),
-        *(Source("group", name, list(table(poetry, "group", name, "dependencies"))) for name in table(poetry, "group")),
+        *(Source("group", name, list(entries)) for name, entries in poetry_groups.items() if entries),
         *(Source("extra", name, strings(entries)) for name, entries in extras.items()),
         *(Source("file", name, strings(folder.text(name))) for name in files),
         *(

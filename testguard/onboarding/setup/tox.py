@@ -12,6 +12,7 @@ from testguard.onboarding.setup.recipe import Folder, parse_ini, strings, table
 _CONDITION = re.compile(r"([\w{}!,.-]+(?:,\s*[\w{}!.-]+)*):\s+(.*)")
 _REFERENCE = re.compile(r"\{\[([^\]]+)\](\w+)\}")
 _ROOT = re.compile(r"\{tox(?:inidir|_root)\}(?:/|\{/\})?")
+_INSTALLER = re.compile(r"(poetry|pdm|uv)(?![\w.-])")
 _VARIABLE = re.compile(r"(?!PYTHON|COVERAGE|PIP_|UV_)([A-Za-z_]\w*)\s*=\s*([^{}]*)")
 
 
@@ -35,7 +36,7 @@ def read_tox(folder: Folder, pyproject: dict[str, Any]) -> Tox:
         extras=_names(settings("extras")),
         groups=_names(settings("dependency_groups")),
         files=[line[2:].strip() for line in literal if line.startswith("-r") and folder.has(line[2:].strip())],
-        packages=[line for line in literal if line[:1].isalnum()],
+        packages=[line for line in literal if line[:1].isalnum() and not _INSTALLER.match(line)],
         env={match[1]: match[2] for match in variables if match},
         command=next((line for line in settings("commands") if "pytest" in line), ""),
     )
