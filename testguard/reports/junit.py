@@ -89,17 +89,6 @@ def without_addresses(name: str) -> str:
     return _ADDRESS.sub("...", name) if "@" in name or "0x" in name or "$$" in name else name
 
 
-def after_attempts(attempts: Iterable[Entry]) -> Entry:
-    """Fold the attempts of one test. Each but the last has failed, whether or not it says so."""
-    *earlier, last = attempts
-    if not earlier or last.outcome is Outcome.FAILED:
-        return last
-    failure = next((entry for entry in earlier if entry.outcome is Outcome.FAILED), None)
-    if last.outcome is Outcome.SKIPPED:
-        return failure or last
-    return last._replace(outcome=Outcome.FLAKY, message=(failure or last).message)
-
-
 @dataclass(slots=True)
 class _Suite:
     name: str
@@ -162,7 +151,10 @@ class _Reader(XmlReader):
         failures = sum(_count(attributes.get(key)) or 0 for key in ("failures", "errors"))
         file = attributes.get("file") or attributes.get("filepath") or self._suites[-1].file
         name = attributes.get("name", "")
-        self._suites.append(_Suite(name, file, _count(attributes.get("tests")), failures, len(self.entries)))
+        # Surefire marks its retries, and miscounts the tests of a class with nested ones.
+        by_surefire = "surefire" in attributes.get("xsi:noNamespaceSchemaLocation", "")
+        tests = None if by_surefire else _count(attributes.get("tests"))
+        self._suites.append(_Suite(name, file, tests, failures, len(self.entries)))
 
     def _start_mark(self, outcome: Outcome, attributes: Attributes) -> None:
         self._suites[-1].retries += outcome is Outcome.FLAKY
@@ -228,7 +220,7 @@ class _Reader(XmlReader):
             return
         suite.retries += len(entries) - declared
         if declared == len(attempts):
-            self.entries[suite.first :] = map(after_attempts, attempts.values())
+            self.entries[suite.first :] = map(_after_attempts, attempts.values())
             return
         # Some repeats are retries and some are namesakes. Nothing tells which, so none is a clean pass.
         for index, entry in enumerate(entries, suite.first):
@@ -243,6 +235,17 @@ class _Reader(XmlReader):
         if len(self.problems) < _MOST_PROBLEMS:
             message = f"{self.file.name} {what}"[:MAX_MESSAGE_CHARACTERS]
             self.problems.append(Finding.of(Code.REPORT_CONTRADICTED, message, detail=_tidy(detail)))
+
+
+def _after_attempts(attempts: Iterable[Entry]) -> Entry:
+    """Fold the attempts of one test. Each but the last has failed, whether or not it says so."""
+    *earlier, last = attempts
+    if not earlier or last.outcome is Outcome.FAILED:
+        return last
+    failure = next((entry for entry in earlier if entry.outcome is Outcome.FAILED), None)
+    if last.outcome is Outcome.SKIPPED:
+        return failure or last
+    return last._replace(outcome=Outcome.FLAKY, message=(failure or last).message)
 
 
 def _tidy(message: str) -> str:

@@ -61,7 +61,7 @@ def read_mutation(file: Path) -> Metric:
         )
     try:
         counts = {"stryker": _stryker, "cargo-mutants": _cargo_mutants, "mutmut": _mutmut}[tool](document)
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
         raise unreadable(file, f"is not a complete report of {tool}: {error}") from error
     return _score(file, _STATUSES[tool], counts)
 

@@ -1,0 +1,1 @@
+"""What the Maven and Gradle runners share."""
