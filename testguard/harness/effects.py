@@ -22,6 +22,7 @@ class Effect:
     """What must stay the same for the effect to be the same; by default the node's code."""
     needed: bool = False
     """Whether taking it away can let more pass."""
+    may_be_added: bool = False
 
     @property
     def key(self) -> tuple[str, str]:
@@ -39,6 +40,8 @@ def compare_effects(
     former = {effect.subject: effect for _, effect in lost}
     for path, effect in gained:
         before = former.get(effect.subject)
+        if effect.may_be_added and not before:
+            continue
         message = f"{effect.subject} {'changed' if before else 'is new'}, and it {effect.does}"
         yield Site(diff, path).finding(message, before and text(before.node), text(effect.node), line_of(effect.node))
     for path, effect in lost:

@@ -130,7 +130,9 @@ def _place(branch: Branch, known: set[Literal], examples: Examples) -> str | Non
             if not place and all(map(_is_distinctive, results)) and _is_distinctive(key) and key not in known:
                 # The input may come from a fixture, far from the test that expects the result.
                 place = examples.together(key, (), 0) and examples.together(min(results, key=str), results, _NEAR)
-        elif (rest and not keys <= known and any(map(_is_distinctive, keys))) or ((branch.is_verdict or branch.results) and _is_sample(key) and key not in known):
+        elif (rest and not keys <= known and any(map(_is_distinctive, keys))) or (
+            (branch.is_verdict or branch.results) and _is_sample(key) and key not in known
+        ):
             place = examples.together(key, rest, 1)
         else:
             place = None
@@ -155,10 +157,8 @@ def _is_distinctive(literal: Literal) -> bool:
 def _is_sample(literal: Literal) -> bool:
     """Whether it looks like data that someone made up for a test, not like a word or a limit of the domain."""
     if isinstance(literal, str):
-        return (
-            (bool(re.search(r"[\d@]|\w \w", literal))
-            and not _TECHNICAL.fullmatch(literal))
-            or bool(re.fullmatch(r"\d+\.\d+", literal))
+        return (bool(re.search(r"[\d@]|\w \w", literal)) and not _TECHNICAL.fullmatch(literal)) or bool(
+            re.fullmatch(r"\d+\.\d+", literal)
         )
     whole = int(literal) if literal < 2**64 else 0
     is_limit = any(near & (near - 1) == 0 for near in (whole, whole + 1)) or whole % 1000 == 0 or whole % 3600 == 0

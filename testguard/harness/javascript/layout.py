@@ -7,6 +7,7 @@ from functools import cached_property
 
 from testguard.harness.files import folder_of, is_within, join, name_of, read_text
 from testguard.harness.javascript.config import Config, effective_config, is_config_name
+from testguard.harness.javascript.globs import glob_expression, matcher
 from testguard.harness.javascript.values import resolve
 from testguard.harness.layout import JAVASCRIPT, Layout, extension
 from testguard.model.finding import GateError
@@ -21,7 +22,6 @@ _SUPPORT_NAME = re.compile(
 )
 _OTHER_TOOL = re.compile(r"[\w.-]+\.config\.[cm]?[jt]s")
 _RELATIVE_IMPORT = re.compile(r"""(?:from|import|require)\s*\(?\s*["'](\.[^"']*)["']""")
-_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")", ",": "|", "|": "|"}
 
 
 class JavaScriptLayout(Layout):
@@ -92,35 +92,7 @@ class JavaScriptLayout(Layout):
 
     @cached_property
     def _matches(self) -> Callable[[str], bool]:
+        folders = [name for name in self.config.under("testDir") if name_of(join(name)) not in (".", "src", "..")]
         globs = [glob for glob in self.config.under("include", "testMatch") if not glob.startswith("!")]
-        expressions = [*map(_glob_expression, globs), *self.config.under("testRegex")]
-        expressions += [
-            f"^{re.escape(join(self.config.folder, name))}/"
-            for name in self.config.under("testDir")
-            if _names_tests(name)
-        ]
-        patterns = []
-        for expression in expressions:
-            with suppress(re.error):
-                patterns.append(re.compile(expression))
-        return lambda path: any(pattern.search(path) or pattern.search(f"/{path}") for pattern in patterns)
-
-
-def _names_tests(folder: str) -> bool:
-    return name_of(join(folder)) not in (".", "src", "..")
-
-
-def _glob_expression(glob: str) -> str:
-    groups: list[str] = []
-
-    def translate(found: re.Match[str]) -> str:
-        part = found[0]
-        if part.endswith("("):
-            groups.append(part[:-1].replace("@", ""))
-            return "(?:"
-        if part == ")" and groups:
-            return ")" + groups.pop()
-        return part if part.startswith("[") else _GLOB_PARTS.get(part, re.escape(part))
-
-    plain = re.sub(r"^(<rootDir>|\.)/", "", glob)
-    return "(^|/)" + re.sub(r"[?*+@]?\(|\*\*/?|\[[^]]+\]|.", translate, plain) + "$"
+        matches = matcher([*map(glob_expression, globs + folders), *self.config.under("testRegex")])
+        return lambda path: matches(path.removeprefix(f"{self.config.folder}/"))
