@@ -22,8 +22,6 @@ LOG_FILE = "output.log"
 EVENTS_FILE = "events.jsonl"
 SELECTION_FILE = "selection.json"
 
-_NEVER_STARTED = (Stop.NOT_FOUND, Stop.SETUP_FAILED)
-
 
 def read_attempt(attempt: Attempt, folder: Path, suite: Suite, tree: Tree) -> Reading:
     """`tree` is the base for attempts on the base, and the tested tree for the others."""
@@ -35,7 +33,7 @@ def read_attempt(attempt: Attempt, folder: Path, suite: Suite, tree: Tree) -> Re
         raise GateError(Code.EVIDENCE_INVALID, f"attempt {attempt.id} has no log")
     events = folder / EVENTS_FILE if EVENTS_FILE in attempt.files else None
     raw = RawEvidence(attempt, suite, tree, folder / LOG_FILE, events, stored("outbox"), stored("reports"))
-    if attempt.purpose is Purpose.SETUP or attempt.exit.stop in _NEVER_STARTED:
+    if attempt.purpose is Purpose.SETUP or attempt.exit.stop is Stop.SETUP_FAILED:
         return Reading(attempt, Report(), raw.log_excerpt())
     reading = Reading(attempt, runner_for(suite.runner).read(raw), raw.log_excerpt(), artifacts=(*stored("artifacts"),))
     if SELECTION_FILE in attempt.files:

@@ -36,7 +36,9 @@ def trouble(reading: Reading, where: str = "") -> list[Finding]:
         return [Finding.of(Code.CANCELLED, "the run was cancelled"), *kept]
     running = [case.id for case in reading.report.cases if case.outcome is Outcome.UNFINISHED]
     message = f"{ended.reason or ended.stop}{where}"
-    return [Finding.of(_STOPS[ended.stop], message, tests=running, detail=reading.log_excerpt), *kept]
+    code = _STOPS[ended.stop]
+    advice = next((problem.help for problem in reading.report.problems if problem.code is code), None)
+    return [Finding.of(code, message, help=advice, tests=running, detail=reading.log_excerpt), *kept]
 
 
 def broken_runs(standing: Standing, facts: Facts) -> Iterator[Finding]:
