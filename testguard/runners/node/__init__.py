@@ -30,6 +30,7 @@ _NOT_INSTALLED = (
     r"\b{program}: (?:command )?not found|Command \"{program}\" not found|ENOTCACHED|findPackageLocation"
     r"|Cannot find (?:module|package) '[^']*(?:node_modules/[^']*{program}[^']*|{dependency}(?:/config)?)'"
 )
+_TOO_OLD = re.compile(r"Unrecognized CLI Parameter|unknown option '--update-snapshots=")
 _LOW_COVERAGE = re.compile(r"^.*(?:coverage threshold for .* not met|Coverage for .* does not meet).*$", re.MULTILINE)
 
 
@@ -132,6 +133,9 @@ class NodeRunner(Runner):
             return Finding.of(Code.REPORT_MISSING, f"{name} ended without writing its report", detail=log)
         if re.search(_NOT_INSTALLED.format(program=name, dependency=self.signs.dependency), log):
             return self._not_installed(raw, log)
+        if _TOO_OLD.search(log):
+            advice = "see docs/runners.md for the versions that work; `runner: junit` fits any other"
+            return Finding.of(Code.TOOL_MISSING, f"{name} refused its options", help=advice, detail=log)
         if raw.attempt.exit.code:
             return Finding.of(Code.BUILD_FAILED, f"the command failed before {name} ran any test", detail=log)
         advice = f'make the command pass its arguments on to {name}, or mark their place with "{{args}}"'

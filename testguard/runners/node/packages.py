@@ -10,7 +10,7 @@ from functools import cached_property
 from testguard.model.plan import RunnerName, Suite
 from testguard.model.source import Tree, text_of
 from testguard.runners.layout import inside, project_folders, upwards
-from testguard.runners.node.scripts import Call, calls_in
+from testguard.runners.node.scripts import Call, builds_in, calls_in
 
 _TEST_FILE = re.compile(r"(?:[./_-](?:test|spec|e2e)|/(?:__tests__|tests?|specs?|e2e)/.+)\.[cm]?[jt]sx?$")
 _TEST_SCRIPT = re.compile(r"(test|unit|e2e|jest|vitest|playwright|ci)s?\b")
@@ -107,8 +107,16 @@ def detect_suites(tree: Tree, signs: Signs) -> Iterator[Suite]:
             calls = [package.default_call(signs)]
         if calls and (has_tests or _runs_others(package, signs, settings, files)):
             settings_above[folder] = " ".join((settings, *(word for call in calls for word in _selects(call))))
-            for command, env in {call.command(): call.env for call in calls}.items():
+            shared = _builds_of_the_root(package, signs)
+            calls = [replace(call, builds=(*shared, *call.builds)) for call in calls]
+            for command, env in dict.fromkeys((call.command(), tuple(call.env.items())) for call in calls):
                 yield Suite(runner=signs.runner, directory=folder, command=command, env=dict(env))
+
+
+def _builds_of_the_root(package: Package, signs: Signs) -> tuple[str, ...]:
+    """The root's test script may build the packages first, because they import each other's output."""
+    steps = builds_in(Package(package.tree, ".").scripts, "test", signs.program) if package.folder != "." else ()
+    return (f"(cd {posixpath.relpath('/', f'/{package.folder}')} && {' && '.join(steps)})",) if steps else ()
 
 
 def _uses(package: Package, signs: Signs, configs: Collection[str]) -> bool:

@@ -6,7 +6,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
 
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
 
@@ -14,7 +14,7 @@ _MOST_STEPS = 200
 _TOKEN = re.compile(r"""&&|\|\||\d?>[>&]?|[;|&\n<()]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s;|&<>()"'\\])+""")
 _SEPARATORS = {"&&", "||", ";", "|", "&", "\n", "(", ")"}
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_EXPANDS = re.compile(r"""(?:"[^"$`]*"|'[^']*'|\\.|[^"'\\$`*?])*+[$`*?"]""")
+_EXPANDS = re.compile(r"""(?:"(?:\\.|[^"\\$`])*"|'[^']*'|\\.|[^"'\\$`*?])*+[$`*?"]""")
 _RUNS_SCRIPTS = {"run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently"}
 _ONLY_LAUNCHES = {"cross-env", "env", "npx", "pnpx", "bunx", "exec", *MANAGERS}
 _NAMES_IT_ONLY = {"echo", "rm", "rimraf", "mkdir", "cp", "cd", "eslint", "prettier", "tsc"}
@@ -22,7 +22,7 @@ _BUILDS = re.compile(
     r"\b(build|compile|bundle|transpile|prepare|gen|generate|codegen|sync|make|tsc|babel|swc|rollup|webpack|tsup"
     r"|tsdown|esbuild|unbuild|rescript)\b"
 )
-_ONLY_CHECKS = re.compile(r"--noEmit|\b(\w*lint|prettier|typecheck|types|check)\b")
+_ONLY_CHECKS = re.compile(r"--noEmit|\b(\w*lint|prettier|typecheck|types|check|test)\b")
 
 
 @dataclass(frozen=True)
@@ -47,16 +47,27 @@ def unquoted(word: str) -> str:
     return "".join(shlex.split(word))
 
 
+def builds_in(scripts: Mapping[str, str], name: str, program: re.Pattern[str]) -> tuple[str, ...]:
+    """Return the steps of a script that build something."""
+    steps = islice(_steps(scripts, name, (), (), program), _MOST_STEPS)
+    return tuple(" ".join(words) for words in steps if _builds(words))
+
+
 def calls_in(scripts: Mapping[str, str], name: str, program: re.Pattern[str]) -> list[Call]:
     """Follow one script through those that it runs. `program` matches the start of the runner's command."""
     calls = []
     builds: list[str] = []
-    for words, _ in zip(_steps(scripts, name, (), (), program), range(_MOST_STEPS), strict=False):
+    for words in islice(_steps(scripts, name, (), (), program), _MOST_STEPS):
         if (span := _runner_at(words, program)) is not None:
             calls.append(_call(words, *span, tuple(builds)))
-        elif _BUILDS.search(step := " ".join(words)) and not _ONLY_CHECKS.search(step):
-            builds.append(step)
+        elif _builds(words):
+            builds.append(" ".join(words))
     return calls
+
+
+def _builds(words: Sequence[str]) -> bool:
+    step = " ".join(words)
+    return words[0] not in _NAMES_IT_ONLY - {"tsc"} and bool(_BUILDS.search(step)) and not _ONLY_CHECKS.search(step)
 
 
 def _steps(

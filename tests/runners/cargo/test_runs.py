@@ -11,7 +11,7 @@ from tests.support import require
 pytestmark = pytest.mark.slow
 
 ONE_THREAD = {"command": ["cargo", "test", "--test=total", "--", "--test-threads=1"]}
-WRITE = "fn say(text: &str) { std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes()).unwrap(); std::io::Write::flush(&mut std::io::stdout()).unwrap(); }\n"  # noqa: E501
+WRITE = "fn say(text: &str) { std::io::Write::write_all(&mut std::io::stderr(), text.as_bytes()).unwrap() }\n"
 
 
 def package(name, edition=2021):
@@ -21,7 +21,8 @@ def package(name, edition=2021):
 def test_a_workspace_lists_what_it_runs(project):
     require("cargo")
     same = "#[test]\nfn same() {}\n"
-    docs = "//! ```\n//! ```\n\n/// ```\n/// panic!();\n/// ```\n///\n/// ```compile_fail\n/// no\n/// ```\npub fn f() {}\n"
+    docs = "//! ```\n//! ```\n\n/// ```\n/// panic!();\n/// ```\n///\n"
+    docs += "/// ```compile_fail\n/// no\n/// ```\npub fn f() {}\n"
     project.commit(
         {
             ".gitignore": "target\n",
@@ -29,8 +30,9 @@ def test_a_workspace_lists_what_it_runs(project):
             "rust/a/Cargo.toml": package("a"),
             "rust/a/src/lib.rs": 'mod deep;\n#[path = "elsewhere.rs"]\nmod moved;\n',
             "rust/a/src/deep/mod.rs": "mod inline {\n    mod leaf;\n}\n",
-            "rust/a/src/deep/inline/leaf.rs": "#[cfg(test)]\nmod tests {\n    #[test]\n    fn wrong() { assert_eq!(1, 2); }\n}\n",
-            "rust/a/src/elsewhere.rs": '#[test]\n#[ignore = "slow"]\nfn later() {}\n#[test]\n#[should_panic]\nfn panics() { panic!() }\n',
+            "rust/a/src/deep/inline/leaf.rs": "#[cfg(test)]\nmod tests {\n#[test]\nfn wrong() { assert_eq!(1, 2) }}",
+            "rust/a/src/elsewhere.rs": '#[test]\n#[ignore = "slow"]\nfn later() {}\n'
+            "#[test]\n#[should_panic]\nfn panics() { panic!() }\n",
             "rust/a/tests/it.rs": same,
             "rust/b/Cargo.toml": package("b", 2024),
             "rust/b/src/lib.rs": docs,

@@ -28,26 +28,49 @@ def package(folder, script="vitest run"):
     [
         ({"test": "pnpm lint && vitest run --coverage", "lint": "eslint ."}, ["vitest run --coverage"]),
         ({"test": "vitest watch --ui"}, ["vitest"]),
-        ({"test": 'cross-env TZ=UTC NODE_OPTIONS="-a -b" npx jest -t "a && b"'}, ["TZ=UTC 'NODE_OPTIONS=-a -b' jest -t 'a && b'"]),
+        (
+            {"test": 'cross-env TZ=UTC NODE_OPTIONS="-a -b" npx jest -t "a && b"'},
+            ["TZ=UTC 'NODE_OPTIONS=-a -b' jest -t 'a && b'"],
+        ),
         ({"test": "jest --watchAll 2>&1 | tee log || true"}, ["jest"]),
-        ({"test": "node --experimental-vm-modules node_modules/jest/bin/jest.js"}, ["node --experimental-vm-modules node_modules/jest/bin/jest.js"]),
+        (
+            {"test": "node --experimental-vm-modules node_modules/jest/bin/jest.js"},
+            ["node --experimental-vm-modules node_modules/jest/bin/jest.js"],
+        ),
         ({"test": "dotenv -e .env.test -- jest"}, ["dotenv -e .env.test -- jest"]),
         ({"test": "A=1 npm run unit -- --ci", "unit": "B=2 jest"}, ["A=1 B=2 jest --ci"]),
         ({"test": "yarn jest --ci", "jest": "jest -i"}, ["jest -i --ci"]),
-        ({"test": "run-s test:*", "test:a": "jest -c a.js", "test:b": "jest -c b.js"}, ["jest -c a.js", "jest -c b.js"]),
-        ({"test": "vitest run", "test:e2e": "playwright test", "test:ui": "playwright test --ui"}, ["vitest run", "playwright test"]),
+        (
+            {"test": "run-s test:*", "test:a": "jest -c a.js", "test:b": "jest -c b.js"},
+            ["jest -c a.js", "jest -c b.js"],
+        ),
+        (
+            {"test": "vitest run", "test:e2e": "playwright test", "test:ui": "playwright test --ui"},
+            ["vitest run", "playwright test"],
+        ),
         ({"test": "react-scripts test"}, ["react-scripts test"]),
         ({"test": "tsc --noEmit && jest"}, ["jest"]),
         ({"pretest": "pnpm build", "build": "tsup", "test": "jest"}, ["""sh -c 'npm run build && jest "$@"' sh"""]),
         ({"test": "jest test/*.js"}, ["""sh -c 'jest test/*.js "$@"' sh"""]),
         ({"test": 'jest "test/*.js"'}, ["jest 'test/*.js'"]),
+        ({"test": r'jest --globals="{\"a\": 1}"'}, ["""jest '--globals={"a": 1}'"""]),
         ({"test": "npm test"}, []),
         ({"test": "echo use jest && mocha"}, []),
         ({"test": "vitest bench"}, []),
     ],
-)  # fmt: skip
+)
 def test_the_command_keeps_what_the_script_gives_the_runner(scripts, expected):
     assert commands(scripts) == expected
+
+
+def test_each_time_zone_is_a_suite():
+    assert commands({"test": "TZ=A jest && TZ=B jest && TZ=B jest"}) == ["TZ=A jest", "TZ=B jest"]
+
+
+def test_a_package_is_built_as_the_roots_script_builds_it():
+    root = {"package.json": {"scripts": {"pretest": "pnpm run build", "build": "x", "test": "pnpm -r run test"}}}
+    [suite] = detected(root | package("packages/a"))
+    assert suite.command == ("sh", "-c", '(cd ../.. && npm run build) && vitest run "$@"', "sh")
 
 
 def test_without_a_script_a_config_or_a_dependency_will_do():

@@ -104,11 +104,7 @@ def test_each_package_of_a_workspace_is_tested_against_the_changed_one(node_proj
     link = project.path / "node_modules/linked-prices"
     link.symlink_to("../packages/jest")
     try:
-        project.commit(
-            {
-                "packages/jest/index.js": "const p = require('./src/price.js');\nexports.total = p.total;\nexports.label = p.label;\n"
-            }
-        )
+        project.commit({"packages/jest/index.js": "module.exports = require('./src/price.js');\n"})
         project.change(project.edited("packages/jest/src/price.js", *BUG[1:]))
         result = project.check()
     finally:
