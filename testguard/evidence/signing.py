@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from pydantic import ValidationError
 
 from testguard.evidence.bundle import (
+    LEDGER_FILE,
     bundle_files,
     check_attempts,
     file_digest,
@@ -18,11 +19,11 @@ from testguard.evidence.bundle import (
 )
 from testguard.evidence.dsse import Envelope
 from testguard.evidence.statement import Statement, statement_for
-from testguard.model.codes import Code, Level
+from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.keys import KEY_VARIABLE, key_id, private_key, public_key
 from testguard.model.record import Record
-from testguard.model.result import Result, Signer
+from testguard.model.result import Signer
 
 ATTESTATION = "attestation.json"
 MAX_ATTESTATION_BYTES = 128 * 2**20
@@ -58,7 +59,7 @@ def sign_bundle(folder: Path, private_pem: bytes) -> None:
         ) from error
     digests = _digests(folder)
     record = read_record(folder)
-    if not _judged(record.result):
+    if not _judged(record, has_ledger=LEDGER_FILE in digests):
         raise _invalid(f"{folder} has not been judged", "sign the bundle that `testguard check` or `judge` writes")
     statement = statement_for(record, digests)
     envelope = _read_envelope(folder)
@@ -110,10 +111,15 @@ def read_with_origin(folder: Path, public_pems: Sequence[bytes]) -> Record:
     return replace(record, result=result, signed_by=claimed_signers(folder))
 
 
-def _judged(result: Result) -> bool:
-    """An error is a verdict too, and a later attempt must be able to trust the failures that came with it."""
-    concluded = result.decision is not None or any(finding.level is Level.ERROR for finding in result.findings)
-    return concluded and result.execution != "running"
+def _judged(record: Record, has_ledger: bool) -> bool:
+    """The judge's own error is a verdict too, and later attempts must trust the failures stored beside it.
+
+    `run` writes no ledger, and no finding but the errors of its own run.
+    """
+    of_runs = {error for run in record.manifest.runs for error in run.errors}
+    if record.result.execution == "running":
+        return False
+    return has_ledger or not of_runs.issuperset(record.result.findings)
 
 
 def _trusted(public_pems: Sequence[bytes]) -> list[Ed25519PublicKey]:

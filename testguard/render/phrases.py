@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from testguard.model.cases import Outcome
 from testguard.model.evidence import Purpose
 from testguard.model.finding import Finding
-from testguard.model.measures import Metric
 from testguard.model.result import Observation, Result, TestRecord
 
 _MAX_IDS_SOUGHT = 1000
@@ -82,8 +81,3 @@ def was_repeated(test: TestRecord) -> bool:
 
 def outcome_word(outcome: Outcome | None) -> str:
     return "missing" if outcome is None else "not run" if outcome is Outcome.LISTED else outcome.value
-
-
-def percent(metric: Metric) -> str:
-    """Rounded down, so that only all of them is 100%."""
-    return f"{1000 * metric.covered // metric.total / 10:.1f}%" if metric.total else "N/A"

@@ -8,6 +8,7 @@ from securesystemslib.dsse import Envelope as TheirEnvelope
 from securesystemslib.signer import SSlibKey
 
 from testguard.evidence import statement
+from testguard.evidence.bundle import read_manifest, write_document
 from testguard.evidence.dsse import Envelope
 from testguard.evidence.signing import check_signature, claimed_signers, generate_key, read_with_origin, sign_bundle
 from testguard.model.approval import Approval
@@ -140,11 +141,25 @@ def test_changed_evidence_is_not_signed(signed, already_signed):
         sign_bundle(signed, OTHER_PRIVATE)
 
 
-@pytest.mark.parametrize("execution", ["running", "completed"])
-def test_only_a_judged_bundle_is_signed(tmp_path, execution):
+def without_ledger(folder, execution, findings, run_errors):
+    write_bundle(folder, *findings, decision=None, execution=execution)
+    (folder / "tests.json").unlink()
+    manifest = read_manifest(folder)
+    runs = (manifest.runs[0].model_copy(update={"errors": run_errors}),)
+    write_document(folder, "bundle.json", manifest.model_copy(update={"runs": runs}))
+    return folder
+
+
+@pytest.mark.parametrize(("execution", "errors"), [("running", ()), ("completed", ()), ("error", (TIMEOUT,))])
+def test_what_run_wrote_is_not_signed(tmp_path, execution, errors):
     with pytest.raises(GateError, match="has not been judged"):
-        sign_bundle(write_bundle(tmp_path, decision=None, execution=execution), PRIVATE)
+        sign_bundle(without_ledger(tmp_path, execution, errors, errors), PRIVATE)
     assert not (tmp_path / "attestation.json").exists()
+
+
+def test_an_error_of_the_judges_own_is_signed(tmp_path):
+    sign_bundle(without_ledger(tmp_path, "error", [TIMEOUT], ()), PRIVATE)
+    assert statement_of(tmp_path)["predicate"]["result"] == "FAILED"
 
 
 @pytest.mark.parametrize(
