@@ -1,6 +1,7 @@
 """The `testguard` command. Each subcommand is a module with a `command`, imported only when it is called."""
 
 import importlib
+import io
 import sys
 
 import click
@@ -41,4 +42,7 @@ def testguard() -> None:
 def main() -> None:
     from testguard.cli.output import run_command
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A test's name may not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run_command(testguard, sys.argv[1:]))

@@ -40,7 +40,7 @@ def run_command(group: click.Command, arguments: Sequence[str]) -> int:
 def show(result: Result, output_format: str, *, to_stderr: bool = False) -> int:
     """Print a result and return its exit code."""
     if output_format == "json":
-        click.echo(result.model_dump_json(indent=2))
+        click.echo(result.model_dump_json(indent=2).encode())
     else:
         from testguard.render.terminal import print_result
 

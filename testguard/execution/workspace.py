@@ -1,10 +1,10 @@
 """One tree of one job, in a sandbox of its own, and the attempts that run there."""
 
 import json
+import re
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -15,6 +15,7 @@ from testguard.evidence.reading import EVENTS_FILE, LOG_FILE, SELECTION_FILE, re
 from testguard.execution.copy_state import CopyState
 from testguard.execution.events import recording
 from testguard.execution.ignored import split_ignored
+from testguard.execution.scratch import scratch_folder
 from testguard.execution.session import Session
 from testguard.git.copies import make_copy
 from testguard.git.tree import GitTree
@@ -33,6 +34,7 @@ from testguard.runners import runner_for
 from testguard.runners.base import Invocation, Place, Request
 
 _MOST_NEW_FILES = 200
+_CACHE = re.compile(r"(?:__pycache__|\.pytest_cache)/")
 
 
 @dataclass(frozen=True)
@@ -174,7 +176,7 @@ class Workspace:
             started=started,
             exit=ended,
             changed_files=tuple(map(_storable, filter(self._state.differs, touched))),
-            new_files=tuple([_storable(path) for path in new if "__pycache__/" not in path][:_MOST_NEW_FILES]),
+            new_files=tuple([_storable(path) for path in new if not _CACHE.search(path)][:_MOST_NEW_FILES]),
             files=folder_digests(folder),
         )
         self._session.recorder.add(attempt)
@@ -188,11 +190,9 @@ def _storable(path: str) -> str:
 @contextmanager
 def open_workspace(session: Session, job: Job, tree: GitTree, level: Isolation) -> Iterator[Workspace]:
     repository, suite = session.change.repository, session.change.suites[job]
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="testguard-", ignore_cleanup_errors=True)))
-        folder.chmod(0o711)
+    with scratch_folder() as folder:
         # Some projects depend on the name of their folder.
-        copy, scratch = folder.resolve() / "copy" / (repository.root.name or "root"), folder.resolve() / "sandbox"
+        copy, scratch = folder / "copy" / (repository.root.name or "root"), folder / "sandbox"
         copy.parent.mkdir()
         scratch.mkdir()
         make_copy(repository, tree, copy)
@@ -207,4 +207,5 @@ def open_workspace(session: Session, job: Job, tree: GitTree, level: Isolation) 
             hidden=session.hidden,
             home_files=suite.pass_home,
         )
-        yield Workspace(session, job, tree, stack.enter_context(open_sandbox(level, layout)), layout)
+        with open_sandbox(level, layout) as sandbox:
+            yield Workspace(session, job, tree, sandbox, layout)

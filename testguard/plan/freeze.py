@@ -25,18 +25,18 @@ def freeze_plan(plan: Plan, binding: Binding, diff: Diff, roles: Mapping[Job, Ro
     origin = "derived from the base's files" if derived else PLAN_PATH
     changed = sorted(diff.paths)
     plan_change = next(filter(path_matcher((f"/{PLAN_PATH}", *plan.requirement_files)), changed), None)
+    plan_reason = plan_change and f"the plan changes in {plan_change}"
 
-    why_run = {
-        name: f"the plan changes in {plan_change}" if plan_change else _suite_reason(name, suite, changed, roles)
-        for name, suite in plan.suites.items()
-    }
+    why_run = {name: plan_reason or _suite_reason(name, suite, changed, roles) for name, suite in plan.suites.items()}
+    triggered = {name: _trigger(requirement, changed) for name, requirement in plan.requirements.items()}
+    for name in filter(triggered.get, triggered):
+        # A requirement's ids are known only after a run, so every suite that may hold them runs.
+        for host in _hosts(plan.requirements[name], plan):
+            why_run[host] = why_run[host] or f"requirement {name} may need it"
     requirements = []
     for name, requirement in plan.requirements.items():
-        hosts = _hosts(requirement, plan)
-        reason = _requirement_reason(requirement, changed, plan_change, [why_run[host] for host in hosts])
-        # A requirement's ids are known only after a run, so every suite that may hold them runs.
-        for host in hosts if reason else ():
-            why_run[host] = why_run[host] or f"requirement {name} may need it"
+        follows_suite = not requirement.when_changed and any(why_run[host] for host in _hosts(requirement, plan))
+        reason = plan_reason or triggered[name] or "a suite that may hold its tests runs" * follows_suite
         requirements.append(_obligation("requirement", name, reason, requirement.origin or origin))
     obligations = (
         *(_obligation("suite", name, reason, origin) for name, reason in why_run.items()),
@@ -74,13 +74,7 @@ def _hosts(requirement: Requirement, plan: Plan) -> list[str]:
     ]
 
 
-def _requirement_reason(
-    requirement: Requirement, changed: list[str], plan_change: str | None, why_hosts_run: list[str | None]
-) -> str | None:
-    if plan_change:
-        return f"the plan changes in {plan_change}"
-    if not requirement.when_changed:
-        return "a suite that may hold its tests runs" if any(why_hosts_run) else None
+def _trigger(requirement: Requirement, changed: list[str]) -> str | None:
     covered = next(filter(path_matcher(requirement.when_changed), changed), None)
     return covered and f"{covered} is covered by its `when-changed`"
 

@@ -204,6 +204,8 @@ def _passes_a_failing_test(module: Any) -> bool:
 
     try:
         item = pytest.Function.from_parent(module, name=f"test_{uuid.uuid4().hex[:12]}", callobj=test)
+        # Plugins prepare their state when they hear of the setup. No fixture runs.
+        item.ihook.pytest_runtest_makereport(item=item, call=pytest.CallInfo.from_call(lambda: None, "setup"))
         call = pytest.CallInfo.from_call(item.runtest, "call")
         return bool(item.ihook.pytest_runtest_makereport(item=item, call=call).passed)
     except Exception:

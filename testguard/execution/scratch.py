@@ -1,0 +1,29 @@
+"""A temporary folder whose deletion nobody has to wait for."""
+
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+# Tests and package managers leave read-only folders behind.
+_DELETE = 'rm -rf -- "$1" || { chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }'
+_PATIENCE_SECONDS = 0.25
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Deleting a `node_modules` can take longer than the tests did, so a slow deletion finishes in the background."""
+    folder = Path(tempfile.mkdtemp(prefix="testguard-")).resolve()
+    try:
+        folder.chmod(0o711)
+        yield folder
+    finally:
+        quiet = subprocess.DEVNULL
+        deletion = subprocess.Popen(
+            ["/bin/sh", "-c", _DELETE, "sh", folder], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+        )
+        reaper = threading.Thread(target=deletion.wait, daemon=True)
+        reaper.start()
+        reaper.join(_PATIENCE_SECONDS)
