@@ -131,6 +131,10 @@ NODE = {
     ),
     "yarn 1": (package() | {"yarn.lock": "# yarn lockfile v1"}, ["npx --yes yarn@1 install --frozen-lockfile"]),
     "yarn 4": (package() | {"yarn.lock": "__metadata:"}, ["npx --yes @yarnpkg/cli-dist@4 install --immutable"]),
+    "yarn 4, no lock": (
+        package(packageManager="yarn@4.9.1"),
+        ["npx --yes @yarnpkg/cli-dist@4.9.1 install --no-immutable"],
+    ),
     "two locks": (package(packageManager="npm@10") | {"yarn.lock": "", "package-lock.json": ""}, ["npm ci"]),
     "pretest": (package(scripts={"pretest": "npm run build"}) | {"package-lock.json": ""}, ["npm ci", "npm run build"]),
     "build not needed": (package(scripts={"build": "tsc", "test": "jest"}) | {"package-lock.json": ""}, ["npm ci"]),

@@ -50,7 +50,7 @@ def _manager(root: Folder, name: str, version: str, locked: bool) -> tuple[list[
     if name == "yarn" and ("__metadata:" in root.text("yarn.lock") or (not version.startswith("1.") and version)):
         program = ["npx", "--yes", f"@yarnpkg/cli-dist@{version or 4}"]
         # Runners are started from node_modules, which Plug'n'Play does not make.
-        return program, ["install", *["--immutable"] * locked], {"YARN_NODE_LINKER": "node-modules"}
+        return program, ["install", "--immutable" if locked else "--no-immutable"], {"YARN_NODE_LINKER": "node-modules"}
     lock_format = re.search(r"lockfileVersion: '?(\d+)", root.text("pnpm-lock.yaml"))
     usual = {"pnpm": _PNPM_FOR_LOCK.get(lock_format[1] if lock_format else "", "10"), "yarn": "1", "bun": "1"}
     return ["npx", "--yes", f"{name}@{version or usual[name]}"], ["install", *["--frozen-lockfile"] * locked], {}
