@@ -89,10 +89,13 @@ class NodeRunner(Runner):
             "partial": is_partial(request),
             "longestMessage": MAX_MESSAGE_CHARACTERS,
         }
-        (request.inbox / "settings.json").write_text(json.dumps(settings))
+        # Vite loads a file outside the project, and keeps its plugins off it, only under this name.
+        folder = request.inbox / "node_modules/testguard"
+        folder.mkdir(parents=True)
+        (folder / "settings.json").write_text(json.dumps(settings))
         for name in ("stream.cjs", self.reporter):
-            shutil.copyfile(_REPORTERS / name, request.inbox / name)
-        return request.inbox / self.reporter
+            shutil.copyfile(_REPORTERS / name, folder / name)
+        return folder / self.reporter
 
     def read(self, raw: RawEvidence) -> Report:
         stream = read_stream(raw)
@@ -120,8 +123,8 @@ class NodeRunner(Runner):
         if differing := [
             entry for entry in (written - stream.tally) + (stream.tally - written) if entry[0] not in broken
         ]:
-            path, names, _ = differing[0]
-            message = f"the report differs from what the run showed, first at {' > '.join(names)}"
+            path, title, _ = differing[0]
+            message = f"the report differs from what the run showed, first at {title!r}"
             return [Finding.of(Code.REPORT_CONTRADICTED, message, path=path)]
         explained = stream.problems or any(case.outcome is Outcome.FAILED for case in stream.cases)
         return [] if explained or raw.attempt.exit.code else list(report.problems)

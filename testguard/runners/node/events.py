@@ -22,6 +22,8 @@ _OUTCOMES = {
     "skipped": Outcome.SKIPPED,
 }
 
+_Entry = tuple[str | None, str, bool]
+
 
 class _Event(Shape):
     event: Literal["begin", "test", "drop", "broken", "obsolete", "error", "end"]
@@ -59,14 +61,15 @@ class Stream:
     problems: list[Finding] = field(default_factory=list)
     obsolete: list[Finding] = field(default_factory=list)
     """Snapshots that no test uses. Some versions of Jest fail the run for them."""
-    tally: Counter[tuple[str | None, tuple[str, ...], bool]] = field(default_factory=Counter)
+    tally: Counter[_Entry] = field(default_factory=Counter)
     """What the runner's report must hold, as `tally_of` counts it."""
     began: bool = False
     ended: bool = False
 
 
-def tally_of(cases: Iterable[Case]) -> Counter[tuple[str | None, tuple[str, ...], bool]]:
-    return Counter((case.path, tuple(filter(None, case.names)), case.outcome is Outcome.FAILED) for case in cases)
+def tally_of(cases: Iterable[Case]) -> Counter[_Entry]:
+    """Count by file, title and failure. Reports leave out projects, and some take the file for a group."""
+    return Counter((case.path, "".join(case.names[-1:]), case.outcome is Outcome.FAILED) for case in cases)
 
 
 def read_stream(raw: RawEvidence) -> Stream:
