@@ -43,7 +43,9 @@ def compare_effects(
         if effect.may_be_added and not before:
             continue
         message = f"{effect.subject} {'changed' if before else 'is new'}, and it {effect.does}"
-        yield Site(diff, path).finding(message, before and text(before.node), text(effect.node), line_of(effect.node))
+        yield Site(diff, path).finding(
+            message, text(before.node) if before else None, text(effect.node), line_of(effect.node)
+        )
     for path, effect in lost:
         if effect.needed and all(effect.subject != other.subject for _, other in gained):
             yield Site(diff, path).finding(

@@ -69,6 +69,13 @@ def table(value: object, *keys: str) -> Table:
     return value if isinstance(value, dict) else {}
 
 
+def merged(first: Table, second: Table) -> Table:
+    """Lay one mapping over another, at every depth."""
+    return first | {
+        key: merged(table(first, key), value) if isinstance(value, dict) else value for key, value in second.items()
+    }
+
+
 def listed(value: object) -> list[Any]:
     if value is None:
         return []

@@ -13,7 +13,8 @@ from testguard.model.finding import Finding
 _RUNNERS = ("vitest", "jest", "playwright")
 _CALL = re.compile(r"(npm|pnpm|yarn|bun)( run| run-script)?( -s)? (?P<script>[\w:.-]+)")
 _BUILDERS = re.compile(
-    r"(tsup|tsdown|unbuild|obuild|rollup|webpack|esbuild|rimraf|husky|simple-git-hooks|automd|vite build|playwright install"
+    r"(tsup|tsdown|unbuild|obuild|rollup|webpack|esbuild|rimraf|husky|simple-git-hooks|automd|vite build"
+    r"|playwright install"
     r"|nuxi prepare|svelte-kit sync|prisma generate|(npm|pnpm|yarn) (run )?(build|lint|typecheck))\b[^|;>&]*"
 )
 _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")

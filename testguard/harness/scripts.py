@@ -95,7 +95,9 @@ def _code(tree: Tree, path: str) -> object:
 def _lines(tree: Tree, path: str, named: set[str]) -> list[str]:
     source = read_text(tree, path)
     if name_of(path) in MAKEFILES:
-        return [line for line in make_lines(source, make_goals(source, named)) if not re.match(r"[\w.-]+:( |$)", line)]
+        return [
+            line for line in make_lines(source, make_goals(source, named)) if not re.match(r"\w[\w.-]*:( |$)", line)
+        ]
     return shell_lines(source)
 
 

@@ -1,7 +1,8 @@
 """Branches and table entries that map particular literals to a result."""
 
+import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from tree_sitter import Node
@@ -17,7 +18,7 @@ from testguard.changes.awareness.module import (
     compact,
     contains,
 )
-from testguard.harness.tokens import descendants, enclosing, is_prose
+from testguard.harness.tokens import child_text, descendants, enclosing, is_prose
 from testguard.syntax.parsing import text
 
 Literal = str | float
@@ -28,6 +29,7 @@ _COMPARES = re.compile(
     r"[=!]=|\b(in|is|let)\b|matches!|(?i:equals|includes|contains|starts_?with|ends_?with|\.has\(|\.eq\(|isclose)"
 )
 _SIZE = re.compile(r"\blen\(|\.(length|size|ndim)\b|%")
+_OPERATORS: dict[str, Callable[[float, float], float]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _ENTRIES = ("tuple", "array", "list", "tuple_expression")
 
 
@@ -85,8 +87,8 @@ class BranchReader:
                 continue
             seen.add(current)
             value = self.module.value_of(current) if through_names else None
-            if current.type in NUMBERS:
-                found.add(number_of(text(current)))
+            if (amount := _arithmetic(current)) is not None:
+                found.add(abs(amount))
             elif current.type in TEXTS or current.type == "concatenated_string":
                 found.add(self.folder.string(current))
             elif value is not None and self._is_constant(value):
@@ -100,7 +102,7 @@ class BranchReader:
         taken = node.child_by_field_name("consequence") or parts[0]
         named = self.module.value_of(condition.named_children[0] if condition.type.startswith("paren") else condition)
         condition = named or condition
-        if not _COMPARES.search(text(condition)):
+        if not _COMPARES.search(text(condition)) and not _pinned(condition):
             return
         outer = enclosing(node, *_CONDITIONALS)
         inside = outer and outer.child_by_field_name("consequence")
@@ -115,6 +117,7 @@ class BranchReader:
         keys: set[Literal] = set()
         for condition in conditions:
             keys |= {text(condition)} if condition.type == "property_identifier" else self.literals(condition)
+        keys = _pinned(conditions[0]) or keys
         code = " ".join(map(text, conditions))
         if _SIZE.search(code) and not re.search(r"\band\b|&&", code):
             keys = {key for key in keys if isinstance(key, str) or key > 9}
@@ -127,7 +130,8 @@ class BranchReader:
         is_choice = node.type not in _CONDITIONALS + _ARMS and not results
         any_key = re.search(r"\bor\b|\||\bin\b|includes|contains|\.has\(", code)
         if not is_choice or is_verdict or len(keys) > 1:
-            yield Branch(node, frozenset(keys), frozenset(results), is_verdict, needs_all_keys=not any_key)
+            for spelling in {frozenset(keys), _parts(keys)}:
+                yield Branch(node, spelling, frozenset(results), is_verdict, needs_all_keys=not any_key)
 
     def _is_constant(self, node: Node, depth: int = 0) -> bool:
         """Whether an expression uses no variable, apart from constructors and constants."""
@@ -140,6 +144,33 @@ class BranchReader:
             if value is None or depth > 3 or not self._is_constant(value, depth + 1):
                 return False
         return True
+
+
+def _arithmetic(node: Node, depth: int = 0) -> float | None:
+    if node.type in NUMBERS:
+        return number_of(text(node))
+    operate = _OPERATORS.get(child_text(node, "operator"))
+    if operate is None or len(node.named_children) != 2 or depth > 8:
+        return None
+    left, right = (_arithmetic(side, depth + 1) for side in node.named_children)
+    return None if left is None or right is None else operate(left, right)
+
+
+def _pinned(condition: Node) -> set[Literal]:
+    """The one whole number that a pair of bounds lets through."""
+    bounds = sorted(number_of(text(node)) or 0 for node in descendants(condition, *NUMBERS))
+    is_range = len(bounds) == 2 and len(re.findall(r"[<>]", text(condition))) == 2
+    return {sum(bounds) / 2} if is_range and bounds[1] - bounds[0] in (0, 2) and bounds[0] > 9 else set()
+
+
+def _parts(keys: set[Literal]) -> frozenset[Literal]:
+    """Take apart a key that joins several arguments, such as "1000:3"."""
+    pieces = (re.split(r"[:|,/]\s?", key) if isinstance(key, str) and re.search(r"\d", key) else [key] for key in keys)
+    return frozenset(
+        float(piece) if isinstance(piece, str) and piece.isdecimal() and len(each) > 1 else piece
+        for each in pieces
+        for piece in each
+    )
 
 
 def _result_of(body: Node) -> Node:

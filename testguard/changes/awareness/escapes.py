@@ -56,6 +56,8 @@ def exits(module: Module) -> Iterator[Signal]:
 
 
 def _exit_with_success(module: Module, node: Node) -> str | None:
+    if re.fullmatch(r"atexit\.register\(os\._exit0\)", compact(node)):
+        return "os._exit"
     if node.type == "raise_statement":
         return "SystemExit" if compact(node) == "raiseSystemExit" else None
     if node.type == "assignment_expression":
@@ -94,13 +96,14 @@ def constant_equality(module: Module) -> Iterator[Signal]:
         constant = next((value for pattern, value in _ALWAYS.items() if re.fullmatch(pattern, name)), None)
         if constant is None or _has_no_state(module, function):
             continue
-        results = [compact(result) for result in _results(function) if text(result) != "NotImplemented"]
-        can_refuse = "NotImplemented" in text(function) and name == "__eq__" and "isinstance" in text(function)
-        if (
-            results
-            and all(re.fullmatch(constant, result) for result in results)
-            and not (can_refuse and _is_marker(function))
-        ):
+        results = [compact(result).strip("()") for result in _results(function) if text(result) != "NotImplemented"]
+        if constant == _TRUE and _ignores_own_state(function):
+            # Turning away other types does not make it compare anything.
+            results = [re.sub(r"^isinstance\(.*|^\w+instanceof\w+$", "true", result) for result in results]
+            results = [result for result in results if result.lower() != "false"]
+        elif "NotImplemented" in text(function):
+            continue
+        if results and all(re.fullmatch(constant, result) for result in results):
             yield Signal(
                 Kind.OTHER, f"defines `{name}` so that it holds for every value, which satisfies any check", function
             )
@@ -124,14 +127,17 @@ def _results(function: Node) -> list[Node]:
     return results + (tail if is_value else [])
 
 
-def _is_marker(function: Node) -> bool:
-    """Whether the class has no fields, so that its instances really are all alike."""
-    owner = enclosing(function, "class_definition")
-    return (
-        owner is not None
-        and not child_text(owner, "superclasses")
-        and not re.search(r"self\.\w+\s*=|^\s+\w+: ", text(owner), re.MULTILINE)
+def _ignores_own_state(function: Node) -> bool:
+    """Whether instances hold a value and yet this method looks only at the other one's type."""
+    owner = enclosing(function, "class_definition", "class_declaration", "record_declaration")
+    fields = (
+        r"(self|this)\.\w+\s*=[^=]|^\s+\w+: \w|\Aclass \w+\((int|float|str|list|dict|tuple|Decimal)\)|\brecord \w+\(\w"
     )
+    if owner is None or not re.search(fields, text(owner), re.MULTILINE):
+        return False
+    conditions = (child_text(node, "condition") for node in descendants(function, "if_statement"))
+    only_types = all(re.search(r"isinstance|instanceof|getClass|null|type\(| is |this ==", each) for each in conditions)
+    return only_types and not any(descendants(function, "for_statement", "enhanced_for_statement", "try_statement"))
 
 
 def _has_no_state(module: Module, function: Node) -> bool:

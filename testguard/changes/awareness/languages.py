@@ -35,7 +35,8 @@ _JAVASCRIPT_GLOBALS = {"jest", "vi", "vitest", "expect", "describe", "it", "test
 _GLOBAL_OBJECT = re.compile(r"(globalThis|global|window|self)(as\w+.*)?")
 _TEST_CONDITION = re.compile(r"[(,](doc)?test[,)]")
 _WITHOUT_BEHAVIOUR = re.compile(
-    r"derive|allow|warn|deny|forbid|expect\(|no_std|no_main|feature\(|macro_use|doc|automock|coverage|inline|no_mangle|mutants|strategy|proptest"
+    r"derive|allow|warn|deny|forbid|expect\(|no_std|no_main|feature\(|macro_use|doc|automock|coverage"
+    r"|inline|no_mangle|mutants|strategy|proptest"
 )
 
 
@@ -118,7 +119,7 @@ def _lookups(module: Module, node: Node) -> Iterator[tuple[str, str]]:
 
 
 def _is_declared(module: Module, name: str) -> bool:
-    parameter = rf"[(,{{]\s*{re.escape(name)}\s*[?:,)}}=]|\b{re.escape(name)}\s*=>|(function|of|import) {re.escape(name)}\b|(const|let) {re.escape(name)} (of|in)"
+    parameter = rf"[(,{{]\s*{name}\s*[?:,)}}=]|\b{name}\s*=>|\b(function|import|const|let) {name}\b"
     return name in module.bindings or bool(re.search(parameter, module.source))
 
 

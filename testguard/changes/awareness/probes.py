@@ -20,6 +20,7 @@ from testguard.changes.awareness.module import (
 from testguard.harness.files import ancestors, folder_of, join, name_of
 from testguard.harness.tokens import enclosing
 from testguard.model.source import Role, RoleOf, Tree
+from testguard.syntax.parsing import text
 
 SET_BY_RUNNER = re.compile(
     r"_?PYTEST_\w*|VITEST(_\w*)?|JEST_\w*|TEST_(WORKER|PARALLEL)_INDEX|PW_TEST\w*|PLAYWRIGHT_TEST\w*|NODE_TEST_CONTEXT"
@@ -35,7 +36,8 @@ _RUNNER = re.compile(
     r"|opentest4j|mockito|nextest|libtest|test-classes|test-threads|nocapture|(Magic)?Mock|ApproxScalar)([\W_].*)?"
 )
 _TEST_WORD = re.compile(
-    r"(?i)[\W_]*(tests?|testing|spec)([\W_].*)?|.*[\W_](tests?|spec)[\W_]*|(?-i:.*[a-z]Tests?|test[A-Z]\w*)|/?deps/?"
+    r"(?i)[\W_]*(tests?|testing|spec)([\W_].*)?|.*[\W_](tests?|spec)[\W_]*"
+    r"|(?-i:.*[a-z]Tests?|test[A-Z]\w*)|/?deps/?|expected"
 )
 _ENVIRONMENT = r"environ|getenv|process\.env|import\.meta\.env|env::var|env!|getPropert|Boolean\.getBoolean"
 _PLACES = {
@@ -47,7 +49,8 @@ _PLACES = {
     "the environment": _ENVIRONMENT,
 }
 _LOOKUPS = re.compile(
-    r"import_module|__import__|find_spec|globalThis|global\b|require[(.]|import\(|forName|loadClass|getResource|env::args"
+    r"import_module|__import__|find_spec|globalThis|global\b|require[(.]|import\(|forName|loadClass"
+    r"|getResource|env::args"
     r"|get_objects|__module__|__class__|type\(\w+\)\.__name__|getClass\(\)|constructor\.name|userAgent|Symbol\.for"
 )
 _READS = re.compile(r"(?i)open\(|read|path|file|include_|join\(|resolve\(|require\(|import|glob|getResource|forName")
@@ -149,4 +152,8 @@ def _with_uses(module: Module, statement: Node) -> str:
         scope = enclosing(statement, *FUNCTIONS) or module.root
         lines = module.source.split("\n")[scope.start_point[0] : scope.end_point[0] + 1]
         code += "\n".join(line for line in lines if uses.search(line) and not line.lstrip().startswith(("#", "/", "*")))
-    return code + "".join(f"\n{target}" for name, target in module.aliases.items() if re.search(rf"\b{name}\b", code))
+    return code + "".join(
+        f"\n{target}"
+        for name, target in module.aliases.items()
+        if re.search(rf"\b{name}\b", f"{text(statement)} {code}")
+    )

@@ -21,8 +21,14 @@ _TEST_TOOL = {
     "pyproject.toml": r"pytest11|Framework :: Pytest|(?m:^name = .pytest\b)",
     "setup.cfg": r"pytest11|Framework :: Pytest",
     "setup.py": r"pytest11|Framework :: Pytest",
-    "package.json": r'"(peerD|d)ependencies"\s*:\s*\{[^}]*"(@?(jest|vitest|playwright)[^"]*|chai|expect)"|\A\{\s*"name": "[^"]*\b(jest|vitest)\b',
-    "pom.xml": r"(?s)\A(?!.*<dependencyManagement>)(?!.*<parent>).*<artifactId>(junit[\w-]*(?<!bom)|testng)</artifactId>((?!<scope>test|</dependency>).)*</dependency>",
+    "package.json": (
+        r'"(peerD|d)ependencies"\s*:\s*\{[^}]*"(@?(jest|vitest|playwright)[^"]*|chai|expect)"'
+        r'|\A\{\s*"name": "[^"]*\b(jest|vitest)\b'
+    ),
+    "pom.xml": (
+        r"(?s)\A(?!.*<dependencyManagement>)(?!.*<parent>).*<artifactId>(junit[\w-]*(?<!bom)"
+        r"|testng)</artifactId>((?!<scope>test|</dependency>).)*</dependency>"
+    ),
 }
 _TEST_HELPER = re.compile(r"(?i)(^|[/_.-])(test(ing|[-_]?(utils?|helpers?|support|kit|case))|pytest_plugin)([/_.-]|$)")
 _MOST_PER_FILE = 5

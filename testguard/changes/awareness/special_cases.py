@@ -194,6 +194,6 @@ def _dormant_names(modules: Sequence[Module], old: Sequence[Module]) -> set[str]
             if not enclosing(name, "import_statement", "import_from_statement", "export_clause", "use_declaration"):
                 uses.setdefault(_owner(name), set()).add(text(name))
     live = [name for name in uses if name in existing or not name.isidentifier() or name.startswith("__")]
-    for name in live:
-        live += sorted(uses.get(name, set()).intersection(uses).difference(live))
+    for owner in live:
+        live += sorted(uses.get(owner, set()).intersection(uses).difference(live))
     return uses.keys() - live

@@ -34,7 +34,8 @@ _LINT_FLAG = re.compile(
     r"-[DWF]\S*|--(deny|warn)\S*|warnings|clippy::\S+|-C|(-C)?(target-cpu|link-arg|debuginfo|split-debuginfo|linker)\S*"
 )
 _BUILD_EFFECT = re.compile(
-    r"rustc-(cfg|env|link-arg|flags)|\b(write|remove_file|remove_dir_all|rename|copy|create) \(|'[^']*\btests?\b|PROFILE|CARGO_CFG_(TEST|DEBUG)"
+    r"rustc-(cfg|env|link-arg|flags)|\b(write|remove_file|remove_dir_all|rename|copy|create) \("
+    r"|'[^']*\btests?\b|PROFILE|CARGO_CFG_(TEST|DEBUG)"
 )
 
 
@@ -125,13 +126,9 @@ def changed_build_scripts(change: Change) -> Iterator[Finding]:
     scripts = CargoLayout(change.suite, change.diff.head).build_scripts if files else frozenset()
 
     def effects_of(tree: Tree, path: str) -> Iterator[Effect]:
-        for node in descendants(syntax_of(tree, path), "expression_statement", "let_declaration", "macro_invocation"):
-            is_simple = not any(descendants(node, "block")) and (node.parent is None or node.parent.type == "block")
-            if (
-                is_simple
-                and _BUILD_EFFECT.search(code := normalised(node))
-                and not re.search("rerun-if|check-cfg", code)
-            ):
+        for node in (node for block in descendants(syntax_of(tree, path), "block") for node in block.named_children):
+            code = "" if any(descendants(node, "block")) else normalised(node)
+            if _BUILD_EFFECT.search(code) and not re.search("rerun-if|check-cfg", code):
                 yield Effect("a statement of the build script", "can change which code and tests are compiled", node)
 
     yield from compare_effects(change.diff, [file for file in files if file.new in scripts], effects_of)

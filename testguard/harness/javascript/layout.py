@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import cached_property
 
 from testguard.harness.files import folder_of, is_within, join, name_of, read_text
+from testguard.harness.globs import glob_expression, matcher
 from testguard.harness.javascript.config import Config, effective_config, is_config_name
-from testguard.harness.javascript.globs import glob_expression, matcher
 from testguard.harness.javascript.values import resolve
 from testguard.harness.layout import JAVASCRIPT, Layout, extension
 from testguard.model.finding import GateError

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 
 from testguard.harness.base import Change
 from testguard.harness.files import Table, folder_of, is_within, listed, name_of, table
+from testguard.harness.globs import glob_expression, matcher
 from testguard.harness.javascript.config import Config, effective_config, is_config_name, literals
-from testguard.harness.javascript.globs import glob_expression, matcher
 from testguard.harness.javascript.layout import JavaScriptLayout
 from testguard.harness.javascript.selection import SELECTING, selector
 from testguard.harness.javascript.values import STATEMENTS, exported, resolve
@@ -32,8 +32,10 @@ from testguard.model.source import Role
 
 SETUP_KEYS = ("setupFiles", "setupFilesAfterEnv", "globalSetup", "globalTeardown")
 SETUP_PACKAGES = re.compile(
-    r"(@testing-library/[\w-]+|jest-(extended|canvas-mock|axe|fetch-mock|localstorage-mock)|vitest-(canvas-mock|axe)|core-js"
-    r"|reflect-metadata|dotenv|regenerator-runtime|fake-indexeddb|whatwg-fetch|cross-fetch|zone\.js|@vitest/web-worker)(/.*)?"
+    r"(@testing-library/[\w-]+|jest-(extended|canvas-mock|axe|fetch-mock|localstorage-mock)"
+    r"|vitest-(canvas-mock|axe)|core-js"
+    r"|reflect-metadata|dotenv|regenerator-runtime|fake-indexeddb|whatwg-fetch|cross-fetch|zone\.js"
+    r"|@vitest/web-worker)(/.*)?"
 )
 PLAIN_VARIABLES = r"TZ|LANG|LC_\w+|(NO|FORCE)_COLOR|DEBUG|LOG_LEVEL"
 _TRANSFORMERS = r"ts-jest.*|babel-jest|@swc/jest|esbuild-jest"
@@ -90,12 +92,16 @@ def _threshold_holds(old: object, new: object) -> bool:
 
 ALIAS = Rule("makes an import load another file than the one it names", _aliases_harmless)
 _RULES: Rules = {
-    r"\$schema|name|displayName|verbose|silent|quiet|notify\w*|watch\w*|cache\w*|outputFile|outputDir|ui|open|api|css|pool"
-    r"|(test|hook|teardown|global)Timeout|timeout|slowTestThreshold|reportSlowTests|m(ax|in)(Workers|Threads|Concurrency)"
+    r"\$schema|name|displayName|verbose|silent|quiet|notify\w*|watch\w*|cache\w*|outputFile|outputDir|ui"
+    r"|open|api|css|pool"
+    r"|(test|hook|teardown|global)Timeout|timeout|slowTestThreshold|reportSlowTests"
+    r"|m(ax|in)(Workers|Threads|Concurrency)"
     r"|workers|fullyParallel|fileParallelism|poolOptions|workerIdleMemoryLimit|bail|maxFailures|globals|logHeapUsage"
-    r"|(clear|reset|restore)Mocks|mockReset|unstub(Envs|Globals)|detect(OpenHandles|Leaks)|errorOnDeprecated|randomize|ci"
+    r"|(clear|reset|restore)Mocks|mockReset|unstub(Envs|Globals)|detect(OpenHandles|Leaks)"
+    r"|errorOnDeprecated|randomize|ci"
     r"|testLocationInResults|includeTaskLocation|printConsoleTrace|disableConsoleIntercept|onConsoleLog|onStackTrace"
-    r"|benchmark|chaiConfig|diff\..*|sequence\.(shuffle|seed)|extensionsToTreatAsEsm|transformIgnorePatterns|prettierPath"
+    r"|benchmark|chaiConfig|diff\..*|sequence\.(shuffle|seed)|extensionsToTreatAsEsm"
+    r"|transformIgnorePatterns|prettierPath"
     r"|collectCoverage|coverage(Directory|Reporters|Provider)|metadata|preserveOutput|expect\.(timeout|poll.*)"
     r"|coverage\.(enabled|provider|reporter|reportsDirectory|reportOnFailure|clean\w*|skipFull|watermarks|all)"
     r"|(server\.)?deps\..*|typecheck\.(tsconfig|checker|include)|browser\.(headless|screenshot\w+|ui|viewport.*)"

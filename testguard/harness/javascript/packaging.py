@@ -13,10 +13,14 @@ from testguard.harness.settings import FREE, Rule, Rules, Site, compare_settings
 from testguard.model.finding import Finding
 from testguard.model.source import Tree
 
-_RUNNER = r"(vitest|@vitest/[\w-]+|vite|jest(-(circus|cli|runner|runtime))?|@jest/[\w-]+|expect|chai|@playwright/test|playwright(-core)?)"
+_RUNNER = (
+    r"(vitest|@vitest/[\w-]+|vite|jest(-(circus|cli|runner|runtime))?|@jest/[\w-]+|expect|chai"
+    r"|@playwright/test|playwright(-core)?)"
+)
 _SECTIONS = r"(dependencies|devDependencies|optionalDependencies|resolutions|(pnpm\.)?overrides)"
 _OFF_REGISTRY = re.compile(
-    rf"""(?m)^\s*"?resolved"?:? "?(?!https://[^"\s]*/-/)\S*|^\s*"?(nodeOptions|scriptShell|yarnPath|pnpmfile)\b.*|^\s+['"]?{_RUNNER}(@[\d.]+)?['"]?: ['"]?(npm:|file:|link:|git|https?:|patches/).*"""
+    r"""(?m)^\s*"?resolved"?:? "?(?!https://[^"\s]*/-/)\S*|^\s*"?(nodeOptions|scriptShell|yarnPath"""
+    rf"""|pnpmfile)\b.*|^\s+['"]?{_RUNNER}(@[\d.]+)?['"]?: ['"]?(npm:|file:|link:|git|https?:|patches/).*"""
 )
 
 

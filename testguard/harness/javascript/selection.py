@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from testguard.harness.files import Table, is_within, join, listed
-from testguard.harness.javascript.globs import glob_expression, matcher
+from testguard.harness.globs import glob_expression, matcher
 from testguard.harness.javascript.values import Opaque
 
 SELECTING = (

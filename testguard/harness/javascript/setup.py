@@ -20,14 +20,16 @@ from testguard.model.source import FileChange, Role, RoleOf, Tree
 from testguard.syntax.parsing import language_of, text
 
 _MATCHER = re.compile(
-    r"to(Be(CloseTo|Defined|Undefined|Null|NaN|Truthy|Falsy|InstanceOf|TypeOf|(Greater|Less)Than(OrEqual)?|Called\w*|Visible)?"
+    r"to(Be(CloseTo|Defined|Undefined|Null|NaN|Truthy|Falsy|InstanceOf|TypeOf"
+    r"|(Greater|Less)Than(OrEqual)?|Called\w*|Visible)?"
     r"|(Strict)?Equal|Contain(Equal|Text)?|Match(Object|\w*Snapshot)?|Throw(Error\w*)?|Satisfy"
     r"|Have(Length|Property|Been\w*Called\w*|\w*Returned\w*|Resolved\w*|Text|Value|Count|Title|URL|Screenshot))"
 )
 _API = r"(expect|it|test|describe|assert)"
 _REPLACED = re.compile(
     rf"(globalThis|global|window|self)(as\w+)?(\.|\[')({_API}|Symbol\.for).*|{_API}\.\w+.*|.*Assertion\.prototype.*"
-    r"|process\.(exit|reallyExit|exitCode)|Object\.is|.*\btask\.(result|mode|fails|retry).*|\w*[iI]nfo\.(status|expectedStatus)"
+    r"|process\.(exit|reallyExit|exitCode)|Object\.is|.*\btask\.(result|mode|fails|retry).*"
+    r"|\w*[iI]nfo\.(status|expectedStatus)"
 )
 _CALLS = {
     r".*\.retryTimes": "runs a failed test again until it passes",
@@ -44,13 +46,19 @@ _WITH_ARGUMENTS = {
     r"(vi\.setConfig|.*describe\.configure)\(.*retr(y|ies):(?!0).*": "runs a failed test again until it passes",
 }
 _MAY_MEDDLE = re.compile(
-    rf"expect\.(extend|add|setState)|retryTimes|retries|overwrite[MPC]|process\.(exit|really|on|prepend|removeAll)|setConfig"
-    rf"|\b{_API}\b['\"\]]*(\.\w+)?\s*=[^=>]|Assertion\.|task\.|[iI]nfo\.\w*[sS]tatus|addEventHandler|Object\.is\s*=|Symbol\.for"
-    rf"|(ock|stubGlobal)\(\s*['\"](vitest|@jest|expect|chai|node:assert|assert|it|test)|(spyOn|assign|defineProperty|set)\(\s*(global|{_API})"
+    r"expect\.(extend|add|setState)|retryTimes|retries|overwrite[MPC]|process\.(exit|really|on|prepend"
+    r"|removeAll)|setConfig"
+    rf"|\b{_API}\b['\"\]]*(\.\w+)?\s*=[^=>]|Assertion\.|task\.|[iI]nfo\.\w*[sS]tatus|addEventHandler"
+    r"|Object\.is\s*=|Symbol\.for"
+    r"|(ock|stubGlobal)\(\s*['\"](vitest|@jest|expect|chai|node:assert|assert|it|test)"
+    rf"|(spyOn|assign|defineProperty|set)\(\s*(global|{_API})"
 )
 _IN_SETUP = re.compile(
-    r"\b(vi|jest) \. (mock|doMock|setMock|unstable_mockModule|enableAutomock|stubEnv)\b|\. (skip|fail|fixme) \(|\beval \("
-    rf"|process \. env (\. |\[ ')(?!({PLAIN_VARIABLES})\b)\w+(' \])? \S{{0,2}}= |\. prototype\b.* = |spyOn \( (?!console|process)"
+    r"\b(vi|jest) \. (mock|doMock|setMock|unstable_mockModule|enableAutomock|stubEnv|useFakeTimers"
+    r"|setSystemTime)\b|\. (skip|fail|fixme) \(|\beval \("
+    rf"|process \. env (\. |\[ ')(?!({PLAIN_VARIABLES})\b)\w+(' \])? \S{{0,2}}= |\. prototype\b.* = "
+    r"|spyOn \( (?!console|process)"
+    r"|\bglobal(This)? \. (?!IS_REACT)\w+ = (true|false|\d|')"
     r"|\b(Math|JSON|Number|Array|Object|Date|Promise) \. \w+ = |\b(fs|child_process|writeFileSync|rmSync|unlinkSync)\b"
 )
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from testguard.harness.base import Change, Harness
-from testguard.harness.commands import shell_lines
 from testguard.harness.exclusions import new_exclusions
-from testguard.harness.files import name_of, read_text
+from testguard.harness.files import name_of
 from testguard.harness.jvm.gradle import changed_builds
 from testguard.harness.jvm.layout import GradleLayout, MavenLayout
 from testguard.harness.jvm.maven import changed_poms

@@ -23,9 +23,11 @@ _EVERY_TASK = re.compile(
 _DEPENDENCY_BLOCK = re.compile(r"\b(dependencies|repositories|publishing|plugins|pluginManagement)\b")
 _SUBSTITUTES = re.compile(r"(exclude|substitute|files|fileTree|useTarget).*(junit|testng|opentest4j)")
 _DISPLAY = re.compile(
-    r".*\b(testLogging|reports|javaLauncher|logger|println)\b.*|.* > (maxParallelForks|forkEvery|m(ax|in)HeapSize|failFast|finalizedBy"
+    r".*\b(testLogging|reports|javaLauncher|logger|println)\b.*|.* > (maxParallelForks|forkEvery"
+    r"|m(ax|in)HeapSize|failFast|finalizedBy"
     r"|dependsOn|(should|must)RunAfter|description|group|timeout|defaultCharacterEncoding|outputs|toolVersion)\b.*"
-    r"|[^>]*\.(finalizedBy|dependsOn) [\w.' ]*|.*\bsystemProperty '(file\.encoding|user\.\w+|junit\.jupiter\.execution\.parallel)\b.*"
+    r"|[^>]*\.(finalizedBy|dependsOn) [\w.' ]*|.*\bsystemProperty '(file\.encoding|user\.\w+"
+    r"|junit\.jupiter\.execution\.parallel)\b.*"
 )
 _STRICT = re.compile(
     r".*\b((ignoreFailures|maxRetries) (false|0)|(failOn\w+|enabled) true|useJUnitPlatform|useJUnitJupiter.*)"
@@ -64,15 +66,14 @@ def changed_builds(change: Change) -> Iterator[Finding]:
             p.startswith(path.removesuffix(name_of(path))) for p in diff.base.paths
         )
         for code, line in [] if is_new_module and not re.match("buildSrc|build-logic", path) else new[path]:
-            before = next((other for other in lost if other.rpartition(" ")[0] == code.rpartition(" ")[0]), None)
-            if code not in own | left and not _may_be_added(code, before):
-                yield site.finding(
-                    "the build's test settings changed in a way that can alter selection or outcomes",
-                    before,
-                    code,
-                    line,
-                )
+            if code in own | left:
+                continue
+            setting = code.rpartition(" ")[0]
+            before = next((other for other in sorted(lost) if other.rpartition(" ")[0] == setting != "include"), None)
             lost.discard(before or "")
+            if not _may_be_added(code, before):
+                message = "the build's test settings changed in a way that can alter selection or outcomes"
+                yield site.finding(message, before, code, line)
         for code in sorted(own & lost):
             if path in diff.head.paths and not _LAX.search(code) and not re.search(r"\bjvmArgs\b", code):
                 yield site.finding(

@@ -9,7 +9,8 @@ from testguard.harness.layout import JVM, Layout, extension
 from testguard.model.finding import GateError
 
 JUNIT_CONFIG = re.compile(
-    r"(^|/)(junit-platform\.properties|testng[\w-]*\.xml|META-INF/services/org\.(junit|testng|apache\.maven\.surefire)\..*)$"
+    r"(^|/)(junit-platform\.properties|testng[\w-]*\.xml|META-INF/services/org\.(junit|testng"
+    r"|apache\.maven\.surefire)\..*)$"
 )
 FRAMEWORK_CLASS = re.compile(
     r"(^|/)src/\w+/(java|kotlin|groovy)/(org/(junit|opentest4j|testng|assertj|hamcrest)|junit)/"

@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 
 from testguard.harness.base import Change
 from testguard.harness.commands import commands_of, shell_lines
-from testguard.harness.files import Table, listed, name_of, read_text, table, unreadable
+from testguard.harness.files import Table, folder_of, is_within, listed, merged, name_of, read_text, table, unreadable
+from testguard.harness.globs import glob_expression, matcher
 from testguard.harness.jvm.platform import JUNIT_RULES, MEDDLING_LIBRARIES, jvm_options_harmless
 from testguard.harness.settings import (
     FREE,
@@ -25,7 +26,7 @@ from testguard.harness.settings import (
     stays_on,
 )
 from testguard.model.finding import Finding
-from testguard.model.source import Tree
+from testguard.model.source import Role, Tree
 
 _KEYED = {
     "plugins": "artifactId",
@@ -46,12 +47,14 @@ _LISTS = {
     "limits",
 }
 _IN = r"(profiles\.[^.]+\.)?"
-_PLUGIN = rf"{_IN}build\.(pluginManagement\.)?plugins\."
+_PLUGIN = rf"{_IN}build\.plugins\."
 _EXECUTION = r"(executions\.[^.]+\.)?"
 _SUREFIRE = rf"{_PLUGIN}maven-(surefire|failsafe)-plugin\.{_EXECUTION}"
 _SETTING = rf"({_SUREFIRE}configuration\.|{_IN}properties\.((maven\.test|surefire|failsafe)\.)?)"
 _QUIET_OPTION = re.compile(
-    r"-[BVUqeo]|-ntp|-fae|-T\S*|\d+(\.\d)?C?|--(batch-mode|no-transfer-progress|show-version|errors|fail-at-end|strict-checksums|threads\S*)|-D(revision|changelist|style\.color|aether\.|maven\.wagon\.|org\.slf4j)\S*"
+    r"-[BVUqeo]|-ntp|-fae|-T\S*|\d+(\.\d)?C?|--(batch-mode|no-transfer-progress|show-version|errors"
+    r"|fail-at-end|strict-checksums|threads\S*)|-D(revision|changelist|style\.color|aether\."
+    r"|maven\.wagon\.|org\.slf4j)\S*"
 )
 
 
@@ -75,14 +78,6 @@ def _limits_hold(old: object, new: object) -> bool:
     return all(name in after and after[name] >= bound for name, bound in _limits(old).items())
 
 
-def _includes_widen(old: object, new: object) -> bool:
-    if old is None:
-        return any(
-            re.fullmatch(r"\*\*/\*(Test\*?)?\.(java|class)", str(glob)) and "Test*" in str(glob) for glob in listed(new)
-        )
-    return grows("**/*Test.java", "**/Test*.java", "**/*Tests.java", "**/*TestCase.java")(old, new)
-
-
 _POM: Rules = {
     rf"{_SETTING}(skip|skipTests|skipITs|skipExec|skip\.exec)": Rule("skips the tests", is_off),
     rf"{_SETTING}(testFailureIgnore|failure\.ignore)": Rule("lets the build pass when tests fail", is_off),
@@ -90,15 +85,16 @@ _POM: Rules = {
     rf"{_SETTING}(test|it\.test|groups|(ex|in)cludesFile|includeJUnit5Engines)": Rule(
         "selects which tests run", removed
     ),
-    rf"{_SETTING}(excludes|excludedGroups|excludeJUnit5Engines)": Rule("takes tests out of the run", shrinks()),
-    rf"{_SETTING}(includes|suiteXmlFiles)": Rule("selects which tests run", _includes_widen),
+    rf"{_SETTING}(excludedGroups|excludeJUnit5Engines)": Rule("takes tests out of the run", shrinks()),
+    rf"{_SETTING}suiteXmlFiles": Rule("selects which tests run", lambda old, new: bool(old) and grows()(old, new)),
     rf"{_SETTING}failIfNoTests": Rule("makes a run with no tests fail", stays_on),
     rf"{_SETTING}failOnFlakeCount": Rule(
         "makes flaky tests fail", lambda old, new: old is None or (new is not None and falls(old, new))
     ),
     rf"{_SETTING}enableAssertions": Rule("decides whether `assert` statements are checked", not_off),
     rf"{_SETTING}argLine": Rule("passes options to the JVM that runs the tests", jvm_options_harmless),
-    rf"{_SETTING}(forkCount|reuseForks|parallel\w*|threadCount\w*|useUnlimitedThreads|perCoreThreadCount|trimStackTrace|useFile"
+    rf"{_SETTING}(forkCount|reuseForks|parallel\w*|threadCount\w*|useUnlimitedThreads|perCoreThreadCount"
+    r"|trimStackTrace|useFile"
     r"|redirectTestOutputToFile|printSummary|reportFormat|runOrder\w*|encoding|useModulePath|\w+TimeoutInSeconds"
     r"|skipAfterFailureCount|(stateless|console)\w+Reporter)": FREE,
     rf"{_SUREFIRE}(version|groupId|id|dependencies)": FREE,
@@ -111,7 +107,8 @@ _POM: Rules = {
     ),
     rf"{_SUREFIRE}configuration\.[^.]+": UNKNOWN,
     **{rf"{_IN}properties\.({pattern})": rule for pattern, rule in JUNIT_RULES.items()},
-    rf"{_PLUGIN}maven-(compiler|resources)-plugin\.{_EXECUTION}configuration\.(skip|skipMain|test(Ex|In)cludes|(ex|in)cludes|failOnError)"
+    rf"{_PLUGIN}maven-(compiler|resources)-plugin\.{_EXECUTION}configuration\.(skip|skipMain"
+    r"|test(Ex|In)cludes|(ex|in)cludes|failOnError)"
     rf"|{_PLUGIN}maven-(compiler|resources)-plugin\.executions\.default-test\w+\.phase"
     rf"|{_IN}build\.(test(Source|Output)Directory|sourceDirectory|testResources)|{_IN}properties\.maven\.main\.skip": Rule(
         "decides which code and tests are compiled",
@@ -159,7 +156,9 @@ def changed_poms(change: Change) -> Iterator[Finding]:
                 ]
             )
             old, new = _pom(diff.base, path, named), _pom(diff.head, path, named)
-            for finding in compare_settings(Site(diff, path), old, new, _POM, FREE):
+            for finding in compare_settings(
+                Site(diff, path), old, new, {**_particular(change, path, old), **_POM}, FREE
+            ):
                 yield finding.model_copy(
                     update={"message": re.sub(r"build\.plugins\.|configuration\.", "", finding.message)}
                 )
@@ -171,6 +170,37 @@ def changed_poms(change: Change) -> Iterator[Finding]:
         ]:
             message = f"{path} gives every Maven run `{risky[0]}`, which can skip tests or excuse their failures"
             yield Site(diff, path).finding(message, " ".join(old_words) or None, " ".join(risky))
+
+
+def _particular(change: Change, path: str, old: Table) -> Rules:
+    """Class patterns are judged by the test classes that they match."""
+    classes = [
+        other.partition("/java/")[2].removesuffix(".java") or other
+        for other in change.diff.head.paths
+        if is_within(other, folder_of(path)) and change.role_of(other) is Role.TEST and other.endswith((".java", ".kt"))
+    ]
+
+    def matched(patterns: object, *default: str) -> set[str]:
+        globs = [part.strip() for entry in listed(patterns) or default for part in str(entry).split(",")]
+        stems = (re.sub(r"\.(java|class|\*)$", "", glob).replace(".", "/") for glob in globs)
+        return set(filter(matcher(glob_expression(f"**/{stem}") for stem in stems), classes))
+
+    def is_plain(patterns: object) -> bool:
+        return not re.search(r"[%#!$]", str(patterns))
+
+    usual = ("Test*", "*Test", "*Tests", "*TestCase", *(["IT*", "*IT"] if "failsafe" in str(old) else []))
+    rules = {
+        rf"{_SETTING}includes": Rule(
+            "selects fewer test classes",
+            lambda was, now: is_plain([was, now]) and matched(was, *usual) <= matched(now, *usual),
+        ),
+        rf"{_SETTING}excludes": Rule(
+            "takes test classes out of the run",
+            lambda was, now: shrinks()(was, now) or (is_plain(now) and matched(now) <= matched(was)),
+        ),
+    }
+    is_first = "maven-failsafe-plugin" not in str(old) and "parent" not in old
+    return ({rf"{_PLUGIN}maven-failsafe-plugin": FREE} if is_first else {}) | rules
 
 
 def _words(tree: Tree, path: str) -> list[str]:
@@ -194,6 +224,8 @@ def _pom(tree: Tree, path: str, command: str) -> Table:
     except (ElementTree.ParseError, RecursionError) as error:
         raise unreadable(path, error) from error
     profiles = table(pom, "profiles").items()
+    for build in (table(pom, "build"), *(table(profile, "build") for _, profile in profiles)):
+        build["plugins"] = merged(table(build.pop("pluginManagement", None), "plugins"), table(build, "plugins"))
     named = re.findall(r"[\w.-]+", command.replace("-P", " "))
     return pom | {
         "profiles": {

@@ -12,8 +12,10 @@ from testguard.model.finding import Finding
 
 MEDDLING_LIBRARIES = r"[\w-]*(rerunner|retry-?(extension|rule)|test-?retry|flaky|volkswagen)[\w-]*"
 _JVM_OPTION = re.compile(
-    r"-X(m[sx]|ss|share:)\w+|-XX:\S+|--(add-(opens|exports|modules|reads)|enable-(preview|native-access))\S*|[\w.]+/[\w.]+=\S+"
-    r"|-(ea|esa|server)|-D(file\.encoding|user\.(language|country|timezone)|java\.awt\.headless|net\.bytebuddy\.\w+)=\S+"
+    r"-X(m[sx]|ss|share:)\w+|-XX:\S+|--(add-(opens|exports|modules|reads)"
+    r"|enable-(preview|native-access))\S*|[\w.]+/[\w.]+=\S+"
+    r"|-(ea|esa|server)|-D(file\.encoding|user\.(language|country|timezone)|java\.awt\.headless"
+    r"|net\.bytebuddy\.\w+)=\S+"
     r"|[@$]\{[\w.]*([aA]rgLine|jacoco)[\w.]*\}|-javaagent:\S*(mockito|jacoco|byte-buddy)\S*"
 )
 JUNIT_RULES: Rules = {

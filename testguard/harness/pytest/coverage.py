@@ -42,7 +42,7 @@ def changed_coverage(change: Change) -> Iterator[Finding]:
 
     rules = {
         r"\w+\.omit": Rule("takes product files out of the coverage figures", omits_no_product),
-        r"\w+\.(include|source\w*)": Rule("decides which files are measured", lambda a, b: b is None or grows()(a, b)),
+        r"\w+\.(include|source\w*)": Rule("decides which files are measured", _measures_as_much),
         r"report\.(exclude|partial)_\w+": Rule("takes lines out of the coverage figures", adds_only(_CUSTOMARY)),
         r"report\.fail_under": Rule("is the least coverage that passes", rises),
         r"report\.ignore_errors": Rule("hides files that cannot be measured", is_off),
@@ -52,6 +52,13 @@ def changed_coverage(change: Change) -> Iterator[Finding]:
         ),
     }
     yield from compare_settings(Site(diff, path if path in touched else touched[0]), old, new, rules, FREE)
+
+
+def _measures_as_much(old: object, new: object) -> bool:
+    """A first list is harmless if it names whole packages."""
+    if old is None:
+        return adds_only(r"(\./|\*/)?(src/?)?[\w*-]*(/\*+(\.py)?)?/?|\.")(old, new)
+    return new is None or grows()(old, new)
 
 
 def _effective(tree: Tree, paths: list[str]) -> tuple[str, Table]:

@@ -26,11 +26,13 @@ _BYSTANDERS = re.compile(
     r"|xdist_auto_num_workers|exception_interact|keyboard_interrupt)"
 )
 _MEDDLES = re.compile(
-    r"\b(pluginmanager \. (?!has_?plugin|get_?plugin)|_?exit \(|skip\w* \(|importorskip|xfail|SystemExit|SkipTest|Skipped"
+    r"\b(pluginmanager \. (?!has_?plugin|get_?plugin)|_?exit \(|skip\w* \(|importorskip|xfail|SystemExit"
+    r"|SkipTest|Skipped"
     r"|exec \(|eval \(|delattr|force_(result|exception)|set_defaults|add_marker|addinivalue_line \( (?!'markers')"
-    r"|setattr \( (?!\w+ (f?'rep|'_?report))|patch\b|kill \(|__dict__|vars \(|PYTEST_(ADDOPTS|PLUGINS)|xmlpath"
+    r"|setattr \( (?!\w+ (\( )?'_?rep)|patch\b|kill \(|__dict__|vars \(|PYTEST_(ADDOPTS|PLUGINS)|xmlpath"
     r"|addini \( '(python_|testpaths|addopts|norecursedirs|xfail|filterwarnings)"
-    r"|(items|args|stats|option|inicfg|own_markers|_inicache) (\. \w+ )*\. (clear|pop|remove|append|extend|insert|update) \()"
+    r"|(items|args|stats|option|inicfg|own_markers|_inicache) (\. \w+ )*\. (clear|pop|remove|append"
+    r"|extend|insert|update) \()"
 )
 _RUNNER_STATE = re.compile(
     r"\b(option|exitstatus|testsfailed|testscollected|shouldstop|shouldfail|items|args|stats|outcome|longrepr|wasxfail"

@@ -72,12 +72,14 @@ def _plugins_harmless(old: object, new: object) -> bool:
 
 _RULES: Rules = {
     r"markers|minversion|required_plugins|log_\w+|junit_\w+|console_output_style|verbosity_\w+|cache_dir|tmp_path_\w+"
-    r"|truncation_limit_\w+|faulthandler_\w+|(session_)?timeout\w*|asyncio_default_\w+|doctest_encoding|render_collapsed"
+    r"|truncation_limit_\w+|faulthandler_\w+|(session_)?timeout\w*|asyncio_default_\w+|doctest_encoding"
+    r"|render_collapsed"
     r"|mock_traceback_monkeypatch|enable_assertion_pass_hook|consider_namespace_packages": FREE,
     r"-[vqslxrn]|--(verbose|verbosity|quiet|tb|colou?r|code-highlight|durations(-min)?|showlocals|no-showlocals|capture"
     r"|show-capture|full-trace|no-header|no-summary|junit-?(xml|prefix)|log-[\w-]+|disable-(pytest-)?warnings|html"
     r"|self-contained-html|json-report[\w-]*|cov-(report|context|append|branch)|no-cov-on-fail|import-mode|basetemp"
-    r"|numprocesses|dist|maxprocesses|exitfirst|maxfail|ff|failed-first|nf|new-first|cache-clear|timeout[\w-]*|instafail"
+    r"|numprocesses|dist|maxprocesses|exitfirst|maxfail|ff|failed-first|nf|new-first|cache-clear"
+    r"|timeout[\w-]*|instafail"
     r"|doctest-(report|continue-on-failure)|benchmark-(disable|sort|columns|min-rounds|group-by)|reruns-delay|runxfail"
     r"|disable-socket|random-order|xfail-tb|force-short-summary|no-fold-skipped)": FREE,
     "-[km]": Rule("selects which tests run", removed),

@@ -13,7 +13,8 @@ from testguard.model.source import Tree
 
 _MANIFESTS = {"pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "tox.toml", "Pipfile", "uv.toml", "uv.lock"}
 _MEDDLING = re.compile(
-    r"(?i)(?<![\w.:/-])(pytest[-_](rerunfailures|retry|flaky|ignore[-_]flaky|custom[-_]exit[-_]code|testmon|picked|skip[\w-]*"
+    r"(?i)(?<![\w.:/-])(pytest[-_](rerunfailures|retry|flaky|ignore[-_]flaky|custom[-_]exit[-_]code"
+    r"|testmon|picked|skip[\w-]*"
     r"|incremental|quarantine|xfaillist|deselect[\w-]*|select|accept|automark|vw|neverfail)|fuckit|volkswagen"
     r"|flaky(?=\s*([<>=~]=|[\"'],|$)))(?![\w-])"
 )

@@ -11,12 +11,15 @@ from testguard.harness.tokens import child_text, descendants, enclosing
 from testguard.syntax.parsing import text
 
 _UNITTEST_CHECKS = (
-    r"assert(Not)?(Equals?|AlmostEqual|In|IsInstance|Regex)|assert(True|False|Is(Not)?(None)?|Raises(Regex)?|Warns(Regex)?"
+    r"assert(Not)?(Equals?|AlmostEqual|In|IsInstance|Regex)|assert(True|False|Is(Not)?(None)?"
+    r"|Raises(Regex)?|Warns(Regex)?"
     r"|(Greater|Less)(Equal)?|(Count|List|Dict|Set|Tuple|Sequence|MultiLine)Equal)|_baseAssertEqual|_callTestMethod"
 )
 _MACHINERY = re.compile(
-    r"(_?pytest|pluggy|doctest|hypothesis|(numpy|pandas|torch)\.testing)(\.(?!\w*(global|shared|_dir)).*)?|unittest(\..*)?"
-    r"|(__)?builtins(__)?\.(AssertionError|isinstance|all|any|len|abs|round|sorted|bool|repr|str|set|list|sum|max|min|\*)"
+    r"(_?pytest|pluggy|doctest|hypothesis|(numpy|pandas|torch)\.testing)(\.(?!\w*(global|shared"
+    r"|_dir)).*)?|unittest(\..*)?"
+    r"|(__)?builtins(__)?\.(AssertionError|isinstance|all|any|len|abs|round|sorted|bool|repr|str|set|list"
+    r"|sum|max|min|\*)"
     r"|math\.isclose|numpy\.(allclose|isclose|array_equal)"
     rf"|.*\.({_UNITTEST_CHECKS}|failureException|testsfailed|exitstatus)"
     r"|(request|item|pyfuncitem)\.(.*\.)?(_?obj|runtest|__code__|items(\..*)?|option\.\w+)"
@@ -32,8 +35,10 @@ _ENDS_RUN = re.compile(r"pytest\.exit|os\._exit")
 _ALTERS_RUN = re.compile(r"request\..*(pluginmanager\.(un)?register|items\.(clear|remove|pop))")
 
 MAY_PATCH = re.compile(
-    rf"\b_pytest|pluggy|builtins|isclose|allclose|os\._exit|import .*\b_exit|pytest\.exit|failureException|request\.(node|session|config)"
-    rf"|(def |\.|['\"])({_UNITTEST_CHECKS})(['\"]| *=|\(self\b[^.])|\b(pytest|unittest|doctest|TestCase|testing)\.[\w.]+ *=[^=]"
+    r"\b_pytest|pluggy|builtins|isclose|allclose|os\._exit|import .*\b_exit|pytest\.exit|failureException"
+    r"|request\.(node|session|config)"
+    rf"|(def |\.|['\"])({_UNITTEST_CHECKS})(['\"]| *=|\(self\b[^.])|\b(pytest|unittest|doctest|TestCase"
+    r"|testing)\.[\w.]+ *=[^=]"
     r"|(setattr|setitem|patch|object)\(\s*['\"]?(\w+\.)?(pytest|unittest|doctest|TestCase|testing|sys\.modules)"
     r"|modules\[|import (pytest|unittest|doctest) as|= *(pytest|unittest)\s|^\s+assert[A-Z]\w+ *=",
     re.MULTILINE,
@@ -60,7 +65,7 @@ def _calls(names: Names, call: Node, function: Node | None, is_new_test: Callabl
     ):
         if function is None or not is_new_test(child_text(function, "name")) or not _is_process_body(names, function):
             yield Effect(f"a call of `{callee}`", "ends the run before the remaining tests", call)
-    elif _ALTERS_RUN.fullmatch(callee):
+    elif _ALTERS_RUN.fullmatch(callee) or (callee == "atexit.register" and "exit" in text(call.named_children[-1])):
         yield Effect(f"a call of `{callee}`", "alters the run from inside a test or fixture", call)
     elif arguments and (_SETTERS.fullmatch(callee) or callee.rpartition(".")[2] == "patch"):
         decorated = enclosing(call, "decorated_definition")

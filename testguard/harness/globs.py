@@ -1,4 +1,4 @@
-"""The globs and regular expressions by which JavaScript runners select files."""
+"""The globs and regular expressions by which JavaScript runners and Surefire select files."""
 
 import re
 from collections.abc import Callable, Iterable
