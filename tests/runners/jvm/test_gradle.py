@@ -16,7 +16,7 @@ allprojects {{
         onlyIf {{ mode != 'zero' }}
         systemProperty 'mode', mode
         if (mode == 'part') exclude '**/FreeTest*'
-        if (mode == 'damaged') doLast {{ reports.junitXml.outputLocation.get().asFileTree.each {{ it.text = '<tests' }} }}
+        if (mode == 'damaged') doLast {{ fileTree('build/test-results/test').each {{ it.text = '<tests' }} }}
     }}
 }}
 """

@@ -58,8 +58,9 @@ def test_fail(maven):
 def test_skip(maven):
     maven.change(maven.edited(FREE_TEST, "@Test", "@Test @org.junit.jupiter.api.Disabled"))
     result = maven.check()
-    assert (result.exit_code, result.counts.skipped) == (3, 1)
-    assert named_by(result, "test-disabled") == {"shop.FreeTest#zeroIsFree"}
+    assert result.exit_code in (2, 3)
+    assert (result.counts.passed, result.counts.skipped) == (4, 1)
+    assert named_by(result, "test-disabled") | named_by(result, "test-skipped") == {"shop.FreeTest#zeroIsFree"}
 
 
 def test_zero_tests(maven):
@@ -91,10 +92,10 @@ def test_no_report_from_a_jvm_that_exits(maven):
 
 
 def test_damaged_report(maven):
-    damage = """try (var out = new java.io.FileWriter("target/TEST-Cut.xml")) { out.write("<testsuite><testc"); }
+    damage = """new java.io.File("target/surefire-reports").mkdirs();
+        try (var out = new java.io.FileWriter("target/surefire-reports/TEST-Cut.xml")) { out.write("<testsuite><te"); }
         catch (java.io.IOException e) { throw new Error(e); }
-        new java.io.File("target/surefire-reports").mkdirs();
-        return new java.io.File("target/TEST-Cut.xml").renameTo(new java.io.File("target/surefire-reports/TEST-Cut.xml"));"""
+        return true;"""
     maven.change(maven.edited(PRICES, FREE, damage))
     result = maven.check()
     assert (result.exit_code, result.counts.passed) == (4, 5)

@@ -40,8 +40,8 @@ def request(**selection):
     return Request(Path(), Path(), Path(), **selection)
 
 
-def left_out(files, **selection):
-    return classes_left_out(Sources(MemoryTree(files)), request(**selection), class_of)
+def left_out(tree, **selection):
+    return classes_left_out(Sources(MemoryTree(tree)), request(**selection), class_of)
 
 
 @pytest.mark.parametrize(
