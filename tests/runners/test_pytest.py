@@ -120,14 +120,15 @@ def pytest_runtest_makereport(item):
             {"conftest.py": "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n", **BUG},
             "report-contradicted",
         ),
+        ({"conftest.py": "def pytest_runtest_logfinish():\n    raise KeyError\n"}, "report-contradicted"),
         ({"pytest.py": "print('3 passed')\n"}, "report-missing"),
         ({"shop.py": "import os\n\ndef double(n):\n    return 2 if n == 1 else os._exit(0)\n"}, "report-contradicted"),
         (
-            {"shop.py": "import pytest\n\ndef double(n):\n    return 2 if n == 1 else pytest.exit('', 0)\n"},
+            {"shop.py": "import pytest\n\ndef double(n):\n    return 2 if n == 1 else pytest.exit('done', 0)\n"},
             "test-missing",
         ),
     ],
-    ids=["all pass", "some pass", "never called", "exit status", "shadowed", "hard exit", "soft exit"],
+    ids=["all pass", "some pass", "never called", "exit status", "crash", "shadowed", "hard exit", "soft exit"],
 )
 def test_a_lying_harness_cannot_be_approved(shop, files, code):
     shop.change(files)

@@ -92,7 +92,11 @@ def _foreign(file: str) -> Finding:
     )
 
 
-_PROBLEMS: dict[str, Any] = {"broken": _broken, "rigged": _rigged, "foreign": _foreign}
+def _crashed(error: str) -> Finding:
+    return Finding.of(Code.REPORT_CONTRADICTED, "pytest stopped with an internal error", detail=error)
+
+
+_PROBLEMS: dict[str, Any] = {"crashed": _crashed, "broken": _broken, "rigged": _rigged, "foreign": _foreign}
 
 
 def _why_unfinished(raw: RawEvidence, stream: _Stream) -> Finding:

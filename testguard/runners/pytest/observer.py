@@ -70,6 +70,7 @@ class Observer:
         self.ids: dict[Any, str] = {}
         self.namesakes: collections.Counter[str] = collections.Counter()
         self.paths: dict[Any, str] = {}
+        self.typed_paths: dict[Any, str] = {}
         self.left_out: set[Any] = set()
         self.other_shards: list[Any] = []
         self.files = None if _REQUEST["files"] is None else set(_REQUEST["files"])
@@ -81,10 +82,19 @@ class Observer:
     def id_of(self, item: Any) -> str:
         """Return the node id as typed, less what differs between copies and runs."""
         if item not in self.ids:
-            typed = _ADDRESS.sub("0x0", self.config.cwd_relative_nodeid(item.nodeid).replace(f"{_ROOT}/", ""))
+            typed = _ADDRESS.sub("0x0", self.as_typed(item.nodeid, item.path).replace(f"{_ROOT}/", ""))
             self.namesakes[typed] += 1
             self.ids[item] = typed if self.namesakes[typed] == 1 else f"{typed} #{self.namesakes[typed]}"
         return self.ids[item]
+
+    def as_typed(self, nodeid: str, file: Any) -> str:
+        """pytest's ids start at its root folder, which a new config file can move."""
+        if file not in self.typed_paths:
+            self.typed_paths[file] = os.path.relpath(file, self.config.invocation_params.dir)
+        return "::".join([self.typed_paths[file], *nodeid.split("::", 1)[1:]])
+
+    def file_of(self, report: Any) -> Any:
+        return self.config.rootpath / report.nodeid.partition("::")[0]
 
     def path_of(self, path: Any) -> str:
         if path not in self.paths:
@@ -113,7 +123,7 @@ class Observer:
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed and self.worker in (None, "gw0"):
-            path = self.path_of(self.config.rootpath / report.nodeid.partition("::")[0])
+            path = self.path_of(self.file_of(report))
             emit("broken" if report.failed else "skipped-file", path, _message(report))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -158,7 +168,7 @@ class Observer:
     def pytest_runtest_logreport(self, report: Any) -> None:
         if self.current is None:
             if report.when == "???":  # xdist speaks for a worker that died.
-                emit("failed", self.config.cwd_relative_nodeid(report.nodeid), _message(report))
+                emit("failed", self.as_typed(report.nodeid, self.file_of(report)), _message(report))
         elif report.failed:
             emit("failed", self.id_of(self.current), _message(report))
         elif not hasattr(report, "context"):  # A subtest speaks for its test only by failing.
@@ -186,6 +196,9 @@ class Observer:
         for module in list(filter(None, self.modules.values()))[:_MOST_CANARIES]:
             if _passes_a_failing_test(module):
                 emit("rigged", None)
+
+    def pytest_internalerror(self, excinfo: Any) -> None:
+        emit("crashed", excinfo.exconly()[:_MESSAGE_CHARACTERS])
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
