@@ -13,6 +13,8 @@ from testguard.isolation.visibility import within
 NODE_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest")
 """What tools write inside `node_modules`. Each run starts without them, because a stale one holds other code."""
 
+_LARGEST_LAUNCHER = 8192
+
 
 class Importer:
     """Whatever is in the copy already wins, and nothing is written through a link that the candidate committed."""
@@ -46,6 +48,7 @@ class Importer:
                     pending += [f"{path}/{name}" for name in self._names(path)]
                 elif source.is_file() and not target.exists():
                     _copy_file(source, target, hard_links)
+                    self._retarget_script(target)
 
     def link(self, path: str) -> None:
         """Make a real folder of links to the checkout, so that what is new in it stays in the copy."""
@@ -75,6 +78,15 @@ class Importer:
     def _names(self, path: str) -> list[str]:
         skipped = NODE_CACHES if Path(path).name == "node_modules" else ()
         return [child.name for child in (self._checkout / path).iterdir() if child.name not in skipped]
+
+    def _retarget_script(self, script: Path) -> None:
+        """A virtual environment's scripts name its interpreter, so the copy's `pip` would install into the checkout."""
+        if self._root == self._checkout or script.parent.name != "bin" or script.stat().st_nlink > 1:
+            return
+        with script.open("rb") as file:
+            text = file.read(_LARGEST_LAUNCHER)
+        if text.startswith(b"#!") and len(text) < _LARGEST_LAUNCHER and (old := bytes(self._checkout) + b"/") in text:
+            script.write_bytes(text.replace(old, bytes(self._root) + b"/", 1))
 
     def _relink(self, path: str) -> None:
         """A link to a place in the checkout leads to that place in the copy; any other, to where it did."""

@@ -79,6 +79,8 @@ class UserSandbox(ConfinedSandbox):
         shown |= {*self._tools.mirrored, *layout.objects, *(layout.checkout / path for path in layout.borrowed)}
         hidden.append(layout.checkout)
         readable = [part for path in shown for part in around(path.resolve(), hidden)]
+        # Python finds nothing in a folder that it cannot list, even if only a `.git` in it is hidden.
+        orders["confinement"]["listable"] = [str(path) for path in shown if path.is_dir() and path not in hidden]
         orders["confinement"]["readable"] = ["/proc", *map(str, readable)]
         orders["confinement"]["writable"] = ["/dev", str(layout.copy), str(layout.scratch)]
         return super()._enclose(command, orders)

@@ -144,3 +144,11 @@ def test_the_candidate_cannot_make_a_level_look_unusable(confined):
 def test_the_machines_own_name_leads_to_the_private_loopback(namespace):
     script = "import socket; print(socket.gethostbyname(socket.gethostname()))"
     assert (namespace.run(PYTHON, "-c", script).code, namespace.output) == (0, "127.0.0.1\n")
+
+
+def test_a_package_installed_as_editable_from_another_clone_can_be_imported(blind):
+    write(blind.path, {"clone/helper.py": "print('imported')", "clone/.git/config": "dummy-secret"})
+    subprocess.run([PYTHON, "-m", "venv", "--without-pip", blind.path / "venv"], check=True)
+    write(next(blind.path.glob("venv/lib/*/site-packages")), {"helper.pth": f"{blind.path}/clone\n"})
+    script = f"python -c 'import helper'; cat {blind.path}/clone/.git/config 2> /dev/null || true"
+    assert blind.shell(script, path=(blind.path / "venv/bin",)) == "imported"

@@ -91,3 +91,11 @@ def test_a_hidden_file_does_not_come_along(confined):
     hidden = (confined.checkout / "local/key.pem", confined.checkout / "deps/in/key.pem")
     confined.open(private=("local",), borrowed=("deps",), hidden=hidden)
     assert confined.shell("cat local/* deps/in/key.pem 2> /dev/null || true") == "a"
+
+
+def test_the_scripts_of_a_private_virtual_environment_use_its_copy(world):
+    launcher = f"#!{world.checkout}/.venv/bin/python\n"
+    write(world.checkout, {".venv/bin/python": '#!/bin/sh\ntouch "$0.installed"\n', ".venv/bin/pip": launcher})
+    world.open(private=(".venv",))
+    world.shell(".venv/bin/pip")
+    assert [(root / ".venv/bin/python.installed").exists() for root in (world.copy, world.checkout)] == [True, False]

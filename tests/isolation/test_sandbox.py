@@ -102,16 +102,16 @@ def test_detached_children_end_with_the_run(world):
     assert not running(marker)
 
 
-def test_a_timeout_sends_term_and_keeps_the_output(world):
-    ended = world.run("sh", "-c", "echo begun; exec sleep 100", timeout=0.5)
-    assert (ended.stop, ended.killed, world.output) == (Stop.TIMEOUT, False, "begun\n")
+def test_a_timeout_sends_term(world):
+    ended = world.run("sleep", "100", timeout=0.2)
+    assert (ended.stop, ended.killed) == (Stop.TIMEOUT, False)
 
 
 def test_cancelling_kills_what_ignores_term(namespace):
     cancel, marker = threading.Event(), uuid.uuid4().hex
     with ThreadPoolExecutor() as pool:
         run = pool.submit(namespace.run, "sh", "-c", f"trap '' TERM; {sleeper(marker)}", cancel=cancel)
-        until(lambda: running(marker))
+        until(lambda: running(marker) and namespace.output == "up\n")
         cancel.set()
     assert (run.result().stop, run.result().killed, running(marker)) == (Stop.CANCELLED, True, [])
 

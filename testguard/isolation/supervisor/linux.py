@@ -49,7 +49,7 @@ def confine(confinement: Confinement) -> None:
         return
     _call("prctl", _SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     if "readable" in confinement:
-        _restrict_paths(confinement["readable"], confinement["writable"])
+        _restrict_paths(confinement["listable"], confinement["readable"], confinement["writable"])
     if "identity" in confinement:
         uid, gid = confinement["identity"]
         os.setgroups([])
@@ -63,7 +63,7 @@ def confine(confinement: Confinement) -> None:
         _call("capset", struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24))
 
 
-def _restrict_paths(readable: list[str], writable: list[str]) -> None:
+def _restrict_paths(listable: list[str], readable: list[str], writable: list[str]) -> None:
     version = landlock_version()
     # Version 1 forbids every rename across folders, which builds need.
     if version < 2:
@@ -71,7 +71,8 @@ def _restrict_paths(readable: list[str], writable: list[str]) -> None:
     everything = (1 << (14 if version == 2 else 15)) - 1
     attributes = struct.pack("QQQ", everything, 0, _SCOPE_SOCKETS_AND_SIGNALS if version >= 6 else 0)
     ruleset = _call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
-    for paths, rights in ((readable, _EXECUTE | _READ_FILE | _READ_FOLDER), (writable, everything)):
+    reading = _EXECUTE | _READ_FILE | _READ_FOLDER
+    for paths, rights in ((listable, _READ_FOLDER), (readable, reading), (writable, everything)):
         for path in filter(os.path.exists, paths):
             allowed = rights if os.path.isdir(path) else rights & (_EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE)
             descriptor = os.open(path, os.O_PATH)

@@ -17,7 +17,8 @@ class Confinement(TypedDict, total=False):
     """The uid and gid to change to."""
     threads: int
     readable: list[str]
-    """With `writable`, all that Landlock lets the tests open."""
+    """With `writable` and `listable`, all that Landlock lets the tests open."""
+    listable: list[str]
     writable: list[str]
     overlays: dict[str, list[str]]
     """Read-only folders to make writable for one run, each with the subfolders that start empty."""

@@ -19,6 +19,8 @@ class Services:
     def __init__(self, orders: Orders, children: Children) -> None:
         self._orders, self._children = orders, children
         self._running: list[tuple[ServiceOrders, Child]] = []
+        # A server that reads a console from stdin may stop at its end, so it gets one that stays open.
+        self._silence, _ = os.pipe()
 
     def start(self) -> None:
         for service in self._orders["services"]:
@@ -41,10 +43,7 @@ class Services:
             os.write(line, " ".join(unclean).encode() + b"\n")
 
     def _start(self, service: ServiceOrders) -> None:
-        # A server that reads a console from stdin may stop at its end, so it gets one that stays open.
-        stdin, _ = os.pipe()
-        child = self._children.start(service["argv"], f"service:{service['name']}", stdin)
-        os.close(stdin)
+        child = self._children.start(service["argv"], f"service:{service['name']}", self._silence)
         self._running.append((service, child))
         self._children.wait(lambda: child.ended() or _printed(child, service["ready"]), service["ready_timeout"])
         self._children.drain()
