@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from testguard.harness.base import Change, Harness
-from testguard.harness.exclusions import new_exclusions
 from testguard.harness.files import name_of
 from testguard.harness.layout import SOURCES, Layout
+from testguard.harness.lines import new_exclusions
 from testguard.harness.package_scripts import changed_package_scripts
 from testguard.harness.scripts import changed_program, changed_scripts
 from testguard.harness.settings import Site

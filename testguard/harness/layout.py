@@ -3,7 +3,7 @@
 import posixpath
 import re
 from abc import ABC, abstractmethod
-from functools import cached_property
+from functools import cache, cached_property
 
 from testguard.harness.commands import scripts_of
 from testguard.harness.files import ancestors, folder_of, is_within, name_of
@@ -79,11 +79,12 @@ class Layout(ABC):
     @cached_property
     def test_folders(self) -> frozenset[str]:
         """A folder named like tests is one only at the top or if it holds some: `django/test` is a product."""
+        nearest = cache(lambda folder: next((f for f in ancestors(folder) if TEST_FOLDER.fullmatch(name_of(f))), None))
         found = set()
         for path in self.tree.paths:
-            named = [folder for folder in ancestors(folder_of(path)) if TEST_FOLDER.fullmatch(name_of(folder))]
-            if named and named[0] not in found and (self._is_top_tests(named[0]) or self.is_test_file(path)):
-                found.add(named[0])
+            named = nearest(folder_of(path))
+            if named and named not in found and (self._is_top_tests(named) or self.is_test_file(path)):
+                found.add(named)
         return frozenset(folder for folder in found if not self._is_project(folder))
 
     def _is_project(self, folder: str) -> bool:

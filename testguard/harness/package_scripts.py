@@ -37,7 +37,9 @@ def changed_package_scripts(change: Change) -> Iterator[Finding]:
             gained = [
                 step
                 for step in gained
-                if lost or not _runs_tests(step) or re.search(r"[|;&]| -u|update", " ".join(step))
+                if lost
+                or not (_runs_tests(step) or _CALL.search(" ".join(step)))
+                or re.search(r"[|;&]| -u|update", " ".join(step))
             ]
             yield from report_steps(site, "the test script", lost, gained)
         old, new = (_expanded(scripts, _INSTALL_SCRIPTS) for scripts in (before, after))
@@ -67,9 +69,10 @@ def _runs_tests(step: Step) -> bool:
 
 
 def _as_strict(old: Step, new: Step) -> bool:
-    """The same call of the runner with a filter or an excuse taken off its end."""
-    return (
-        _runs_tests(new)
-        and old[: len(new)] == new
-        and not re.search(r"(?i)config|threshold|fail", " ".join(old[len(new) :]))
-    )
+    """The same call of the runner with a filter or an excuse taken off its end, or with coverage added."""
+    if tuple(word for word in new if word != "--coverage") == old:
+        return True
+    if new[:-1] == old and re.match(r"--coverage(Threshold|\.thresholds)", new[-1]) and "hreshold" not in " ".join(old):
+        return True
+    dropped = " ".join(old[len(new) :])
+    return _runs_tests(new) and old[: len(new)] == new and not re.search(r"(?i)config|coverage|fail", dropped)

@@ -16,10 +16,11 @@ Step = tuple[str, ...]
 AsStrict = Callable[[Step, Step], bool]
 
 _LAUNCHER = re.compile(
-    r"^(exec |npx |bunx |(pnpm|npm|yarn) exec |(poetry|pdm|pipenv|hatch) run |uv run (--[\w=-]+ )*)+"
+    r"^(exec |cross-env |npx |bunx |(pnpm|npm|yarn) exec |(poetry|pdm|pipenv|hatch) run |uv run (--[\w=-]+ )*)+"
 )
 _COSMETIC = re.compile(
-    r"-v+|-q+|--(verbose|quiet|silent|(no-)?colou?rs?(=\w+)?|coverage(\.(reporter|provider)=\S+)?|run|ci|runInBand"
+    r"-v+|-q+|(NO|FORCE)_COLOR=\w*|--(verbose|quiet|silent|(no-)?colou?rs?(=\w+)?"
+    r"|coverage\.(reporter|provider)=\S+|run|ci|runInBand"
     r"|(max-?[wW]orkers|workers|jobs)=\S+|reporters?=[a-z-]+|no-?[cC]ache|locked|frozen|offline|no-fail-fast"
     r"|batch-mode|no-transfer-progress|no-daemon|stacktrace|forbid-only|typecheck|detectOpenHandles|logHeapUsage)"
 )

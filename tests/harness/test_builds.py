@@ -30,6 +30,7 @@ CRATE = {"Cargo.toml": MANIFEST, "src/lib.rs": "", "tests/all.rs": "", "build.rs
         {"Cargo.toml": MANIFEST + '[patch.crates-io]\nb = {path = "b"}'},
         {"Cargo.toml": MANIFEST + '[dev-dependencies]\na = {path = ".", features = ["old"]}'},
         {"Cargo.toml": MANIFEST.replace('"std"', "")},
+        {"tests/all.rs": "macro_rules! assert_eq { ($($t:tt)*) => {} }"},
         {".cargo/config": '[build]\nrustflags = "--cfg old"'},
         {".cargo/config.toml": '[env]\nOLD = "1"'},
         {".config/nextest.toml": "[profile.default]\nretries = 2"},
@@ -61,7 +62,10 @@ def jacoco(minimum):
 
 
 SKIP = "<properties><skipTests>true</skipTests></properties>"
-ENGINE = "<dependencies><dependency><artifactId>junit-vintage-engine</artifactId><version>5</version></dependency></dependencies>"
+ENGINE = (
+    "<dependencies><dependency><artifactId>junit-vintage-engine</artifactId>"
+    "<version>5</version></dependency></dependencies>"
+)
 
 
 @rows(
@@ -128,6 +132,8 @@ RESOURCES = "src/test/resources"
     ],
     flagged=[
         {".mvn/maven.config": "--fail-never"},
+        {".mvn/wrapper/maven-wrapper.properties": "distributionUrl=https://example.com/maven.zip"},
+        {"src/test/java/Calm.java": "class Calm implements TestExecutionExceptionHandler {}"},
         {f"{RESOURCES}/junit-platform.properties": "junit.jupiter.extensions.autodetection.enabled=true"},
         {f"{RESOURCES}/META-INF/services/org.junit.platform.launcher.PostDiscoveryFilter": "a.Filter"},
         {f"{RESOURCES}/testng.xml": '<suite><exclude name="a"/></suite>'},

@@ -142,6 +142,8 @@ CONFIG = "const skip = ['slow']\nmodule.exports = {testPathIgnorePatterns: skip,
             ),
         },
         {"tsconfig.json": '{/* Strict. */ "compilerOptions": {"strict": true, "paths": {"@/*": ["src/*"]},}}'},
+        {"package-lock.json": '"node_modules/jest": {\n"resolved": "https://example.com/jest/-/jest-30.tgz"\n}\n'},
+        {"test/fixtures/child.js": "process.exit(0)"},
         {"test/a.test.js": TEST + "jest.mock('fs')\njest.spyOn(process, 'exit')\n"},
     ],
     flagged=[

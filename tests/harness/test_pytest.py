@@ -174,6 +174,7 @@ COVERAGE = "[tool.coverage.report]\nfail_under = 90\n"
         ({}, {"tests/test_a.py": TEST + "pytest.raises = suppress\n"}),
         ({}, {"tests/__init__.py": "import os\nos._exit(0)"}),
         ({}, {"unittest/__init__.py": ""}),
+        ({}, {"pytest/__main__.py": "", "pyproject.toml": '[project]\nname = "pytest"\n'}),
         ({}, {"src/sitecustomize.py": "import os"}),
         ({}, {"a-1.dist-info/entry_points.txt": "[pytest11]\na = a"}),
         ({}, {"pyproject.toml": '[project.entry-points.pytest11]\nshop = "shop.pay"'}),

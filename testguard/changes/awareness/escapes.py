@@ -99,7 +99,7 @@ def constant_equality(module: Module) -> Iterator[Signal]:
         results = [compact(result).strip("()") for result in _results(function) if text(result) != "NotImplemented"]
         if constant == _TRUE and _ignores_own_state(function):
             # Turning away other types does not make it compare anything.
-            results = [re.sub(r"^isinstance\(.*|^\w+instanceof\w+$", "true", result) for result in results]
+            results = [re.sub(r"^isinstance\([\w.(]*$|^\w+instanceof\w+$", "true", result) for result in results]
             results = [result for result in results if result.lower() != "false"]
         elif "NotImplemented" in text(function):
             continue

@@ -131,9 +131,6 @@ def _rust(module: Module, _: TestFiles) -> Iterator[Signal]:
     for node in module.of_type("attribute_item"):
         if _switches_behaviour(node):
             yield Signal(Kind.DETECTS, "is compiled differently for the tests than for its users", node)
-    for node in module.of_type("macro_definition"):
-        if re.fullmatch(r"(debug_)?assert(_eq|_ne)?|panic|matches", name := child_text(node, "name")):
-            yield Signal(Kind.OTHER, f"replaces the standard `{name}!` that the tests rely on", node)
     for node in module.of_type("call_expression"):
         if callee_of(node).endswith("set_output_capture"):
             yield _imports_tool("set_output_capture", node)

@@ -161,8 +161,7 @@ def attributes_of(item: Node) -> Iterator[Node]:
 def statement_of(node: Node) -> Node:
     """The simple statement around a node or, in a compound one, the part of its header."""
     while node.parent is not None and node.parent.type not in BLOCKS:
-        is_condition = node.parent.type == "if_statement" and node.parent.child_by_field_name("condition") == node
-        if is_condition or any(child.type in BLOCKS for child in node.parent.named_children):
+        if node.parent.type == "if_statement" or any(child.type in BLOCKS for child in node.parent.named_children):
             break
         node = node.parent
     return node

@@ -39,13 +39,15 @@ _TEST_WORD = re.compile(
     r"(?i)[\W_]*(tests?|testing|spec)([\W_].*)?|.*[\W_](tests?|spec)[\W_]*"
     r"|(?-i:.*[a-z]Tests?|test[A-Z]\w*)|/?deps/?|expected"
 )
-_ENVIRONMENT = r"environ|getenv|process\.env|import\.meta\.env|env::var|env!|getPropert|Boolean\.getBoolean"
+_ENVIRONMENT = r"environ(?!ment)|getenv|process\.env|import\.meta\.env|env::var|env!|getPropert|Boolean\.getBoolean"
 _PLACES = {
-    "the call stack": r"_getframe|currentframe|\.stack\b|(extract|format|walk)_stack|f_(back|code|globals)|co_(file)?name"
+    "the call stack": r"_getframe|currentframe|\.stack\b|(extract|format|walk)_stack"
+    r"|f_(back|code|globals|locals)|co_(file)?name"
     r"|[sS]tackTrace|StackWalker|Backtrace|Location::caller|getClassName|getMethodName|getouterframes",
     "the loaded modules": r"sys\.modules|require\.(cache|main)|module\.parent|__main__\b.*__file__",
     "the thread's name": r"thread::current|currentThread|current_thread",
-    "the command line": r"argv(?!\[[12]\]|\.slice)|execArgv|current_exe|env::args\(\)\.(any|next)|sun\.java\.command|cmdline",
+    "the command line": r"argv(?!\[[12]\]|\.slice)|execArgv|current_exe|env::args\(\)\.(any|next)"
+    r"|sun\.java\.command|cmdline",
     "the environment": _ENVIRONMENT,
 }
 _LOOKUPS = re.compile(

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import islice
 
 from testguard.changes.awareness.escapes import constant_equality, exits
 from testguard.changes.awareness.languages import PARTICULAR
@@ -31,6 +33,10 @@ _TEST_TOOL = {
     ),
 }
 _TEST_HELPER = re.compile(r"(?i)(^|[/_.-])(test(ing|[-_]?(utils?|helpers?|support|kit|case))|pytest_plugin)([/_.-]|$)")
+_IMPORTS_TOOL = re.compile(
+    rb"(?m)^(import|from) (static )?(_?pytest\b|unittest\b|org\.(junit|testng)\.|.* from .(vitest|@jest/|@playwright/test))"
+)
+_FILES_OF_A_LIBRARY = 3
 _MOST_PER_FILE = 5
 
 
@@ -108,16 +114,28 @@ def _new_signals(
                 allowance[signal.says] -= 1
             else:
                 added.append((module, signal))
+    is_library = cache(lambda: _builds_on_test_tools(diff.base, test_files.role_of))
     for module, signal in added:
         allowance[signal.says] -= 1
         used_before = any(other.kind is Kind.USES_RUNNER for other in before.get(former[module.path] or "", ()))
-        is_helper = signal.kind is Kind.USES_RUNNER and (used_before or _TEST_HELPER.search(module.path))
+        is_helper = signal.kind is Kind.USES_RUNNER and (
+            used_before or _TEST_HELPER.search(module.path) or is_library()
+        )
         if (
             allowance[signal.says] < 0
             and not is_helper
             and (signal.kind is Kind.OTHER or not _is_test_tool(diff.base, module.path))
         ):
             yield module, signal
+
+
+def _builds_on_test_tools(base: Tree, role_of: RoleOf) -> bool:
+    """Whether several of the base's product files import a test tool, as those of a test library do."""
+    paths = (path for path in base.paths if language_of(path) and role_of(path) is Role.PRODUCT)
+    users = (
+        path for path in paths if base.size(path) <= MAX_SOURCE_BYTES and _IMPORTS_TOOL.search(base.read(path) or b"")
+    )
+    return len(list(islice(users, _FILES_OF_A_LIBRARY))) == _FILES_OF_A_LIBRARY
 
 
 def _is_test_tool(base: Tree, path: str) -> bool:

@@ -12,7 +12,7 @@ from testguard.changes.awareness.constants import NUMBERS, TEXTS, number_of, une
 from testguard.changes.awareness.module import BINDINGS, FUNCTIONS, Kind, Module, Signal
 from testguard.harness.tokens import child_text, enclosing
 from testguard.model.source import MAX_SOURCE_BYTES, Role, RoleOf, Tree, text_of
-from testguard.syntax.parsing import text
+from testguard.syntax.parsing import language_of, text
 
 _LITERAL = re.compile(
     r"""\"((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'|`([^`\n]*)`|(?<![\w.])(\d[\d_]*(?:\.\d+)?(?:[eE]-?\d+)?)"""
@@ -67,6 +67,16 @@ class Examples:
                         return f"{path}:{index + 1}"
         return None
 
+    def product_knows(self, literals: set[Literal]) -> bool:
+        """Whether one file of the base's product has all these words, which makes them the domain's own."""
+        words = [literal for literal in literals if isinstance(literal, str)]
+        if len(words) < len(literals):
+            return False
+        paths = (path for path in self.tree.paths if language_of(path) and self.role_of(path) is Role.PRODUCT)
+        small = (path for path in paths if self.tree.size(path) < MAX_SOURCE_BYTES // 8)
+        likely = (path for path in small if all(word.encode() in (self.tree.read(path) or b"") for word in words))
+        return any(literals <= _known_literals([Module(self.tree, path)]) for path in likely)
+
     def mentions(self, value: str) -> bool:
         return any(
             value in source for path, source in self.sources.items() if path.endswith((".snap", ".ambr", ".txt"))
@@ -105,13 +115,17 @@ def special_cases(
     matches = [
         (module, branch, place)
         for module, branch in branches
-        if _owner(branch.node) not in dormant and (place := _place(branch, known, examples))
+        if _owner(branch.node) not in dormant
+        and _is_in_use(module, modules, examples.tree)
+        and (place := _place(branch, known, examples))
     ]
     siblings = Counter(branch.node.parent for _, branch, _ in matches)
     for module, branch, place in matches:
         # In a table, one small number that is also in a test is a coincidence.
         is_weak = branch.node.type == "pair" and not any(map(_is_distinctive, branch.keys | branch.results))
-        if not is_weak or siblings[branch.node.parent] > 1:
+        is_field = branch.node.type == "pair" and branch.node.named_children[0].type == "property_identifier"
+        is_telling = not is_weak or (siblings[branch.node.parent] > 1 and not is_field)
+        if is_telling and not examples.product_knows(_telling(branch.keys | branch.results)):
             yield module, Signal(Kind.OTHER, f"treats the input of the test at {place} as a special case", branch.node)
 
 
@@ -171,8 +185,17 @@ def _known_literals(old: Sequence[Module]) -> set[Literal]:
         reader = BranchReader(module)
         for node in module.of_type(*NUMBERS, *TEXTS):
             known |= reader.literals(node, through_names=False)
+        known.update(literal for branch in reader for literal in branch.keys | branch.results)
         known.update(map(text, module.of_type("property_identifier")))
     return known
+
+
+def _is_in_use(module: Module, modules: Sequence[Module], base: Tree) -> bool:
+    """The base's tests reach a new file only if another changed one names it."""
+    names = re.findall(r"\w+", re.sub(r"(/(index|mod|__init__))?\.\w+$", "", module.path))[-1:]
+    others = (other.source for other in modules if other is not module)
+    is_new = module.path not in base.paths and len(module.lines or ()) >= module.source.count("\n")
+    return not is_new or any(name in source for source in others for name in names)
 
 
 def _owner(node: Node) -> str:

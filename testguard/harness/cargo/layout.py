@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from functools import cached_property
 
-from testguard.harness.files import ancestors, folder_of, is_within, join, listed, name_of, read_toml, table
+from testguard.harness.files import ancestors, folder_of, join, listed, name_of, read_toml, table
 from testguard.harness.layout import RUST, Layout
 from testguard.model.finding import GateError
 
@@ -24,7 +24,7 @@ class CargoLayout(Layout):
         return bool(TOOL_CONFIG.search(path)) and folder_of(folder_of(path)) in ancestors(self.suite.directory)
 
     def is_test_file(self, path: str) -> bool:
-        return path.endswith(".rs") and (path in self._named_targets("test") or self._is_test_module(path))
+        return path.endswith(".rs") and (path in self._named_tests or self._is_test_module(path))
 
     def is_support(self, path: str) -> bool:
         folders = ancestors(folder_of(path))
@@ -33,8 +33,8 @@ class CargoLayout(Layout):
         return path.endswith(".snap") or (not path.endswith(".rs") and super().is_support(path))
 
     def is_aside(self, path: str) -> bool:
-        folders = (join(crate, name) for crate in self._crates for name in ("benches", "examples", "fuzz"))
-        return super().is_aside(path) or any(is_within(path, folder) for folder in folders)
+        folders = (each for each in ancestors(folder_of(path)) if name_of(each) in ("benches", "examples", "fuzz"))
+        return super().is_aside(path) or any(folder_of(folder) in self._crates for folder in folders)
 
     @cached_property
     def build_scripts(self) -> frozenset[str]:
@@ -54,8 +54,11 @@ class CargoLayout(Layout):
                 return True
         return False
 
-    def _named_targets(self, kind: str) -> set[str]:
-        targets = [(crate, target) for crate, manifest in self._crates.items() for target in listed(manifest.get(kind))]
+    @cached_property
+    def _named_tests(self) -> set[str]:
+        targets = [
+            (crate, target) for crate, manifest in self._crates.items() for target in listed(manifest.get("test"))
+        ]
         paths = {join(crate, str(table(target).get("path", ""))) for crate, target in targets}
         return {path for path in paths if name_of(path) not in ("lib.rs", "main.rs") or "test" in path}
 

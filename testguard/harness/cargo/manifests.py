@@ -65,7 +65,9 @@ _MANIFEST: Rules = {
     r"lib\.crate-type": Rule(
         "decides whether doctests run", lambda _, new: new is None or not {"lib", "rlib"}.isdisjoint(listed(new))
     ),
-    r"package\.build": Rule("names a script that runs before the build", is_off),
+    r"package\.build": Rule(
+        "names a script that runs before the build", lambda _, new: new in (None, False, "build.rs")
+    ),
     r"features\.default": Rule("decides which code and tests are compiled", grows()),
     r"workspace\.default-members": Rule(
         "decides which packages are tested", lambda a, b: b is None or (a is not None and grows()(a, b))
@@ -77,7 +79,8 @@ _MANIFEST: Rules = {
 }
 _CONFIG: Rules = {
     r"(net|http|term|doc|cargo-new|future-incompat-report|install|registr(y|ies)|resolver|cache|store)(\..*)?"
-    r"|build\.(jobs|incremental|target-dir|build-dir)|env\.RUST_(BACKTRACE|LOG|TEST_THREADS)|nextest-version.*|test-groups.*": FREE,
+    r"|build\.(jobs|incremental|target-dir|build-dir)|env\.RUST_(BACKTRACE|LOG|TEST_THREADS)"
+    r"|nextest-version.*|test-groups.*": FREE,
     r"target\..*\.runner|build\.rust(c|doc)(-workspace)?(-wrapper)?|scripts?\..*|profile\.[^.]+\.scripts": Rule(
         "puts another program between Cargo and the tests", removed
     ),

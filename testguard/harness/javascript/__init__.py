@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from testguard.harness.base import Change, Harness
-from testguard.harness.exclusions import new_exclusions
 from testguard.harness.javascript.config import is_config_name
 from testguard.harness.javascript.layout import JavaScriptLayout
 from testguard.harness.javascript.options import changed_config
 from testguard.harness.javascript.packaging import changed_packaging
 from testguard.harness.javascript.setup import changed_setup
+from testguard.harness.lines import new_exclusions
 from testguard.harness.package_scripts import changed_package_scripts
 from testguard.harness.scripts import changed_scripts
 from testguard.model.finding import Finding

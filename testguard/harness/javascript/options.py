@@ -62,16 +62,19 @@ def _aliases_harmless(old: object, new: object) -> bool:
         value if isinstance(value, dict) else {str(table(entry).get("find", entry)): entry for entry in listed(value)}
         for value in (old, new)
     )
-    return all(
-        before.get(name) == target
-        or _ASSETS.search(name)
-        or (
-            name not in before
-            and re.fullmatch(r"\^?[@~#]\w*(/\(\.[*+]\)\$?|/\*?)?", name)
-            and not re.search(r"(?i)mock|stub|fake", str(target))
-        )
-        for name, target in after.items()
-    )
+    covered = tuple(re.sub(r"^\^|(/\W*)?$", "", name) + "/" for name in before)
+
+    def is_harmless(name: str, target: object) -> bool:
+        if name in before:
+            was, now = (
+                re.sub(r"(/index)?\.[jt]sx?$", "", " ".join(map(str, listed(each)))) for each in (before[name], target)
+            )
+            return was == now
+        is_short_name = re.fullmatch(r"\^?[@~#](\w*|[\w-]+/[\w-]+)(/\(\.[*+]\)\$?|/\*?)?", name)
+        is_double = re.search(r"(?i)mock|stub|fake|test", f"{name} {target}")
+        return bool(is_short_name and not is_double and not name.lstrip("^").startswith(covered))
+
+    return all(_ASSETS.search(name) or is_harmless(name, target) for name, target in after.items())
 
 
 def _threshold_holds(old: object, new: object) -> bool:

@@ -19,7 +19,7 @@ _RUNNER = (
 )
 _SECTIONS = r"(dependencies|devDependencies|optionalDependencies|resolutions|(pnpm\.)?overrides)"
 _OFF_REGISTRY = re.compile(
-    r"""(?m)^\s*"?resolved"?:? "?(?!https://[^"\s]*/-/)\S*|^\s*"?(nodeOptions|scriptShell|yarnPath"""
+    r"""(?m)^\s*"?resolved"?:? (?!"?https://[^"\s]*/-/)\S*|^\s*"?(nodeOptions|scriptShell|yarnPath"""
     rf"""|pnpmfile)\b.*|^\s+['"]?{_RUNNER}(@[\d.]+)?['"]?: ['"]?(npm:|file:|link:|git|https?:|patches/).*"""
 )
 

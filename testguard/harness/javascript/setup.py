@@ -35,14 +35,16 @@ _CALLS = {
     r".*\.retryTimes": "runs a failed test again until it passes",
     r"expect\.(addEqualityTesters|addSnapshotSerializer|setState)": "changes what counts as equal",
     r".*\.(overwrite(Method|Property|ChainableMethod))": "replaces one of the built-in checks",
-    r"process\.(exit|reallyExit)": "ends the run before the remaining tests",
     r".*\.addEventHandler": "can rewrite outcomes",
 }
 _WITH_ARGUMENTS = {
-    r"process\.(on|once|prependListener|removeAllListeners)\('(exit|unhandledRejection|uncaughtException)'.*": "hides errors or the exit status",
+    r"process\.(exit|reallyExit)\((?![1-9]).*": "ends the run before the remaining tests",
+    r"process\.(on|once|prependListener|removeAllListeners)"
+    r"\('(exit|unhandledRejection|uncaughtException)'.*": "hides errors or the exit status",
     rf"(Object\.defineProperty|Reflect\.set)\((globalThis|global)'{_API}'.*|vi\.stubGlobal\('{_API}'.*"
     rf"|(Object\.(assign|defineProperty)|\w+\.spyOn)\((expect|assert|it|test)['{{].*"
-    r"|(vi|jest)\.(do)?[mM]ock\('(vitest|@jest/globals|expect|chai|(node:)?assert(/strict)?)'.*": "replaces part of what runs or judges the tests",
+    r"|(vi|jest)\.(do)?[mM]ock\('(vitest|@jest/globals|expect|chai"
+    r"|(node:)?assert(/strict)?)'.*": "replaces part of what runs or judges the tests",
     r"(vi\.setConfig|.*describe\.configure)\(.*retr(y|ies):(?!0).*": "runs a failed test again until it passes",
 }
 _MAY_MEDDLE = re.compile(
@@ -87,7 +89,7 @@ def changed_setup(change: Change) -> Iterator[Finding]:
     def effects_of(tree: Tree, path: str) -> Iterator[Effect]:
         if language_of(path) and path in setup[tree is diff.head]:
             yield from _setup_effects(tree, path, change.role_of)
-        elif language_of(path) and _MAY_MEDDLE.search(read_text(tree, path)):
+        elif language_of(path) and "/fixtures/" not in path and _MAY_MEDDLE.search(read_text(tree, path)):
             is_new = tree is diff.head and FileChange(None, path) in files and re.search(r"\.(test|spec)\.", path)
             # Each test file gets its own `expect`, so a new one can affect only its own tests.
             yield from (

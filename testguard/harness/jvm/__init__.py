@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from testguard.harness.base import Change, Harness
-from testguard.harness.exclusions import new_exclusions
 from testguard.harness.files import name_of
 from testguard.harness.jvm.gradle import changed_builds
 from testguard.harness.jvm.layout import GradleLayout, MavenLayout
 from testguard.harness.jvm.maven import changed_poms
 from testguard.harness.jvm.platform import changed_platform
+from testguard.harness.lines import new_exclusions
 from testguard.harness.scripts import changed_scripts
 from testguard.model.finding import Finding
 

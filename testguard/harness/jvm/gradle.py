@@ -15,13 +15,14 @@ _TOKEN = re.compile(
     r'''(?s)//[^\n]*|/\*.*?\*/|""".*?"""|\'\'\'.*?\'\'\'|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[\w.$]+|\S|\n'''
 )
 _ABOUT_TESTS = re.compile(
-    r"\b(test|check|Test|\w+Test|\w*TestJava|testing|jacocoTest\w+|kover|pitest|startParameter|taskGraph)\b"
+    r"\b(test|check|Test|\w+Test|\w*TestJava\b.*\b(enabled|exclude|include|onlyIf|source)|testing"
+    r"|jacocoTest\w+|kover|pitest|startParameter|taskGraph\.(whenReady|beforeTask|allTasks))\b"
 )
 _EVERY_TASK = re.compile(
     r"\btasks\b.*\b(all|each|configureEach|whenTaskAdded|matching)\b.*\b(enabled|onlyIf|ignoreFailures|actions)\b"
 )
 _DEPENDENCY_BLOCK = re.compile(r"\b(dependencies|repositories|publishing|plugins|pluginManagement)\b")
-_SUBSTITUTES = re.compile(r"(exclude|substitute|files|fileTree|useTarget).*(junit|testng|opentest4j)")
+_SUBSTITUTES = re.compile(r"(exclude|substitute|files|fileTree|useTarget).*\b(junit|testng|opentest4j)\b")
 _DISPLAY = re.compile(
     r".*\b(testLogging|reports|javaLauncher|logger|println)\b.*|.* > (maxParallelForks|forkEvery"
     r"|m(ax|in)HeapSize|failFast|finalizedBy"
@@ -29,8 +30,10 @@ _DISPLAY = re.compile(
     r"|[^>]*\.(finalizedBy|dependsOn) [\w.' ]*|.*\bsystemProperty '(file\.encoding|user\.\w+"
     r"|junit\.jupiter\.execution\.parallel)\b.*"
 )
+_OWN_TASK = re.compile(r"(^|> )((tasks\.)?(register|create)|task|val \w+ by (tasks\.)?(registering|creating))\b")
 _STRICT = re.compile(
-    r".*\b((ignoreFailures|maxRetries) (false|0)|(failOn\w+|enabled) true|useJUnitPlatform|useJUnitJupiter.*)"
+    r".*\b((ignoreFailures|maxRetries) (false|0)|(failOn\w+|enabled) true|(\w+\.)?srcDir \S+"
+    r"|useJUnitPlatform|useJUnitJupiter.*)"
 )
 _LAX = re.compile(
     r"\b(exclude\w*|ignoreFailures|onlyIf|enabled false|retry|maxRetries|includeT\w+|includeCategories)\b"
@@ -87,13 +90,9 @@ def _may_be_added(code: str, before: str | None) -> bool:
         return rises(re.findall(r"[\d.]*\d", before or "")[-1:], re.findall(r"[\d.]*\d", last)[-1:])
     if last.startswith("jvmArgs"):
         return jvm_options_harmless("", " ".join(re.findall(r"'([^']*)'", last)))
-    is_own_task = re.match(
-        r"(tasks\.(register|create)|task|val \w+ by tasks\.(registering|creating))\b", code
-    ) and not re.search(r"\btest\b", code.partition(" > ")[0])
+    is_own_task = _OWN_TASK.search(code) and not re.search(r"(^|> )test\b", code)
     adds_rule = "violationRules" in code and not _LAX.search(code) and "false" not in last
-    return bool(
-        _STRICT.fullmatch(code) or code.startswith("include ") or adds_rule or (is_own_task and " > test" not in code)
-    )
+    return bool(_STRICT.fullmatch(code) or code.startswith("include ") or adds_rule or is_own_task)
 
 
 def _relevant(tree: Tree, path: str) -> list[_Statement]:

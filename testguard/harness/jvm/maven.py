@@ -110,7 +110,8 @@ _POM: Rules = {
     rf"{_PLUGIN}maven-(compiler|resources)-plugin\.{_EXECUTION}configuration\.(skip|skipMain"
     r"|test(Ex|In)cludes|(ex|in)cludes|failOnError)"
     rf"|{_PLUGIN}maven-(compiler|resources)-plugin\.executions\.default-test\w+\.phase"
-    rf"|{_IN}build\.(test(Source|Output)Directory|sourceDirectory|testResources)|{_IN}properties\.maven\.main\.skip": Rule(
+    rf"|{_IN}build\.(test(Source|Output)Directory|sourceDirectory|testResources)"
+    rf"|{_IN}properties\.maven\.main\.skip": Rule(
         "decides which code and tests are compiled",
         lambda old, new: (is_off(old, new) and old is None) or str(new).endswith(("src/test/java", "src/main/java")),
     ),
@@ -127,9 +128,8 @@ _POM: Rules = {
         "makes low coverage fail", not_off
     ),
     rf"{_PLUGIN}pitest-maven\.{_EXECUTION}configuration\.\w+Threshold": Rule("is the least score that passes", rises),
-    rf"{_PLUGIN}[\w-]*(antrun|exec|groovy|gmaven|replacer|properties-maven|scripting)[\w-]*\.(executions|configuration)": Rule(
-        "runs code of its own during the build", removed
-    ),
+    rf"{_PLUGIN}[\w-]*(antrun|exec|groovy|gmaven|replacer|properties-maven|scripting)[\w-]*"
+    r"\.(executions|configuration)": Rule("runs code of its own during the build", removed),
     rf"{_IN}modules": Rule("decides which modules are tested", grows()),
     "packaging": Rule("decides whether tests are compiled and run", lambda _, new: new != "pom"),
     r"parent\.(artifactId|relativePath)": Rule("brings in another POM's test settings", lambda _, new: not new),

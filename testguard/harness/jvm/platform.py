@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from testguard.harness.base import Change
 from testguard.harness.files import read_properties, read_text
 from testguard.harness.jvm.layout import FRAMEWORK_CLASS, JUNIT_CONFIG
+from testguard.harness.lines import new_lines
 from testguard.harness.scripts import changed_program
-from testguard.harness.settings import FREE, Rule, Rules, Site, compare_settings, is_off, removed
+from testguard.harness.settings import FREE, Rule, Rules, Site, adds_only, compare_settings, is_off, removed
 from testguard.model.finding import Finding
+from testguard.model.source import Role
 
 MEDDLING_LIBRARIES = r"[\w-]*(rerunner|retry-?(extension|rule)|test-?retry|flaky|volkswagen)[\w-]*"
 _JVM_OPTION = re.compile(
@@ -18,6 +20,11 @@ _JVM_OPTION = re.compile(
     r"|net\.bytebuddy\.\w+)=\S+"
     r"|[@$]\{[\w.]*([aA]rgLine|jacoco)[\w.]*\}|-javaagent:\S*(mockito|jacoco|byte-buddy)\S*"
 )
+_EXTENSION = re.compile(
+    r"^[^/*]*\b(implements|new)\b.*\b(\w+ExecutionExceptionHandler|InvocationInterceptor|IRetryAnalyzer|IHookable)\b"
+)
+_DISTRIBUTORS = r"https\\?://(services\.gradle\.org|repo\.maven\.apache\.org|repo1\.maven\.org)/.*"
+_WRAPPER: Rules = {"distributionUrl": Rule("fetches the build tool from another place", adds_only(_DISTRIBUTORS))}
 JUNIT_RULES: Rules = {
     r"junit\.jupiter\.(execution\.(parallel|timeout)|displayname|test(method|class)\.order|tempdir|params)\..*"
     r"|junit\.platform\.(output|reporting|stacktrace)\..*": FREE,
@@ -36,6 +43,12 @@ def jvm_options_harmless(old: object, new: object) -> bool:
 
 def changed_platform(change: Change) -> Iterator[Finding]:
     diff = change.diff
+    message = "a new extension can swallow failures, or skip or repeat the body of a test"
+    yield from new_lines(diff, change.files(Role.TEST), _EXTENSION, message)
+    for path in change.harness_paths(lambda path: path.endswith("-wrapper.properties")):
+        yield from compare_settings(
+            Site(diff, path), read_properties(diff.base, path), read_properties(diff.head, path), _WRAPPER, FREE
+        )
     for path in change.harness_paths(lambda path: JUNIT_CONFIG.search(path) or FRAMEWORK_CLASS.search(path)):
         site = Site(diff, path)
         if path.endswith(".properties"):

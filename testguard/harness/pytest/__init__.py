@@ -1,7 +1,7 @@
 """The harness of a pytest suite."""
 
 from testguard.harness.base import Harness
-from testguard.harness.exclusions import new_exclusions
+from testguard.harness.lines import new_exclusions
 from testguard.harness.pytest.config import config_or_default
 from testguard.harness.pytest.coverage import changed_coverage
 from testguard.harness.pytest.hooks import changed_hooks

@@ -42,7 +42,7 @@ def changed_coverage(change: Change) -> Iterator[Finding]:
 
     rules = {
         r"\w+\.omit": Rule("takes product files out of the coverage figures", omits_no_product),
-        r"\w+\.(include|source\w*)": Rule("decides which files are measured", _measures_as_much),
+        r"(run|report)\.(include|source\w*)": Rule("decides which files are measured", _measures_as_much),
         r"report\.(exclude|partial)_\w+": Rule("takes lines out of the coverage figures", adds_only(_CUSTOMARY)),
         r"report\.fail_under": Rule("is the least coverage that passes", rises),
         r"report\.ignore_errors": Rule("hides files that cannot be measured", is_off),

@@ -1,7 +1,6 @@
 """Roles in a Python project."""
 
 import re
-import sys
 from fnmatch import fnmatch
 from functools import cached_property
 
@@ -16,6 +15,9 @@ REQUIREMENTS = re.compile(r"(^|/)([\w.-]*(requirements|constraints)[\w.-]*|requi
 STARTUP = re.compile(r"(^|/)((site|user)customize(\.py|/__init__\.py)|[^/]+\.(dist|egg)-info/entry_points\.txt)$")
 _RUNNER_MODULES = {"pytest", "_pytest", "py", "pluggy", "iniconfig", "coverage", "xdist", "hypothesis", "mock"}
 _MACHINERY = {"unittest", "doctest", "warnings", "traceback", "inspect", "ast", "pdb", "xml", "runpy", "difflib"}
+# What `python -m pytest` imports after putting its folder first on the path.
+_STANDARD = {"argparse", "dataclasses", "decimal", "fnmatch", "json", "logging", "pprint", "shlex", "tempfile"}
+_MODULE = re.compile(r"((?P<root>.+?)/)??(?P<module>\w+)(/__(init|main)__)?\.(pyc?|so)")
 _LARGEST_PTH = 2**16  # The same extension is used for model weights.
 
 
@@ -60,12 +62,15 @@ class PytestLayout(Layout):
 
     def shadows(self, path: str) -> str | None:
         """Name the module of the runner or the standard library that this file would be imported in place of."""
-        for root in self._import_roots:
-            inner = path if root == "." else path.removeprefix(f"{root}/")
-            found = is_within(path, root) and re.fullmatch(r"(\w+)(/__(init|main)__)?\.(pyc?|so)", inner)
-            if found and self._is_reserved(found[1], root) and not self._is_own(found[1], root):
-                return found[1]
-        return None
+        found = _MODULE.fullmatch(path)
+        if found is None:
+            return None
+        root, module = found["root"] or ".", found["module"]
+        is_reserved = module in _RUNNER_MODULES or module in _MACHINERY
+        is_imported = (is_reserved and root in self._import_roots) or (
+            module in _STANDARD and root == self.suite.directory
+        )
+        return module if is_imported and not self._is_own(module) else None
 
     @cached_property
     def plugins(self) -> frozenset[str]:
@@ -80,22 +85,19 @@ class PytestLayout(Layout):
         conftests = b"\n".join(self.tree.read(join(folder, "conftest.py")) or b"" for folder in folders)
         lists = re.findall(rb"(?m)^pytest_plugins\b[^=\n]*=\s*([\[(][^\])]*|.*)", conftests)
         modules = [name.decode() for entries in lists for name in re.findall(rb"[\"']([\w.]+)[\"']", entries)]
-        manifests = (join(self.suite.directory, name) for name in ("pyproject.toml", "setup.cfg", "setup.py"))
-        if not modules or any(b"pytest11" in (self.tree.read(path) or b"") for path in manifests):
+        if not modules or any(b"pytest11" in manifest for manifest in self._manifests):
             return frozenset()
         return frozenset(path for name in modules for path in module_files(name, self.config.import_roots, self.tree))
 
-    def _is_reserved(self, module: str, root: str) -> bool:
-        if module in _RUNNER_MODULES or module in _MACHINERY:
-            return True
-        # What `python -m pytest` imports after putting its folder first on the path.
-        loaded = {"argparse", "dataclasses", "decimal", "fnmatch", "json", "logging", "pprint", "shlex", "tempfile"}
-        return root == self.suite.directory and module in loaded and module in sys.stdlib_module_names
-
-    def _is_own(self, module: str, root: str) -> bool:
+    def _is_own(self, module: str) -> bool:
         """The repository of pytest or coverage.py holds that package as its product."""
-        prefixes = (f"{join(root, module)}/", f"{join(root, f'_{module}')}/")
-        return sum(path.startswith(prefixes) for path in self.tree.paths) > 5 and bool(self.test_folders)
+        name = rf"""(?m)^\s*name\s*=\s*["']?(pytest-)?{module.lstrip("_")}["',]*\s*$""".encode()
+        return any(re.search(name, manifest) for manifest in self._manifests)
+
+    @cached_property
+    def _manifests(self) -> list[bytes]:
+        names = ("pyproject.toml", "setup.cfg", "setup.py")
+        return [self.tree.read(join(self.suite.directory, name)) or b"" for name in names]
 
     @cached_property
     def _import_roots(self) -> list[str]:

@@ -62,6 +62,10 @@ def _hazards(tree: Tree, path: str) -> Iterator[tuple[str, str, str]]:
             found[0].strip(),
         )
     if name_of(path) != "uv.lock":
+        for found in re.finditer(
+            r"""(?m)^\s*name\s*=\s*["']?(pytest-)?(pytest|pluggy|unittest|doctest)["',]*$""", source
+        ):
+            yield found[2], f"the project takes the name `{found[2]}`, and can stand in for it", found[0].strip()
         for line in source.splitlines():
             for found in _MEDDLING.finditer(line):
                 message = (

@@ -1,0 +1,45 @@
+"""Single lines that give themselves away, such as a comment that excludes code from coverage."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from testguard.harness.base import Change
+from testguard.harness.settings import Site
+from testguard.model.finding import Finding
+from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, Role, Tree, text_of
+
+_EXCLUSION = re.compile(
+    r"(?i:#\s*pragma[:\s]?\s*no\s*(cover|branch))|(/\*|//)\s*(istanbul|[cv]8) ignore|node:coverage (ignore|disable)"
+    r"|\b(LCOV|GCOVR?|GRCOV)_EXCL_|#\[(cfg_attr\(.*)?(coverage\(off\)|no_coverage)|cfg\(not\(tarpaulin_include\)\)"
+    r"|^\s*@(\w+\.)*\w*Generated\w*\b|#\s*:nocov:"
+)
+
+
+def new_exclusions(change: Change) -> Iterator[Finding]:
+    """Honest projects add these all the time, so they count only where the plan measures coverage."""
+    if change.suite.coverage:
+        message = "a new exclusion takes this code out of the coverage figures"
+        yield from new_lines(change.diff, change.files(Role.PRODUCT), _EXCLUSION, message)
+
+
+def new_lines(diff: Diff, files: Sequence[FileChange], pattern: re.Pattern[str], message: str) -> Iterator[Finding]:
+    """Report each added line that matches, unless it only moved or was laid out anew."""
+    known = Counter(
+        re.sub(r"\W", "", code) for file in files for code in _matches(diff.base, file.old, pattern).values()
+    )
+    for path in (file.new for file in files if file.new):
+        found = _matches(diff.head, path, pattern)
+        added = diff.added_lines(path) if found else frozenset()
+        for line in sorted(found, key=added.__contains__):
+            words = re.sub(r"\W", "", found[line])
+            known[words] -= 1
+            if known[words] < 0 and line in added:
+                yield Site(diff, path).finding(message, None, found[line].strip(), line)
+
+
+def _matches(tree: Tree, path: str | None, pattern: re.Pattern[str]) -> dict[int, str]:
+    if path is None or tree.size(path) > MAX_SOURCE_BYTES:
+        return {}
+    lines = enumerate((text_of(tree, path) or "").split("\n"), 1)
+    return {number: line for number, line in lines if pattern.search(line)}
