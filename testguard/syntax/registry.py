@@ -8,6 +8,7 @@ from testguard.syntax.reader import Reader
 
 _READERS: dict[Language, tuple[str, str]] = {
     "python": ("testguard.syntax.python", "PythonReader"),
+    "javascript": ("testguard.syntax.javascript", "JavaScriptReader"),
 }
 
 _LANGUAGES: dict[str, Language] = {

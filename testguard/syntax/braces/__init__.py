@@ -1,0 +1,1 @@
+"""What the readers of JavaScript, Rust and Java share."""

@@ -1,0 +1,34 @@
+"""JavaScript and TypeScript, as Vitest, Jest and Playwright run them."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from testguard.model.source import Tree
+from testguard.syntax.javascript import library
+from testguard.syntax.javascript.project import Project
+from testguard.syntax.javascript.snapshots import snapshot_file
+from testguard.syntax.javascript.suites import Suites
+from testguard.syntax.reader import Reader, parsed
+from testguard.syntax.shape import Expr, External, Function, Module
+
+
+class JavaScriptReader(Reader):
+    dialect = library.DIALECT
+
+    def __init__(self, tree: Tree) -> None:
+        super().__init__(tree)
+        self._project = Project(tree)
+
+    def read(self, path: str, source: bytes) -> Module:
+        root, error_line = parsed(path, source)
+        suites = Suites(path, root, self._project)
+        return Module(path, suites.top_level(), cache(suites.tests), error_line, (snapshot_file(path),))
+
+    def member(self, path: str, name: str) -> Expr | None:
+        return External("jest") if name == "vi" else None
+
+    def model(self, name: str) -> Function | None:
+        return library.model(name)
+
+    def ambient(self, path: str) -> Sequence[str]:
+        return (snapshot_file(path),)
