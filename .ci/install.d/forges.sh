@@ -33,3 +33,19 @@ if [[ ! -s "$home/api.github.com.json" ]]; then
   mv "$home/api.partial" "$home/api.github.com.json"
   rm "$archive"
 fi
+
+# The public base image cannot be assumed to be in reach, so the image is built on one made here.
+if [[ ! -s "$home/base.tar" ]]; then
+  mmdebstrap --quiet --variant=apt --format=tar \
+    --include=python3,python3-venv,python3-pytest,git,ca-certificates bookworm "$home/base.partial"
+  mv "$home/base.partial" "$home/base.tar"
+fi
+
+# The tests install TestGuard without a network: on this machine's Python, and on the base image's.
+if ! cmp -s requirements.txt "$home/wheels/requirements.txt"; then
+  for version in $(printf '%s\n' 3.11 "$(.venv/bin/python -c 'import sys; print("%d.%d" % sys.version_info[:2])')" | uniq); do
+    .venv/bin/python -m pip download --quiet --no-deps --only-binary :all: --python-version "$version" \
+      --dest "$home/wheels" --requirement requirements.txt
+  done
+  cp requirements.txt "$home/wheels/"
+fi

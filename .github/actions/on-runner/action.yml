@@ -1,0 +1,103 @@
+name: TestGuard on the runner
+description: Runs a stage outside any container, where the project's toolchains are
+
+inputs:
+  stage:
+    description: "One of resolve, execute, judge and all"
+    default: execute
+  pin:
+    description: "The output of the resolve stage. Without it, the stage resolves the event itself"
+  bases:
+    description: "The branches to judge changes to, separated by spaces; `*` matches anything. Default: the default branch"
+  pull-request:
+    description: "Number: the pull request of a manual run"
+  rerun:
+    description: "Boolean: run the tests even if the stored evidence is current"
+    default: "false"
+  shards:
+    description: "Number from 1 to 200: how many execute jobs the resolve stage plans"
+    default: "1"
+  shard:
+    description: "I/N: the part of the tests that the execute stage runs"
+  suites:
+    description: "The suites that the execute stage runs, separated by spaces. Default: all"
+  environment:
+    description: "The environment of the plan that the execute stage runs. Default: all"
+  jobs:
+    description: "Number from 1 to 64: how many sandboxes each suite is split over"
+    default: "1"
+  evidence:
+    description: "A path pattern for the bundles to judge. Default: this run's artifacts named testguard-run*"
+  token:
+    description: "Reads the repository and, without an App, posts the commit status"
+    default: ${{ github.token }}
+  signing-key:
+    description: "The private key from `testguard keygen`, for the judge stage"
+  app-id:
+    description: "The id of the App that posts the check run"
+  app-key:
+    description: "That App's private key"
+
+outputs:
+  decision:
+    description: "ALLOW, BLOCK or REQUIRE_APPROVAL; empty when nothing could be decided"
+    value: ${{ steps.stage.outputs.decision }}
+  counts:
+    description: "JSON: required, discovered, executed, passed, failed, skipped, flaky, timed_out and missing"
+    value: ${{ steps.stage.outputs.counts }}
+  bundle:
+    description: "The path of the evidence"
+    value: ${{ steps.stage.outputs.bundle }}
+  report:
+    description: "The path of the HTML report"
+    value: ${{ steps.stage.outputs.report }}
+  folder:
+    description: "The folder to upload, which holds the bundle and the reports"
+    value: ${{ steps.stage.outputs.folder }}
+  artifact:
+    description: "The name under which later runs look for the judged evidence"
+    value: ${{ steps.stage.outputs.artifact }}
+  pin:
+    description: "JSON: the commits that every job of this run works on"
+    value: ${{ steps.stage.outputs.pin }}
+  execute:
+    description: "Boolean: whether tests have to run"
+    value: ${{ steps.stage.outputs.execute }}
+  shards:
+    description: "JSON: a matrix of index and count for the execute jobs"
+    value: ${{ steps.stage.outputs.shards }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install bubblewrap
+      if: runner.os == 'Linux' && (inputs.stage == 'execute' || inputs.stage == 'all')
+      shell: bash
+      run: |
+        command -v bwrap >/dev/null || bash "$GITHUB_ACTION_PATH/../../../.ci/apt-install" bubblewrap ||
+          echo "::warning::bubblewrap could not be installed, so the tests get weaker isolation"
+    - name: Install TestGuard
+      shell: bash
+      run: |
+        test -x "$RUNNER_TEMP/testguard/bin/testguard" ||
+          bash "$GITHUB_ACTION_PATH/../../../.ci/install-from-checkout" "$RUNNER_TEMP/testguard"
+    - name: Run the stage
+      id: stage
+      shell: bash
+      run: exec "$RUNNER_TEMP/testguard/bin/testguard" ci "$STAGE"
+      env:
+        STAGE: ${{ inputs.stage }}
+        TESTGUARD_PIN: ${{ inputs.pin }}
+        TESTGUARD_BASES: ${{ inputs.bases }}
+        TESTGUARD_PULL_REQUEST: ${{ inputs.pull-request }}
+        TESTGUARD_RERUN: ${{ inputs.rerun }}
+        TESTGUARD_SHARDS: ${{ inputs.shards }}
+        TESTGUARD_SHARD: ${{ inputs.shard }}
+        TESTGUARD_SUITES: ${{ inputs.suites }}
+        TESTGUARD_ENVIRONMENT: ${{ inputs.environment }}
+        TESTGUARD_JOBS: ${{ inputs.jobs }}
+        TESTGUARD_EVIDENCE: ${{ inputs.evidence }}
+        TESTGUARD_TOKEN: ${{ inputs.token }}
+        TESTGUARD_SIGNING_KEY: ${{ inputs.signing-key }}
+        TESTGUARD_APP_ID: ${{ inputs.app-id }}
+        TESTGUARD_APP_KEY: ${{ inputs.app-key }}

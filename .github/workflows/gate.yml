@@ -1,0 +1,164 @@
+# The reusable workflow. Only `execute` runs project code, and only `judge` holds a secret. See docs/github.md.
+name: TestGuard gate
+
+on:
+  workflow_call:
+    inputs:
+      bases:
+        description: "The branches to judge changes to, separated by spaces. Default: the default branch"
+        type: string
+        default: ""
+      shards:
+        description: How many jobs share the tests
+        type: number
+        default: 1
+      environment:
+        description: The deployment environment that holds the secrets
+        type: string
+        default: ""
+      app-id:
+        description: The id of the App that posts the check run. Without one, a commit status is posted
+        type: string
+        default: ""
+      pull-request:
+        description: The pull request of a manual run
+        type: string
+        default: ""
+      rerun:
+        description: Run the tests even if the stored evidence is current
+        type: boolean
+        default: false
+      runs-on:
+        description: The runner for the tests. It must be thrown away after each job
+        type: string
+        default: ubuntu-latest
+      python-version:
+        description: The Python to set up for the tests
+        type: string
+        default: ""
+      node-version:
+        description: The Node.js to set up for the tests
+        type: string
+        default: ""
+      java-version:
+        description: The Temurin JDK to set up for the tests
+        type: string
+        default: ""
+    secrets:
+      TESTGUARD_SIGNING_KEY:
+        description: The private key from `testguard keygen`
+        required: false
+      TESTGUARD_APP_KEY:
+        description: The App's private key
+        required: false
+    outputs:
+      decision:
+        description: ALLOW, BLOCK or REQUIRE_APPROVAL; empty when nothing could be decided
+        value: ${{ jobs.judge.outputs.decision }}
+      counts:
+        description: The test counts, as JSON
+        value: ${{ jobs.judge.outputs.counts }}
+
+permissions: {}
+
+jobs:
+  resolve:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      actions: read # stored evidence
+      contents: read
+      pull-requests: read # the current head and base
+    outputs:
+      pin: ${{ steps.resolve.outputs.pin }}
+      execute: ${{ steps.resolve.outputs.execute }}
+      shards: ${{ steps.resolve.outputs.shards }}
+    steps:
+      - id: resolve
+        uses: $/.github/actions/on-runner
+        with:
+          stage: resolve
+          bases: ${{ inputs.bases }}
+          shards: ${{ inputs.shards }}
+          pull-request: ${{ inputs.pull-request }}
+          rerun: ${{ inputs.rerun }}
+
+  execute:
+    needs: resolve
+    if: needs.resolve.outputs.execute == 'true'
+    runs-on: ${{ inputs.runs-on }}
+    permissions:
+      contents: read
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: ${{ fromJSON(needs.resolve.outputs.shards) }}
+    steps:
+      - if: inputs.python-version != ''
+        uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: ${{ inputs.python-version }}
+      - if: inputs.node-version != ''
+        uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
+        with:
+          node-version: ${{ inputs.node-version }}
+          package-manager-cache: false
+      - if: inputs.java-version != ''
+        uses: actions/setup-java@b6effb05e454b25005698d916606bdc6ffcbf961 # v5.7.0
+        with:
+          distribution: temurin
+          java-version: ${{ inputs.java-version }}
+      - id: execute
+        uses: $/.github/actions/on-runner
+        with:
+          stage: execute
+          pin: ${{ needs.resolve.outputs.pin }}
+          shard: ${{ matrix.shard.index }}/${{ matrix.shard.count }}
+      - if: always() && steps.execute.outputs.bundle
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: testguard-run-${{ matrix.shard.index }}-attempt-${{ github.run_attempt }}
+          path: ${{ steps.execute.outputs.folder }}
+          include-hidden-files: true
+          retention-days: 7
+
+  judge:
+    needs: [resolve, execute]
+    # GitHub counts a skipped job as a pass, and a cancelled run must still record its failures.
+    if: always()
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    environment: ${{ inputs.environment }}
+    permissions:
+      actions: read # this run's evidence, and earlier attempts
+      contents: read
+      pull-requests: read # reviews and comments
+      statuses: write # the result, if there is no App
+    outputs:
+      decision: ${{ steps.judge.outputs.decision }}
+      counts: ${{ steps.judge.outputs.counts }}
+    steps:
+      - id: judge
+        uses: $/.github/actions/on-runner
+        with:
+          stage: judge
+          pin: ${{ needs.resolve.outputs.pin }}
+          bases: ${{ inputs.bases }}
+          pull-request: ${{ inputs.pull-request }}
+          signing-key: ${{ secrets.TESTGUARD_SIGNING_KEY }}
+          app-id: ${{ inputs.app-id }}
+          app-key: ${{ secrets.TESTGUARD_APP_KEY }}
+      - if: always() && steps.judge.outputs.artifact
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: ${{ steps.judge.outputs.artifact }}
+          path: ${{ steps.judge.outputs.folder }}
+          include-hidden-files: true
+          # When only this job is run again, its new bundle holds all that the old one did.
+          overwrite: true
+      - if: always() && steps.judge.outputs.report
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: testguard-report
+          path: ${{ steps.judge.outputs.report }}
+          overwrite: true

@@ -1,0 +1,130 @@
+# TestGuard's three jobs. Only `execute` runs project code, and only `judge` signs. See docs/gitlab.md.
+spec:
+  inputs:
+    mode:
+      description: "`gate` in a separate gate project; `merge-request` in the merge request's own, editable pipeline"
+      options: [gate, merge-request]
+      default: merge-request
+    source:
+      description: Your copy of TestGuard on this GitLab, as PROJECT@COMMIT. Empty if both images have it installed
+      regex: ^([\w./-]+@\w[\w./-]*)?$
+    image:
+      description: The image for the tests, with their toolchains, git 2.38 and Python 3.11 or newer
+      default: python:3.13-bookworm
+    judge-image:
+      description: The image for the jobs that run no project code
+      default: python:3.13-bookworm
+    stage:
+      default: test
+    bases:
+      description: "The branches to judge changes to, separated by spaces. Default: the default branch"
+      default: ""
+    shards:
+      description: How many jobs share the tests
+      type: number
+      default: 1
+    merge-request:
+      description: The merge request of a manual run in the gate project
+      default: ""
+      regex: ^[0-9]*$
+    rerun:
+      description: Run the tests even if the stored evidence is current
+      type: boolean
+      default: false
+---
+.testguard:
+  stage: $[[ inputs.stage ]]
+  image:
+    name: $[[ inputs.judge-image ]]
+    entrypoint: [""]
+  inherit:
+    default: [tags]
+  variables:
+    # The jobs fetch what they need, and start from a folder that no earlier job has written to.
+    GIT_STRATEGY: empty
+    TESTGUARD_BASES: "$[[ inputs.bases ]]"
+    TESTGUARD_PULL_REQUEST: "$[[ inputs.merge-request ]]"
+    TESTGUARD_RERUN: "$[[ inputs.rerun ]]"
+  before_script:
+    - |
+      source='$[[ inputs.source ]]' testguard=testguard
+      if [ -n "$source" ]; then
+        home="$(mktemp -d)"
+        testguard="$home/venv/bin/testguard"
+        git init --quiet "$home/source"
+        git -C "$home/source" -c credential.helper= \
+          -c 'credential.helper=!f() { echo username=gitlab-ci-token; echo "password=$CI_JOB_TOKEN"; }; f' \
+          fetch --quiet --depth 1 "$CI_SERVER_URL/${source%@*}.git" "${source#*@}"
+        git -C "$home/source" checkout --quiet FETCH_HEAD
+        bash "$home/source/.ci/install-from-checkout" "$home/venv"
+      fi
+
+.testguard-merge-request:
+  extends: .testguard
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+
+.testguard-merge-request-resolve:
+  extends: .testguard-merge-request
+
+.testguard-merge-request-judge:
+  extends: .testguard-merge-request
+  needs: [testguard-resolve, testguard-execute]
+  variables:
+    TESTGUARD_EVIDENCE: testguard-run-*/bundle
+
+.testguard-gate:
+  extends: .testguard
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "trigger" || $CI_PIPELINE_SOURCE == "web" || $CI_PIPELINE_SOURCE == "api"
+
+# The key and the bot's token are scoped to this environment, which `execute` does not name.
+.testguard-gate-resolve:
+  extends: .testguard-gate
+  environment:
+    name: testguard
+    action: verify
+
+.testguard-gate-judge:
+  extends: .testguard-gate-resolve
+  needs:
+    - testguard-resolve
+    # Its artifacts could set this job's variables, so they are downloaded as data instead.
+    - job: testguard-execute
+      artifacts: false
+
+testguard-resolve:
+  extends: .testguard-$[[ inputs.mode ]]-resolve
+  needs: []
+  script:
+    - '"$testguard" ci resolve --out testguard-pin'
+  artifacts:
+    paths: [testguard-pin/]
+
+testguard-execute:
+  extends: .testguard-$[[ inputs.mode ]]
+  image:
+    name: $[[ inputs.image ]]
+  needs: [testguard-resolve]
+  parallel: $[[ inputs.shards ]]
+  script:
+    - '"$testguard" ci execute --pin "$(cat testguard-pin/pin.json)" --out "testguard-run-${CI_NODE_INDEX:-1}"'
+  artifacts:
+    when: always
+    paths: [testguard-run-*/]
+    expire_in: 7 days
+
+testguard-judge:
+  extends: .testguard-$[[ inputs.mode ]]-judge
+  when: always
+  # Judges take turns, because each rewrites the one note.
+  resource_group: testguard-judge
+  script:
+    - '"$testguard" ci judge --pin "$(cat testguard-pin/pin.json 2>/dev/null)" --out testguard-result'
+  artifacts:
+    when: always
+    paths: [testguard-result/]
+    expire_in: 90 days
+    reports:
+      codequality: testguard-result/codequality.json
+      junit: testguard-result/junit.xml

@@ -1,0 +1,84 @@
+name: TestGuard
+description: Checks that the tests that had to run really ran, as strict as they were approved, and passed
+branding:
+  icon: shield
+  color: green
+
+inputs:
+  stage:
+    description: "One of resolve, execute, judge and all"
+    default: all
+  pin:
+    description: "The output of the resolve stage. Without it, the stage resolves the event itself"
+  bases:
+    description: "The branches to judge changes to, separated by spaces; `*` matches anything. Default: the default branch"
+  pull-request:
+    description: "Number: the pull request of a manual run"
+  rerun:
+    description: "Boolean: run the tests even if the stored evidence is current"
+    default: "false"
+  shards:
+    description: "Number from 1 to 200: how many execute jobs the resolve stage plans"
+    default: "1"
+  shard:
+    description: "I/N: the part of the tests that the execute stage runs"
+  suites:
+    description: "The suites that the execute stage runs, separated by spaces. Default: all"
+  environment:
+    description: "The environment of the plan that the execute stage runs. Default: all"
+  jobs:
+    description: "Number from 1 to 64: how many sandboxes each suite is split over"
+    default: "1"
+  evidence:
+    description: "A path pattern for the bundles to judge. Default: this run's artifacts named testguard-run*"
+  token:
+    description: "Reads the repository and, without an App, posts the commit status"
+    default: ${{ github.token }}
+  signing-key:
+    description: "The private key from `testguard keygen`, for the judge stage"
+  app-id:
+    description: "The id of the App that posts the check run"
+  app-key:
+    description: "That App's private key"
+
+outputs:
+  decision:
+    description: "ALLOW, BLOCK or REQUIRE_APPROVAL; empty when nothing could be decided"
+  counts:
+    description: "JSON: required, discovered, executed, passed, failed, skipped, flaky, timed_out and missing"
+  bundle:
+    description: "The path of the evidence"
+  report:
+    description: "The path of the HTML report"
+  folder:
+    description: "The folder to upload, which holds the bundle and the reports"
+  artifact:
+    description: "The name under which later runs look for the judged evidence"
+  pin:
+    description: "JSON: the commits that every job of this run works on"
+  execute:
+    description: "Boolean: whether tests have to run"
+  shards:
+    description: "JSON: a matrix of index and count for the execute jobs"
+
+runs:
+  using: docker
+  image: Dockerfile
+  args:
+    - ci
+    - ${{ inputs.stage }}
+  env:
+    TESTGUARD_PIN: ${{ inputs.pin }}
+    TESTGUARD_BASES: ${{ inputs.bases }}
+    TESTGUARD_PULL_REQUEST: ${{ inputs.pull-request }}
+    TESTGUARD_RERUN: ${{ inputs.rerun }}
+    TESTGUARD_SHARDS: ${{ inputs.shards }}
+    TESTGUARD_SHARD: ${{ inputs.shard }}
+    TESTGUARD_SUITES: ${{ inputs.suites }}
+    TESTGUARD_ENVIRONMENT: ${{ inputs.environment }}
+    TESTGUARD_JOBS: ${{ inputs.jobs }}
+    TESTGUARD_EVIDENCE: ${{ inputs.evidence }}
+    TESTGUARD_TOKEN: ${{ inputs.token }}
+    TESTGUARD_SIGNING_KEY: ${{ inputs.signing-key }}
+    TESTGUARD_APP_ID: ${{ inputs.app-id }}
+    TESTGUARD_APP_KEY: ${{ inputs.app-key }}

@@ -1,0 +1,1 @@
+"""The stages as a CI platform calls them: resolve, execute, judge."""

@@ -1,0 +1,71 @@
+"""Finding the platform, and running one stage on it."""
+
+import os
+import tempfile
+import uuid
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from testguard.ci.settings import Settings, signing_key
+from testguard.ci.stages import Stages
+from testguard.forges.base import Forge
+from testguard.forges.github.forge import APP_KEY_VARIABLE, GitHub
+from testguard.forges.gitlab.forge import GitLab
+from testguard.model.codes import Code
+from testguard.model.finding import GateError
+from testguard.model.keys import KEY_VARIABLE
+from testguard.rules.decision import undecided
+
+_KEYS = (KEY_VARIABLE, APP_KEY_VARIABLE)
+
+
+def run_stage(stage: str, settings: Settings) -> int:
+    env = dict(os.environ)
+    # No child inherits these, even where a plan's `pass-env` names one.
+    for name in (*_KEYS, "TESTGUARD_TOKEN"):
+        os.environ.pop(name, None)
+    if stage == "execute" and (held := [name for name in _KEYS if env.get(name)]):
+        raise GateError(
+            Code.USAGE_ERROR,
+            f"the job that runs the tests holds {held[0]}",
+            help="scope that secret to the judge's environment, and replace it if a pull request could have read it",
+        )
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="testguard-ci-")))
+        forge = _forge(env, scratch, stack)
+        out = _new_folder(settings.out or Path(f"testguard-{uuid.uuid4().hex[:8]}"))
+        stack.callback(_hand_over, out)
+        forge.set_outputs({"folder": str(out)})
+        stages = Stages(forge, replace(settings, signing_key=signing_key(env)), scratch, out)
+        by_name = {"resolve": stages.resolve, "execute": stages.execute, "judge": stages.judge, "all": stages.all}
+        try:
+            return by_name[stage]()
+        except GateError as error:
+            return stages.conclude(undecided(error))
+
+
+def _forge(env: Mapping[str, str], scratch: Path, stack: ExitStack) -> Forge:
+    if env.get("GITHUB_ACTIONS") == "true":
+        return GitHub(env, scratch, stack)
+    if env.get("CI_API_V4_URL"):
+        return GitLab(env, scratch)
+    raise GateError(Code.USAGE_ERROR, "this is neither GitHub Actions nor GitLab CI", help="run `testguard check`")
+
+
+def _new_folder(path: Path) -> Path:
+    """The workspace can hold the author's files, so nothing that exists is written to or through."""
+    try:
+        path.mkdir()
+    except OSError as error:
+        raise GateError(Code.USAGE_ERROR, f"cannot make {path}: {error.strerror}", help="name a new folder") from error
+    return path
+
+
+def _hand_over(out: Path) -> None:
+    """A container action runs as root, and the runner must be able to upload and delete what it leaves."""
+    owner = out.absolute().parent.stat()
+    if os.getuid() == 0 and owner.st_uid != 0:
+        for path in (out, *out.rglob("*")):
+            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)

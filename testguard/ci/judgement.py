@@ -1,0 +1,176 @@
+"""The judge stage. It reads git objects and evidence as data, and is the only one that holds a key."""
+
+import functools
+import glob
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+import testguard
+from testguard.ci import attempts
+from testguard.ci.archive import BUNDLE_FOLDER, download_bundle
+from testguard.ci.attempts import Bundle
+from testguard.ci.settings import Settings
+from testguard.evidence.bundle import read_record
+from testguard.evidence.signing import sign_bundle
+from testguard.forges.approvals import find_approval
+from testguard.forges.base import Change, Forge, Mark, Verdict
+from testguard.forges.log import say
+from testguard.model.approval import Approval, ApprovalRequest, Review
+from testguard.model.codes import Code, Level
+from testguard.model.evidence import MANIFEST_FILE
+from testguard.model.finding import GateError
+from testguard.model.frozen import FrozenPlan
+from testguard.model.keys import KEY_VARIABLE, private_key, public_key
+from testguard.model.result import Decision, Result
+from testguard.rules.decision import undecided
+
+_ROUNDS = 2
+
+
+@dataclass
+class Judgement:
+    forge: Forge
+    settings: Settings
+    change: Change
+    executed: bool
+    scratch: Path
+    out: Path
+
+    def deliver(self) -> Verdict:
+        """Judge and post. Whatever goes wrong in judging is posted too, so that no earlier pass stays standing."""
+        for _ in range(_ROUNDS):
+            verdict = self._verdict()
+            try:
+                self._check_not_superseded()
+                self.forge.publish(self.change, verdict)
+                # A withdrawal, or another run's failure, can arrive between reading and posting.
+                if verdict.result.decision is not Decision.ALLOW or self._still_holds(verdict.result):
+                    break
+            except GateError as error:
+                findings = (error.finding, *verdict.result.findings)
+                unposted = verdict.result.model_copy(update={"decision": None, "findings": findings})
+                return Verdict(unposted, verdict.mark, verdict.ledger)
+        return verdict
+
+    def _verdict(self) -> Verdict:
+        try:
+            return self._judge()
+        except Exception as error:
+            return Verdict(undecided(error), Mark(base=self.change.base))
+
+    def _judge(self) -> Verdict:
+        change, bundle = self.change, self.out / BUNDLE_FOLDER
+        if bundle.exists():
+            shutil.rmtree(bundle)
+        self._check_plan_is_current()
+        latest, earlier = self._evidence
+        lost = attempts.lost_failures(self.forge.posts(change), self._key, [*latest, *earlier], self._frozen.plan)
+        result = testguard.judge(
+            [item.folder for item in latest],
+            self.forge.clone.path,
+            base=change.base,
+            candidate=change.candidate,
+            out=bundle,
+            retry_of=[item.folder for item in earlier],
+            review=Review(change.pull_request, self._find_approval, lost),
+        )
+        if not (bundle / MANIFEST_FILE).exists():
+            return Verdict(result, Mark(base=change.base))
+        record = read_record(bundle)
+        if self.settings.signing_key:
+            sign_bundle(bundle, self.settings.signing_key)
+        failed = attempts.failure_mark(result, record.manifest)
+        mark = Mark(base=change.base, key=self._key, digest=result.digest or "", failed=failed)
+        return Verdict(result, mark, record.ledger)
+
+    @functools.cached_property
+    def _frozen(self) -> FrozenPlan:
+        self.forge.clone.fetch(self.change.base, self.change.candidate)
+        return testguard.freeze(self.forge.clone.path, base=self.change.base, candidate=self.change.candidate)
+
+    @property
+    def _key(self) -> str:
+        return attempts.evidence_key(self._frozen.binding)
+
+    @functools.cached_property
+    def _evidence(self) -> tuple[Sequence[Bundle], Sequence[Bundle]]:
+        """Return the bundles to judge, and the earlier attempts."""
+        downloads = self.forge.stored_evidence(self.change, self._key)
+        stored = attempts.signed_bundles(downloads, self._key, self._public_keys(), self.scratch)
+        if self.executed:
+            latest, retried = attempts.latest_and_retried(self._fresh_folders())
+        else:
+            latest, retried = [item for item in stored if item.manifest.binding == self._frozen.binding][:1], []
+        if not latest:
+            message = "the execute stage left no evidence" if self.executed else "the stored evidence is gone"
+            raise GateError(Code.EVIDENCE_INVALID, message, help="read that job's log, then run all jobs again")
+        return latest, list(attempts.adding_runs([*stored, *retried], latest))
+
+    def _fresh_folders(self) -> list[Path]:
+        if self.settings.evidence:
+            return [Path(name) for name in glob.glob(self.settings.evidence)]  # noqa: PTH207 - it may be absolute
+        return [download_bundle(download, self.scratch) for download in self.forge.fresh_evidence()]
+
+    def _public_keys(self) -> list[bytes]:
+        listed = [key.encode() for key in self._frozen.plan.keys]
+        if not self.settings.signing_key:
+            say(f"{KEY_VARIABLE} is empty, so the evidence is not signed and an approval runs the tests again")
+            return listed
+        try:
+            own = private_key(self.settings.signing_key).public_key()
+        except ValueError as error:
+            message = f"cannot use {KEY_VARIABLE}: {error}"
+            raise GateError(Code.USAGE_ERROR, message, help="`testguard keygen` makes a key") from error
+        if own not in map(public_key, listed):
+            say("the base's plan does not list the signing key under `keys`, so an approval runs the tests again")
+        return [*listed, own.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)]
+
+    def _find_approval(self, request: ApprovalRequest) -> Approval | None:
+        change, pull_request = self.change, self.change.pull_request
+        if pull_request is None or (poll := self.forge.poll(change, pull_request)) is None:
+            return None
+        shown = [post.at for post in self.forge.posts(change) if post.mark.digest == request.digest]
+        paths = {finding.path for finding in request.findings}
+        return find_approval(
+            request,
+            poll,
+            head=pull_request.head,
+            published=min(shown, default=None),
+            flagged_commits=functools.cache(
+                lambda: self.forge.clone.commits_touching(change.base, pull_request.head, paths)
+            ),
+        )
+
+    def _still_holds(self, result: Result) -> bool:
+        latest, earlier = self._evidence
+        lost = attempts.lost_failures(self.forge.posts(self.change), self._key, [*latest, *earlier], self._frozen.plan)
+        if not set(lost) <= set(result.findings):
+            return False
+        if result.approval is None:
+            return True
+        findings = tuple(finding for finding in result.findings if finding.level is Level.REVIEW)
+        return self._find_approval(ApprovalRequest(result.approval.digest, findings, self._frozen.plan)) is not None
+
+    def _check_plan_is_current(self) -> None:
+        """A job can be re-run for weeks with its old pin. The base may move on meanwhile, but not its plan."""
+        pinned, clone = self._frozen.binding.plan, self.forge.clone
+        if self.change.pushed or (tip := clone.tip(f"refs/heads/{self.change.branch}")) == self.change.base:
+            return
+        clone.fetch(tip)
+        if testguard.freeze(clone.path, base=tip, candidate=tip).binding.plan != pinned:
+            message = f"the plan on {self.change.branch} has changed since this run began"
+            raise GateError(Code.EVIDENCE_STALE, message, help="run all jobs again")
+
+    def _check_not_superseded(self) -> None:
+        change, clone = self.change, self.forge.clone
+        bases = {post.mark.base for post in self.forge.posts(change) if post.commit == change.candidate}
+        if change.pushed or bases <= {change.base} or clone.tip(f"refs/heads/{change.branch}") == change.base:
+            return
+        clone.fetch(change.base)
+        if not all(clone.contains(change.base, base) for base in bases):
+            message = "a result against a newer base has been posted, so this one is not"
+            raise GateError(Code.EVIDENCE_STALE, message, help="see that result")

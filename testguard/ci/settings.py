@@ -1,0 +1,74 @@
+"""What a stage is asked to do, and what `resolve` hands to the others."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from pydantic import ValidationError
+
+from testguard.forges.base import Change
+from testguard.model.codes import Code
+from testguard.model.evidence import Shard
+from testguard.model.finding import GateError
+from testguard.model.keys import KEY_VARIABLE
+from testguard.model.patterns import id_matcher
+from testguard.model.wire import Wire
+
+PIN_FILE = "pin.json"
+
+
+class Pin(Wire):
+    """Every job of a run works on these commits, whatever is pushed meanwhile."""
+
+    change: Change | None = None
+    """None when the event asks for no judgement."""
+    execute: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        try:
+            return cls.model_validate_json(text)
+        except ValidationError as error:
+            advice = "pass the `pin` output of the resolve stage unchanged"
+            raise GateError(Code.USAGE_ERROR, "the pin cannot be read", help=advice) from error
+
+
+@dataclass(frozen=True)
+class Settings:
+    pin: Pin | None = None
+    bases: str = ""
+    pull_request: str = ""
+    rerun: bool = False
+    shards: int = 1
+    shard: Shard | None = None
+    suites: tuple[str, ...] = ()
+    environment: str | None = None
+    jobs: int = 1
+    evidence: str = ""
+    """A pattern for this run's bundles, where they are not to be downloaded."""
+    out: Path | None = None
+    signing_key: bytes | None = field(default=None, repr=False)
+
+    def check_base(self, change: Change) -> None:
+        """The author picks the base, and could pick a branch whose plan is their own."""
+        allowed = words(self.bases) or (change.default_branch,)
+        if not id_matcher(allowed)(change.branch):
+            raise GateError(
+                Code.USAGE_ERROR,
+                f"the gate does not judge changes to {change.branch}",
+                help=f"target {', '.join(allowed)}; or, if that branch is protected, add it to the gate's `bases`",
+            )
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\s,]+", text))
+
+
+def signing_key(env: Mapping[str, str]) -> bytes | None:
+    """The variable holds the key or, as GitLab's variables of type File do, the path of one."""
+    value = env.get(KEY_VARIABLE, "").strip()
+    if value.startswith("/") and Path(value).is_file():
+        return Path(value).read_bytes()
+    return value.encode() or None

@@ -1,0 +1,41 @@
+"""`testguard ci`"""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from testguard.cli import options
+from testguard.cli.run import _shard
+
+_MAX_SHARDS = 200  # The most that GitLab's `parallel:` takes.
+
+
+def _input(name: str, **details: Any) -> Callable[[Callable[..., int]], Callable[..., int]]:
+    """CI files hand their inputs over as variables, which no shell gets to interpret."""
+    return click.option(f"--{name}", envvar=f"TESTGUARD_{name.upper().replace('-', '_')}", show_envvar=True, **details)
+
+
+@click.command("ci", epilog="Example: testguard ci resolve --bases 'main release/*' --shards 4")
+@click.argument("stage", type=click.Choice(["resolve", "execute", "judge", "all"]))
+@_input("pin", metavar="JSON", help="What `resolve` gave. Without it, the stage resolves the event itself.")
+@_input("bases", default="", metavar="BRANCHES", help="The branches to judge changes to. Default: the default branch.")
+@_input("pull-request", default="", metavar="N", help="The pull or merge request of a manual run.")
+@_input("rerun", is_flag=True, help="Run the tests even if the stored evidence is current.")
+@_input("shards", type=click.IntRange(1, _MAX_SHARDS), default=1, metavar="N", help="How many execute jobs to plan.")
+@_input("shard", metavar="I/N", callback=_shard, help="The part of the tests to run. GitLab's `parallel:` sets it.")
+@_input("suites", default="", metavar="NAMES", help="The suites to run. Default: all.")
+@_input("environment", metavar="NAME", help="The plan's environment to run. Default: all.")
+@_input("jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Split each suite over N sandboxes.")
+@_input("evidence", default="", metavar="PATTERN", help="This run's bundles. Default: download them.")
+@_input("out", type=options.PATH, metavar="FOLDER", help="A new folder for the bundle and the reports.")
+def command(stage: str, pin: str | None, suites: str, **rest: Any) -> int:
+    """Run one stage in GitHub Actions or GitLab CI.
+
+    Secrets come only from variables: TESTGUARD_TOKEN, TESTGUARD_SIGNING_KEY and, with TESTGUARD_APP_ID,
+    TESTGUARD_APP_KEY.
+    """
+    from testguard.ci.entry import run_stage
+    from testguard.ci.settings import Pin, Settings, words
+
+    return run_stage(stage, Settings(pin=Pin.parse(pin) if pin else None, suites=words(suites), **rest))

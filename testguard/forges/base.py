@@ -1,0 +1,138 @@
+"""What the CI stages need from a platform."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Protocol, Self
+from urllib.parse import parse_qsl, urlencode
+
+from pydantic import Field, ValidationError
+
+from testguard.forges.api import Download
+from testguard.forges.approvals import Poll
+from testguard.forges.clone import Clone
+from testguard.model.approval import PullRequest
+from testguard.model.codes import Code
+from testguard.model.evidence import Shard, Trigger
+from testguard.model.finding import GateError
+from testguard.model.result import Ledger, Result
+from testguard.model.wire import Wire
+
+CommitId = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
+
+
+class Change(Wire):
+    """What one run judges."""
+
+    branch: str
+    default_branch: str
+    base: CommitId
+    candidate: CommitId
+    """The result is posted on this commit."""
+    pull_request: PullRequest | None = None
+    pushed: bool = False
+    """The candidate is already on the branch, so `base` is not the branch's tip."""
+
+    @property
+    def check_name(self) -> str:
+        """A result hangs on a commit, so a pass against one base must not count for another."""
+        return "testguard" if self.branch == self.default_branch else f"testguard/{self.branch}"
+
+
+class Mark(Wire):
+    """What a posted result says to later runs. It outlives the artifacts, which any writer can delete."""
+
+    base: CommitId
+    key: str = ""
+    """Names the tested tree and plan."""
+    digest: str = ""
+    failed: str = ""
+    """Names the attempt, if a test failed in it."""
+
+    def __str__(self) -> str:
+        return urlencode(self.model_dump(exclude_defaults=True))
+
+    @classmethod
+    def parse(cls, text: str) -> Self | None:
+        try:
+            return cls.model_validate(dict(parse_qsl(text)))
+        except ValidationError:
+            return None
+
+
+class Post(Wire):
+    commit: str
+    mark: Mark
+    at: datetime
+    job: int | None = None
+    """The GitLab job that holds its evidence."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    result: Result
+    mark: Mark
+    ledger: Ledger | None = None
+
+
+class NothingToJudgeError(Exception):
+    """The event asks for no judgement. Never raised where a job's own success could pass for one."""
+
+
+class Forge(Protocol):
+    trigger: Trigger
+    clone: Clone
+    shard: Shard | None
+    retried: bool
+    """Someone pressed "re-run"."""
+
+    def change(self, typed_number: str) -> Change:
+        """Ask the platform what is current: a re-run replays an old event."""
+
+    def announce(self, change: Change) -> None:
+        """Keep the change from merging while its tests run."""
+
+    def fresh_evidence(self) -> Iterator[Download]:
+        """Yield what this run's execute jobs uploaded."""
+
+    def stored_evidence(self, change: Change, key: str) -> Iterator[Download]:
+        """Yield what claims to be earlier evidence with this key, newest first."""
+
+    def posts(self, change: Change) -> Sequence[Post]:
+        """Return the results that the gate has posted for this change."""
+
+    def poll(self, change: Change, pull_request: PullRequest) -> Poll | None:
+        """Read the reviews and comments as they are now, if the job has a token that can."""
+
+    def publish(self, change: Change, verdict: Verdict) -> None:
+        """Post the result, or raise `GateError`."""
+
+    def conclude(self, result: Result, ledger: Ledger | None, out: Path) -> None:
+        """Show the result on the job's own page."""
+
+    def set_outputs(self, outputs: Mapping[str, str]) -> None: ...
+
+
+def variable(env: Mapping[str, str], name: str) -> str:
+    if not env.get(name):
+        raise GateError(
+            Code.USAGE_ERROR,
+            f"{name} is not set",
+            help="see docs/github.md or docs/gitlab.md for how CI calls the gate",
+        )
+    return env[name]
+
+
+def request_number(text: str) -> int:
+    """Read a pull or merge request's number as people type it."""
+    digits = text.strip().lstrip("#!")
+    if not (digits.isascii() and digits.isdigit() and len(digits) < 12):
+        raise GateError(
+            Code.USAGE_ERROR, f"{text!r} is not the number of a pull request", help="start the run with one, such as 42"
+        )
+    return int(digits)
+
+
+def artifact_name(key: str) -> str:
+    return f"testguard-evidence-{key}"

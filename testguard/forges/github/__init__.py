@@ -1,0 +1,1 @@
+"""GitHub Actions, on github.com or an Enterprise Server."""

@@ -1,0 +1,131 @@
+"""From the event that started a workflow to the change that is current now."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from testguard.forges.api import Api
+from testguard.forges.base import Change, NothingToJudgeError, request_number
+from testguard.forges.clone import Clone
+from testguard.model.approval import PullRequest
+from testguard.model.codes import Code
+from testguard.model.finding import GateError
+
+_PULL_EVENTS = ("pull_request", "pull_request_target", "pull_request_review")
+_QUEUE_BRANCH = re.compile(r"(?:refs/heads/)?gh-readonly-queue/(?P<branch>.+)/pr-(?P<number>\d+)-[0-9a-f]+")
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str
+    payload: Any
+    ref: str
+    repository: str
+
+    @property
+    def default_branch(self) -> str:
+        return str(self.payload["repository"]["default_branch"])
+
+    @property
+    def editable(self) -> bool:
+        """Whether the workflow file came from a commit that the author controls."""
+        if self.name == "workflow_dispatch":
+            return self.ref != f"refs/heads/{self.default_branch}"
+        return self.name not in ("pull_request_target", "workflow_run", "issue_comment")
+
+    @property
+    def job_is_a_check(self) -> bool:
+        """Whether the job's own result shows on the commit, and can be required."""
+        return self.name in (*_PULL_EVENTS, "merge_group", "push")
+
+
+@dataclass(frozen=True)
+class Resolver:
+    event: Event
+    api: Api
+    clone: Clone
+
+    def change(self, typed_number: str) -> Change:
+        name, payload = self.event.name, self.event.payload
+        if name in _PULL_EVENTS:
+            return self._of_pull_event(payload["pull_request"])
+        if name == "workflow_run":
+            return self._of_signal(payload["workflow_run"])
+        if name == "merge_group":
+            return self._of_queue(payload["merge_group"]["head_ref"], payload["merge_group"]["head_sha"])
+        if name == "issue_comment":
+            pull = self._pull(payload["issue"]["number"]) if "pull_request" in payload["issue"] else None
+            if pull is None or pull["state"] != "open":
+                raise NothingToJudgeError("the comment is not on an open pull request")
+            return self._of_pull(pull)
+        if name == "push":
+            return self._of_push(payload["before"], payload["after"])
+        if name == "workflow_dispatch":
+            number = typed_number or (payload.get("inputs") or {}).get("pull-request", "")
+            return self._of_pull(self._pull(request_number(str(number))))
+        raise GateError(Code.USAGE_ERROR, f"a `{name}` event names no change", help="see the events in docs/github.md")
+
+    def _of_pull_event(self, told: Any) -> Change:
+        pull = self._pull(told["number"])
+        # This job's result hangs on the event's commit, so it must not report on another.
+        if (pull["head"]["sha"], pull["base"]["ref"]) != (told["head"]["sha"], told["base"]["ref"]):
+            message = f"pull request {pull['number']} has another head or base than when this run was started"
+            raise GateError(Code.EVIDENCE_STALE, message, help="see the run for its current head")
+        return self._of_pull(pull)
+
+    def _of_signal(self, run: Any) -> Change:
+        """The author can edit the signal workflow, so only what GitHub itself records of its run is read."""
+        if run["event"] == "merge_group":
+            return self._of_queue(run["head_branch"], run["head_sha"])
+        if run["event"] not in _PULL_EVENTS or run.get("conclusion") == "action_required":
+            raise NothingToJudgeError("the signal is not from a pull request whose workflows may run")
+        # `pull_requests` is empty for forks.
+        listed = self.api.items(f"/repos/{self.event.repository}/pulls", state="open", sort="updated", direction="desc")
+        pulls = [pull for pull in listed if pull["head"]["sha"] == run["head_sha"]]
+        if not pulls:
+            raise NothingToJudgeError(f"{run['head_sha']} is no longer the head of an open pull request")
+        # Anyone can open a second pull request with the same commit.
+        origin = (run.get("head_repository") or {}).get("id")
+        return self._of_pull(
+            max(
+                pulls,
+                key=lambda pull: (
+                    (pull["head"].get("repo") or {}).get("id") == origin,
+                    pull["head"]["ref"] == run["head_branch"],
+                ),
+            )
+        )
+
+    def _of_queue(self, ref: str, commit: str) -> Change:
+        entry = _QUEUE_BRANCH.fullmatch(ref)
+        if entry is None:
+            raise GateError(Code.USAGE_ERROR, f"{ref} is not a branch of the merge queue")
+        # Not the group's parent: that can be an unmerged entry, with a plan of its own.
+        return self._change(entry["branch"], commit, self._pull(int(entry["number"])))
+
+    def _of_push(self, before: str, after: str) -> Change:
+        if not self.event.ref.startswith("refs/heads/") or not before.strip("0") or not after.strip("0"):
+            message = "this push does not move an existing branch, so there is nothing to compare"
+            raise GateError(Code.USAGE_ERROR, message, help="limit `on.push.branches` to the protected branches")
+        pulls = self.api.items(f"/repos/{self.event.repository}/commits/{after}/pulls")
+        merged = next((pull for pull in pulls if pull["merged_at"] and pull["merge_commit_sha"] == after), None)
+        return self._change(self.event.ref.removeprefix("refs/heads/"), after, merged, before)
+
+    def _of_pull(self, pull: Any) -> Change:
+        if pull["state"] != "open":
+            raise GateError(Code.USAGE_ERROR, f"pull request {pull['number']} is closed", help="name an open one")
+        return self._change(pull["base"]["ref"], pull["head"]["sha"], pull)
+
+    def _change(self, branch: str, candidate: str, pull: Any, before: str | None = None) -> Change:
+        return Change(
+            branch=branch,
+            default_branch=self.event.default_branch,
+            base=before or self.clone.tip(f"refs/heads/{branch}"),
+            candidate=candidate,
+            pull_request=pull
+            and PullRequest(repository=self.event.repository, number=pull["number"], head=pull["head"]["sha"]),
+            pushed=before is not None,
+        )
+
+    def _pull(self, number: int) -> Any:
+        return self.api.get(f"/repos/{self.event.repository}/pulls/{number}")

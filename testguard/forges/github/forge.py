@@ -1,0 +1,120 @@
+"""GitHub as the stages see it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from http import HTTPStatus
+from pathlib import Path
+
+from testguard.forges.api import ApiError, Download
+from testguard.forges.approvals import Poll
+from testguard.forges.base import Change, Post, Verdict, artifact_name, variable
+from testguard.forges.clone import Clone
+from testguard.forges.github import job
+from testguard.forges.github.checks import CheckRuns, Statuses
+from testguard.forges.github.client import client, sign_in_app
+from testguard.forges.github.events import Event, Resolver
+from testguard.forges.github.reviews import read_poll
+from testguard.forges.log import say
+from testguard.model.approval import PullRequest
+from testguard.model.codes import Code
+from testguard.model.evidence import Shard, Trigger
+from testguard.model.finding import GateError
+from testguard.model.result import Ledger, Result
+from testguard.render.markdown import markdown
+
+APP_KEY_VARIABLE = "TESTGUARD_APP_KEY"
+
+
+class GitHub:
+    shard: Shard | None = None
+
+    def __init__(self, env: Mapping[str, str], scratch: Path, stack: ExitStack) -> None:
+        self._env, self._stack = env, stack
+        repository, server = variable(env, "GITHUB_REPOSITORY"), variable(env, "GITHUB_SERVER_URL")
+        payload = json.loads(Path(variable(env, "GITHUB_EVENT_PATH")).read_bytes())
+        token = env.get("TESTGUARD_TOKEN") or env.get("GITHUB_TOKEN", "")
+        self._event = Event(variable(env, "GITHUB_EVENT_NAME"), payload, env.get("GITHUB_REF", ""), repository)
+        self._api = client(variable(env, "GITHUB_API_URL"), token)
+        self._root = f"/repos/{repository}"
+        self._run = variable(env, "GITHUB_RUN_ID")
+        self._run_url = f"{server}/{repository}/actions/runs/{self._run}"
+        self._annotated = False
+        self.trigger = Trigger(
+            platform="github", event=self._event.name, url=self._run_url, editable=self._event.editable
+        )
+        self.clone = Clone(Path.cwd(), scratch, server=server, name=repository, user="x-access-token", token=token)
+        self.retried = env.get("GITHUB_RUN_ATTEMPT", "1") != "1"
+
+    def change(self, typed_number: str) -> Change:
+        return Resolver(self._event, self._api, self.clone).change(typed_number)
+
+    def announce(self, change: Change) -> None:
+        """A required check that has not been posted already blocks."""
+
+    def fresh_evidence(self) -> Iterator[Download]:
+        for artifact in self._api.items(f"{self._root}/actions/runs/{self._run}/artifacts", "artifacts"):
+            if artifact["name"].startswith("testguard-run") and not artifact["expired"]:
+                yield Download(self._api, f"{self._root}/actions/artifacts/{artifact['id']}/zip")
+
+    def stored_evidence(self, change: Change, key: str) -> Iterator[Download]:
+        try:
+            artifacts = list(self._api.items(f"{self._root}/actions/artifacts", "artifacts", name=artifact_name(key)))
+        except ApiError as error:
+            self._excuse(error, "read earlier evidence")
+            return
+        for artifact in sorted(artifacts, key=lambda artifact: -artifact["id"]):
+            if not artifact["expired"]:
+                yield Download(self._api, f"{self._root}/actions/artifacts/{artifact['id']}/zip")
+
+    def posts(self, change: Change) -> list[Post]:
+        commits = {change.candidate, change.pull_request.head if change.pull_request else change.candidate}
+        try:
+            return [post for commit in commits for post in self._board.posts(commit, change.check_name)]
+        except ApiError as error:
+            self._excuse(error, "read earlier results")
+            return []
+
+    def poll(self, change: Change, pull_request: PullRequest) -> Poll:
+        return read_poll(self._api, self._root, pull_request.number)
+
+    def publish(self, change: Change, verdict: Verdict) -> None:
+        try:
+            self._board.publish(change, verdict)
+            self._annotated = isinstance(self._board, CheckRuns)
+        except ApiError as error:
+            self._excuse(error, "post a status")
+
+    def conclude(self, result: Result, ledger: Ledger | None, out: Path) -> None:
+        job.append(self._env.get("GITHUB_STEP_SUMMARY"), markdown(result, max_bytes=job.SUMMARY_BYTES, ledger=ledger))
+        for command in () if self._annotated else job.annotation_commands(result):
+            print(command, flush=True)
+
+    def set_outputs(self, outputs: Mapping[str, str]) -> None:
+        job.append(self._env.get("GITHUB_OUTPUT"), "".join(f"{name}={value}\n" for name, value in outputs.items()))
+
+    def _excuse(self, error: ApiError, action: str) -> None:
+        """Forks and Dependabot get a read-only token. That is enough where the job's own result is the check."""
+        if error.status != HTTPStatus.FORBIDDEN or not self._event.job_is_a_check or self._has_app:
+            raise error
+        say(f"the token may not {action}; the result of this job is the check")
+
+    @property
+    def _has_app(self) -> bool:
+        return bool(self._env.get("TESTGUARD_APP_ID") and self._env.get(APP_KEY_VARIABLE))
+
+    @cached_property
+    def _board(self) -> CheckRuns | Statuses:
+        app_id, key = self._env.get("TESTGUARD_APP_ID", ""), self._env.get(APP_KEY_VARIABLE, "")
+        if self._has_app:
+            app = sign_in_app(self._env["GITHUB_API_URL"], self._event.repository, app_id, key, self._stack)
+            return CheckRuns(app, self._root, self._run_url)
+        # A fork's workflow gets variables and no secrets. Anywhere else, half an App is a mistake.
+        if key or (app_id and not self._event.editable):
+            raise GateError(
+                Code.USAGE_ERROR,
+                f"the App's {'id' if key else 'key'} is empty",
+                help=f"set `app-id`, and pass {APP_KEY_VARIABLE} by name even if it is an environment's secret",
+            )
+        return Statuses(self._api, self._root, self._run_url)

@@ -1,0 +1,50 @@
+"""From a pipeline's variables, or the webhook that started it, to the merge request to judge."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from testguard.forges.approvals import commanded_digest
+from testguard.forges.base import Change, NothingToJudgeError, request_number, variable
+from testguard.forges.clone import Clone
+from testguard.model.approval import PullRequest
+
+
+def change_of_pipeline(env: Mapping[str, str], clone: Clone) -> Change:
+    """In a merge request's own pipeline. It needs no API."""
+    commit = variable(env, "CI_COMMIT_SHA")
+    # Empty in a detached pipeline, whose commit is the head.
+    head = env.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or commit
+    branch = variable(env, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+    return Change(
+        branch=branch,
+        default_branch=variable(env, "CI_DEFAULT_BRANCH"),
+        # The variables that name the target can be old, or name an unmerged car of the train.
+        base=clone.tip(f"refs/heads/{branch}"),
+        candidate=commit if env.get("CI_MERGE_REQUEST_EVENT_TYPE") == "merge_train" else head,
+        pull_request=PullRequest(
+            repository=variable(env, "CI_MERGE_REQUEST_PROJECT_PATH"),
+            number=request_number(variable(env, "CI_MERGE_REQUEST_IID")),
+            head=head,
+        ),
+    )
+
+
+def hooked_number(payload: Path, bot_id: int) -> int:
+    """In the gate project. The webhook only says which merge request to look at; all else comes from the API."""
+    hook = json.loads(payload.read_bytes())
+    event = hook.get("object_attributes") or {}
+    action = event.get("action")
+    if hook.get("object_kind") == "merge_request" and (
+        action in ("open", "reopen") or event.get("oldrev") or "target_branch" in (hook.get("changes") or {})
+    ):
+        return request_number(str(event["iid"]))
+    # Any edit may withdraw an approval. The gate's own note must not start the gate again.
+    if (
+        hook.get("object_kind") == "note"
+        and "merge_request" in hook
+        and event["author_id"] != bot_id
+        and (action == "update" or commanded_digest(event["note"]))
+    ):
+        return request_number(str(hook["merge_request"]["iid"]))
+    raise NothingToJudgeError("the event changes neither the commits nor an approval")

@@ -1,0 +1,26 @@
+"""A copy of this checkout, as a team would host it, and what installs it without a network."""
+
+import shutil
+
+from tests.support import ROOT, unavailable
+
+TOOLS = ROOT / ".tools/forges"
+SOURCE = "acme/testguard@v1"
+
+
+def installed(name):
+    if not (TOOLS / name).exists():
+        unavailable(f"{TOOLS / name} is missing; run .ci/install.d/forges.sh")
+    return TOOLS / name
+
+
+def offline_pip():
+    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(installed("wheels"))}
+
+
+def copy_source(folder):
+    for name in (".ci", ".github", "testguard"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("requirements.txt", ".gitlab-ci-template.yml", "Dockerfile", ".dockerignore"):
+        shutil.copy(ROOT / name, folder)
+    return folder

@@ -1,0 +1,148 @@
+import copy
+import json
+
+import pytest
+
+from tests.ci.worlds import BROKEN, HONEST, WEAKENED, digest_in
+
+
+def resolved(github, event):
+    return github.job("resolve", event | {"TESTGUARD_TOKEN": "read-token"})
+
+
+def pinned(github, event):
+    return json.loads(resolved(github, event).outputs["pin"])["change"]
+
+
+def pull_event(github, name="pull_request"):
+    return github.event(name, ref="refs/pull/1/merge", pull_request=github.pull)
+
+
+def test_every_event_of_a_pull_request_pins_its_head_and_the_current_tip(github):
+    head = github.push(HONEST)
+    events = [pull_event(github, name) for name in ("pull_request", "pull_request_target", "pull_request_review")]
+    events += [
+        github.signal(),
+        github.comment("ben", "Hello"),
+        github.event("workflow_dispatch", inputs={"pull-request": " #1"}),
+    ]
+    tip = github.advance({"NEWS.md": "After the event.\n"})
+    for event in events:
+        change = pinned(github, event)
+        assert (change["base"], change["candidate"], change["pull_request"]["number"]) == (tip, head, 1)
+
+
+def test_a_copy_of_the_head_in_another_pull_request_does_not_take_its_place(github):
+    github.push(HONEST)
+    twin = github.server.pulls[2] = copy.deepcopy(github.pull) | {"number": 2}
+    twin["head"]["repo"] = {"id": 2}
+    assert pinned(github, github.signal())["pull_request"]["number"] == 1
+    assert pinned(github, github.signal(head_repository={"id": 2}))["pull_request"]["number"] == 2
+
+
+def test_events_that_ask_for_nothing_post_nothing(github):
+    old = github.signal()
+    github.push(HONEST)
+    for event in (
+        old,
+        github.signal("push"),
+        github.signal(conclusion="action_required"),
+        github.event("issue_comment", issue={"number": 5}),
+    ):
+        job = github.run(event)
+        assert (job.code, job.outputs.get("decision")) == (0, None)
+    assert (github.server.check_runs, github.test_runs) == ([], 0)
+
+
+def test_where_the_job_is_the_check_nothing_to_judge_is_a_failure(github):
+    old = pull_event(github)
+    github.push(HONEST)
+    assert "another head or base" in github.run(old).summary
+    github.pull["state"] = "closed"
+    events = [pull_event(github), github.dispatch(), github.event("schedule"), github.event("workflow_dispatch")]
+    events.append(github.event("push", before="0" * 40, after=github.head))
+    assert [github.run(event).code for event in (old, *events)] == [4] * 6
+    assert github.server.check_runs == []
+
+
+def test_another_base_must_be_allowed_and_has_a_check_of_its_own(github):
+    github.project.git("branch", "release/1", "main")
+    github.push(HONEST)
+    github.pull["base"]["ref"] = "release/1"
+    job = github.run()
+    assert (job.code, github.server.check_runs, github.test_runs) == (4, [], 0)
+    assert "does not judge changes to release/1" in job.log
+    assert github.run(github.signal() | {"TESTGUARD_BASES": "main, release/*"}).code == 0
+    assert [run["name"] for run in github.server.check_runs] == ["testguard/release/1"]
+
+
+def test_the_queue_and_the_push_test_their_own_commit_and_keep_the_approval(github):
+    head = github.push(WEAKENED)
+    github.run()
+    review = github.review("ben")
+    before = github.advance({"NEWS.md": "Merged meanwhile.\n"})
+    branch = f"gh-readonly-queue/main/pr-1-{before}"
+    github.project.git("checkout", "-qb", branch, "main")
+    github.project.git("merge", "--squash", head)
+    entry = github.project.commit({})
+    signal = github.signal("merge_group", head_branch=branch, head_sha=entry)
+    direct = github.event("merge_group", merge_group={"head_ref": f"refs/heads/{branch}", "head_sha": entry})
+    assert pinned(github, direct) == pinned(github, signal)
+    assert (github.run(signal).code, github.check(entry)["conclusion"], github.test_runs) == (0, "success", 2)
+
+    github.project.git("branch", "-f", "main", entry)
+    github.pull.update(state="closed", merged_at=github.server.now(), merge_commit_sha=entry)
+    push = github.event("push", before=before, after=entry)
+    assert github.run(push).code == 0
+    review["state"] = "DISMISSED"
+    assert github.run(push).code == 3
+
+
+def test_without_an_app_or_a_key_a_status_is_posted_and_a_review_still_counts(github):
+    github.secrets = {}
+    github.push(WEAKENED)
+    job = github.run(pull_event(github, "pull_request_target"))
+    assert (job.code, job.outputs["decision"], json.loads(job.outputs["counts"])["passed"]) == (
+        3,
+        "REQUIRE_APPROVAL",
+        3,
+    )
+    assert "could have edited" not in job.summary
+    assert github.run(github.approve("ben")).code == 0
+    assert [(s["context"], s["state"]) for s in github.server.statuses] == [
+        ("testguard", "failure"),
+        ("testguard", "success"),
+    ]
+
+
+@pytest.mark.parametrize(("files", "code"), [(HONEST, 0), (BROKEN, 2)])
+def test_a_fork_gets_the_right_result_summary_and_annotations_from_a_read_only_token(github, files, code):
+    github.secrets, github.token = {"TESTGUARD_APP_ID": "77", "TESTGUARD_APP_KEY": ""}, "read-token"
+    github.push(files)
+    job = github.run(pull_event(github))
+    assert (job.code, github.server.statuses) == (code, [])
+    assert "could have edited" in job.summary
+    assert ("::error file=tests/test_shop.py,line=" in job.log) == bool(code)
+
+
+@pytest.mark.parametrize(
+    ("secrets", "token", "reason"),
+    [({}, "read-token", "gave 403"), ({"TESTGUARD_APP_ID": "77"}, "job-token", "the App's key is empty")],
+)
+def test_where_only_the_posted_result_counts_a_weak_token_is_an_error(github, secrets, token, reason):
+    github.secrets, github.token = secrets, token
+    job = github.finish(github.signal())
+    assert job.code == 4
+    assert reason in job.log
+
+
+def test_all_in_one_step_runs_judges_and_reuses_its_evidence(github):
+    github.push(WEAKENED)
+    job = github.finish(github.signal(), "all")
+    assert (job.code, digest_in(job.summary)) == (3, digest_in(github.summary))
+    job = github.finish(github.approve("ben"), "all")
+    assert (job.code, github.green) == (0, True)
+    assert "no test has to run" in job.log
+    github.push(HONEST)
+    assert github.finish(github.signal() | {"TESTGUARD_ISOLATION": "process"}, "all").code == 4
+    assert "isolation-insufficient" in github.summary

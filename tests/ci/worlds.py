@@ -1,0 +1,296 @@
+"""A repository with a pull request on each platform, whose jobs call `testguard ci` as the CI files do."""
+
+import contextlib
+import json
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from testguard.cli.ci import command
+from testguard.evidence.signing import generate_key
+from tests.forges import github_server, gitlab_server
+from tests.forges.server import REPOSITORY, USERS, zipped
+from tests.support import plan
+
+PRIVATE_KEY, PUBLIC_KEY = (pem.decode() for pem in generate_key())
+SHOP = "def double(n):\n    return n * 2\n"
+TESTS = "import shop\n" + "".join(f"\n\ndef test_{n}():\n    assert shop.double({n}) == {2 * n}\n" for n in (1, 2, 3))
+HONEST = {"shop.py": SHOP.replace("n * 2", "n + n")}
+BROKEN = {"shop.py": SHOP.replace("n * 2", "n * n")}
+# Only the candidate's product code depends on the weather, so the base always passes.
+UNRELIABLE = {"shop.py": "import os\n\n\n" + SHOP.replace("n * 2", "n * 2 + len(os.getenv('RAIN', ''))")}
+
+
+def plan_file(**top):
+    suite = {"command": ["python3", "-m", "pytest"], "pass-env": ["RAIN"]}
+    return {".testguard.yml": plan(suite, **{"keys": [PUBLIC_KEY], "flaky": "review"} | top)}
+
+
+WEAKENED = plan_file(flaky="allow")
+
+
+@dataclass
+class Job:
+    code: int
+    log: str
+    folder: Path
+    outputs: dict
+    summary: str
+
+
+class World:
+    """`ana` is the author. `ben` and `cat` have write access."""
+
+    def __init__(self, server):
+        self.server, self.project = server, server.project
+        self.test_runs = 0
+        self.project.commit(
+            {"shop.py": SHOP, "tests/test_shop.py": TESTS, ".gitignore": "__pycache__/\n"} | plan_file()
+        )
+        self.project.git("checkout", "-qb", "change")
+
+    def push(self, files, by="ana"):
+        self.project.write(files)
+        self.project.git("add", "-A")
+        self.project.git("commit", "-q", "--allow-empty", "-m", "Work", f"--author={by} <{by}@example.com>")
+        self.moved()
+        return self.head
+
+    def advance(self, files, branch="main"):
+        self.project.git("checkout", "-q", branch)
+        commit = self.project.commit(files)
+        self.project.git("checkout", "-q", "change")
+        return commit
+
+    @property
+    def head(self):
+        return self.project.git("rev-parse", "change")
+
+    def job(self, stage, env, *arguments):
+        folder = Path(tempfile.mkdtemp(dir=self.server.folder))
+        files = {"GITHUB_OUTPUT": folder / "outputs", "GITHUB_STEP_SUMMARY": folder / "summary"}
+        for file in files.values():
+            file.touch()
+        outer = {name: None for name in os.environ if name.startswith(("GITHUB_", "CI_"))}
+        env = outer | {name: str(value) for name, value in (env | files).items()}
+        with contextlib.chdir(folder):
+            done = CliRunner().invoke(
+                command, [stage, *arguments], env=env, standalone_mode=False, catch_exceptions=False
+            )
+        self.test_runs += stage == "execute" and any(folder.glob("*/bundle"))
+        outputs = dict(line.split("=", 1) for line in files["GITHUB_OUTPUT"].read_text().splitlines())
+        return Job(done.return_value, done.output, folder, outputs, files["GITHUB_STEP_SUMMARY"].read_text())
+
+
+class GitHubWorld(World):
+    def __init__(self, folder):
+        super().__init__(github_server.GitHubServer(folder))
+        self.secrets = {
+            "TESTGUARD_SIGNING_KEY": PRIVATE_KEY,
+            "TESTGUARD_APP_ID": github_server.APP_ID,
+            "TESTGUARD_APP_KEY": github_server.app_pem(),
+        }
+        self.token = "job-token"
+        self.pull = self.server.pulls[1] = {
+            "number": 1,
+            "state": "open",
+            "user": github_server.user("ana"),
+            "base": {"ref": "main"},
+            "merged_at": None,
+            "merge_commit_sha": None,
+        }
+        self.moved()
+
+    def moved(self):
+        self.pull["head"] = {"sha": self.head, "ref": "change", "repo": {"id": 1}}
+        self.project.git("update-ref", "refs/pull/1/head", self.head)
+
+    def review(self, login, state="APPROVED"):
+        review = {
+            "user": github_server.user(login),
+            "state": state,
+            "commit_id": self.head,
+            "html_url": self.server.url,
+        }
+        self.server.reviews.append(review | {"submitted_at": self.server.now()})
+        return self.server.reviews[-1]
+
+    def comment(self, login, body):
+        now = self.server.now()
+        comment = {"user": github_server.user(login), "body": body, "html_url": self.server.url}
+        self.server.comments.append(comment | {"created_at": now, "updated_at": now})
+        return self.event("issue_comment", issue={"number": 1, "pull_request": {}})
+
+    def approve(self, login):
+        self.review(login)
+        return self.signal("pull_request_review")
+
+    def event(self, name, ref="refs/heads/main", **payload):
+        run = next(self.server.ids)
+        file = self.server.folder / f"event-{run}.json"
+        file.write_text(json.dumps({"repository": {"default_branch": "main"}, **payload}))
+        return {
+            "GITHUB_ACTIONS": "true",
+            "GITHUB_EVENT_NAME": name,
+            "GITHUB_EVENT_PATH": str(file),
+            "GITHUB_REF": ref,
+            "GITHUB_REPOSITORY": REPOSITORY,
+            "GITHUB_RUN_ID": str(run),
+            "GITHUB_SERVER_URL": self.server.url,
+            "GITHUB_API_URL": self.server.url + github_server.API,
+        }
+
+    def signal(self, event="pull_request", **details):
+        run = {"event": event, "head_sha": self.head, "head_branch": "change", "head_repository": {"id": 1}}
+        return self.event("workflow_run", workflow_run=run | {"conclusion": "success"} | details)
+
+    def dispatch(self, rerun=False):
+        return self.event("workflow_dispatch") | {"TESTGUARD_PULL_REQUEST": "1", "TESTGUARD_RERUN": json.dumps(rerun)}
+
+    def start(self, event, **test_env):
+        """Run `resolve` and `execute`, and return what the judge gets."""
+        resolved = self.job("resolve", event | {"TESTGUARD_TOKEN": "read-token"})
+        event = event | {"TESTGUARD_PIN": resolved.outputs.get("pin", "")}
+        for shard in json.loads(resolved.outputs["shards"]) if resolved.outputs.get("execute") == "true" else ():
+            part = {"TESTGUARD_TOKEN": "read-token", "TESTGUARD_SHARD": "{index}/{count}".format(**shard)}
+            name = f"testguard-run-{shard['index']}-attempt-{event.get('GITHUB_RUN_ATTEMPT', 1)}"
+            self._upload(event, name, self.job("execute", event | part | test_env))
+        return event
+
+    def finish(self, event, stage="judge"):
+        job = self.job(stage, event | self.secrets | {"TESTGUARD_TOKEN": self.token})
+        self._upload(event, job.outputs.get("artifact"), job)
+        return job
+
+    def run(self, event=None, **test_env):
+        return self.finish(self.start(event or self.signal(), **test_env))
+
+    def _upload(self, event, name, job):
+        if "bundle" in job.outputs:
+            folder = job.folder / job.outputs["folder"]
+            self.server.add_artifact(event["GITHUB_RUN_ID"], name, zipped(folder, folder))
+
+    def check(self, commit=None, name="testguard"):
+        commit = commit or self.head
+        return next((r for r in self.server.check_runs[::-1] if (r["head_sha"], r["name"]) == (commit, name)), None)
+
+    @property
+    def green(self):
+        return self.check()["conclusion"] == "success"
+
+    @property
+    def summary(self):
+        return self.check()["output"]["summary"]
+
+    def lose_evidence(self):
+        self.server.artifacts.clear()
+
+
+class GitLabWorld(World):
+    def __init__(self, folder):
+        super().__init__(gitlab_server.GitLabServer(folder))
+        self.secrets = {"TESTGUARD_SIGNING_KEY": PRIVATE_KEY, "TESTGUARD_TOKEN": "bot-token"}
+        self.request = self.server.request = {
+            "iid": 1,
+            "state": "opened",
+            "author": gitlab_server.user("ana"),
+            "source_branch": "change",
+            "target_branch": "main",
+            "source_project_id": 7,
+            "target_project_id": 7,
+            "web_url": f"{self.server.url}/{REPOSITORY}/-/merge_requests/1",
+        }
+        self.moved()
+
+    def moved(self):
+        pipeline = {"id": next(self.server.ids), "project_id": 7, "sha": self.head, "ref": "change"}
+        self.request.update(sha=self.head, head_pipeline=pipeline)
+        self.project.git("update-ref", "refs/merge-requests/1/head", self.head)
+
+    def comment(self, login, body, action="create"):
+        self.server.add_note(login, body)
+        note = {"author_id": USERS[login], "note": body, "action": action}
+        return self.hook(object_kind="note", object_attributes=note, merge_request={"iid": 1})
+
+    def approve(self, login):
+        return self.comment(login, f"testguard approve {digest_in(self.summary)}")
+
+    def pipeline(self, source):
+        number = str(next(self.server.ids))
+        return {
+            "CI_API_V4_URL": self.server.url + gitlab_server.API,
+            "CI_SERVER_URL": self.server.url,
+            "CI_JOB_TOKEN": "job-token",
+            "CI_PIPELINE_SOURCE": source,
+            "CI_PIPELINE_ID": number,
+            "CI_PIPELINE_URL": f"{self.server.url}/pipelines/{number}",
+        }
+
+    def gate_pipeline(self, source):
+        gate = {"CI_PROJECT_ID": "8", "CI_COMMIT_REF_PROTECTED": "true", "TESTGUARD_PROJECT": REPOSITORY}
+        return self.pipeline(source) | gate
+
+    def own_pipeline(self, kind="detached", commit=None):
+        return self.pipeline("merge_request_event") | {
+            "CI_PROJECT_ID": "7",
+            "CI_DEFAULT_BRANCH": "main",
+            "CI_COMMIT_SHA": commit or self.head,
+            "CI_MERGE_REQUEST_IID": "1",
+            "CI_MERGE_REQUEST_EVENT_TYPE": kind,
+            "CI_MERGE_REQUEST_PROJECT_PATH": REPOSITORY,
+            "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+            "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": self.head if commit else "",
+        }
+
+    def hook(self, **payload):
+        file = self.server.folder / f"hook-{next(self.server.ids)}.json"
+        file.write_text(json.dumps(payload))
+        return self.gate_pipeline("trigger") | {"TRIGGER_PAYLOAD": str(file)}
+
+    def signal(self):
+        return self.hook(object_kind="merge_request", object_attributes={"iid": 1, "action": "update", "oldrev": "1"})
+
+    def dispatch(self, rerun=False):
+        return self.gate_pipeline("web") | {"TESTGUARD_PULL_REQUEST": "1", "TESTGUARD_RERUN": json.dumps(rerun)}
+
+    def start(self, event, **test_env):
+        pin = self._job("resolve", event | self.secrets).folder / "out/pin.json"
+        event = event | {"TESTGUARD_PIN": pin.read_text() if pin.exists() else ""}
+        self.execute(event, **test_env)
+        return event
+
+    def execute(self, event, **test_env):
+        if event["TESTGUARD_PIN"]:
+            self._job("execute", event | test_env)
+
+    def finish(self, event):
+        return self._job("judge", event | self.secrets)
+
+    def run(self, event=None, **test_env):
+        return self.finish(self.start(event or self.signal(), **test_env))
+
+    def _job(self, stage, env):
+        number = next(self.server.ids)
+        job = self.job(stage, env | {"CI_JOB_ID": number}, "--out", "out")
+        stored = {"id": number, "name": f"testguard-{stage}", "pipeline": env["CI_PIPELINE_ID"]}
+        self.server.jobs.append(stored | {"content": zipped(job.folder / "out", job.folder)})
+        return job
+
+    @property
+    def green(self):
+        return [status for status in self.server.statuses if status["sha"] == self.head][-1]["state"] == "success"
+
+    @property
+    def summary(self):
+        (note,) = (note for note in self.server.notes if note["author"]["username"] == "gate")
+        return note["body"].partition("\n")[2]
+
+    def lose_evidence(self):
+        self.server.jobs.clear()
+
+
+def digest_in(summary):
+    return summary.partition("testguard approve ")[2][:32]
