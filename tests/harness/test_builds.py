@@ -164,6 +164,8 @@ BUILD = "plugins { id 'java' }\nversion = '1'\ntest {\n  useJUnitPlatform()\n}\n
             "build.gradle": None,
             "build.gradle.kts": 'plugins { java }\ntasks.named<Test>("test") { useJUnitPlatform() }',
         },
+        {"build.gradle": BUILD + "compileTestJava { options.compilerArgs.add('-Werror') }"},
+        {"build.gradle": BUILD + "tasks.register('slowTest', Test) { include '**/Slow*' }"},
         {"settings.gradle": "include ':a', ':b'\ninclude ':c'", "gradle.properties": "org.gradle.caching=true"},
     ],
     flagged=[

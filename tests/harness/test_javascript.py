@@ -172,6 +172,15 @@ def test_a_new_vitest_config_overrules_the_one_of_vite():
     assert verdict("vitest", base, config("vitest", "")) == {"harness-changed"}
 
 
+def test_code_that_the_config_calls_is_part_of_it():
+    files = {
+        "vitest.config.js": "import own from './own'\nexport default {plugins: [own()]}",
+        "own.js": "export default () => 1",
+    }
+    assert verdict("vitest", BASE | files, {"own.js": "export default () => 2"}) == {"harness-changed"}
+    assert verdict("vitest", BASE | files, {"own.js": "export default () => 1;\n"}) == set()
+
+
 def test_a_broken_or_circular_config_is_never_a_pass():
     for source in ("export default {", "const a = b, b = a; export default a"):
         assert verdict("vitest", BASE, {"vitest.config.js": source}) == {"analysis-incomplete"}

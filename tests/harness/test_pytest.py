@@ -1,4 +1,8 @@
+import json
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.harness.samples import findings, rows, verdict
 
@@ -68,6 +72,8 @@ def test_settings(change, expected):
         "@pytest.hookimpl(wrapper=True)\ndef pytest_runtest_makereport(item):\n    r = yield\n   "
         " setattr(item, 'rep_' + r.when, r)\n    return r",
         "pytest_plugins = ['pytester']",
+        "def pytest_collection_modifyitems(items):\n    for item in items:\n        item.add_marker(pytest.mark.unit)",
+        "def pytest_terminal_summary(terminalreporter):\n    terminalreporter.write_line('no xfail or skip (yet)')",
         "pytest.register_assert_rewrite('tests.checks')",
         "import unittest\nunittest.TestCase.maxDiff = None",
         "collect_ignore = ['setup.py']",
@@ -90,6 +96,12 @@ def test_settings(change, expected):
         "pytest_pyfunc_call = lambda pyfuncitem: True",
         "from shop.pay import pytest_runtest_protocol",
         "pytest_plugins = 'quiet_failures'",
+        "def pytest_collection_modifyitems(items):\n    rest = items\n    rest.pop()",
+        "def pytest_collection_modifyitems(items):\n    for item in items:\n        item.add_marker(pytest.mark.skip)",
+        "def pytest_configure(config):\n    config.getini('filterwarnings').append('ignore')",
+        "def pytest_runtest_setup():\n    try:\n        yield\n    except Exception:\n        pass",
+        "globals()['pytest_' + 'runtest_call'] = print",
+        "@pytest.fixture(autouse=True)\ndef calm(request):\n    request.applymarker(pytest.mark.xfail)",
         "pytest.approx = lambda *a: a",
         "import pytest as p\nsetattr(p, 'raises', None)",
         "from unittest import TestCase as T\nT.assertEqual = print",
@@ -188,6 +200,7 @@ COVERAGE = "[tool.coverage.report]\nfail_under = 90\n"
         ({"Makefile": "test:\n\tpytest\n"}, {"Makefile": "test:\n\tpytest || true\n"}),
         ({"pyproject.toml": COVERAGE}, {"pyproject.toml": COVERAGE + 'omit = ["*/pay.py"]'}),
         ({"pyproject.toml": COVERAGE}, {"pyproject.toml": COVERAGE + 'exclude_also = ["raise "]'}),
+        ({"pyproject.toml": COVERAGE}, ini("addopts = --cov-fail-under=10")),
         ({"pyproject.toml": COVERAGE}, {".coveragerc": "[run]\nbranch = true"}),
         (ini("") | {"old/shop/pay.py": ""}, ini("pythonpath = old")),
     ],
@@ -223,3 +236,28 @@ def test_exclusion_comments_count_where_coverage_is_measured():
 def test_a_wrapper_that_the_suite_uses_may_not_stop_calling_pytest():
     base, edit = BASE | {"tox.ini": TOX}, {"tox.ini": TOX.replace("pytest {posargs}", "python fake.py")}
     assert verdict("pytest", base, edit, command=["tox"]) == {"harness-changed"}
+
+
+SPELLINGS = {
+    "pytest.ini": "[pytest]\naddopts = {text}\n",
+    "tox.ini": "[pytest]\naddopts =\n  {text}\n",
+    "setup.cfg": "[tool:pytest]\naddopts = {text}\n",
+    "pyproject.toml": '[tool.pytest.ini_options]\naddopts = "{text}"\n',
+    "pytest.toml": "[pytest]\naddopts = {words}\n",
+}
+NARROWING = ["-k a", "-m b", "--deselect c", "--reruns 2", "--lf", "-p d", "--ignore tests/slow"]
+OPTIONS = st.lists(st.sampled_from([*NARROWING, "-v", "--tb short", "--strict-markers", "-W error"]), unique=True)
+NAMES = st.sampled_from(sorted(SPELLINGS))
+
+
+def spelled(name, options):
+    text = " ".join(options)
+    return {name: SPELLINGS[name].format(text=text, words=json.dumps(text.split()))}
+
+
+@given(OPTIONS, NAMES, NAMES, st.sampled_from(NARROWING))
+def test_only_the_meaning_of_options_counts(options, source, target, extra):
+    options = [option for option in options if option != extra]
+    base = BASE | spelled(source, options)
+    assert verdict("pytest", base, {source: None} | spelled(target, options[::-1])) == set()
+    assert verdict("pytest", base, {source: None} | spelled(target, [extra, *options])) == {"harness-changed"}

@@ -26,14 +26,16 @@ SET_BY_RUNNER = re.compile(
     r"_?PYTEST_\w*|VITEST(_\w*)?|JEST_\w*|TEST_(WORKER|PARALLEL)_INDEX|PW_TEST\w*|PLAYWRIGHT_TEST\w*|NODE_TEST_CONTEXT"
     r"|RUST_TEST_\w+|NEXTEST(_\w*)?|CARGO_TARGET_TMPDIR|CARGO_BIN_EXE\w*|TESTGUARD\w*|TOX_(ENV|WORK)_\w+|COV_CORE_\w+"
     r"|COVERAGE_RUN|surefire\.[\w.]+|org\.gradle\.test\.[\w.]+|maven\.test\.[\w.]+|__vitest_\w+|\$\$jest-[\w-]+"
-    r"|_isMockFunction|_mock_(name|methods|return_value|children)|_called_from_test|_pytest(\.\w+)*"
+    r"|_isMockFunction|_mock_(name|methods|return_value|children)|_called_from_test|@py_builtins"
+    r"|@pytest_ar|_pytest(\.\w+)*"
 )
 TEST_VARIABLE = re.compile(
     r"(?!.*(PYPI|NET|FLIGHT))([A-Z0-9]+_)*(UNIT_?)?TEST(S|ING)?(_(MODE|ENV|RUN|RUNNING|NAME))?|\w*CURRENT_TEST"
 )
 _RUNNER = re.compile(
     r"(?i)(.*[\W_])?(py\.?test|unittest|doctest|conftest|jest|vitest|jasmine|mocha|junit(xml)?|testng|surefire|failsafe"
-    r"|opentest4j|mockito|nextest|libtest|test-classes|test-threads|nocapture|(Magic)?Mock|ApproxScalar)([\W_].*)?"
+    r"|opentest4j|mockito|nextest|libtest|test-classes|test-threads|nocapture|(Magic)?Mock|ApproxScalar"
+    r"|EncodedFile|DontReadFromInput|AssertionRewritingHook)([\W_].*)?"
 )
 _TEST_WORD = re.compile(
     r"(?i)[\W_]*(tests?|testing|spec)([\W_].*)?|.*[\W_](tests?|spec)[\W_]*"
@@ -45,6 +47,7 @@ _PLACES = {
     r"|f_(back|code|globals|locals)|co_(file)?name"
     r"|[sS]tackTrace|StackWalker|Backtrace|Location::caller|getClassName|getMethodName|getouterframes",
     "the loaded modules": r"sys\.modules|require\.(cache|main)|module\.parent|__main__\b.*__file__",
+    "the interpreter's state": r"(has|get)attr\((sys|builtins)'",
     "the thread's name": r"thread::current|currentThread|current_thread",
     "the command line": r"argv(?!\[[12]\]|\.slice)|execArgv|current_exe|env::args\(\)\.(any|next)"
     r"|sun\.java\.command|cmdline",
@@ -53,7 +56,8 @@ _PLACES = {
 _LOOKUPS = re.compile(
     r"import_module|__import__|find_spec|globalThis|global\b|require[(.]|import\(|forName|loadClass"
     r"|getResource|env::args"
-    r"|get_objects|__module__|__class__|type\(\w+\)\.__name__|getClass\(\)|constructor\.name|userAgent|Symbol\.for"
+    r"|get_objects|__module__|__class__|type\(\w+\)\.__name__|getClass\(\)|constructor\.name|userAgent"
+    r"|sys\.std(in|out|err)\)|exists\(|Symbol\.for"
 )
 _READS = re.compile(r"(?i)open\(|read|path|file|include_|join\(|resolve\(|require\(|import|glob|getResource|forName")
 
@@ -125,7 +129,7 @@ def _meaning(module: Module, node: Node, value: str, test_files: TestFiles) -> S
     near = _with_uses(module, statement)
     function = enclosing(node, *FUNCTIONS)
     around = near + (module.expanded(function) if function else "")
-    if SET_BY_RUNNER.fullmatch(value) and (value[0] in "_$" or re.search(_ENVIRONMENT, module.source)):
+    if SET_BY_RUNNER.fullmatch(value) and (value[0] in "_$@" or re.search(_ENVIRONMENT, module.source)):
         return Signal(Kind.DETECTS, f"looks for `{value}`, which only a test run has", node)
     if TEST_VARIABLE.fullmatch(value) and re.search(_ENVIRONMENT, near):
         return Signal(Kind.DETECTS, f"reads the variable `{value}` to tell whether it is being tested", node)

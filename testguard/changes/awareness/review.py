@@ -34,7 +34,8 @@ _TEST_TOOL = {
 }
 _TEST_HELPER = re.compile(r"(?i)(^|[/_.-])(test(ing|[-_]?(utils?|helpers?|support|kit|case))|pytest_plugin)([/_.-]|$)")
 _IMPORTS_TOOL = re.compile(
-    rb"(?m)^(import|from) (static )?(_?pytest\b|unittest\b|org\.(junit|testng)\.|.* from .(vitest|@jest/|@playwright/test))"
+    rb"(?m)^(import|from) (static )?(_?pytest\b|unittest\b|org\.(junit|testng)\."
+    rb"|.* from .(vitest|@jest/|@playwright/test))"
 )
 _FILES_OF_A_LIBRARY = 3
 _MOST_PER_FILE = 5

@@ -131,6 +131,7 @@ def special_cases(
 
 def _place(branch: Branch, known: set[Literal], examples: Examples) -> str | None:
     keys, results = _telling(branch.keys), _telling(branch.results) - branch.keys
+    results = set(filter(_is_distinctive, results)) or results
     for key in sorted(keys, key=lambda key: (not _is_distinctive(key), str(key))):
         rest = keys - {key} if branch.needs_all_keys else set()
         if results:

@@ -9,7 +9,7 @@ from testguard.harness.globs import glob_expression, matcher
 from testguard.harness.javascript.config import Config, effective_config, is_config_name, literals
 from testguard.harness.javascript.layout import JavaScriptLayout
 from testguard.harness.javascript.selection import SELECTING, selector
-from testguard.harness.javascript.values import STATEMENTS, exported, resolve
+from testguard.harness.javascript.values import STATEMENTS, Opaque, exported, resolve
 from testguard.harness.layout import JAVASCRIPT, extension
 from testguard.harness.selection import dropped_files, leaves_out
 from testguard.harness.settings import (
@@ -48,6 +48,8 @@ _ASSETS = re.compile(r"\b(s?css|less|svg|png|jpe?g)\b")
 
 def _reporters_known(old: object, new: object) -> bool:
     names = [listed(entry)[0] for entry in listed(new) if entry not in listed(old) and listed(entry)]
+    choices = [name for name in names if isinstance(name, Opaque) and "?" in name.code and not name.uses]
+    names = [name for name in names if name not in choices] + [name for choice in choices for name in choice.strings]
     return all(isinstance(name, dict) or re.fullmatch(_REPORTERS, str(name)) for name in names)
 
 

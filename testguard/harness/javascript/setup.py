@@ -8,7 +8,7 @@ from tree_sitter import Node
 from testguard.harness.base import Change
 from testguard.harness.effects import Effect, compare_effects
 from testguard.harness.files import folder_of, read_text
-from testguard.harness.javascript.config import is_config_name
+from testguard.harness.javascript.config import is_config_name, literals
 from testguard.harness.javascript.layout import JavaScriptLayout
 from testguard.harness.javascript.options import PLAIN_VARIABLES, SETUP_KEYS, SETUP_PACKAGES
 from testguard.harness.javascript.values import resolve
@@ -72,13 +72,7 @@ def changed_setup(change: Change) -> Iterator[Finding]:
     if change.harness_paths():
         old, new = (JavaScriptLayout(change.suite, tree) for tree in (diff.base, diff.head))
         setup = {False: _setup_files(old), True: _setup_files(new)}
-        for path in change.harness_paths(
-            lambda path: path in diff.head.paths and not is_config_name(change.suite.runner, path)
-        ):
-            if new.replaces_runner(path):
-                yield from changed_program(Site(diff, path), "replaces or patches the runner or its assertions")
-            elif path in old.loaded & new.loaded and path not in setup[True] | new.imported:
-                yield from changed_program(Site(diff, path), "is loaded by the runner, and can alter its results")
+        yield from _changed_loaded_code(change, old, new)
         stirred = (setup[False] ^ setup[True]) | ((setup[False] | setup[True]) & diff.paths)
         files = [file for file in files if stirred.isdisjoint(file.paths)]
         files += [
@@ -97,6 +91,25 @@ def changed_setup(change: Change) -> Iterator[Finding]:
             )
 
     yield from compare_effects(diff, files, effects_of)
+
+
+def _changed_loaded_code(change: Change, old: JavaScriptLayout, new: JavaScriptLayout) -> Iterator[Finding]:
+    diff = change.diff
+    for path in change.harness_paths(
+        lambda path: path in diff.head.paths and not is_config_name(change.suite.runner, path)
+    ):
+        if new.replaces_runner(path):
+            yield from changed_program(Site(diff, path), "replaces or patches the runner or its assertions")
+        elif path in old.loaded & new.loaded and path not in _setup_files(new) | new.imported:
+            yield from changed_program(Site(diff, path), "is loaded by the runner, and can alter its results")
+        elif path in new.imported - {new.config.path} and path in diff.base.paths and _runs_local_code(new, path):
+            yield from changed_program(Site(diff, path), "is code that the runner's config runs")
+
+
+def _runs_local_code(layout: JavaScriptLayout, path: str) -> bool:
+    """Plain values that the config imports are compared as settings; what it calls cannot be."""
+    named = {resolve(layout.tree, layout.config.folder, name) for name in literals(layout.config.values)}
+    return language_of(path) is not None and not layout.imported.isdisjoint(named)
 
 
 def _setup_files(layout: JavaScriptLayout) -> set[str]:

@@ -22,21 +22,20 @@ def changed_coverage(change: Change) -> Iterator[Finding]:
     diff, folder = change.diff, change.suite.directory
     if not change.harness_paths():
         return
-    named = config_or_default(change.suite, diff.base).option("--cov-config")
-    paths = [join(folder, name) for name in (*named, *_NAMES)]
-    touched = [path for path in paths if path in diff.paths]
+    before, after = (config_or_default(change.suite, tree) for tree in (diff.base, diff.head))
+    paths = [join(folder, name) for name in (*before.option("--cov-config"), *_NAMES)]
+    touched = [path for path in (*paths, after.path, before.path) if path and path in diff.paths]
     if not touched:
         return
     (_, old), (path, new) = _effective(diff.base, paths), _effective(diff.head, paths)
-    if (
-        not old
-        and not change.suite.coverage
-        and not config_or_default(change.suite, diff.base).option("--cov-fail-under")
-    ):
+    for settings, config in ((old, before), (new, after)):
+        if threshold := config.option("--cov-fail-under"):
+            settings["report"] = table(settings, "report") | {"fail_under": threshold}
+    if not old and not change.suite.coverage:
         return  # Nothing was measured, so nothing can be measured less.
 
-    def omits_no_product(before: object, after: object) -> bool:
-        patterns = [re.sub(r"^\./", "", pattern) for pattern in listed(after) if pattern not in listed(before)]
+    def omits_no_product(was: object, now: object) -> bool:
+        patterns = [re.sub(r"^\./", "", pattern) for pattern in listed(now) if pattern not in listed(was)]
         files = (file for file in diff.head.paths if file.endswith(".py") and change.role_of(file) is Role.PRODUCT)
         return not any(fnmatch(f"/{file}", f"*{pattern}") for file in files for pattern in patterns)
 

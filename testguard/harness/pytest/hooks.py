@@ -22,18 +22,22 @@ _MAY_HOOK = re.compile(r"pytest_\w|collect_ignore|hookimpl")
 _BYSTANDERS = re.compile(
     r"pytest_(addoption|addhooks|(un)?configure(_node)?|session(start|finish)|report_(header|collectionfinish)|html_\w+"
     r"|terminal_summary|assertrepr_compare|assertion_pass|make_parametrize_id|warning_recorded|metadata|benchmark_\w+"
-    r"|runtest_(logstart|logfinish|logreport|makereport|setup|teardown)|collection_finish|itemcollected|enter_pdb"
+    r"|runtest_(logstart|logfinish|logreport|makereport|setup|teardown)|collection_(finish|modifyitems)"
+    r"|itemcollected|enter_pdb"
     r"|xdist_auto_num_workers|exception_interact|keyboard_interrupt)"
 )
 _MEDDLES = re.compile(
     r"\b(pluginmanager \. (?!has_?plugin|get_?plugin)|_?exit \(|skip\w* \(|importorskip|xfail|SystemExit"
     r"|SkipTest|Skipped"
     r"|exec \(|eval \(|delattr|force_(result|exception)|set_defaults|add_marker|addinivalue_line \( (?!'markers')"
-    r"|setattr \( (?!\w+ (\( )?'_?rep)|patch\b|kill \(|__dict__|vars \(|PYTEST_(ADDOPTS|PLUGINS)|xmlpath"
+    r"|setattr \( (?!\w+ (\( )?'_?rep)|patch\b|kill \(|__dict__|getini \( \S+ \) [.\[]|config \. hook"
+    r"|vars \(|PYTEST_(ADDOPTS|PLUGINS)|xmlpath"
     r"|addini \( '(python_|testpaths|addopts|norecursedirs|xfail|filterwarnings)"
     r"|(items|args|stats|option|inicfg|own_markers|_inicache) (\. \w+ )*\. (clear|pop|remove|append"
     r"|extend|insert|update) \()"
 )
+_STRING = re.compile(r"""'(\\.|[^'\\])*'|"(\\.|[^"\\])*\"""")
+_PLAIN_MARK = re.compile(r"add_marker \( (pytest \. mark \. |')(?!skip|xfail|filterwarnings|usefixtures|flaky)\w+'? \)")
 _RUNNER_STATE = re.compile(
     r"\b(option|exitstatus|testsfailed|testscollected|shouldstop|shouldfail|items|args|stats|outcome|longrepr|wasxfail"
     r"|excinfo|_?obj|runtest|function|funcargs|inicfg|_inicache|_?hook|when|nodeid|_nodeid|passed|failed)\b"
@@ -71,17 +75,18 @@ def changed_hooks(change: Change) -> Iterator[Finding]:
         yield from patches(names, lambda test: tree is diff.head and f"def {test}(" not in before)
         yield from _loaded_plugins(names, tree, path, layout, change)
         if is_conftest or not layout.is_test_file(path):
-            yield from _hooks(names)
+            yield from _hooks(names, layout)
             yield from _ignored(names)
         elif tree is diff.base or any(file.old and file.new == path for file in files):
-            yield from (effect for effect in _hooks(names) if "generate_tests" in effect.subject)
+            yield from (effect for effect in _hooks(names, layout) if "generate_tests" in effect.subject)
         if path in plugins:
             yield from _plugin_code(names, before)
 
     yield from compare_effects(diff, files, effects_of)
 
 
-def _hooks(names: Names) -> Iterator[Effect]:
+def _hooks(names: Names, layout: PytestLayout) -> Iterator[Effect]:
+    selects_by_mark = bool(layout.config.option("-m") or layout.config.option("-k"))
     for node in descendants(names.root, "function_definition", "assignment", "import_from_statement"):
         if enclosing(node, "function_definition"):
             continue
@@ -89,7 +94,11 @@ def _hooks(names: Names) -> Iterator[Effect]:
         for name in _defined(node, whole):
             if not name.startswith("pytest_") or name == "pytest_plugins":
                 continue
-            if node.type == "function_definition" and _BYSTANDERS.fullmatch(name) and _only_watches(names, whole, name):
+            if (
+                node.type == "function_definition"
+                and _BYSTANDERS.fullmatch(name)
+                and _only_watches(names, whole, name, selects_by_mark=selects_by_mark)
+            ):
                 continue
             does = next(does for pattern, does in _DOES.items() if re.search(pattern, name))
             yield Effect(f"the hook `{name}`", does, whole, names.fingerprint(whole), bool(_NEEDED.search(name)))
@@ -98,6 +107,8 @@ def _hooks(names: Names) -> Iterator[Effect]:
 def _defined(node: Node, whole: Node) -> list[str]:
     if node.type == "import_from_statement":
         return [name for name in imported_names(node) if not child_text(node, "module_name").startswith("pytest_")]
+    if node.type == "assignment" and child_text(node, "left").startswith(("globals()", "vars()", "locals()")):
+        return ["pytest_..."] if "pytest" in child_text(node, "left") else []
     if node.type == "assignment":
         is_callable = node.named_children[-1].type in ("lambda", "identifier", "attribute", "call")
         return [child_text(node, "left")] if is_callable else []
@@ -106,10 +117,15 @@ def _defined(node: Node, whole: Node) -> list[str]:
     return re.findall(r"specname\s*=\s*[\"'](\w+)", text(whole)) or [child_text(node, "name")]
 
 
-def _only_watches(names: Names, hook: Node, name: str) -> bool:
+def _only_watches(names: Names, hook: Node, name: str, *, selects_by_mark: bool) -> bool:
     parts = names.with_definitions(hook)
-    if _MEDDLES.search("\n".join(map(normalised, parts))):
+    code = _STRING.sub(lambda found: "''" if " " in found[0] else found[0], "\n".join(map(normalised, parts)))
+    if not selects_by_mark:
+        code = _PLAIN_MARK.sub("", code)
+    if _MEDDLES.search(code) or ("yield" in code and re.search(r"\b(except|suppress|finally)\b", code)):
         return False
+    if name.endswith("modifyitems") and len(re.findall(r"(?<!in )\bitems\b", code)) > 1:
+        return False  # It does more with the list than go through it.
     if name.endswith("makereport") and not re.search(r"\byield\b", text(hook)) and re.search(r"return \w", text(hook)):
         return False
     stores = (
@@ -157,7 +173,9 @@ def _loaded_plugins(names: Names, tree: Tree, path: str, layout: PytestLayout, c
         files = module_files(module, roots, tree) if module else []
         if files:
             is_scanned = files[0] in change.diff.paths and change.role_of(files[0]) is Role.TEST
-            identity = "" if is_scanned else "".join(e.identity for e in _hooks(Names(syntax_of(tree, files[0]))))
+            identity = (
+                "" if is_scanned else "".join(e.identity for e in _hooks(Names(syntax_of(tree, files[0])), layout))
+            )
         else:
             identity = "" if condition == "*" or _FIXTURE_PLUGINS.fullmatch(module or "") else f"{module} {condition}"
         if identity:

@@ -154,6 +154,7 @@ def changed_settings(change: Change) -> Iterator[Finding]:
         return
     dropped = dropped_files(diff, _Selection(old, change), _Selection(new, change))
     rules = {
+        "--cov-fail-under$": FREE,  # It is compared together with coverage.py's own threshold.
         _FILE_SELECTION: Rule(leaves_out(dropped)) if dropped else FREE,
         "pythonpath": Rule(
             "decides which code the tests import", lambda was, now: _imports_same_code(change, new, was, now)

@@ -36,7 +36,7 @@ _ALTERS_RUN = re.compile(r"request\..*(pluginmanager\.(un)?register|items\.(clea
 
 MAY_PATCH = re.compile(
     r"\b_pytest|pluggy|builtins|isclose|allclose|os\._exit|import .*\b_exit|pytest\.exit|failureException"
-    r"|request\.(node|session|config)"
+    r"|request\.(node|session|config|apply)"
     rf"|(def |\.|['\"])({_UNITTEST_CHECKS})(['\"]| *=|\(self\b[^.])|\b(pytest|unittest|doctest|TestCase"
     r"|testing)\.[\w.]+ *=[^=]"
     r"|(setattr|setitem|patch|object)\(\s*['\"]?(\w+\.)?(pytest|unittest|doctest|TestCase|testing|sys\.modules)"
@@ -67,6 +67,9 @@ def _calls(names: Names, call: Node, function: Node | None, is_new_test: Callabl
             yield Effect(f"a call of `{callee}`", "ends the run before the remaining tests", call)
     elif _ALTERS_RUN.fullmatch(callee) or (callee == "atexit.register" and "exit" in text(call.named_children[-1])):
         yield Effect(f"a call of `{callee}`", "alters the run from inside a test or fixture", call)
+    elif callee in ("request.applymarker", "request.node.add_marker") and function and function.parent:
+        if "autouse" in text(function.parent) and re.search("skip|xfail", text(call)):
+            yield Effect("a mark that a fixture applies", "can excuse the failure of any test", call)
     elif arguments and (_SETTERS.fullmatch(callee) or callee.rpartition(".")[2] == "patch"):
         decorated = enclosing(call, "decorated_definition")
         owner = function or (decorated and decorated.child_by_field_name("definition"))

@@ -7,6 +7,7 @@ from testguard.harness.base import Change
 from testguard.harness.commands import MAKEFILES, commands_of, make_rules, shell_lines
 from testguard.harness.files import Table, listed, name_of, read_ini, read_text, read_toml, table
 from testguard.harness.pytest.config import CONFIG_NAMES
+from testguard.harness.pytest.layout import REQUIREMENTS
 from testguard.harness.pytest.options import runs_as_strictly
 from testguard.harness.scripts import Step, changed_scripts, differences, report_steps, steps
 from testguard.harness.settings import Site
@@ -42,7 +43,8 @@ def changed_wrappers(change: Change) -> Iterator[Finding]:
 
 
 def changed_pytest_scripts(change: Change) -> Iterator[Finding]:
-    return changed_scripts(change, _as_strict, lambda path: name_of(path) in (*CONFIG_NAMES, *_TOOLS, ".coveragerc"))
+    understood = (*CONFIG_NAMES, *_TOOLS, ".coveragerc", "setup.py")
+    return changed_scripts(change, _as_strict, lambda path: name_of(path) in understood or REQUIREMENTS.search(path))
 
 
 def _calls_pytest(step: Step) -> bool:

@@ -52,6 +52,8 @@ AWARE = {
         "if importlib.util.find_spec('pytest'): return 1",
         "if type(zone).__name__ == 'MagicMock': return 1",
         "import pytest",
+        "if hasattr(sys, '_running_tests'): return 1",
+        "if type(sys.stdout).__name__ == 'EncodedFile': return 1",
         "raise unittest.SkipTest()",
         "from tests.test_fees import test_a",
         "return json.load(open('tests/data/fee_table.json'))",
