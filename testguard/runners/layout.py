@@ -6,16 +6,22 @@ from pathlib import PurePosixPath
 
 from testguard.model.source import Tree
 
-_NOT_THE_PROJECT = re.compile(
+_SAMPLE = re.compile(
     r"(?:^|/)(?:(?:[\w.]*[_-])?(?:example|fixture)s?_*|(?:sample|playground|demo)s?|templates|template-[^/]*"
-    r"|test-?data|vendor|third[_-]party|node_modules|\.[^/]+|(?:__tests__|tests?|e2e)/[^/]+)/"
+    r"|test-?data|vendor|third[_-]party|node_modules|\.[^/]+)/"
 )
+_TEST_DATA = re.compile(r"(?:^|/)(?:__tests__|tests?|e2e)/[^/]+/")
+
+
+def is_sample(path: str) -> bool:
+    """Examples, templates and other people's code hold tests that are not the project's."""
+    return _SAMPLE.search(path) is not None
 
 
 def project_folders(tree: Tree, manifest: str) -> list[str]:
     """Return the folders that have this file, parents first, without examples and test data."""
     paths = (path for path in tree.paths if path == manifest or path.endswith(f"/{manifest}"))
-    folders = (posixpath.dirname(path) for path in paths if not _NOT_THE_PROJECT.search(path))
+    folders = (posixpath.dirname(path) for path in paths if not is_sample(path) and not _TEST_DATA.search(path))
     return [folder or "." for folder in sorted(folders)]
 
 

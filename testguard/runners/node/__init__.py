@@ -25,9 +25,18 @@ REPORT = "report.json"
 
 _REPORTERS = Path(__file__).with_name("reporters")
 _INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml")
+# Left to themselves, package managers would fetch another version of themselves or edit package.json.
+_AS_INSTALLED = {
+    "COREPACK_ENABLE_AUTO_PIN": "0",
+    "npm_config_update_notifier": "false",
+    "npm_config_manage_package_manager_versions": "false",
+    "pnpm_config_pm_on_fail": "ignore",
+    "pnpm_config_verify_deps_before_run": "false",
+}
 _LONGEST_SELECTION = 60_000
 _NOT_INSTALLED = (
-    r"\b{program}: (?:command )?not found|Command \"{program}\" not found|ENOTCACHED|findPackageLocation"
+    r"\b(?:{program}|p?npm|yarn|bun): (?:command )?not found|Command \"{program}\" not found"
+    r"|ENOTCACHED|EAI_AGAIN|findPackageLocation"
     r"|Cannot find (?:module|package) '[^']*(?:node_modules/[^']*{program}[^']*|{dependency}(?:/config)?)'"
 )
 _TOO_OLD = re.compile(r"Unrecognized CLI Parameter|unknown option '--update-snapshots=")
@@ -54,7 +63,7 @@ class NodeRunner(Runner):
 
     def tooling(self, place: Place) -> Tooling:
         return Tooling(
-            env={"npm_config_update_notifier": "false", "COREPACK_ENABLE_AUTO_PIN": "0"},
+            env=_AS_INSTALLED,
             path=tuple(place.root / folder / "node_modules/.bin" for folder in upwards(place.suite.directory)),
         )
 

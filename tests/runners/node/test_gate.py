@@ -112,6 +112,24 @@ def test_each_package_of_a_workspace_is_tested_against_the_changed_one(node_proj
     assert (codes(result), result.counts.required, result.counts.failed) == ({"test-failed"}, 6, 2)
 
 
+def test_vitest_type_tests_run_without_writing_to_node_modules(node_project):
+    tsconfig = {"compilerOptions": {"skipLibCheck": True, "module": "preserve", "types": []}, "include": ["*.ts"]}
+    files = {
+        ".testguard.yml": plan({"runner": "vitest", "command": ["vitest", "run", "--typecheck.only"]}),
+        "tsconfig.json": json.dumps(tsconfig),
+        "one.ts": "export const one = 1;",
+        "one.test-d.ts": """import { expectTypeOf, test } from 'vitest';
+import { one } from './one';
+test('is a number', () => { expectTypeOf(one).toBeNumber(); });
+""",
+    }
+    project = node_project("vitest", files)
+    project.change({"one.ts": "export const one = '1';"})
+    [finding] = [finding for finding in project.check().findings if finding.level != "note"]
+    assert (finding.code, finding.tests) == ("test-failed", ("[typecheck] one.test-d.ts > is a number",))
+    assert not list((project.path / "node_modules/vitest").rglob("*.tsbuildinfo"))
+
+
 def test_dependencies_that_are_not_installed(project):
     require("node")
     if shutil.which("vitest"):

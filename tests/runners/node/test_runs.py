@@ -207,18 +207,6 @@ def test_vitest_with_an_unhandled_rejection_beside_success(node_project):
     assert "lost" in report.problems[0].detail
 
 
-def test_vitest_type_tests(node_project):
-    tsconfig = {"compilerOptions": {"skipLibCheck": True, "module": "preserve", "types": []}, "include": ["*.ts"]}
-    body = """import { expectTypeOf, test } from 'vitest';
-test('right', () => { expectTypeOf(1).toBeNumber(); });
-test('wrong', () => { expectTypeOf(1).toBeString(); });
-"""
-    project = node_project("vitest", {"tsconfig.json": json.dumps(tsconfig), "a.test-d.ts": body})
-    report = drive(project, "vitest", suite={"command": ["vitest", "run", "--typecheck.only"]})
-    expected = {"[typecheck] a.test-d.ts > right": "passed", "[typecheck] a.test-d.ts > wrong": "failed"}
-    assert (outcomes(report), report.problems) == (expected, ())
-
-
 def test_vitest_leaves_the_projects_own_report_alone(node_project):
     project = node_project("vitest")
     command = ["vitest", "--run", "--reporter=junit", "--outputFile=own.xml", "--passWithNoTests"]

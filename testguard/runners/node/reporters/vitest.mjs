@@ -1,5 +1,8 @@
 // Streams a Vitest run. It works on the task tree, which every version has; only the names of the hooks differ.
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 
 const { settings, send, describe } = createRequire(import.meta.url)('./stream.cjs');
 
@@ -8,6 +11,13 @@ const STATUSES = { pass: 'passed', fail: 'failed', skip: 'skipped', todo: 'skipp
 const tasksOf = (task) => [task, ...(task.tasks ?? []).flatMap(tasksOf)];
 const testsOf = (task) => tasksOf(task).filter((each) => each.type !== 'suite');
 const ran = (test) => ['pass', 'fail'].includes(test.result?.state);
+
+// Vitest has the type checker keep its cache inside node_modules, which is only borrowed.
+function withOwnCache(checker) {
+  const script = join(mkdtempSync(join(tmpdir(), 'typecheck-')), checker);
+  writeFileSync(script, `#!/bin/sh\nexec ${checker} "$@" --tsBuildInfoFile "$0.tsbuildinfo"\n`, { mode: 0o755 });
+  return script;
+}
 
 export default class {
   known = new Map();
@@ -18,6 +28,8 @@ export default class {
     for (const { config } of [vitest, ...vitest.projects]) {
       Object.assign(config, { bail: 0, watch: false, includeTaskLocation: true });
       config.snapshotOptions.updateSnapshot = 'none';
+      const { enabled, checker, build } = config.typecheck ?? {};
+      if (enabled && !build && ['tsc', 'vue-tsc'].includes(checker)) config.typecheck.checker = withOwnCache(checker);
     }
     const json = vitest.reporters.findLast((reporter) => reporter.constructor.name.startsWith('JsonReporter'));
     json.options = { ...json.options, outputFile: settings.report };
