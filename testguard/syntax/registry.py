@@ -9,6 +9,7 @@ from testguard.syntax.reader import Reader
 _READERS: dict[Language, tuple[str, str]] = {
     "python": ("testguard.syntax.python", "PythonReader"),
     "javascript": ("testguard.syntax.javascript", "JavaScriptReader"),
+    "rust": ("testguard.syntax.rust", "RustReader"),
 }
 
 _LANGUAGES: dict[str, Language] = {

@@ -64,6 +64,8 @@ DIALECT = Dialect(
     failures=frozenset({"Error", "AssertionError"}),
     supertypes=dict.fromkeys(_ERRORS, "Error"),
     any_error=frozenset({"Error"}),
+    strict_scalars=True,
+    empty_is_true=True,
 )
 
 
