@@ -10,6 +10,7 @@ _READERS: dict[Language, tuple[str, str]] = {
     "python": ("testguard.syntax.python", "PythonReader"),
     "javascript": ("testguard.syntax.javascript", "JavaScriptReader"),
     "rust": ("testguard.syntax.rust", "RustReader"),
+    "java": ("testguard.syntax.java", "JavaReader"),
 }
 
 _LANGUAGES: dict[str, Language] = {
