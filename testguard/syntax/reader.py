@@ -37,6 +37,12 @@ class Dialect:
     """The parent of each well-known error type."""
     any_error: frozenset[str] = frozenset()
     """Error types so broad that expecting any other type is stricter."""
+    strict_booleans: bool = False
+    """Whether only a boolean can equal one, so that `x == true` is just `x`."""
+    strict_scalars: bool = False
+    """Whether every kind of equality means the same against `true`, `false` and `null`."""
+    empty_is_true: bool = False
+    """Whether an empty list or record counts as true."""
     constructor: str = "constructor"
     """The member of a `Class` whose parameters are those of a call to the class."""
 

@@ -101,13 +101,15 @@ class Op:
     text        concat (parts...): a template; str (value): its text, and the message of an error
     data        list, tuple, set, dict (key, value, key, value...), record (the same, with `Const` keys that `Attr`
                 reads: an object or struct literal), index (container, key), `*` (xs): spread inside a list,
-                `**` as a dict's or record's key: spread its value; variant (Const name, values...): Some(1), Ok(x)
+                `**` as a dict's or record's key: spread its value; variant (tag, values...): Some(1), Ok(x),
+                taken apart by tag (variant) and payload (variant, Const position)
     sequences   range (start, stop), enumerate (xs), zip, items (mapping), sorted, reversed, all, any,
                 map (function, xs), filter (function, xs), flatten (xs)
     files       path (parts...): joined, from the repository root; parent (path), read (path), json (text),
                 csv (text): its rows as lists. Test data is read, so a table can move between code and a file.
     tables      row (tuple of values, marks): a row whose `marks` are entered, as by `With`, around its case
     objects     object (classes...): a fresh holder of fields with those classes' methods: `self`, `this`
+                super (object): the same, without the methods of the class that the code is in
                 given (Const name): an object that the runner hands to the test, such as a temporary folder
     control     await (value), yield (value): see `Function.deferred`
 
@@ -138,7 +140,7 @@ class Function:
     So lower an assertion that must be awaited to a call of a deferred function that holds it, and await what a test
     returns: if nobody awaits it, it is not a check. Awaiting a list awaits its items, which models `Promise.all`.
     """
-    receiver: Literal["none", "instance", "property"] = "none"
+    receiver: Literal["none", "instance", "class", "property"] = "none"
     """For a class member: whether the first parameter is the object, and whether merely reading it calls it."""
 
 
@@ -205,7 +207,10 @@ class Do:
 
 @dataclass(slots=True)
 class Check:
-    """The test fails unless the condition holds. `fail()`, `panic!` and `throw` are `Check(Const(False))`."""
+    """The test fails unless the condition holds. `fail()` is `Check(Const(False))`.
+
+    `throw e` is `Check(Op("throw", (e,)))`: a failure in a test, and behaviour in a function handed to the product.
+    """
 
     at: Span
     condition: Expr

@@ -1,0 +1,106 @@
+"""What a change does to a suite's tests, as far as their source shows. No project code runs."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+
+from testguard.changes.impact import Impact
+from testguard.changes.renames import find_renames
+from testguard.harness import harness_for
+from testguard.model.plan import Suite
+from testguard.model.source import Diff, FileChange, Role, RoleOf, Tree
+from testguard.model.succession import Declaration, TestChanges
+from testguard.syntax.parsing import Language, language_of
+from testguard.syntax.registry import languages_of, reader_for
+
+
+def analyze(diff: Diff, suite: Suite, role_of: RoleOf) -> TestChanges:
+    role_of = cache(role_of)
+    languages = languages_of(suite.runner)
+    data = [change for change in diff.changes if _is_data(change, role_of, languages)]
+    changed = {language_of(path) for path in diff.paths if role_of(path) in (Role.TEST, Role.PRODUCT)}
+    impacts = [
+        Impact(diff, role_of, language, reader_for(language, diff.base), reader_for(language, diff.head))
+        for language in languages
+        if data or language in changed
+    ]
+    if not data and not any(impact.files for impact in impacts):
+        return TestChanges()
+    return _compare(diff, suite, role_of, impacts, data)
+
+
+def declarations(tree: Tree, paths: Iterable[str]) -> list[Declaration]:
+    """List the tests that these files declare. A file that cannot be read declares what could be made out."""
+    readers = cache(partial(reader_for, tree=tree))
+    found = []
+    for path in paths:
+        if (language := language_of(path)) and language in languages_of("junit"):
+            try:
+                tests = readers(language).module(path).tests()
+            except RecursionError:
+                continue
+            found += [Declaration(path, test.names, test.at.line, test.end_line, test.pattern) for test in tests]
+    return found
+
+
+def _is_data(change: FileChange, role_of: RoleOf, languages: Sequence[Language]) -> bool:
+    path = change.paths[0]
+    return role_of(path) is Role.TEST and language_of(path) not in languages
+
+
+def _compare(
+    diff: Diff, suite: Suite, role_of: RoleOf, impacts: Sequence[Impact], changed_data: Sequence[FileChange]
+) -> TestChanges:
+    from testguard.changes import data, replay
+    from testguard.changes.comparison import Comparison
+
+    renames = cache(partial(find_renames, diff, role_of))
+    runs_doctests = cache(partial(harness_for(suite.runner).runs_doctests, suite, diff.base))
+    losses = {change: data.loss(diff, change) for change in changed_data if data.is_data(change.paths[0])}
+    edited = [change.old for change in losses if change.old]
+    # Where data only grew or moved, the base's tests are read with the new data, so that it makes no difference.
+    grown = {
+        each.old: diff.head.read(each.new) or b"" for each, lost in losses.items() if each.old and each.new and not lost
+    }
+    outcomes = []
+    for impact in impacts:
+        try:
+            impact.spread([path for change in losses for path in change.paths])
+        except RecursionError:
+            pass  # The comparison meets the same file, and reports it.
+        outcomes.append(Comparison(impact, renames, grown, runs_doctests).run())
+
+    successions = tuple(each for outcome in outcomes for each in outcome.successions)
+    added = tuple(each for outcome in outcomes for each in outcome.added)
+    compared = {path for outcome in outcomes for path in outcome.compared_data}
+    findings = [each for outcome in outcomes for each in outcome.findings]
+    findings += [data.finding(change, lost) for change, lost in losses.items() if lost and change.old not in compared]
+    targets = _targets(impacts, edited, {path for outcome in outcomes for path in outcome.touched})
+    inline = {
+        (change.old, change.new): impact.head
+        for impact in impacts
+        for change in impact.changed
+        if change.old and change.new and role_of(change.new) is Role.PRODUCT
+    }
+    everything = any(outcome.leaks for outcome in outcomes)
+    return TestChanges(
+        successions,
+        added,
+        tuple(findings),
+        replay.plan_replay(diff, role_of, inline, None if everything else targets, successions, renames),
+        replay.plan_proof(diff, role_of, inline, added),
+    )
+
+
+def _targets(impacts: Sequence[Impact], data: Sequence[str], touched: set[str]) -> set[str] | None:
+    """Add the test files that may read edited data. If nothing tells which do, any may."""
+    for path in data:
+        readers = [
+            reader
+            for impact in impacts
+            for user in impact.readers(path) or ()
+            if (reader := impact.files.get(user, FileChange(user, user)).old) and impact.base.module(reader).tests()
+        ]
+        if not readers:
+            return None
+        touched.update(readers)
+    return touched

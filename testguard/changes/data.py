@@ -1,0 +1,132 @@
+"""Compares two versions of a file of test data by what it holds. Layout and additions are no loss."""
+
+import csv
+import io
+import json
+import posixpath
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from testguard.changes.explanation import excerpt
+from testguard.model.codes import Code
+from testguard.model.finding import Finding
+from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange
+from testguard.syntax.reader import clean
+
+_NOT_DATA = re.compile(r"\..*|(readme|licen[cs]e|requirements|constraints)\b.*|py\.typed|.*\.pyi", re.IGNORECASE)
+_MAX_GROWN_ROWS = 200
+_MAX_YAML_BYTES = 2**19
+
+
+class Loss(NamedTuple):
+    before: object = None
+    after: object = None
+    is_removal: bool = False
+
+
+def is_data(path: str) -> bool:
+    return not _NOT_DATA.fullmatch(posixpath.basename(path))
+
+
+def loss(diff: Diff, change: FileChange) -> Loss | None:
+    if change.old is None:
+        return None
+    if change.new is None:
+        return Loss(is_removal=True)
+    if max(diff.base.size(change.old), diff.head.size(change.new)) > MAX_SOURCE_BYTES:
+        return None if diff.base.read(change.old) == diff.head.read(change.new) else Loss()
+    old, new = clean(diff.base.read(change.old) or b""), clean(diff.head.read(change.new) or b"")
+    if old == new:
+        return None
+    if b"\0" in old + new:
+        return Loss()
+    before, after = old.decode(errors="surrogateescape"), new.decode(errors="surrogateescape")
+    try:
+        return _lost_value(_parsed(change.old, before), _parsed(change.new, after), 0)
+    except (ValueError, csv.Error, RecursionError):
+        return _lost_lines(before, after)
+
+
+def finding(change: FileChange, lost: Loss) -> Finding:
+    path = change.new or change.old
+    what = "was deleted" if change.new is None else "lost an entry" if lost.is_removal else "was rewritten"
+    before, after = (None if side is None else excerpt(_spelling(side)) for side in lost[:2])
+    code = Code.TEST_REMOVED if lost.is_removal else Code.EXPECTATION_CHANGED
+    return Finding.of(code, f"test data {path} {what}", path=path, before=before, after=after)
+
+
+def _spelling(value: object) -> str:
+    spelling = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return spelling.encode(errors="backslashreplace").decode()
+
+
+def _parsed(path: str, text: str) -> object:
+    """Raise `ValueError` for a file that has no structure that is known here."""
+    extension = posixpath.splitext(path)[1].lower()
+    if extension == ".json":
+        return json.loads(text)
+    if extension in (".jsonl", ".ndjson"):
+        return [json.loads(line) for line in text.splitlines() if line.strip()]
+    if extension in (".csv", ".tsv"):
+        rows = csv.reader(io.StringIO(text), delimiter="," if extension == ".csv" else "\t", skipinitialspace=True)
+        return [dict(enumerate(row)) for row in rows if row]
+    if extension == ".toml":
+        return tomllib.loads(text)
+    # Aliases can make a small file stand for a huge value.
+    if extension in (".yaml", ".yml") and len(text) <= _MAX_YAML_BYTES and len(re.findall(r"\*\w", text)) < 10:
+        from ruamel.yaml import YAML, YAMLError
+
+        try:
+            return list(YAML(typ="safe").load_all(text))
+        except YAMLError as error:
+            raise ValueError(path) from error
+    raise ValueError(path)
+
+
+def _lost_value(old: Any, new: Any, lists: int) -> Loss | None:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key, value in old.items():
+            if key not in new:
+                return Loss({str(key): value}, is_removal=True)
+            if lost := _lost_value(value, new[key], lists):
+                return lost if isinstance(value, dict | list) else Loss({str(key): value}, {str(key): new[key]})
+        return None
+    if isinstance(old, list) and isinstance(new, list):
+        # Inside a row, a list of plain values is one value.
+        if not lists or (all(isinstance(row, dict | list) for row in old) and lists < 2 and old):
+            return _lost_rows(old, new, lists + (len(old) > 1))
+    return None if _canonical(old) == _canonical(new) else Loss(old, new)
+
+
+def _canonical(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(sorted(f"{key!r}:{_canonical(item)}" for key, item in value.items())) + "}"
+    return f"[{','.join(map(_canonical, value))}]" if isinstance(value, list) else repr(value)
+
+
+def _lost_rows(old: Sequence[object], new: Sequence[object], lists: int) -> Loss | None:
+    ours, theirs = ({_canonical(row): row for row in rows} for rows in (old, new))
+    gone = [row for key, row in ours.items() if key not in theirs]
+    come = [row for key, row in theirs.items() if key not in ours][:_MAX_GROWN_ROWS]
+    for row in gone:
+        grown = next((at for at, other in enumerate(come) if not _lost_value(row, other, lists)), None)
+        if grown is None:
+            if len(old) == len(new) == 1:
+                return _lost_value(row, new[0], lists)
+            return Loss(row, come[0]) if len(come) >= len(gone) else Loss(row, is_removal=True)
+        del come[grown]
+    return None
+
+
+def _lost_lines(old: str, new: str) -> Loss | None:
+    if old.split() == new.split():
+        return None
+    before, after = ([" ".join(line.split()) for line in text.splitlines() if line.strip()] for text in (old, new))
+    remaining = iter(after)
+    if all(line in remaining for line in before):
+        return None
+    gone, come = (list((Counter(a) - Counter(b)).elements()) for a, b in ((before, after), (after, before)))
+    return Loss("\n".join(gone) or None, "\n".join(come) or None, is_removal=bool(gone) and not come)

@@ -1,0 +1,162 @@
+"""Says in a reviewer's words what became of a test. Nothing here decides whether it is as strong."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from testguard.changes.proof import Evidence, Pool, Traced, Verdict, extra_guards, extra_skips, says_as_much, subjects
+from testguard.changes.symbolic.folding import EQUALITIES
+from testguard.changes.symbolic.terms import TRUE, Term, show
+from testguard.changes.symbolic.trace import CALLBACK, CAUGHT, EACH, Duty, Fact, Skipped
+from testguard.model.succession import Fate, Succession
+from testguard.syntax.shape import Span
+
+_MAX_LINES, _MAX_CHARACTERS = 12, 1200
+_GUARDS = {
+    CAUGHT: "now has a check whose failure can be caught",
+    EACH: "now has a check in a loop that may not run",
+    CALLBACK: "now has a check in a function that may never be called",
+}
+
+
+@dataclass
+class _Cause:
+    fate: Fate
+    reason: str
+    before: Span | str | None = None
+    after: Span | str | None = None
+
+
+def explain(verdict: Verdict, pool: Pool, *, follows_rename: bool) -> Succession:
+    old = verdict.old.source.declaration
+    new = tuple(test.source.declaration for test in verdict.successors)
+    rows_proven = verdict.old.trace.rows_known and all(test.trace.rows_known for test in verdict.successors)
+    if (cause := _cause(verdict, pool)) is None:
+        return Succession(old, new, Fate.KEPT, follows_rename=follows_rename, rows_proven=rows_proven)
+    place = cause.after if isinstance(cause.after, Span) else None
+    if place is None and isinstance(cause.before, Span) and cause.before.path != old.path:
+        place = cause.before
+    path, line = place[:2] if place else (None, None)
+    before, after = excerpt(cause.before), excerpt(cause.after)
+    return Succession(old, new, cause.fate, cause.reason, path, line, before, after, rows_proven=rows_proven)
+
+
+def excerpt(source: Span | str | None) -> str | None:
+    if source is None:
+        return None
+    first, *rest = (source.text if isinstance(source, Span) else source)[: 4 * _MAX_CHARACTERS].split("\n")
+    inner = textwrap.dedent("\n".join(rest[: _MAX_LINES - 1]))
+    if first.rstrip().endswith(":"):
+        inner = textwrap.indent(inner, "    ")
+    whole = "\n".join(filter(None, (first, inner)))
+    return whole if len(rest) < _MAX_LINES and len(whole) <= _MAX_CHARACTERS else f"{whole[:_MAX_CHARACTERS]}\n..."
+
+
+def _cause(verdict: Verdict, pool: Pool) -> _Cause | None:
+    old, twin = verdict.old, verdict.twin
+    if not verdict.lost:
+        if not verdict.successors:
+            return _Cause(Fate.REMOVED, "was removed", old.source.test.at)
+        skips = extra_skips(twin.trace.skips, old.trace.skips) if twin and not verdict.kept else []
+        return _skipped(skips[0]) if skips else None
+    fact = verdict.lost[0]
+    nearby = _nearby(verdict, fact, pool)
+    for test, other in nearby:
+        if says_as_much(other, fact):
+            return _undermined(fact, other)
+        if other.condition.bare == fact.condition.bare and other.condition != fact.condition:
+            return _disturbed(old, fact, test, other)
+    if twin and (skips := extra_skips(twin.trace.skips, old.trace.skips)):
+        return _skipped(skips[0])
+    if not verdict.successors and not (nearby and nearby[0][0].source.test.names[-1] == old.source.test.names[-1]):
+        return _Cause(Fate.REMOVED, "was removed, or is no longer collected", old.source.test.at)
+    return _replaced(verdict, fact, [other for _, other in nearby])
+
+
+def _nearby(verdict: Verdict, fact: Fact, pool: Pool) -> list[Evidence]:
+    """List the new facts that are most like a lost one, those of its own successors first."""
+    pools = [test.pool for test in verdict.successors[:4]] or [pool]
+    return [evidence for each in pools for evidence in (*each.same(fact)[:5], *each.related(fact))]
+
+
+def _skipped(skip: Skipped) -> _Cause:
+    when = "" if skip.condition == TRUE else " under a new condition"
+    return _Cause(Fate.DISABLED, f"is now skipped or expected to fail{when}", None, skip.at)
+
+
+def _undermined(old: Fact, new: Fact) -> _Cause:
+    if skips := extra_skips(new.skips, old.skips):
+        return _skipped(skips[0])
+    if not (guards := extra_guards(new, old)):
+        return _Cause(Fate.WEAKENED, "no longer makes a check after the call that it was about", old.at, new.at)
+    if new.condition.op == "raises" and guards[0].op == CAUGHT and len(guards[0].args) > 1:
+        return _Cause(Fate.WEAKENED, "now accepts the error from more statements", old.at, new.at)
+    reason = next((text for op, text in _GUARDS.items() if any(guard.op == op for guard in guards)), None)
+    return _Cause(Fate.WEAKENED, reason or "now makes a check only under a condition", old.at, new.at)
+
+
+def _disturbed(old: Traced, fact: Fact, new: Traced, other: Fact) -> _Cause:
+    added = next((at for effect, at in new.trace.effects.items() if effect not in old.trace.effects), None)
+    gone = next((at for effect, at in old.trace.effects.items() if effect not in new.trace.effects), None)
+    if added and not gone:
+        return _Cause(Fate.WEAKENED, "now runs a step before its check that may change what it sees", fact.at, added)
+    return _Cause(Fate.WEAKENED, "now makes its check after different steps", gone or fact.at, added or other.at)
+
+
+def _replaced(verdict: Verdict, fact: Fact, nearby: Sequence[Fact]) -> _Cause:
+    known = {each.condition for each in verdict.old.trace.facts}
+    own = [each for test in verdict.successors for each in test.trace.facts]
+    fresh = [each for each in (*nearby, *own) if each.condition not in known and each.duty is fact.duty]
+    about = set(subjects(fact.condition))
+    other = next((each for each in fresh if each.rows == fact.rows or about & set(subjects(each.condition))), None)
+    if fact.condition.op == "covers" or _is_lost_row(verdict, fact, other, own):
+        row = fact.condition.args[0] if fact.condition.op == "covers" else fact.rows[-1]
+        return _Cause(Fate.REMOVED, f"no longer covers the case {show(row)[:200]}", fact.at)
+    if fact.duty is not Duty.CHECK:
+        return _Cause(Fate.WEAKENED, "no longer makes one of its calls in the same way", fact.at, other and other.at)
+    if other is None:
+        is_message = any(part.op == "error" for arg in fact.condition.args for part in (arg, *arg.args))
+        reason = "no longer checks the message of the error" if is_message else "no longer makes one of its checks"
+        still = next((each.at for each in own if each.at.line == fact.at.line and each.at != fact.at), None)
+        return _Cause(Fate.WEAKENED, reason, fact.at, still)
+    return _Cause(*_difference(fact.condition, other.condition), *_sides(fact, other))
+
+
+def _is_lost_row(verdict: Verdict, fact: Fact, other: Fact | None, own: Sequence[Fact]) -> bool:
+    if not fact.rows or any(each.rows == fact.rows for each in (*verdict.kept, *own)):
+        return False
+    return other is None or not _same_subject(fact.condition, other.condition)
+
+
+def _same_subject(old: Term, new: Term) -> bool:
+    return any(arg in new.args for arg in old.args if not arg.literal)
+
+
+def _difference(old: Term, new: Term) -> tuple[Fate, str]:
+    if old.op == new.op and old.op in ("raises", "warns") and old.args[0] == new.args[0]:
+        is_broader = any(kind.args[0] in old.args[1].args[0].args for kind in new.args[1].args)
+        return (
+            (Fate.WEAKENED, "now accepts more kinds of error")
+            if is_broader
+            else (Fate.CHANGED, "expects another error")
+        )
+    if old.op == new.op == "near" and old.args[:2] == new.args[:2]:
+        return Fate.WEAKENED, "now allows a wider tolerance"
+    if (old.op == "raises") != (new.op == "raises"):
+        return Fate.CHANGED, "no longer expects an error" if old.op == "raises" else "now expects an error"
+    if old.op == new.op and _same_subject(old, new) and old.op in (*EQUALITIES, "near", "prints"):
+        if any(arg.literal for arg in new.args) or not any(arg.literal for arg in old.args):
+            return Fate.CHANGED, "expects another value"
+        return Fate.WEAKENED, "now computes the value that it expects"
+    if old.op == new.op and not _same_subject(old, new):
+        return Fate.WEAKENED, "now checks something else, or uses another input"
+    return Fate.WEAKENED, "has a check that does not imply the old one"
+
+
+def _sides(old: Fact, new: Fact) -> tuple[Span | str, Span | str]:
+    """Show the nearest source that differs. If none does, the difference is in what the check was given."""
+    for before, after in ((old.at, new.at), (old.via, new.via)):
+        if before.text != after.text:
+            return before, after
+    shown = [fact.at._replace(text=f"{fact.at.text}\n  with {show(fact.condition)[:300]}") for fact in (old, new)]
+    return shown[0], shown[1]

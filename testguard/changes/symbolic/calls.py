@@ -1,0 +1,323 @@
+"""Calls. Test code is inlined. Any other call is a symbol, and an effect if it is evidently made for one."""
+
+from abc import ABC
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from testguard.changes.symbolic.machine import Frame, Query
+from testguard.changes.symbolic.operations import Operations, constant
+from testguard.changes.symbolic.product import Reach
+from testguard.changes.symbolic.program import covers
+from testguard.changes.symbolic.terms import NONE, TRUE, Term, ordered
+from testguard.changes.symbolic.trace import CALLBACK, Duty
+from testguard.changes.symbolic.values import (
+    NOTHING,
+    WORLD,
+    Cells,
+    Closure,
+    Definition,
+    Namespace,
+    Pending,
+    Scope,
+    Symbol,
+    Type,
+    Value,
+    derived,
+    forced,
+    fresh,
+    tick,
+)
+from testguard.syntax import shape
+
+MAX_INLINING_DEPTH = 60
+OWNER = "<class>"
+
+
+@dataclass
+class Arguments:
+    positional: Sequence[Value] = ()
+    named: Mapping[str, Value] = field(default_factory=dict)
+    is_open: bool = False
+    """Whether some are spread from a value whose items are unknown."""
+
+
+@dataclass
+class Callee:
+    """Something outside the test code that is about to be called."""
+
+    value: Value
+    name: str = ""
+    """As in `Dialect`."""
+    receiver: Value | None = None
+    definition: Definition | None = None
+
+
+class Calls(Operations, ABC):
+    def call(self, callee: Value, arguments: Arguments, *, dropped: bool = False) -> Value:
+        if isinstance(callee, Closure):
+            if (result := self.inline(callee, arguments, dropped)) is not None:
+                return result
+            callee = callee.stands_for or callee
+        if not isinstance(callee, Symbol):
+            return self.call_out(Callee(callee), arguments, dropped)
+        if covers(self.dialect.harmless, callee.name):
+            return NOTHING
+        if (op := self.dialect.operators.get(callee.name)) and not arguments.named and not arguments.is_open:
+            return self.apply(op, arguments.positional, dropped=dropped)
+        return self.call_out(Callee(callee, callee.name, None, callee.definition), arguments, dropped)
+
+    def apply(self, op: str, operands: Sequence[Value], *, dropped: bool = False) -> Value:
+        """Apply an operator, which may be one that runs functions."""
+        if op == "await" and operands:
+            return self._await(operands[0], dropped)
+        if op in ("map", "filter") and len(operands) == 2 and (mapped := self._map(op, *operands)):
+            return mapped
+        if op in ("as list", "as tuple", "as set", "sorted") and len(operands) == 1:
+            operands = [self.drained(operands[0])]
+        return self.operate(op, operands)
+
+    def _await(self, value: Value, dropped: bool) -> Value:
+        if isinstance(value, Pending):
+            return self._await(self.run(value.closure, value.scope, dropped=dropped), dropped)
+        if value.term.op == "list" and (items := self.items_of(value)) is not None:
+            return self.collect("list", [self._await(item, dropped) for item in items])
+        if value.term.literal:
+            return value
+        return self.call_out(Callee(Value(Term("await")), "await", value), Arguments(), dropped)
+
+    def _map(self, op: str, function: Value, sequence: Value) -> Value | None:
+        items = self.items_of(sequence) if self.options.unroll else None
+        if items is None or not isinstance(function, Closure) or len(items) > 200:
+            return None
+        results = [self.call(function, Arguments([item])) for item in items]
+        if op == "map":
+            return self.collect("list", results)
+        if any(result.term.op != "const" for result in results):
+            return None
+        return self.collect("list", [item for item, result in zip(items, results, strict=True) if result.term.value])
+
+    def drained(self, value: Value) -> Value:
+        """Turn a generator of the test code into a list, if it is certain what it yields."""
+        if not isinstance(value, Pending):
+            return value
+        yielded: list[tuple[list[Term], Value]] = []
+        outer = self.conditions()
+        self.run(value.closure, value.scope, lambda item: yielded.append((self.conditions(), item)))
+        if all(conditions == outer for conditions, _ in yielded):
+            return self.collect("list", [item for _, item in yielded])
+        items = [self.operate("when", [item, *map(Value, conditions)]) for conditions, item in yielded]
+        return self.operate("generated", items)
+
+    # Test code
+
+    def inline(self, closure: Closure, arguments: Arguments, dropped: bool) -> Value | None:
+        is_recursive = closure.stands_for is None and sum(node is closure.node for node in self.active) > 2
+        if arguments.is_open or is_recursive or len(self.active) > MAX_INLINING_DEPTH:
+            return None
+        if (scope := self._bind(closure, [*closure.bound, *arguments.positional], dict(arguments.named))) is None:
+            return None
+        if closure.node.deferred:
+            return Pending(NONE, closure=closure, scope=scope)
+        return self.run(closure, scope, dropped=dropped)
+
+    def _bind(self, closure: Closure, positional: list[Value], named: dict[str, Value]) -> Scope | None:
+        scope = closure.scope.child()
+        if closure.owner:
+            scope.names[OWNER] = closure.owner
+        for parameter in closure.node.parameters:
+            name = parameter.target.name if isinstance(parameter.target, shape.Name) else ""
+            if parameter.kind == "rest":
+                value: Value = self.collect("tuple", positional)
+                positional = []
+            elif parameter.kind == "keywords":
+                value = self.collect("dict", [part for key in named for part in (constant(key), named[key])])
+                named = {}
+            elif parameter.kind == "plain" and positional:
+                value = positional.pop(0)
+            elif name in named:
+                value = named.pop(name)
+            elif parameter.default is None and closure.stands_for:
+                return None
+            else:
+                value = self.evaluate(parameter.default, scope) if parameter.default else NOTHING
+            self.assign(parameter.target, value, scope)
+        return None if named or (positional and closure.stands_for) else scope
+
+    def run(
+        self, closure: Closure, scope: Scope, on_yield: Callable[[Value], None] | None = None, *, dropped: bool = False
+    ) -> Value:
+        outer = (self.frame, self.active, self.at, self.checking)
+        frame = self.frame = Frame(len(self.guards), on_yield=on_yield, dropped=dropped)
+        self.active += (closure.node,)
+        try:
+            with self.entering(frame):
+                self.execute(closure.node.body(), scope)
+                frame.results.append((TRUE, NOTHING))
+        finally:
+            self.frame, self.active, self.at, self.checking = outer
+        result = frame.results[-1][1] if frame.results else NOTHING
+        for condition, value in reversed(frame.results[:-1]):
+            result = value if condition == TRUE else self.choose(condition, value, result)
+        return result
+
+    def settle(self, value: Value) -> Value:
+        if not isinstance(value, Closure | Pending | Type):
+            return value
+        if isinstance(value, Closure) and value.stands_for:
+            return value.stands_for
+        if value not in self.settled:
+            self.settled[value] = Value(Term("recursion"))
+            self.settled[value] = self._summarise_type(value) if isinstance(value, Type) else self._summarise(value)
+        return self.settled[value]
+
+    def _summarise(self, value: Closure | Pending) -> Value:
+        """Name a function by what it does. Its checks are facts apart, so that it may gain some."""
+        closure = value if isinstance(value, Closure) else value.closure
+        if any(node is closure.node for node in self.active) or len(self.active) > MAX_INLINING_DEPTH:
+            return Value(Term("recursion"))
+        outer = (self.behaviour, self.guards, self.last_call, self.checking)
+        self.behaviour, self.checking, level = [], False, sum(guard.op == CALLBACK for guard in self.guards)
+        behaviour, captures = self.behaviour, len(self.captured)
+        try:
+            with self.isolated():
+                self.guards, self.exits = (Term(CALLBACK),) * (level + 1), []
+                scope = value.scope if isinstance(value, Pending) else self._unknown_arguments(closure, level)
+                result = self.run(closure, scope, lambda item: self.behave("yields", item))
+                self.behave("returns", result)
+        finally:
+            self.behaviour, self.guards, self.last_call, self.checking = outer
+        whole = derived(Term("function", *(step.term for step in behaviour)), behaviour)
+        changed = frozenset(cell for step in behaviour for cell in step.writes if cell is not WORLD)
+        for variables, name in self.captured[captures:]:
+            if name in variables:
+                unknown = fresh(Term("captured", self.observe(forced(variables[name])).term, whole.term))
+                self.put(variables, name, unknown)
+                changed |= unknown.writes
+        del self.captured[captures:]
+        self.shared |= changed
+        return Value(whole.term, whole.reads - {WORLD}, changed, born=whole.born)
+
+    def behave(self, how: str, value: Value) -> None:
+        if self.behaviour is not None:
+            seen = self.observe(value)
+            self.behaviour.append(Value(Term(how, seen.term, *ordered(self.conditions())), seen.reads))
+
+    def _unknown_arguments(self, closure: Closure, level: int) -> Scope:
+        scope = closure.scope.child()
+        for position, parameter in enumerate(closure.node.parameters):
+            if position < len(closure.bound):
+                value = closure.bound[position]
+            else:
+                value = fresh(Term("parameter", value=f"{level}.{position}"))
+                if parameter.default:
+                    self.behave("defaults to", self.evaluate(parameter.default, scope))
+            self.assign(parameter.target, value, scope)
+        return scope
+
+    def _summarise_type(self, kind: Type) -> Value:
+        members = [
+            self.operate("member", [constant(name), forced(member)])
+            for name, member in sorted(kind.members.names.items())
+            if kind.bases or not self.program.is_new_member(kind.members.path, name)
+        ]
+        parts = [*map(self.observe, kind.bases), *members]
+        whole = derived(Term("class", *(part.term for part in parts)), parts)
+        whole.writes -= {WORLD}
+        return whole
+
+    # Everything else
+
+    def call_out(self, callee: Callee, arguments: Arguments, dropped: bool) -> Value:
+        positional, named = self._canonical(callee, arguments)
+        given = [self.observe(value) for value in (*positional, *named.values())]
+        subject = [self.observe(callee.receiver)] if callee.receiver else []
+        target = callee.value if isinstance(callee.value, Symbol) else self.observe(callee.value)
+        terms = [value.term for value in given]
+        keywords = [
+            Term("keyword", term, value=name) for name, term in zip(named, terms[len(positional) :], strict=True)
+        ]
+        head = Term("attr", subject[0].term, value=callee.name.lstrip(".")) if subject else target.term
+        term = self.last_call = self.in_world(Term("call", head, *terms[: len(positional)], *keywords))
+
+        inputs = derived(term, [target, *subject, *given])
+        self.shared.update(cell for cell in inputs.views if cell.is_literal)
+        reach = self.program.product.reach(callee.definition) if callee.definition else None
+        held = subject[0].writes if subject else target.writes - {WORLD}
+        passed = frozenset(cell for value in given for cell in value.writes) - {WORLD}
+        is_step = dropped or term.bare in self.options.effects or self._is_effect(callee)
+        self.trace.calls.setdefault(term.bare, tick())
+        if is_step:
+            self.trace.effects.setdefault(term.bare, self.at)
+        if is_step and reach is not Reach.NOTHING:
+            changed = held | passed | self._global_reach(callee, reach, held, passed, given)
+            self.change(changed, Value(term, inputs.reads, views=passed), self._place(callee, head, terms))
+        elif held and not subject and terms and terms[0].op in ("function", "class", "call"):
+            # A decorator made by an object, as in `@app.route("/")`, registers the function with it.
+            self.change(held - target.views, Value(term, inputs.reads, views=passed), Term("bare", value=term.bare))
+        elif self.behaviour is not None and not self.checking:
+            self.behaviour.append(Value(term, inputs.reads, held - {WORLD}))
+        self.note_call(term, is_step)
+
+        result = fresh(term, inputs.reads, held | self._handle(callee, arguments))
+        if callee.definition and isinstance(callee.definition.node, shape.Class):
+            result.kind = callee.definition
+        if term.product and not self.checking and (touches := passed if reach is Reach.NOTHING else held | passed):
+            self.queries += (Query(term.bare, touches, result.views, raised=False),)
+        return result
+
+    def note_call(self, term: Term, is_step: bool) -> None:
+        self.act()
+        if term.product and self.behaviour is None:
+            duty = Duty.SET_UP if self.subject_depth is None else Duty.STEP if is_step else Duty.CALL
+            self.record(Term("runs", term), duty, self.conditions())
+
+    def _canonical(self, callee: Callee, arguments: Arguments) -> tuple[Sequence[Value], dict[str, Value]]:
+        """Pass by position whatever can be, so that it does not matter how the test does."""
+        renames = self.program.renames.names
+        named = {renames.get(name, name): value for name, value in arguments.named.items()}
+        positional = list(arguments.positional)
+        if named and callee.definition and not arguments.is_open:
+            for name in self.program.product.parameters(callee.definition)[len(positional) :]:
+                if name not in named:
+                    break
+                positional.append(named.pop(name))
+        return positional, dict(sorted(named.items()))
+
+    def _is_effect(self, callee: Callee) -> bool:
+        if callee.definition and callee.definition.node is None and "." in callee.definition.name:
+            return f".{callee.name.rpartition('.')[2]}" in self.dialect.effects  # Such as `RATES.update`.
+        return covers(self.dialect.effects, callee.name)
+
+    def _global_reach(
+        self, callee: Callee, reach: Reach | None, held: Cells, passed: Cells, given: Sequence[Value]
+    ) -> Cells:
+        """Decide whether a step changes the world. One that has no object of the test's to change must."""
+        has_object = bool(held) or any(not cell.is_literal for cell in passed)
+        is_global = not has_object or (reach is Reach.WORLD and not held)
+        if isinstance(callee.value, Symbol) and self._is_effect(callee):
+            is_global = bool(callee.definition) or not given or not given[0].reads or WORLD in given[0].writes
+            self.trace.leaks |= is_global and (bool(callee.definition) or "." not in callee.name)
+        return frozenset({WORLD} if is_global else ())
+
+    def _place(self, callee: Callee, head: Term, terms: Sequence[Term]) -> Term | None:
+        """Patches of different things commute. What is patched is named by all but the last argument."""
+        is_patch = isinstance(callee.value, Symbol) and self._is_effect(callee)
+        return (
+            Term("place", head, *(Term("bare", value=term.bare) for term in terms[:-1] or terms)) if is_patch else None
+        )
+
+    def _handle(self, callee: Callee, arguments: Arguments) -> Cells:
+        """A function that takes nothing may well return something global."""
+        is_getter = not arguments.positional and not arguments.named and isinstance(callee.value, Symbol | Namespace)
+        is_function = callee.definition is not None and isinstance(callee.definition.node, shape.Function)
+        is_handle = covers(self.dialect.handles, callee.name) or (is_getter and is_function)
+        return frozenset({WORLD} if is_handle else ())
+
+    def bound(self, member: Value, receiver: Value, owner: Type | None = None) -> Value:
+        """Take a member from an object or a class."""
+        if not isinstance(member, Closure) or member.bound or member.node.receiver == "none":
+            return member
+        if isinstance(receiver, Type) and member.node.receiver != "class":
+            return replace(member, owner=owner)
+        method = replace(member, bound=(receiver,), owner=owner)
+        return self.call(method, Arguments()) if member.node.receiver == "property" else method

@@ -1,0 +1,113 @@
+"""Runs a module's top level, and then each of its tests."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from testguard.changes.symbolic.machine import Leave
+from testguard.changes.symbolic.program import Loaded, Program
+from testguard.changes.symbolic.statements import Statements
+from testguard.changes.symbolic.terms import Term
+from testguard.changes.symbolic.trace import Options, TooLargeError, Trace
+from testguard.changes.symbolic.values import WORLD, Binding, Scope, Value
+from testguard.syntax import shape
+from testguard.syntax.parsing import language_of
+
+UNROLLED_STEPS = 30_000
+"""A test that takes more steps with its loops and tables written out is run again without."""
+MAX_STEPS = 400_000
+
+
+def trace(program: Program, path: str, test: shape.Test, options: Options) -> Trace:
+    """Raise `TooLargeError` or `RecursionError` for a test that cannot be followed."""
+    if options.unroll:
+        with suppress(TooLargeError):
+            return Evaluator(program, options, UNROLLED_STEPS).test(path, test)
+    return Evaluator(program, replace(options, unroll=False), MAX_STEPS).test(path, test)
+
+
+def top_level(program: Program, path: str) -> Loaded:
+    return Evaluator(program, Options(), MAX_STEPS).load(path)
+
+
+class Evaluator(Statements):
+    def test(self, path: str, test: shape.Test) -> Trace:
+        scope = self._prepare(path)
+        self.at = self.via = test.at
+        try:
+            with suppress(Leave):
+                self.execute(test.program(), scope.child())
+        finally:
+            self.undo()
+        return self.trace
+
+    def _prepare(self, path: str) -> Scope:
+        """Start from what importing the test's module, and all the test code under it, has done."""
+        if not self.program.is_test_code(path):
+            return Scope(path)
+        ambient = [other for other in self.program.reader.ambient(path) if language_of(other)]
+        paths = [path, *filter(self.program.is_test_code, ambient)]
+        for current in paths:
+            loaded = self.load(current)
+            paths += sorted(loaded.imports.difference(paths))
+            self.skips += loaded.skips
+            for effect, self.at in loaded.effects.items():
+                self.change({WORLD}, Value(effect), effect)
+        self.trace.skips += self.skips
+        return self.load(path).scope
+
+    def load(self, path: str) -> Loaded:
+        modules = self.program.modules
+        if path not in modules:
+            loaded = modules[path] = Loaded(Scope(path))  # Modules may import each other.
+            try:
+                self._run_module(path, loaded)
+            except (TooLargeError, RecursionError):
+                del modules[path]
+                raise
+        return modules[path]
+
+    def _run_module(self, path: str, loaded: Loaded) -> None:
+        run = Evaluator(self.program, Options(), MAX_STEPS)
+        run.is_top_level = True
+        with suppress(Leave):
+            run.execute(self.program.reader.module(path).body, loaded.scope)
+        run.publish()
+        loaded.effects, loaded.skips, loaded.imports = run.world_effects, run.skips, run.imports
+
+    def publish(self) -> None:
+        """Make what was done to objects the state in which every test finds them."""
+        for cell, state in self.states.items():
+            if cell is not WORLD:
+                cell.initial = state
+
+    def defer(self, definition: shape.Define, scope: Scope) -> Binding:
+        return _Deferred(self, definition, scope)
+
+
+class _Deferred:
+    """A definition that is evaluated on first use. One that outlives a test is evaluated apart from any."""
+
+    __slots__ = ("definition", "run", "scope", "value")
+
+    def __init__(self, run: Evaluator, definition: shape.Define, scope: Scope) -> None:
+        self.run, self.definition, self.scope = run, definition, scope
+        self.value: Value | None = None
+
+    def __call__(self) -> Value:
+        if self.value is None:
+            self.value = Value(Term("recursion"))
+            try:
+                self.value = self._evaluate()
+            except (TooLargeError, RecursionError):
+                self.value = None
+                raise
+        return self.value
+
+    def _evaluate(self) -> Value:
+        if not self.run.is_top_level:
+            return self.run.evaluate(self.definition.value(), self.scope)
+        run = Evaluator(self.run.program, Options(), MAX_STEPS)
+        run.is_top_level = True
+        value = run.evaluate(self.definition.value(), self.scope)
+        run.publish()
+        return value

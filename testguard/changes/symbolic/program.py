@@ -1,0 +1,99 @@
+"""One version of the test code, set against the candidate's product.
+
+Both versions resolve product names in the candidate, so two spellings are the same symbol exactly when they would
+reach the same code there.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+
+from testguard.changes.renames import Renames
+from testguard.changes.symbolic.product import Found, Product
+from testguard.changes.symbolic.terms import Term, const
+from testguard.changes.symbolic.trace import Skipped
+from testguard.changes.symbolic.values import WORLD, Definition, Namespace, Scope, Symbol, Value
+from testguard.model.source import Role, RoleOf
+from testguard.syntax import shape
+from testguard.syntax.reader import Reader, clean
+
+_MAX_DATA_BYTES = 2**20
+_GLOBAL = frozenset({WORLD})
+
+
+@dataclass
+class Loaded:
+    """A module of test code after its top level has run."""
+
+    scope: Scope
+    effects: dict[Term, shape.Span] = field(default_factory=dict)
+    """What it did to the world."""
+    skips: tuple[Skipped, ...] = ()
+    imports: set[str] = field(default_factory=set)
+
+
+@dataclass(eq=False)
+class Program:
+    reader: Reader
+    product: Product
+    role_of: RoleOf
+    renames: Renames = field(default_factory=Renames)
+    data: Mapping[str, bytes] = field(default_factory=dict)
+    """Read in place of the tree's own files."""
+    is_new_member: Callable[[str, str], bool] = lambda _path, _name: False
+    """Whether a method in a file is one that the base's tests cannot have relied on."""
+    modules: dict[str, Loaded] = field(default_factory=dict)
+    consumed: set[str] = field(default_factory=set)
+    """Data files whose content went into the checks."""
+
+    def is_test_code(self, path: str) -> bool:
+        return path in self.reader.tree.paths and self.role_of(path) in (Role.TEST, Role.HARNESS)
+
+    def namespace(self, path: str) -> Namespace:
+        if self.is_test_code(path):
+            return Namespace(Term("module", value=self.reader.handle(path)), writes=_GLOBAL, path=path)
+        moved = self.renames.paths.get(path, path)
+        return Namespace(Term("product", value=moved), writes=_GLOBAL, path=path)
+
+    def external(self, name: str) -> Symbol:
+        # The project may be installed under a name that is not in its tree, so any other library may be the product.
+        is_standard = covers(self.reader.dialect.standard, name)
+        return Symbol(Term("external" if is_standard else "product", value=name), writes=_GLOBAL, name=name)
+
+    def symbol(self, definition: Definition) -> Symbol:
+        name = f"{definition.path}:{definition.name}"
+        return Symbol(Term("product", value=name), writes=_GLOBAL, name=name, definition=definition)
+
+    def exported(self, path: str, name: str) -> Value | None:
+        """Look a name up in a product module."""
+        found = self._find(path, name)
+        if isinstance(found, shape.Source):
+            return self.namespace(found.path)
+        if isinstance(found, shape.External):
+            return self.external(found.name)
+        return self.symbol(found) if found else None
+
+    def _find(self, path: str, name: str) -> Found | None:
+        home, renamed = self.renames.paths.get(path, path), self.renames.names.get(name, name)
+        found = self.product.find(home, name) or self.product.find(home, renamed)
+        if found or not self.renames:
+            return found
+        if isinstance(submodule := self.reader.member(path, name), shape.Source):
+            return submodule
+        new_homes = [self.product.find(other, renamed) for other in self.renames.arrivals.get(renamed, ())]
+        places = {found[:2]: found for found in new_homes if isinstance(found, Definition)}
+        return next(iter(places.values())) if len(places) == 1 else None
+
+    def read(self, path: str) -> Term | None:
+        """Return the text of a file of test data."""
+        tree = self.reader.tree
+        if not self.is_test_code(path) or tree.size(path) > _MAX_DATA_BYTES:
+            return None
+        self.consumed.add(path)
+        return const(clean(self.data.get(path) or tree.read(path) or b"").decode(errors="surrogateescape"))
+
+
+def covers(names: Collection[str], name: str) -> bool:
+    """Say whether a dotted name, or one that it is under, is listed."""
+    while name and name not in names:
+        name = name.rpartition(".")[0]
+    return bool(name)

@@ -1,0 +1,368 @@
+"""Runs statements, and keeps track of whether a check is reached and whether its failure can escape."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from testguard.changes.symbolic.calls import Arguments
+from testguard.changes.symbolic.expressions import MODELS, Expressions
+from testguard.changes.symbolic.folding import as_condition, truth
+from testguard.changes.symbolic.machine import FAILURE, Frame, Leave
+from testguard.changes.symbolic.program import covers
+from testguard.changes.symbolic.terms import FALSE, NONE, Term, const, ordered
+from testguard.changes.symbolic.trace import CAUGHT, EACH, Duty, Skipped, Trace
+from testguard.changes.symbolic.values import (
+    NOTHING,
+    Binding,
+    Closure,
+    Definition,
+    Joined,
+    Pending,
+    Scope,
+    Symbol,
+    Value,
+    derived,
+    fresh,
+)
+from testguard.syntax import shape
+
+ANY_ERROR = Term("any error")
+
+
+class Statements(Expressions, ABC):
+    @abstractmethod
+    def defer(self, definition: shape.Define, scope: Scope) -> Binding: ...
+
+    def execute(self, body: shape.Body, scope: Scope) -> None:
+        for statement in body:
+            if isinstance(statement, shape.Define) and statement.name not in scope.names:
+                self.put(scope.names, statement.name, self.defer(statement, scope))
+        for statement in body:
+            if scope.path != MODELS:
+                self.at = statement.at
+                if self.subject_depth is None or len(self.active) <= self.subject_depth + 1:
+                    self.via = statement.at
+            _STATEMENTS[type(statement)](self, statement, scope)
+
+    def _assign(self, statement: shape.Assign, scope: Scope) -> None:
+        value = self.evaluate(statement.value, scope)
+        if not value.term.literal:
+            self.last_call = value.term
+        self.assign(statement.target, value, scope, declares=statement.declares)
+
+    def _define(self, statement: shape.Define, scope: Scope) -> None:
+        if getattr(scope.names.get(statement.name), "definition", None) is not statement:
+            self.put(scope.names, statement.name, self.defer(statement, scope))
+
+    def _import_all(self, statement: shape.ImportAll, scope: Scope) -> None:
+        scope.wildcards.append(self.evaluate(statement.module, scope))
+
+    def _do(self, statement: shape.Do, scope: Scope) -> None:
+        value = self.evaluate(statement.value, scope, dropped=True)
+        if value.term.literal:
+            return
+        self.last_call = value.term
+        if isinstance(statement.value, shape.Attr | shape.Op) and value.term.op in ("attr", "index", "product"):
+            self.note_call(value.term, is_step=True)
+
+    def _check(self, statement: shape.Check, scope: Scope) -> None:
+        node = statement.condition
+        if isinstance(node, shape.Op) and node.name == "throw":
+            thrown = self.operate("throw", [self.evaluate(arg, scope) for arg in node.args])
+            self.last_call = thrown.term
+            if self.behaviour is not None:
+                self.behave("throws", thrown)
+            else:
+                self.check(Value(FALSE))
+            raise Leave(FAILURE)
+        outer, self.checking = self.checking, True
+        try:
+            seen = self.observe(self.evaluate(node, scope))
+        finally:
+            self.checking = outer
+        self.check(derived(self.condition(seen), [seen]))
+        if isinstance(node, shape.Const) and not node.value:
+            raise Leave(FAILURE)
+
+    def _skip(self, _: shape.Skip, scope: Scope) -> None:
+        reached = as_condition(Term("and", *(guard for guard in self.conditions() if guard.op != CAUGHT)))
+        skips = tuple(Skipped(each, self.at) for each in (reached.args if reached.op == "or" else (reached,)))
+        self.behave("skips", NOTHING)
+        self.skips += skips
+        self.trace.skips += skips
+
+    def _if(self, statement: shape.If, scope: Scope) -> None:
+        seen = self.observe(self.evaluate(statement.condition, scope))
+        condition = self.condition(seen)
+        if (known := truth(condition)) is not None:
+            self.execute(statement.then if known else statement.otherwise, scope)
+        else:
+            self.fork(
+                condition,
+                partial(self.execute, statement.then, scope),
+                partial(self.execute, statement.otherwise, scope),
+            )
+
+    def _return(self, statement: shape.Return, scope: Scope) -> None:
+        frame = self.frame
+        value = self.evaluate(statement.value, scope, dropped=frame.dropped) if statement.value else NOTHING
+        frame.results.append((self.since(frame), value))
+        raise Leave(frame)
+
+    def _jump(self, statement: shape.Jump, _: Scope) -> None:
+        self.behave(statement.kind, NOTHING)
+        raise Leave(self.loop if statement.kind == "break" else self.turn)
+
+    def _subject(self, statement: shape.Subject, scope: Scope) -> None:
+        outer, self.subject_depth = self.subject_depth, len(self.active)
+        try:
+            self.execute(statement.body, scope)
+        finally:
+            self.subject_depth = outer
+
+    # Loops and tables
+
+    def _for(self, statement: shape.For, scope: Scope) -> None:
+        source = self.drained(self.evaluate(statement.items, scope))
+        outer, self.loop = (self.loop, self.turn), Frame(len(self.guards))
+        try:
+            with self.entering(self.loop):
+                for piece in self._pieces(source):
+                    self._iterate(statement, piece, scope)
+        finally:
+            self.loop, self.turn = outer
+
+    def _pieces(self, source: Value) -> Sequence[Value]:
+        """Split a table that is partly written out and partly computed."""
+        if not isinstance(source, Joined) or self.observe(source) is not source:
+            return [source]
+        return [part for piece in source.pieces for part in self._pieces(piece)]
+
+    def _iterate(self, statement: shape.For, source: Value, scope: Scope) -> None:
+        items = self.items_of(source)
+        if items is not None and self.options.unroll:
+            for item in items:
+                self._case(statement, item, partial(self._turn, statement, scope))
+            return
+        level = const(sum(guard.op == EACH for guard in self.guards))
+        seen = self.observe(source)
+        if items is None:
+            self.trace.rows_known &= not statement.table
+            unknown = derived(Term("element", seen.term, level), [seen])
+        else:
+            unknown = fresh(Term("element", level))
+            for item in items:
+                self._case(statement, item, lambda row: self.check(self.operate("covers", [row])))
+        once = partial(self._case, statement, unknown, partial(self._turn, statement, scope))
+        self.fork(Term(EACH, unknown.term), once, lambda: None)
+
+    def _case(self, statement: shape.For, item: Value, action: Callable[[Value], None]) -> None:
+        marks = NOTHING
+        if item.term.op == "row" and (pair := self.items_of(item)):
+            item, marks = pair
+            if isinstance(statement.target, shape.Name) and len(only := self.items_of(item) or ()) == 1:
+                item = only[0]
+        if not statement.table:
+            outer, self.rows = self.rows, (*self.rows, self.settled.get(item, item).term)
+            try:
+                action(item)
+            finally:
+                self.rows = outer
+            return
+        with self.isolated():
+            self.rows += (self.observe(item).term,)
+            self._enter(marks, lambda _: action(item))
+
+    def _turn(self, statement: shape.For, scope: Scope, item: Value) -> None:
+        self.turn = Frame(len(self.guards))
+        with self.entering(self.turn):
+            self.assign(statement.target, item, scope)
+            self.execute(statement.body, scope)
+
+    # Contexts
+
+    def _with(self, statement: shape.With, scope: Scope) -> None:
+        manager = self.evaluate(statement.manager, scope)
+        here = (self.frame, self.loop, self.turn, self.active)
+
+        def inside(value: Value) -> None:
+            there = (self.frame, self.loop, self.turn, self.active)
+            self.frame, self.loop, self.turn, self.active = here
+            try:
+                if statement.target:
+                    self.assign(statement.target, value, scope)
+                self.execute(statement.body, scope)
+            finally:
+                self.frame, self.loop, self.turn, self.active = there
+                self.at = statement.at if scope.path != MODELS else self.at
+
+        self._enter(manager, inside)
+
+    def _enter(self, manager: Value, inside: Callable[[Value], None]) -> None:
+        if isinstance(manager, Closure) and manager.stands_for and manager.node.deferred:
+            manager = self.call(manager, Arguments())  # A mark needs no parentheses.
+        if isinstance(manager, Pending):
+            self.run(manager.closure, manager.scope.child(), inside)
+        elif manager.term.op in ("list", "tuple") and (marks := self.items_of(manager)):
+            self._enter(marks[0], lambda _: self._enter(self.collect("tuple", marks[1:]), inside))
+        elif manager.term.op in ("const", "file", "list", "tuple") or self._is_harmless(manager):
+            inside(manager)
+        else:
+            seen = self.observe(manager)
+            self.trace.effects.setdefault(seen.term.bare, self.at)
+            self.behave("enters", seen)
+            self.note_call(Term("entered", seen.term), is_step=True)
+            outer, self.contexts = self.contexts, (*self.contexts, seen.term)
+            try:
+                inside(replace(derived(Term("entered", seen.term), [seen]), kind=seen.kind))
+            finally:
+                self.contexts = outer
+
+    def _is_harmless(self, value: Value) -> bool:
+        return isinstance(value, Symbol) and covers(self.dialect.harmless, value.name)
+
+    # Errors
+
+    def _raises(self, statement: shape.Raises, scope: Scope) -> None:
+        expected = self._error_type(statement.error, scope)
+        at, first_fact, first_query = self.at, len(self.trace.facts), len(self.queries)
+        states, self.last_call = self.states, NONE
+        if statement.kind == "warns":
+            self.execute(statement.body, scope)
+        else:
+            with self.guarded(Term(CAUGHT, expected)), self.entering(FAILURE):
+                self.states = dict(states)
+                self.execute(statement.body, scope)
+            self.states = states
+            self.queries = (*self.queries[:first_query], *(q._replace(raised=True) for q in self.queries[first_query:]))
+        subject, inner = self.last_call, self.trace.facts[first_fact:]
+        room = []
+        if statement.kind == "raises":
+            # The more that runs inside, the more places the error can come from.
+            steps = [fact for fact in inner if fact.duty is Duty.STEP and fact.condition.args[0] != subject]
+            room = [
+                Term(CAUGHT, expected, fact.condition)
+                for fact in steps
+                if not _is_part(fact.condition.args[0], subject)
+            ]
+            self.trace.facts[first_fact:] = [fact for fact in inner if fact.duty is Duty.CHECK]
+            self.record(Term("runs", subject), Duty.CALL, [*self.conditions(), Term(CAUGHT, expected)])
+        self.at = at
+        self.behave(statement.kind, Value(subject))
+        with self.guarded(*room):
+            self.check(Value(Term(statement.kind, subject, expected)))
+        if statement.target:
+            self.assign(statement.target, fresh(Term("error", subject)), scope)
+
+    def _error_type(self, node: shape.Expr | None, scope: Scope) -> Term:
+        """Return the accepted types, each with its ancestors."""
+        value = self.evaluate(node, scope) if node else NOTHING
+        if value.term == NONE:
+            return Term("types", Term("type", ANY_ERROR))
+        options = self.items_of(value) if value.term.op in ("tuple", "list") else None
+        return Term("types", *ordered(Term("type", *self._ancestry(option)) for option in options or [value]))
+
+    def _ancestry(self, kind: Value) -> list[Term]:
+        if not isinstance(kind, Symbol):
+            return [self.observe(kind).term]
+        line = self.program.product.lineage(kind.definition) if kind.definition else [shape.External(kind.name)]
+        names = [f"{each.path}:{each.name}" if isinstance(each, Definition) else each.name for each in line]
+        for name in names:
+            if (parent := self.dialect.supertypes.get(name)) and parent not in names:
+                names.append(parent)
+        return [const(name) for name in names]
+
+    def _try(self, statement: shape.Try, scope: Scope) -> None:
+        escapes = any(isinstance(inner, shape.Return | shape.Jump) for inner in statement.finally_)
+        try:
+            with self.guarded(*([Term(CAUGHT, self._error_type(None, scope))] if escapes else [])):
+                self._handled(statement, scope)
+        except Leave:
+            self.execute(statement.finally_, scope)
+            raise
+        self.execute(statement.finally_, scope)
+
+    def _handled(self, statement: shape.Try, scope: Scope) -> None:
+        handlers = [handler for handler in statement.handlers if not self._fails(handler.body, scope)]
+        types = [self._error_type(handler.error, scope) for handler in handlers]
+        if len(handlers) == 1 and (body := self._expected_to_raise(statement, types[0], scope)):
+            self._raises(shape.Raises(statement.at, body, handlers[0].error, handlers[0].target), scope)
+            self.execute(handlers[0].body, scope)
+            return
+        self.last_call, left = NONE, None
+        try:
+            with self.guarded(*(Term(CAUGHT, accepted) for accepted in types)):
+                self.execute(statement.body, scope)
+        except Leave as leave:
+            left = leave
+        imported = [scope.names.get(getattr(getattr(inner, "target", None), "name", "")) for inner in statement.body]
+        cause = [self.last_call, *(value.term for value in imported if isinstance(value, Symbol))]
+
+        def unwind(position: int) -> None:
+            if position < len(handlers):
+                error = fresh(Term("raised", types[position], *cause))
+                self.fork(
+                    error.term,
+                    partial(self._handle_error, handlers[position], error, scope),
+                    partial(unwind, position + 1),
+                )
+            elif left is None:
+                self.execute(statement.otherwise, scope)
+            elif left.frame is not FAILURE or not handlers:
+                raise left
+
+        unwind(0)
+
+    def _handle_error(self, handler: shape.Handler, error: Value, scope: Scope) -> None:
+        if handler.target:
+            self.assign(handler.target, error, scope)
+        self.execute(handler.body, scope)
+
+    def _expected_to_raise(self, statement: shape.Try, accepted: Term, scope: Scope) -> shape.Body:
+        """Recognise `try: f(); fail()` and `try: f() ... else: fail()`, and return the part that must raise."""
+        if self._fails(statement.otherwise, scope):
+            return statement.body
+        if len(statement.body) > 1 and not self.is_swallowed([Term(CAUGHT, accepted)]):
+            return statement.body[:-1] if self._fails(statement.body[-1:], scope) else ()
+        return ()
+
+    def _fails(self, body: shape.Body, scope: Scope) -> bool:
+        """Try whether statements always end the test with a failure."""
+        outer, self.trace = (self.trace, self.behaviour, self.at, self.via), Trace()
+        self.behaviour, exits, failed = None, len(self.exits), False
+        try:
+            with self.isolated():
+                try:
+                    self.execute(body, scope)
+                except Leave as leave:
+                    failed = leave.frame is FAILURE and len(self.exits) == exits and not self.trace.skips
+        finally:
+            self.trace, self.behaviour, self.at, self.via = outer
+        return failed
+
+
+def _is_part(call: Term, whole: Term) -> bool:
+    """Say whether a call is a link in the chain that ends in another."""
+    while whole.args and whole.bare != call.bare:
+        whole = whole.args[-1] if whole.op in ("keyword", "as list") else whole.args[0]
+    return whole.bare == call.bare
+
+
+_STATEMENTS: dict[type, Callable[[Statements, Any, Scope], None]] = {
+    shape.Assign: Statements._assign,
+    shape.Define: Statements._define,
+    shape.ImportAll: Statements._import_all,
+    shape.Do: Statements._do,
+    shape.Check: Statements._check,
+    shape.Raises: Statements._raises,
+    shape.Skip: Statements._skip,
+    shape.If: Statements._if,
+    shape.For: Statements._for,
+    shape.Try: Statements._try,
+    shape.With: Statements._with,
+    shape.Return: Statements._return,
+    shape.Jump: Statements._jump,
+    shape.Subject: Statements._subject,
+}

@@ -1,0 +1,71 @@
+"""What Python's standard library and test libraries mean. The assertions themselves are in `models.txt`."""
+
+import builtins
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from testguard.syntax import shape
+from testguard.syntax.parsing import parse
+from testguard.syntax.python.expressions import MODELS
+from testguard.syntax.python.lowering import Lowering
+from testguard.syntax.reader import Dialect
+
+_SAME_NAME = "len str abs all any range enumerate zip sorted reversed isinstance map filter bool repr type round"
+_ALSO_PURE = "int float bytes sum min max hasattr callable issubclass id hash ord chr divmod frozenset format"
+_MUTATORS = "append appendleft extend insert pop popleft popitem remove discard clear update setdefault add sort"
+_ERRORS = {
+    name: kind for name, kind in vars(builtins).items() if isinstance(kind, type) and issubclass(kind, BaseException)
+}
+
+DIALECT = Dialect(
+    operators={
+        **{name: name for name in f"{_SAME_NAME} {_ALSO_PURE}".split()},
+        **{name: f"as {name}" for name in ("list", "tuple", "set")},
+        **dict.fromkeys(("pathlib.Path", "os.path.join"), "path"),
+        "os.path.dirname": "parent",
+        "json.loads": "json",
+        "re.escape": "escape",
+        ".startswith": "startswith",
+        ".endswith": "endswith",
+    },
+    harmless=frozenset(
+        {"print", "pprint", "time.sleep", "asyncio.sleep", "gc.collect", "pytest.mark", "typing.assert_type"}
+        | {f"logging.{level}" for level in ("debug", "info", "warning")}
+        | {"pytest.register_assert_rewrite", "self.addCleanup", "hypothesis.note", "hypothesis.event"}
+    ),
+    effects=frozenset(
+        {f".{name}" for name in _MUTATORS.split()}
+        | {".start", "setattr", "delattr", "exec", "pytest.monkeypatch", "pytest.mocker.patch"}
+    ),
+    handles=frozenset(
+        {"unittest.mock.patch", "pytest.mocker.patch", "pytest.MonkeyPatch", "pytest.monkeypatch"}
+        | {"importlib.import_module", "__import__", "globals"}
+    ),
+    standard=frozenset({*sys.stdlib_module_names, *vars(builtins), "pytest", "hypothesis", "__name__"}),
+    failures=frozenset({"AssertionError", "Exception", "BaseException", "pytest.fail.Exception"}),
+    supertypes={name: kind.__mro__[1].__name__ for name, kind in _ERRORS.items() if kind is not BaseException},
+    any_error=frozenset({"Exception", "BaseException", "Warning"}),
+    constructor="__init__",
+)
+
+
+@cache
+def models() -> dict[str, shape.Function]:
+    source = Path(__file__).with_name("models.txt").read_bytes()
+    return dict(_functions(Lowering(MODELS, None).block(parse(MODELS, source)), ""))
+
+
+def _functions(body: shape.Body, prefix: str) -> Iterator[tuple[str, shape.Function]]:
+    known: dict[str, shape.Function] = {}
+    for statement in body:
+        if isinstance(statement, shape.Assign) and isinstance(statement.target, shape.Name):
+            yield prefix + statement.target.name, known[getattr(statement.value, "name", "")]
+        elif isinstance(statement, shape.Define):
+            value = statement.value()
+            if isinstance(value, shape.Class):
+                yield from _functions(value.members(), "." if value.name == "method" else f"{prefix}{value.name}.")
+            elif isinstance(value, shape.Function):
+                known[statement.name] = value
+                yield prefix + statement.name, value
