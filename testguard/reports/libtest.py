@@ -88,7 +88,7 @@ class _Batch:
             self._progress(line)
 
     def _progress(self, line: str) -> None:
-        if result := _RESULT.search(line):
+        if " ..." in line and (result := _RESULT.search(line)):
             outcome = _VERDICTS.get(result["verdict"], Outcome.UNFINISHED)
             name = result["name"].rpartition("test ")[2] if " - " not in result["name"] else result["name"]
             self._lines.append(Case(name, outcome, message=result["reason"] or ""))

@@ -1,6 +1,7 @@
 """Jest. Most versions can list only files, so the base is run."""
 
 import re
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from testguard.model.cases import Report
@@ -30,17 +31,26 @@ class Jest(NodeRunner):
     )
 
     def invocation(self, place: Place, request: Request) -> Invocation:
+        values = {"--outputFile": str(request.outbox / REPORT)}
+        if is_partial(request):
+            values["--coverageThreshold"] = "{}"
         arguments = [f"--reporters={name}" for name in ("default", self.install_reporter(request))]
-        arguments.append(f"--outputFile={request.outbox / REPORT}")
+        arguments += (f"{option}={value}" for option, value in values.items())
         if request.shard:
             arguments.append(f"--shard={request.shard}")
-        if is_partial(request):
-            arguments.append("--coverageThreshold={}")
         arguments += (*_SWITCHES, *map(path_expression, selected_files(request)))
-        return Invocation(self.command(place, arguments))
+        # Jest makes a list of an option that comes twice, and then cannot use it.
+        command = _without(self.command(place, ["{args}"]), values)
+        at = command.index("{args}")
+        return Invocation((*command[:at], *arguments, *command[at + 1 :]))
 
     def read_report(self, file: Path, locate: Locate) -> Report:
         return read_jest(file, locate=locate)
+
+
+def _without(command: Sequence[str], options: Collection[str]) -> list[str]:
+    pairs = zip(("", *command), command, strict=False)
+    return [word for before, word in pairs if before not in options and word.partition("=")[0] not in options]
 
 
 RUNNER = Jest()

@@ -30,6 +30,7 @@ _PLAIN_TEXT = {
 
 class Cargo(Runner):
     lists = True
+    build_output = ("target/",)
 
     def detect(self, tree: Tree) -> Iterator[Suite]:
         for folder in workspaces_with_tests(tree):

@@ -47,6 +47,7 @@ class NodeRunner(Runner):
     shards = True
     stale: tuple[str, ...] = ("coverage/", ".nyc_output/", "*.tsbuildinfo", ".jest-cache/", ".turbo/", ".nx/")
     dependencies = ("node_modules/",)
+    build_output = ("dist/", "build/", "lib/", "out/", ".next/", ".nuxt/", ".output/", ".svelte-kit/")
 
     signs: Signs
     reporter: str

@@ -223,8 +223,9 @@ def test_jest_that_exits_in_a_test_keeps_the_failure_before(node_project):
 
 
 def test_jest_coverage_threshold_binds_only_the_whole_suite(node_project):
-    strict = config("jest", {"coverageThreshold": {"global": {"functions": 100}}}) | {"test/label.test.js": None}
-    project, suite = node_project("jest", strict), {"command": ["jest", "--coverage"]}
+    project = node_project("jest", config("jest", {}) | {"test/label.test.js": None})
+    threshold = '--coverageThreshold={"global": {"functions": 100}}'
+    suite = {"command": ["jest", "--coverage", threshold, "--json", "--outputFile", "own.json"]}
     assert problems(drive(project, "jest", suite=suite)) == [("coverage-low", None)]
     assert not drive(project, "jest", suite=suite, files=["test/total.test.js"]).problems
 
