@@ -34,7 +34,7 @@ def bundle(tmp_path):
 def test_each_format_is_the_same_on_stdout_and_in_a_file(bundle, tmp_path, name):
     assert call("report", bundle, "--format", name, "--out", tmp_path / "new/report") == ""
     assert call("report", bundle, "--format", name) == (tmp_path / "new/report").read_text()
-    assert "test-failed" in (tmp_path / "new/report").read_text()
+    assert ("test_total" if name == "durations" else "test-failed") in (tmp_path / "new/report").read_text()
 
 
 def test_a_signer_is_shown_only_when_its_key_is_given(bundle, tmp_path):
