@@ -24,7 +24,7 @@ from testguard.model.wire import digest_of
 
 MAX_STORED = 50
 
-_FAILURES = {Code.TEST_FAILED, Code.FLAKY, Code.ALREADY_FAILING, Code.BUILD_FAILED}
+_FAILURES = {Code.TEST_FAILED, Code.FLAKY, Code.ALREADY_FAILING}
 
 
 @dataclass(frozen=True)

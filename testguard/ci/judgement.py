@@ -108,6 +108,8 @@ class Judgement:
         if not latest:
             message = "the execute stage left no evidence" if self.executed else "the stored evidence is gone"
             raise GateError(Code.EVIDENCE_INVALID, message, help="read that job's log, then run all jobs again")
+        # A job that was run again after the base moved has tested another tree.
+        retried = [item for item in retried if attempts.evidence_key(item.manifest.binding) == self._key]
         return latest, list(attempts.adding_runs([*stored, *retried], latest))
 
     def _fresh_folders(self) -> list[Path]:

@@ -88,7 +88,11 @@ class Stages:
             return Pin()
         self.settings.check_base(change)
         say(f"judging {change.candidate} against {change.branch} at {change.base}")
-        return Pin(change=change, execute=not reuse or self._needs_tests(change))
+        execute = not reuse or self._needs_tests(change)
+        if execute and not self.forge.may_start_tests():
+            say("nothing to judge: the tests would have to run, and only a comment by a writer starts them")
+            return Pin()
+        return Pin(change=change, execute=execute)
 
     def _needs_tests(self, change: Change) -> bool:
         self.forge.clone.fetch(change.base, change.candidate)

@@ -90,6 +90,9 @@ class Forge(Protocol):
     def change(self, typed_number: str) -> Change:
         """Ask the platform what is current: a re-run replays an old event."""
 
+    def may_start_tests(self) -> bool:
+        """Whether whoever caused the event may make the author's code run."""
+
     def announce(self, change: Change) -> None:
         """Keep the change from merging while its tests run."""
 

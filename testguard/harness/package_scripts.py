@@ -70,9 +70,8 @@ def _runs_tests(step: Step) -> bool:
 
 def _as_strict(old: Step, new: Step) -> bool:
     """The same call of the runner with a filter or an excuse taken off its end, or with coverage added."""
-    if tuple(word for word in new if word != "--coverage") == old:
-        return True
-    if new[:-1] == old and re.match(r"--coverage(Threshold|\.thresholds)", new[-1]) and "hreshold" not in " ".join(old):
+    added = r"--coverage" if "hreshold" in " ".join(old) else r"--coverage((Threshold|\.thresholds).*)?"
+    if tuple(word for word in new if word in old or not re.fullmatch(added, word)) == old:
         return True
     dropped = " ".join(old[len(new) :])
     return _runs_tests(new) and old[: len(new)] == new and not re.search(r"(?i)config|coverage|fail", dropped)

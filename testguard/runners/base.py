@@ -97,6 +97,8 @@ class Runner(ABC):
     """Path patterns of ignored files that must not come along into a copy: old reports and caches."""
     dependencies: tuple[str, ...] = ()
     """Path patterns of ignored folders that a run only reads, unless `setup` installs into them."""
+    build_output: tuple[str, ...] = ()
+    """Path patterns of ignored folders that a run writes to, so that they are copied however large they are."""
 
     def detect(self, tree: Tree) -> Iterator[Suite]:
         """Yield the suites of a repository that has no plan, each with its `command`."""

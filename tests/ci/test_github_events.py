@@ -48,6 +48,7 @@ def test_events_that_ask_for_nothing_post_nothing(github):
         github.signal("push"),
         github.signal(conclusion="action_required"),
         github.event("issue_comment", issue={"number": 5}),
+        github.comment("outsider", "testguard approve 0"),
     ):
         job = github.run(event)
         assert (job.code, job.outputs.get("decision")) == (0, None)

@@ -122,7 +122,7 @@ class GitHubWorld(World):
         now = self.server.now()
         comment = {"user": github_server.user(login), "body": body, "html_url": self.server.url}
         self.server.comments.append(comment | {"created_at": now, "updated_at": now})
-        return self.event("issue_comment", issue={"number": 1, "pull_request": {}})
+        return self.event("issue_comment", issue={"number": 1, "pull_request": {}}, sender=comment["user"])
 
     def approve(self, login):
         self.review(login)

@@ -15,7 +15,7 @@ from testguard.forges.github import job
 from testguard.forges.github.checks import CheckRuns, Statuses
 from testguard.forges.github.client import client, sign_in_app
 from testguard.forges.github.events import Event, Resolver
-from testguard.forges.github.reviews import read_poll
+from testguard.forges.github.reviews import can_write, read_poll
 from testguard.forges.log import say
 from testguard.model.approval import PullRequest
 from testguard.model.codes import Code
@@ -49,6 +49,11 @@ class GitHub:
 
     def change(self, typed_number: str) -> Change:
         return Resolver(self._event, self._api, self.clone).change(typed_number)
+
+    def may_start_tests(self) -> bool:
+        """Anyone can comment, also on a fork's pull request whose workflows still wait for a maintainer."""
+        commented = self._event.name == "issue_comment"
+        return not commented or can_write(self._api, self._root, self._event.payload["sender"]["login"])
 
     def announce(self, change: Change) -> None:
         """A required check that has not been posted already blocks."""

@@ -22,8 +22,7 @@ class _People:
         return person.id in self._bots
 
     def can_write(self, person: Person) -> bool:
-        access = self._api.find(f"{self._root}/collaborators/{person.login}/permission")
-        return access is not None and access["permission"] in ("admin", "write")
+        return can_write(self._api, self._root, person.login)
 
     def made_any(self, person: Person, commits: Sequence[str]) -> bool:
         if len(commits) > MAX_FLAGGED_COMMITS:
@@ -34,6 +33,11 @@ class _People:
     def _read_makers(self, commit: str) -> set[int]:
         details = self._api.get(f"{self._root}/commits/{commit}", per_page=1)
         return {details[role]["id"] for role in ("author", "committer") if details[role]}
+
+
+def can_write(api: Api, root: str, login: str) -> bool:
+    access = api.find(f"{root}/collaborators/{login}/permission")
+    return access is not None and access["permission"] in ("admin", "write")
 
 
 def read_poll(api: Api, root: str, number: int) -> Poll:

@@ -70,6 +70,10 @@ class GitLab:
             ),
         )
 
+    def may_start_tests(self) -> bool:
+        """Opening a merge request starts them anyway."""
+        return True
+
     def announce(self, change: Change) -> None:
         """GitLab has no required checks, so without this the project's own pipeline would be enough to merge."""
         if self._in_gate:

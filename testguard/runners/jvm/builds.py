@@ -18,6 +18,7 @@ _NOT_THE_PROJECT = re.compile(
     r"(?:^|/)(?:examples?|samples?|demos?|[\w-]*fixtures?_*|test-?data|templates?|resources|vendor|third[_-]party"
     r"|node_modules|tests?|docs?)/"
 )
+_CI_FILES = (".github/workflows/", ".gitlab-ci.yml", "Jenkinsfile", ".circleci/")
 _TEST_FOLDER = re.compile(r"(?:^|/)tests?/")
 
 
@@ -43,10 +44,16 @@ def inside(folder: str, name: str) -> str:
 
 
 def prefers_gradle(tree: Tree, folder: str) -> bool:
-    """Where a folder has both builds, one is enough: the one with a wrapper, else Maven."""
-    if not has_file(tree, folder, *MAVEN_FILES):
-        return True
-    return has_file(tree, folder, *GRADLE_FILES) and has_file(tree, folder, "gradlew") > has_file(tree, folder, "mvnw")
+    """Where a folder has both builds, one is enough: the one that CI calls, else the one with a wrapper, else Maven."""
+    maven, gradle = has_file(tree, folder, *MAVEN_FILES), has_file(tree, folder, *GRADLE_FILES)
+    if not (maven and gradle):
+        return gradle
+    ci = "\n".join(text_of(tree, path) or "" for path in tree.paths if path.startswith(_CI_FILES))
+
+    def standing(tool: str) -> tuple[bool, bool]:
+        return re.search(rf"\b{tool}w? ", ci) is not None, has_file(tree, folder, f"{tool}w")
+
+    return standing("gradle") > standing("mvn")
 
 
 def with_usable_wrapper(

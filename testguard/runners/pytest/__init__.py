@@ -2,7 +2,6 @@
 
 import json
 import os
-import posixpath
 import re
 import shutil
 import uuid
@@ -14,11 +13,11 @@ from testguard.model.plan import Suite
 from testguard.model.source import Tree
 from testguard.model.succession import DOCTEST
 from testguard.runners.base import Invocation, Place, RawEvidence, Request, Runner, Tooling
+from testguard.runners.layout import is_sample, project_folders, upwards
 from testguard.runners.pytest.events import read_events
 
 _HERE = Path(__file__).parent
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$")
-_NOT_THE_PROJECT = re.compile(r"(?:^|/)(?:examples?|samples?|fixtures?|templates?|vendor|third_party|node_modules)/")
 _PROJECT_FILES = {"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini"}
 _OTHER_PROJECT_FILES = {"package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "go.mod"}
 _PACKAGE = re.compile(r"(?P<folder>(?:src/|lib/)?)(?P<name>\w+)/__init__\.py|(?P<src>src/)(?P<module>\w+)\.py")
@@ -31,14 +30,13 @@ class Pytest(Runner):
     dependencies = (".venv/", "venv/")
 
     def detect(self, tree: Tree) -> Iterator[Suite]:
-        tests = [path for path in tree.paths if _TEST_FILE.search(path) and not _NOT_THE_PROJECT.search(path)]
+        tests = [path for path in tree.paths if _TEST_FILE.search(path) and not is_sample(path)]
         if not tests:
             return
-        projects = {folder for folder, name in map(posixpath.split, tree.paths) if name in _PROJECT_FILES}
-        owners = {
-            min((f for f in projects if not f or path.startswith(f"{f}/")), key=len, default=None) for path in tests
-        }
-        folders = sorted(folder or "." for folder in owners if folder is not None)
+        projects = {folder for name in _PROJECT_FILES for folder in project_folders(tree, name)}
+        # The outermost project runs the tests of those inside it.
+        owners = {next((folder for folder in upwards(path)[::-1] if folder in projects), None) for path in tests}
+        folders = sorted(filter(None, owners))
         # A stray script in a project of another language is not a suite.
         is_python = _OTHER_PROJECT_FILES.isdisjoint(tree.paths) or any(path.endswith("conftest.py") for path in tests)
         for folder in folders or ["."] * is_python:

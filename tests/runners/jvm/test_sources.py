@@ -104,6 +104,7 @@ def test_shards_are_balanced_by_durations():
         ({"settings.gradle.kts": "", "app/build.gradle.kts": ""}, [(".", "gradle test")]),
         ({"pom.xml": "", "build.gradle": ""}, [(".", "mvn test")]),
         ({"pom.xml": "", "build.gradle": "", "gradlew": ""}, [(".", "gradle test")]),
+        ({"pom.xml": "", "build.gradle": "", "gradlew": "", ".gitlab-ci.yml": "- mvn -B test"}, [(".", "mvn test")]),
     ],
 )
 def test_detection(builds, found):
