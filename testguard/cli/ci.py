@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from testguard.cli import options
-from testguard.cli.run import _shard
 
 _MAX_SHARDS = 200  # The most that GitLab's `parallel:` takes.
 
@@ -23,7 +22,7 @@ def _input(name: str, **details: Any) -> Callable[[Callable[..., int]], Callable
 @_input("pull-request", default="", metavar="N", help="The pull or merge request of a manual run.")
 @_input("rerun", is_flag=True, help="Run the tests even if the stored evidence is current.")
 @_input("shards", type=click.IntRange(1, _MAX_SHARDS), default=1, metavar="N", help="How many execute jobs to plan.")
-@_input("shard", metavar="I/N", callback=_shard, help="The part of the tests to run. GitLab's `parallel:` sets it.")
+@_input("shard", metavar="I/N", callback=options.parse_shard, help="The part to run. GitLab's `parallel:` sets it.")
 @_input("suites", default="", metavar="NAMES", help="The suites to run. Default: all.")
 @_input("environment", metavar="NAME", help="The plan's environment to run. Default: all.")
 @_input("jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Split each suite over N sandboxes.")

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from testguard.model.evidence import Shard
+
 PATH = click.Path(path_type=Path)
 
 base = click.option(
@@ -23,3 +25,13 @@ jobs = click.option(
     "--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Split each suite over N sandboxes."
 )
 no_cache = click.option("--no-cache", is_flag=True, help="Neither use nor store cached runs of the base.")
+
+
+def parse_shard(context: click.Context, parameter: click.Parameter, text: str | None) -> Shard | None:
+    if text is None:
+        return None
+    index, _, count = text.partition("/")
+    try:
+        return Shard(index=int(index), count=int(count))
+    except ValueError as error:
+        raise click.BadParameter("write I/N, such as 1/4, with I from 1 to N and N at most 1024") from error

@@ -9,23 +9,13 @@ from testguard.pipeline.stages import run
 from testguard.render.words import printable
 
 
-def _shard(context: click.Context, parameter: click.Parameter, text: str | None) -> Shard | None:
-    if text is None:
-        return None
-    index, _, count = text.partition("/")
-    try:
-        return Shard(index=int(index), count=int(count))
-    except ValueError as error:
-        raise click.BadParameter("write I/N, such as 1/4, with I from 1 to N and N at most 1024") from error
-
-
 @click.command("run", epilog="Example: testguard run --base main --shard 1/2 --out ../shard-1")
 @options.base
 @options.candidate
 @options.out
 @click.option("--suite", "suites", metavar="S", multiple=True, help="Run only this suite.")
 @click.option("--environment", metavar="E", help="Run only this environment.")
-@click.option("--shard", metavar="I/N", callback=_shard, help="Run only this part of each suite.")
+@click.option("--shard", metavar="I/N", callback=options.parse_shard, help="Run only this part of each suite.")
 @options.jobs
 @options.no_cache
 @options.output_format

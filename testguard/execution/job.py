@@ -31,6 +31,7 @@ class JobRun:
         self._change = session.change
         self._job = job
         self._suite = session.change.suites[job]
+        self._analysis = session.analyses[job]
         self._runner = runner_for(self._suite.runner)
         self._shard = session.options.shard if self._runner.shards else None
         self._stack = stack
@@ -125,7 +126,7 @@ class JobRun:
         return failed
 
     def _replay(self) -> list[Reading]:
-        overlay = self._change.analyses[self._job].replay
+        overlay = self._analysis.replay
         if not overlay.needed:
             return []
         self._say("replaying the base's tests on this code")
@@ -155,8 +156,7 @@ class JobRun:
             self._baseline.attempt(Task(Purpose.BASELINE, only=cases))
 
     def _canary(self, candidate: list[Reading]) -> None:
-        analysis = self._change.analyses[self._job]
-        if not analysis.harness:
+        if not self._analysis.harness:
             return
         name = f"check{uuid.uuid4().hex[:10]}"
         ran = [case for case in _cases(candidate) if case.outcome.executed]
@@ -166,7 +166,7 @@ class JobRun:
             self._once(tree, Task(Purpose.CANARY, name, files=_targets(overlay)))
 
     def _prove(self) -> None:
-        overlay = self._change.analyses[self._job].tests.proof
+        overlay = self._analysis.tests.proof
         if overlay.needed:
             self._say("running the new tests on the base's code")
             self._once(self._change.proof_tree(self._job), Task(Purpose.PROOF, files=_targets(overlay)))

@@ -87,9 +87,8 @@ def _session(change: Change, jobs: list[Job], bundle: Path, options: RunOptions)
     cache = cache_folder(repository.git_dir)
     hidden = tuple(path.absolute() for path in (bundle, cache, *options.hidden))
     recorder = Recorder(bundle, change.binding, run)
-    return Session(
-        change, options, recorder, BaselineCache(cache) if options.cache else None, ignored, hidden, environments
-    )
+    baselines = BaselineCache(cache) if options.cache else None
+    return Session(change, options, recorder, baselines, ignored, hidden, environments, change.analyses)
 
 
 def _run_jobs(session: Session, jobs: list[Job]) -> None:

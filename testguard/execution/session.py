@@ -8,6 +8,7 @@ from pathlib import Path
 from testguard.execution.cache import BaselineCache
 from testguard.execution.options import RunOptions
 from testguard.execution.recorder import Recorder
+from testguard.model.facts import Analysis
 from testguard.model.frozen import Job
 from testguard.plan.change import Change
 
@@ -22,6 +23,8 @@ class Session:
     hidden: tuple[Path, ...]
     environments: Mapping[Job, str]
     """The digest of each job's tools and dependencies."""
+    analyses: Mapping[Job, Analysis]
+    """Made before the run starts, on the one thread that Ctrl-C can interrupt."""
     cancel: threading.Event = field(default_factory=threading.Event)
 
     def say(self, text: str) -> None:

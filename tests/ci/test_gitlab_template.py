@@ -43,7 +43,9 @@ def run_pipeline(gitlab, folder, variables, secrets=None):
     options += ["--variables-file", os.path.relpath(home / "variables.yml", folder)]
     options += [f"--variable={name}={value}" for name, value in variables.items()]
     env = {"PATH": os.environ["PATH"], "HOME": str(home)}
-    done = subprocess.run(["gitlab-ci-local", *options], cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    done = subprocess.run(
+        ["gitlab-ci-local", *options], cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
     store(artifacts / "testguard-judge", judge)
     return done, artifacts
 
@@ -62,7 +64,10 @@ def test_the_gate_project_that_init_writes_with_two_shards(offline, gitlab, tmp_
     assert [status["state"] for status in gitlab.server.statuses] == ["running", "failed"], done.stdout
     assert done.returncode == 1
     assert "Needs approval: plan-weakened" in gitlab.summary, done.stdout
-    assert sorted(path.parent.name for path in artifacts.glob("*execute*/*/bundle")) == ["testguard-run-1", "testguard-run-2"]
+    assert sorted(path.parent.name for path in artifacts.glob("*execute*/*/bundle")) == [
+        "testguard-run-1",
+        "testguard-run-2",
+    ]
     assert (artifacts / "testguard-judge/testguard-result/bundle/attestation.json").exists()
 
 
