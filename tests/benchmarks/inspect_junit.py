@@ -1,14 +1,13 @@
 """`testguard inspect` against junitparser's `fromfile` loop. Targets: CPU at most 1.0, memory at most 0.5.
 
-Usage: python tests/benchmarks/inspect_junit.py [CASES]
+Usage: python -m tests.benchmarks.inspect_junit [CASES]
 """
 
-import json
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from tests.benchmarks.measuring import gate, measure, within
 
 ROUNDS = 3
 PEER = """
@@ -40,25 +39,16 @@ def write_report(file, cases, per_suite):
         out.write("</testsuites>\n")
 
 
-def measure(command):
-    """Return CPU seconds, peak MiB and the counts."""
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        counts = json.load(process.stdout)["counts"]
-        _, _, usage = os.wait4(process.pid, 0)
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return usage.ru_utime + usage.ru_stime, peak, counts
-
-
 def compare(file):
-    ours = [str(Path(sys.executable).with_name("testguard")), "inspect", str(file), "--format", "json"]
-    rounds = [(measure(ours), measure([sys.executable, "-c", PEER, str(file)])) for _ in range(ROUNDS)]
-    best = [min(results, key=lambda result: result[0]) for results in zip(*rounds, strict=True)]
-    (cpu, memory, counts), (peer_cpu, peer_memory, peer_counts) = best
-    if not peer_counts.items() <= counts.items():
-        sys.exit(f"the counts differ: {counts} and {peer_counts}")
-    print(f"  CPU    {cpu:6.2f} s   against {peer_cpu:6.2f} s:   {cpu / peer_cpu:.2f}")
-    print(f"  memory {memory:6.0f} MiB against {peer_memory:6.0f} MiB: {memory / peer_memory:.2f}")
-    return cpu <= peer_cpu and memory <= peer_memory / 2
+    rounds = [(gate(None, "inspect", file), measure([sys.executable, "-c", PEER, file])) for _ in range(ROUNDS)]
+    ours, peer = (min(costs, key=lambda cost: cost.cpu) for costs in zip(*rounds, strict=True))
+    if not peer.result["counts"].items() <= ours.result["counts"].items():
+        sys.exit(f"the counts differ: {ours.result['counts']} and {peer.result['counts']}")
+    memory = f"  memory: {ours.mebibytes:.0f} MiB over {peer.mebibytes:.0f} MiB"
+    return [
+        within(f"  CPU: {ours.cpu:.1f} s over {peer.cpu:.1f} s", ours.cpu / peer.cpu, 1.0),
+        within(memory, ours.mebibytes / peer.mebibytes, 0.5),
+    ]
 
 
 def main():
@@ -68,7 +58,7 @@ def main():
         for per_suite in (1000, cases):
             print(f"{cases:,} cases in suites of {per_suite:,}", flush=True)
             write_report(Path(folder, "junit.xml"), cases, per_suite)
-            met.append(compare(Path(folder, "junit.xml")))
+            met += compare(Path(folder, "junit.xml"))
     return 0 if all(met) else 1
 
 
