@@ -1,6 +1,7 @@
 """YAML from git objects, with the line of every key for error messages."""
 
 import difflib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
@@ -24,6 +26,8 @@ Model = TypeVar("Model", bound=BaseModel)
 
 _MERGE = "tag:yaml.org,2002:merge"
 _NULL = "tag:yaml.org,2002:null"
+# Text that was copied from a web page brings these.
+_NO_BREAK_SPACE = re.compile(rb"^[ -]*(?:[\w-]+:)?\xc2\xa0", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -54,10 +58,17 @@ class Document:
 def read_document(tree: Tree, path: str) -> Document:
     if tree.size(path) > MAX_PLAN_BYTES:
         raise GateError(Code.PLAN_INVALID, f"the file is larger than {MAX_PLAN_BYTES // 2**20} MiB", path=path, line=1)
+    source = tree.read(path) or b""
+    if space := _NO_BREAK_SPACE.search(source):
+        message = "this line has a no-break space where YAML needs a plain one"
+        raise GateError(Code.PLAN_INVALID, message, path=path, line=source.count(b"\n", 0, space.end()) + 1)
     yaml = YAML(typ="safe", pure=True)
     yaml.max_depth = MAX_PLAN_DEPTH
     try:
-        root = yaml.compose(tree.read(path))
+        root = yaml.compose(source)
+    except MaxDepthExceededError as error:
+        message = f"the file is nested more than {MAX_PLAN_DEPTH} levels deep"
+        raise GateError(Code.PLAN_INVALID, message, path=path, line=error.problem_mark.line + 1) from error
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]

@@ -52,6 +52,8 @@ def test_a_plan_as_people_type_it_is_the_same_plan(typed):
         (START + "    directory: missing\n", 5, "no folder"),
         (START + "    runner: jest\n", 5, "given twice"),
         (START + "\ttimeout: 5\n", 5, "tab"),
+        (START + "    timeout:\xa05\n", 5, "no-break space"),
+        (START + "\xa0\xa0\xa0\xa0timeout: 5\n", 5, "no-break space"),
         (START.replace("pytest", "nose"), 4, "'pytest'"),
         (START.replace("pytest", "junit"), 3, "needs this key"),
         (START.replace("1", "2"), 1, "version 1, not 2"),
