@@ -36,9 +36,14 @@ def make_copy(repository: Repository, tree: GitTree, copy: Path) -> None:
     _fill_large_files(repository.git_dir / "lfs/objects", tree, copy)
 
 
+def empty_submodules(checkout: Path, tree: GitTree) -> list[str]:
+    return [path for path in tree.submodules if not (checkout / path / ".git").exists()]
+
+
 def _fill_submodules(checkout: Path, tree: GitTree, copy: Path, index: Path) -> None:
+    empty = empty_submodules(checkout, tree)
     for path, commit in tree.submodules.items():
-        if not (checkout / path / ".git").exists():
+        if path in empty:
             continue
         git = Git(checkout / path).using(GIT_INDEX_FILE=index)
         if git.attempt("read-tree", commit).returncode:

@@ -13,7 +13,7 @@ from typing import Literal
 from pydantic import Field
 
 from testguard.execution.ignored import split_ignored
-from testguard.git.copies import make_copy
+from testguard.git.copies import empty_submodules, make_copy
 from testguard.git.repository import Repository, open_repository
 from testguard.git.tree import GitTree
 from testguard.git.worktree import ignored_paths
@@ -114,10 +114,14 @@ def _project(path: Path, base: str | None) -> Iterator[Check]:
         with open_repository(path) as repository:
             inside = True
             base = base or repository.default_base()
-            tree = repository.tree(repository.resolve(base))
-            plan = base_plan(tree)
+            tree, work = repository.tree(repository.resolve(base)), repository.working_tree()
             origin = f"{PLAN_PATH} on {base} loads" if PLAN_PATH in tree.paths else f"derived from the files of {base}"
+            if PLAN_PATH not in tree.paths and PLAN_PATH in work.paths:
+                # Straight after `init`, the question is whether the new plan can work.
+                tree, origin = work, f"your new {PLAN_PATH} loads; `check` uses it once it is on the base, {base}"
+            plan = base_plan(tree)
             yield Check(area="project", name="plan", status="ok", detail=origin)
+            yield from _submodules(repository.root, tree)
             for name, suite in plan.suites.items():
                 for environment in suite.environments or [None]:
                     job = str(Job(suite=name, environment=environment))
@@ -127,6 +131,13 @@ def _project(path: Path, base: str | None) -> Iterator[Check]:
         detail = f"{where}: {error}" if where else str(error)
         status: Literal["problem", "absent"] = "problem" if inside else "absent"
         yield Check(area="project", name="plan", status=status, detail=detail, help=error.finding.help)
+
+
+def _submodules(checkout: Path, tree: GitTree) -> Iterator[Check]:
+    for path in empty_submodules(checkout, tree):
+        detail = "this submodule is not checked out, so the tests will find it empty"
+        advice = f"run `git submodule update --init --recursive {path}`"
+        yield Check(area="project", name=path, status="absent", detail=detail, help=advice)
 
 
 def _suite(name: str, suite: Suite, plan: Plan, repository: Repository, tree: GitTree) -> Check:

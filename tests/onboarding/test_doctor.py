@@ -52,3 +52,21 @@ def test_outside_a_repository_only_the_machine_counts(tmp_path):
 def test_missing_git_is_a_problem(tmp_path):
     (tmp_path / "path/git").unlink()
     assert [check.name for check in diagnose(tmp_path).checks if check.status == "problem"] == ["git"]
+
+
+@pytest.mark.parametrize(("command", "problems"), [("sh", 0), ("no-such-tool", 1)])
+def test_a_first_plan_is_examined_before_it_is_merged(project, command, problems):
+    project.commit({"README.md": ""})
+    project.write({".testguard.yml": plan(SUITE | {"command": [command]})})
+    found = diagnose(project.path)
+    assert found.problems == problems
+    assert "once it is on the base, main" in next(check.detail for check in found.checks if check.name == "plan")
+
+
+def test_a_submodule_that_is_not_checked_out_is_named(project):
+    commit = project.commit({".testguard.yml": plan(SUITE)})
+    (project.path / "samples").mkdir()
+    project.git("update-index", "--add", "--cacheinfo", f"160000,{commit},samples")
+    project.commit({})
+    [check] = [check for check in diagnose(project.path).checks if check.name == "samples"]
+    assert (check.status, check.help) == ("absent", "run `git submodule update --init --recursive samples`")
