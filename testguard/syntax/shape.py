@@ -111,6 +111,7 @@ class Op:
     objects     object (classes...): a fresh holder of fields with those classes' methods: `self`, `this`
                 super (object): the same, without the methods of the class that the code is in
                 given (Const name): an object that the runner hands to the test, such as a temporary folder
+                double (function): a mock that does what the function does, and whose record global calls may clear
     control     await (value), yield (value): see `Function.deferred`
 
     Say that one assertion implies another by lowering it to a conjunction: `toHaveBeenCalledWith(x)` is
@@ -155,6 +156,8 @@ class Class:
     bases: tuple[Expr, ...]
     members: Lazy[Body]
     open_scope: bool = False
+    components: tuple[str, ...] = ()
+    """For a value class: the methods that return its constructor's arguments, which equal instances agree on."""
 
 
 @dataclass(slots=True)

@@ -81,7 +81,8 @@ class Calls(Operations, ABC):
             return self._await(self.run(value.closure, value.scope, dropped=dropped), dropped)
         if value.term.op == "list" and (items := self.items_of(value)) is not None:
             return self.collect("list", [self._await(item, dropped) for item in items])
-        if value.term.literal:
+        call = value.term.args[0] if value.term.op == "after" else value.term
+        if value.term.literal or (call.op == "call" and call.args[0].value == "await"):
             return value
         return self.call_out(Callee(Value(Term("await")), "await", value), Arguments(), dropped)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from testguard.changes.symbolic.calls import OWNER, Arguments, Callee, Calls
-from testguard.changes.symbolic.folding import as_condition, text_method, truth
+from testguard.changes.symbolic.folding import as_condition, text_method, truth, without_new_methods
 from testguard.changes.symbolic.operations import constant
 from testguard.changes.symbolic.program import covers
 from testguard.changes.symbolic.terms import CONTAINERS, MAPPINGS, NONE, TRUE, Term, const, string
@@ -243,13 +243,16 @@ class Expressions(Calls, ABC):
             if self.frame.on_yield:
                 self.frame.on_yield(operands[0] if operands else NOTHING)
             return NOTHING
-        if node.name in ("object", "super", "given", "file"):
+        if node.name in ("object", "super", "given", "file", "double"):
             return self._object(node.name, operands, scope)
         return self.apply(f"open {node.name}" if is_open else node.name, operands, dropped=dropped)
 
     def _object(self, op: str, operands: Sequence[Value], scope: Scope) -> Value:
         if op == "file":
             return Value(Term("file", value=operands[0].term.value))
+        if op == "double":
+            seen = self.observe(operands[0])
+            return fresh(seen.term, seen.reads | {WORLD}, seen.writes)
         if op == "given":
             return fresh(Term("given", *(operand.term for operand in operands)))
         if op == "object":
@@ -303,13 +306,18 @@ class Expressions(Calls, ABC):
                 isinstance(key_node, shape.Op) or node.name == "record"
             )
             key, value = self.observe(self.evaluate(key_node, scope)), self.evaluate(value_node, scope)
+            if node.name == "record" and (renamed := self.program.renames.names.get(string(key.term) or "")):
+                key = constant(renamed)
             if is_spread and (other := self.known(value)) and other.term.op in MAPPINGS:
                 entries.update({k.term: (k, v) for k, v in zip(other.items[::2], other.items[1::2], strict=True)})
             else:
                 entries[key.term if key.term.literal and not is_spread else const(len(entries) + 0.5)] = key, value
                 is_open |= is_spread
         items = [part for pair in entries.values() for part in pair]
-        return self.operate(f"open {node.name}" if is_open else node.name, items)
+        whole = self.operate(f"open {node.name}" if is_open else node.name, items)
+        if whole.term.op == "record":
+            whole.term = without_new_methods(whole.term, lambda name: self.program.is_new_member(scope.path, name))
+        return whole
 
     # Assignment
 

@@ -196,6 +196,13 @@ def entries(mapping: Term) -> dict[Term, Term]:
     return dict(zip(mapping.args[::2], mapping.args[1::2], strict=True))
 
 
+def without_new_methods(record: Term, is_new: Callable[[str], bool]) -> Term:
+    """A fake is still the same fake when it gains a method that no old test can have relied on."""
+    kept = [pair for pair in entries(record).items() if pair[1].op != "function" or not is_new(str(pair[0].value))]
+    is_shorter = 0 < 2 * len(kept) < len(record.args)
+    return Term("record", *(part for pair in kept for part in pair)) if is_shorter else record
+
+
 def _order(op: str, left: Term, right: Term) -> Term | None:
     if left.op == "abs" and left.args[0].op == "-" and len(operands := left.args[0].args) == 2:
         actual, expected = operands if not operands[0].literal else operands[::-1]
@@ -254,6 +261,16 @@ def _variant_part(_: str, variant: Term, *position: Term) -> Term | None:
     return variant.args[index] if variant.op == "variant" and index < len(variant.args) else None
 
 
+def _keys(_: str, mapping: Term) -> Term | None:
+    return Term("list", *mapping.args[::2]) if mapping.op in MAPPINGS else None
+
+
+def _type_name(_: str, value: Term) -> Term | None:
+    names = {bool: "boolean", int: "number", float: "number", str: "string"}
+    name = names.get(type(value.value)) if value.op == "const" else "object" if value.op in CONTAINERS else None
+    return const(name) if name else None
+
+
 def _length(_: str, container: Term) -> Term | None:
     if container.op not in CONTAINERS:
         return None
@@ -301,6 +318,8 @@ _RULES: dict[str, tuple[int | None, Callable[..., Term | None]]] = {
     "matches": (2, _search),
     "index": (2, _index),
     "len": (1, _length),
+    "keys": (1, _keys),
+    "typeof": (1, _type_name),
     "tag": (1, _variant_part),
     "payload": (2, _variant_part),
     "str": (1, _text),

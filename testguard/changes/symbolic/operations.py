@@ -92,6 +92,8 @@ class Operations(Machine, ABC):
             result.term = build(op, *(self._unknown(operand) for operand in seen))
         else:
             result.term = build(op, *terms)
+        if op == "==" and len(seen) == 2 and (agreed := [*self._components(*seen), *self._components(*seen[::-1])]):
+            result.term = build("and", result.term, *agreed)
         if op == "+" and any(isinstance(operand, Collection | Joined) for operand in operands):
             return Joined(result.term, result.reads, result.writes, result.views, result.born, pieces=operands)
         if op in ("open list", "open tuple", "spread"):
@@ -101,6 +103,14 @@ class Operations(Machine, ABC):
             ]
             return Joined(result.term, result.reads, result.writes, result.views, result.born, pieces=pieces)
         return result
+
+    def _components(self, actual: Value, expected: Value) -> list[Term]:
+        """List what being equal to a freshly made instance of a value class says about each component."""
+        names = getattr(expected.kind.node, "components", ()) if expected.kind and self.checking else ()
+        if expected.term.op != "call" or len(names) != len(expected.term.args) - 1:
+            return []
+        getters = (self.in_world(Term("call", Term("attr", actual.term, value=name))) for name in names)
+        return [build("==", getter, value) for getter, value in zip(getters, expected.term.args[1:], strict=True)]
 
     def _in_dialect(self, op: str, terms: list[Term]) -> tuple[str, list[Term]]:
         if self.dialect.empty_is_true and op == "not" and terms[0].op in CONTAINERS:

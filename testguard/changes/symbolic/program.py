@@ -74,7 +74,9 @@ class Program:
 
     def _find(self, path: str, name: str) -> Found | None:
         home, renamed = self.renames.paths.get(path, path), self.renames.names.get(name, name)
-        found = self.product.find(home, name) or self.product.find(home, renamed)
+        found = self.product.find(home, name)
+        if renamed != name and not isinstance(found, Definition | shape.Source):
+            found = self.product.find(home, renamed) or found
         if found or not self.renames:
             return found
         if isinstance(submodule := self.reader.member(path, name), shape.Source):
