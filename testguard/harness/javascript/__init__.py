@@ -7,6 +7,7 @@ from testguard.harness.javascript.config import is_config_name
 from testguard.harness.javascript.layout import JavaScriptLayout
 from testguard.harness.javascript.options import changed_config
 from testguard.harness.javascript.packaging import changed_packaging
+from testguard.harness.javascript.resolution import own_environments, shadowed_modules
 from testguard.harness.javascript.setup import changed_setup
 from testguard.harness.lines import new_exclusions
 from testguard.harness.package_scripts import changed_package_scripts
@@ -25,6 +26,8 @@ class JavaScriptHarness(Harness):
         changed_setup,
         changed_package_scripts,
         changed_packaging,
+        shadowed_modules,
+        own_environments,
         _changed_scripts,
         new_exclusions,
     )

@@ -28,6 +28,9 @@ _WRAPPER: Rules = {"distributionUrl": Rule("fetches the build tool from another 
 JUNIT_RULES: Rules = {
     r"junit\.jupiter\.(execution\.(parallel|timeout)|displayname|test(method|class)\.order|tempdir|params)\..*"
     r"|junit\.platform\.(output|reporting|stacktrace)\..*": FREE,
+    r"junit\.jupiter\.testinstance\..*": Rule(
+        "lets the tests of a class share their fields", lambda _, new: str(new).lower() != "per_class"
+    ),
     r"junit\.jupiter\.extensions\.autodetection\..*": Rule(
         "applies extensions to every test, which can swallow failures", is_off
     ),

@@ -11,6 +11,9 @@ from testguard.syntax.shape import Body, Const, Expr, Name, Op
 NOWHERE = shape.Span("", 0, "")
 TRUE, FALSE, NONE, ZERO = Const(True), Const(False), Const(None), Const(0)
 
+CAST = "<cast>"
+"""The method that a narrowing cast is lowered to, so that one of a constant can be left out."""
+
 Formula = Callable[..., Expr]
 """Builds an expression from those of its operands."""
 Recipe = Callable[..., Expr | Body]
@@ -103,3 +106,9 @@ def assertion(formula: Formula, finish: Callable[..., Body] = check, *, deferred
 
 def each(items: Expr, action: Expr) -> Body:
     return (shape.For(NOWHERE, Name("<item>"), items, do(call(action, Name("<item>")))),)
+
+
+CASTS: dict[str, Recipe] = {
+    f"const.{CAST}": lambda value, _kind: value,
+    f".{CAST}": lambda value, kind: op("cast", value, kind),
+}

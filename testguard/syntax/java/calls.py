@@ -51,7 +51,7 @@ class Calls(Expressions):
             is_condition = len(values) == 2 and self._is_text(given[0]) and given[1].type != "method_invocation"
             test = function(lambda actual: actual if is_condition else matches(actual, values[-1]))
             return call(self.callee(node), values[-1 if is_condition else -2], test)
-        if name == "assertAll" and given and self._is_text(given[0]):
+        if name == "assertAll" and given and given[0].type != "lambda_expression" and self._is_text(given[0]):
             values = values[1:]
         if name == "asList" and len(given) == 1 and given[0].type == "array_creation_expression":
             return values[0]
@@ -107,7 +107,9 @@ class Calls(Expressions):
             return None
         subject = self._subject(start, rest)
         for link in rest:
-            subject = call(Attr(self.callee(start), word(link, "name")), subject, *self.expressions(arguments(link)))
+            name, given = word(link, "name"), arguments(link)
+            name = "isCloseTo" if name == "isEqualTo" and len(given) == 2 else name
+            subject = call(Attr(self.callee(start), name), subject, *self.expressions(given))
         return subject
 
     def _subject(self, start: Node, rest: list[Node]) -> Expr:

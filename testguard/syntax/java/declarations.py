@@ -1,5 +1,6 @@
 """Imports, classes and their members."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -8,14 +9,15 @@ from tree_sitter import Node
 
 from testguard.syntax import shape
 from testguard.syntax.braces.lowering import child_of, field, parts, text_before, word
-from testguard.syntax.braces.notation import NONE, NOWHERE, call, equal, function, op, record, returns
+from testguard.syntax.braces.notation import NONE, NOWHERE, call, do, equal, function, op, record, returns
 from testguard.syntax.java.calls import arguments
 from testguard.syntax.java.classpath import TYPES, Type
 from testguard.syntax.java.expressions import parameters
 from testguard.syntax.java.statements import Statements
 from testguard.syntax.parsing import text
-from testguard.syntax.shape import Body, Const, Expr, External, Name
+from testguard.syntax.shape import Attr, Body, Const, Expr, External, Name
 
+_NEW = "<new>"
 FIELDS = ("field_declaration", "constant_declaration")
 METHODS = ("method_declaration", "constructor_declaration", "compact_constructor_declaration")
 TEST_ANNOTATIONS = frozenset({"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory"})
@@ -62,7 +64,9 @@ class Declarations(Statements):
                 (*parts(field(node, "superclass")), *parts(child_of(field(node, "interfaces"), "type_list")))
             )
             inherited = tuple(shape.ImportAll(NOWHERE, base) for base in bases)
-            return shape.Class(kind.name, bases, cache(lambda: inherited + self.members(helpers)), open_scope=True)
+            maker = (shape.Define(at, _NEW, partial(self._maker, kind)),) if _is_builder(kind) else ()
+            declared = cache(lambda: inherited + maker + self.members(helpers))
+            return shape.Class(kind.name, bases, declared, open_scope=True, components=_components(kind))
 
         helpers = [each for each in kind.members if TEST_ANNOTATIONS.isdisjoint(annotations(each))]
         at = self.span(node)._replace(text="\n".join((text_before(node, field(node, "body")), *map(text, helpers))))
@@ -75,7 +79,22 @@ class Declarations(Statements):
         if body := child_of(node, "class_body"):
             return call(shape.Class("", (kind,), cache(lambda: self.members(parts(body))), open_scope=True), *given)
         names = self.plain_records.get(word(node, "type"))
-        return record(dict(zip(names, given, strict=False))) if names else call(kind, *given)
+        if names:
+            return record(dict(zip(names, given, strict=False)))
+        declared = self.classes.find(self.path, word(node, "type").partition("<")[0])
+        return call(Attr(kind, _NEW) if declared and _is_builder(declared) else kind, *given)
+
+    def _maker(self, kind: Type) -> Expr:
+        """Make an instance of a builder, whose fields are as transparent as variables."""
+        own = [each for each in kind.members if not has_modifier(each, "static") and each.type not in TYPES]
+        this, instance = Name("this"), shape.Class(kind.name, (), cache(lambda: self.members(own)), open_scope=True)
+
+        def recipe(*given: Expr) -> Body:
+            has_constructor = any(each.type == "constructor_declaration" for each in own)
+            constructed = do(call(Attr(this, "constructor"), op("*", *given))) if has_constructor else ()
+            return (shape.Assign(NOWHERE, this, instance), *constructed, *returns(this))
+
+        return function(recipe)
 
     def members(self, nodes: Sequence[Node]) -> Body:
         """Lower a class that is not being run as a test. What it initialises waits until it is used."""
@@ -127,6 +146,20 @@ class Declarations(Statements):
     def annotation(self, node: Node) -> Expr:
         settings = {key: value for key, value in self.settings(node).items() if key != "disabledReason"}
         return op("annotation", Const(word(node, "name").rpartition(".")[2]), record(settings))
+
+
+def _is_builder(kind: Type) -> bool:
+    """A builder of the test code. With no supertype, it cannot be called by the product."""
+    is_class = kind.node.type == "class_declaration" and not kind.supertypes
+    return is_class and "src/test/" in kind.path and "return this;" in text(kind.node)
+
+
+def _components(kind: Type) -> tuple[str, ...]:
+    """Name the components of a record that neither alters them nor has its own idea of equality."""
+    names = tuple(word(each, "name") for each in parameters(kind.node))
+    written = " ".join(text(each) for each in kind.members if each.type.endswith("constructor_declaration"))
+    is_custom = any(word(each, "name") in ("equals", *names) for each in kind.members)
+    return () if is_custom or re.search(r"[^=!<>]=[^=]|this\(", written) else names
 
 
 def overloaded(methods: Sequence[Method], prefix: str = "") -> Body:

@@ -9,14 +9,14 @@ from tree_sitter import Node
 from testguard.syntax import shape
 from testguard.syntax.braces.literals import number, unescape
 from testguard.syntax.braces.lowering import CLike, child_of, field, parts, word
-from testguard.syntax.braces.notation import NONE, call, function, op
+from testguard.syntax.braces.notation import CAST, NONE, call, function, op
 from testguard.syntax.java.classpath import ClassPath, Unit
 from testguard.syntax.parsing import text
 from testguard.syntax.shape import Attr, Body, Const, Expr, Name, Op
 
 _OPERATORS = {"&&": "and", "||": "or"}
 _UNARY = {"!": "not", "-": "neg"}
-_FULL_NAME = re.compile(r"(?:[a-z]\w*\.){2,}[A-Z]\w*")
+_FULL_NAME = re.compile(r"(?:[a-z]\w*\.)+[A-Z]\w*")
 
 
 class Expressions(CLike):
@@ -92,15 +92,20 @@ class Expressions(CLike):
     expr_this = expr_super = expr_type_identifier
     expr_generic_type = expr_class_literal = CLike.inner
 
+    def _full_name(self, name: str) -> Expr | None:
+        """`a.B` is a field of a variable, unless the repository has such a class."""
+        found = self.classes.qualified(self.path, name) if _FULL_NAME.fullmatch(name) else None
+        return found if name.count(".") > 1 or isinstance(found, Attr) else None
+
     def expr_scoped_type_identifier(self, node: Node) -> Expr:
-        if _FULL_NAME.fullmatch(text(node)):
-            return self.classes.qualified(self.path, text(node))
+        if full := self._full_name(text(node)):
+            return full
         return Attr(self.inner(node), text(parts(node)[-1]))
 
     def expr_field_access(self, node: Node) -> Expr:
         owner, name = field(node, "object"), word(node, "field")
-        if _FULL_NAME.fullmatch(text(node)):
-            return self.classes.qualified(self.path, text(node))
+        if full := self._full_name(text(node)):
+            return full
         if word(node, "object") == "this":
             return Name(self.variable(name))
         if name in ("TRUE", "FALSE") and word(node, "object") == "Boolean":
@@ -114,8 +119,8 @@ class Expressions(CLike):
 
     def expr_cast_expression(self, node: Node) -> Expr:
         value, kind = self.expression(field(node, "value")), word(node, "type")
-        may_lose = kind in ("byte", "short", "int", "long", "float") and not isinstance(value, Const | Name)
-        return op("cast", value, Const(kind)) if may_lose else value
+        may_lose = kind in ("byte", "short", "int", "long", "float")
+        return call(Attr(value, CAST), Const(kind)) if may_lose else value
 
     def expr_unary_expression(self, node: Node) -> Expr:
         sign = word(node, "operator")

@@ -104,10 +104,12 @@ def thrown(action: Expr, kind: Expr) -> Body:
 
 
 def fluent_model(name: str) -> shape.Function | None:
-    """`assertThat(a).hasSize(3)` is lowered to `assertThat.hasSize(a, 3)`, which returns what the next link is about."""
+    """`assertThat(a).hasSize(3)` is lowered to `assertThat.hasSize(a, 3)`, which returns the next link's subject."""
     match name.split("."):
-        case ["assertj", "within" | "offset" | "withPrecision"]:
+        case ["assertj" | "offsets", "within" | "offset" | "withPrecision"]:
             return function(lambda tolerance: tolerance)
+        case ["assertj", start] if start.startswith("assertThat"):
+            return function(lambda actual: actual)
         case ["assertj", "catchThrowable"]:
             return function(lambda action: thrown(action, NONE))
         case ["assertj", _, "thrownBy"]:

@@ -6,6 +6,7 @@ from functools import cache
 
 from testguard.syntax import shape
 from testguard.syntax.braces.notation import (
+    CASTS,
     FALSE,
     NONE,
     NOWHERE,
@@ -34,7 +35,10 @@ _LIBRARIES = {
     r"org\.junit\.Ass(?:ert|ume)|junit\.framework\.(?:Assert|TestCase)|org\.testng\.AssertJUnit": "junit4",
     r"org\.testng\.Assert": "testng",
     r"org\.assertj\.core\.api\.(?:Assertions\w*|BDDAssertions)|com\.google\.common\.truth\.Truth8?": "assertj",
-    r"org\.hamcrest\.[\w.]*[A-Z]\w+": "hamcrest",
+    r"org\.hamcrest\.MatcherAssert": "hamcrest",
+    r"org\.hamcrest\.[\w.]*[A-Z]\w+": "matchers",
+    r"org\.assertj\.core\.data\.Offset": "offsets",
+    r"org\.junit\.jupiter\.api\.Dynamic(?:Test|Container)": "dynamic",
     r"org\.mockito\.(?:Mockito|BDDMockito|ArgumentMatchers)": "mockito",
     r"org\.junit\.jupiter\.params\.provider\.Arguments": "Arguments",
 }
@@ -139,6 +143,11 @@ def _assume(condition: Expr) -> Body:
     return skip_if(NOWHERE, negation(condition))
 
 
+def run_dynamic(tests: Expr) -> Body:
+    """Run what a `@TestFactory` returns. A dynamic test is lowered to its code."""
+    return (shape.For(NOWHERE, Name("<test>"), tests, do(call(Name("<test>"))), table=True),)
+
+
 def _throws_exactly(kind: Expr, action: Expr, *_: Expr) -> Body:
     *attempt, result = thrown(action, kind)
     return (*attempt, *check(op("exactly", Name("<error>"), kind)), result)
@@ -167,6 +176,8 @@ _FUNCTIONS: dict[str, Recipe] = {
     "junit5.assertInstanceOf": lambda kind, value, *_: check(op("isinstance", value, kind)) + returns(value),
     "junit5.assertAll": lambda *actions: each(actions[0], function(lambda action: call(action))),
     "junit5.assumingThat": lambda condition, action: (shape.If(NOWHERE, condition, do(call(action))),),
+    "dynamic.dynamicTest": lambda _title, action: action,
+    "dynamic.dynamicContainer": lambda _title, tests: function(lambda: run_dynamic(tests)),
     "junit5.abort": lambda *_: (shape.Skip(NOWHERE),),
     "java.String.format": lambda template, *values: op("format", template, *values),
     "java.ArrayList": lambda items=op("list"): op("as list", items),  # noqa: B008 (a default of the model)
@@ -174,6 +185,7 @@ _FUNCTIONS: dict[str, Recipe] = {
     "java.Optional.empty": lambda: op("variant", FALSE),
 }
 _METHODS: dict[str, Recipe] = {
+    **CASTS,
     **dict.fromkeys(("list.stream", "list.toList", "list.iterator", "range.boxed"), _same),
     **dict.fromkeys(("list.get", "dict.get"), lambda whole, key: op("index", whole, key)),
     **dict.fromkeys(("list.map", "range.mapToObj"), lambda items, action: op("map", action, items)),
@@ -192,10 +204,8 @@ def model(name: str) -> shape.Function | None:
     if name in _METHODS:
         return method(_METHODS[name])
     owner, is_component, component = name.partition(".component ")
-    if is_component and owner in (
-        "record",
-        "",
-    ):  # The reader cannot tell whether the object is the record that has such a component.
+    # The reader cannot tell whether the object is the record that has such a component.
+    if is_component and owner in ("record", ""):
         return method(lambda it: shape.Attr(it, component) if owner == "record" else call(shape.Attr(it, component)))
     found = _JUNIT.fullmatch(name)
     if found and found[3] in _UNARY | _BINARY:

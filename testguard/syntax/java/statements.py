@@ -51,7 +51,8 @@ class Statements(Calls):
         )
 
     def stmt_assert_statement(self, node: Node) -> Body:
-        return (shape.Check(self.span(node), self.inner(node)),)
+        at = self.span(node)
+        return (shape.If(at, op("assertions enabled"), (shape.Check(at, self.inner(node)),)),)
 
     def stmt_throw_statement(self, node: Node) -> Body:
         aborts = re.match(r"throw\s+new\s+[\w.]*(Skip|TestAborted|AssumptionViolated)Exception", text(node))

@@ -28,6 +28,7 @@ from testguard.syntax.java.declarations import (
     signature,
 )
 from testguard.syntax.java.expressions import parameters
+from testguard.syntax.java.library import run_dynamic
 from testguard.syntax.parsing import text
 from testguard.syntax.shape import Body, Const, Expr, External, Name
 
@@ -70,6 +71,8 @@ class Suites:
         if node.type != "method_declaration" or has_modifier(node, "private", "static", "abstract"):
             return False
         marks = annotations(node)
+        if "Test" in marks and word(node, "type") != "void":
+            return False
         if not TEST_ANNOTATIONS.isdisjoint(marks) or any(self._is_composed_test(kind.path, name) for name in marks):
             return True
         is_plain = has_modifier(node, "public") and word(node, "type") == "void" and not marks
@@ -193,10 +196,8 @@ class Suites:
                 for each in lowering.fields(node):
                     yield shape.Assign(each.at, Name(each.name), each.value())
                     if (
-                        ("Rule" in annotations(node)
-                        and "ExpectedException" not in each.at.text)
-                        or "RegisterExtension" in annotations(node)
-                    ):
+                        "Rule" in annotations(node) and "ExpectedException" not in each.at.text
+                    ) or "RegisterExtension" in annotations(node):
                         yield shape.Do(each.at, call(External("framework.extend"), op("str", Name(each.name))))
             elif node.type in (*TYPES, "block", "static_initializer"):
                 yield from lowering.statement(child_of(node, "block") if node.type == "static_initializer" else node)
@@ -224,7 +225,7 @@ def _invocation(method: Method, *, has_rows: bool) -> Body:
             else [item(_ROW, n) for n in range(len(declared))]
         )
     result = call(lowering.function(node), *given)
-    body: Body = (shape.Do(at, call(External("framework.run"), result) if "TestFactory" in marks else result),)
+    body = run_dynamic(result) if "TestFactory" in marks else (shape.Do(at, result),)
     if expected := settings.get("expected") or settings.get("expectedExceptions"):
         pattern = settings.get("expectedExceptionsMessageRegExp")
         message = (

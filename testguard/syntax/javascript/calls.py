@@ -8,8 +8,9 @@ from tree_sitter import Node
 
 from testguard.syntax import shape
 from testguard.syntax.braces.lowering import ancestors, field, parts, word
-from testguard.syntax.braces.notation import call, function, op
+from testguard.syntax.braces.notation import NONE, call, check, function, op
 from testguard.syntax.javascript.expressions import Expressions, parameters
+from testguard.syntax.javascript.library import RUNNERS, handled
 from testguard.syntax.javascript.matchers import (
     CHAI_PROPERTIES,
     MODIFIERS,
@@ -29,6 +30,7 @@ _EXPECT = re.compile(r"(?:\w+\.)?(expect)(?:\.(soft|poll|element))?")
 _MODULE_FUNCTIONS = re.compile(
     r"(?:jest|vi)\.(?:(?:do)?(?:[uU]n)?[mM]ock|unstable_mockModule|(requireActual|importActual))"
 )
+_RESETS = re.compile(r"(?:jest|vi)\.(?:(?:clear|reset|restore|unstub)All\w+|useRealTimers)|\w+\.mockClear")
 _COUNTS_ASSERTIONS = re.compile(rb"expect\s*\.\s*(?:assertions|hasAssertions)\s*\(")
 _CERTAIN_CALLERS = re.compile(r"\.\s*(?:then|catch|forEach)$")
 
@@ -46,7 +48,8 @@ class Calls(Expressions):
         if callee is None or given is None or given.type == "template_string":
             return call(self.expression(callee), self.expression(given))
         if callee.type == "member_expression":
-            special = self._expectation(callee, node) or self._of_runner(callee, node) or self._of_object(callee, node)
+            special = self._expectation(callee, node) or self._of_runner(callee, node)
+            special = special or self._of_mock(callee, node) or self._of_object(callee, node)
             if special:
                 return special
         return call(self.expression(callee), *self.expressions(parts(given)))
@@ -70,7 +73,8 @@ class Calls(Expressions):
             actual, words = call(actual), ["resolves", *words]
         elif not {"resolves", "rejects"}.isdisjoint(words) and isinstance(actual, shape.Function):
             actual = call(actual)
-        matcher, given = words[-1], self.expressions(arguments(final)) if final else ()
+        matcher = words[-1]
+        given: Sequence[Expr] = self.expressions(arguments(final)) if final else ()
         if not MODIFIERS.issuperset(words[:-1]):
             matcher, given = from_chai(words, given)
         matcher, given = self._bound_matcher(matcher, given, final)
@@ -123,7 +127,9 @@ class Calls(Expressions):
             if specifier and (path := self.project.resolve(self.path, specifier)):
                 return call(self.expression(callee), shape.Source(path), *self.expressions(given[1:]))
         if re.fullmatch(r"(assert|strict)(\.strict)?\.(throws|rejects)", name) and given:
-            action, *expected = self.expressions(given[:2])
+            origin = self.project.declarations(self.root).get("assert")
+            is_chai = isinstance(origin, Imported) and origin.specifier in RUNNERS  # Node's takes a message third.
+            action, *expected = self.expressions(given[: 3 if is_chai else 2])
             action = call(action) if name.endswith("rejects") and isinstance(action, shape.Function) else action
             return call(self.expression(callee), action, *expected_error(expected))
         if name in ("expect.assertions", "expect.hasAssertions"):
@@ -134,6 +140,21 @@ class Calls(Expressions):
             return self.expression(field(callee, "object"))
         return None
 
+    def _of_mock(self, callee: Node, node: Node) -> Expr | None:
+        """Spell the ways of making a mock alike, and drop the tidying up between tests."""
+        if _RESETS.fullmatch(text(callee)) and _is_in_hook(node):
+            return NONE
+        made, name, given = field(callee, "object"), word(callee, "property"), arguments(node)
+        if made is None or not word(made, "function").endswith(".fn") or arguments(made) or len(given) > 1:
+            return None
+        value = self.expression(next(iter(given), None))
+        actions = {
+            "mockImplementation": value,
+            **dict.fromkeys(("mockReturnValue", "mockResolvedValue"), function(lambda: value)),
+            "mockRejectedValue": function(lambda: check(op("throw", value))),
+        }
+        return call(self.expression(field(made, "function")), actions[name]) if name in actions else None
+
     def _of_object(self, callee: Node, node: Node) -> Expr | None:
         """Pick the model that fits how a method is used, where one name has several."""
         name, given = word(callee, "property"), arguments(node)
@@ -143,6 +164,9 @@ class Calls(Expressions):
             name = f"{name} with index"
         elif name == "catch" and must_be_reached(given[0]):
             name = "catch for certain"
+        elif name == "catch" and node.parent and node.parent.type == "await_expression":
+            promise = self.expression(field(callee, "object"))
+            return call(function(lambda: handled(promise, self.expression(given[0])), deferred=True))
         else:
             return None
         return call(Attr(self.expression(field(callee, "object")), name), self.expression(given[0]))
@@ -165,6 +189,12 @@ def added_matchers(statement: Node) -> dict[str, Node]:
 
 def enclosing_function(node: Node) -> Node | None:
     return next((outer for outer in ancestors(node) if outer.type in FUNCTIONS), None)
+
+
+def _is_in_hook(node: Node) -> bool:
+    owner = enclosing_function(node)
+    registration = owner.parent.parent if owner and owner.parent else None
+    return word(registration, "function").endswith(("beforeEach", "beforeAll", "afterEach", "afterAll"))
 
 
 def must_be_reached(handler: Node) -> bool:

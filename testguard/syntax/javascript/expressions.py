@@ -178,7 +178,7 @@ class Expressions(CLike):
         return body + tuple(each for inner, piece in pieces for each in self.bind(at, inner, piece, declares=declares))
 
     def _fields(self, pattern: Node, whole: Expr) -> Iterator[tuple[Node | None, Expr]]:
-        taken = []
+        taken: list[Expr] = []
         for entry in parts(pattern):
             if entry.type == "rest_pattern":
                 yield parts(entry)[0], op("without", whole, *taken)
@@ -213,6 +213,8 @@ class Expressions(CLike):
                 if pattern.type != "identifier"
                 for statement in self.bind(self.span(pattern), pattern, parameter.target)
             )
+            rest = (parameter.target for parameter, _ in declared if parameter.kind == "rest")
+            unpacked = (*(shape.Assign(self.span(node), name, op("as list", name)) for name in rest), *unpacked)
             inner = field(node, "body")
             if inner is None or inner.type == "statement_block":
                 return unpacked + self.branch(inner)

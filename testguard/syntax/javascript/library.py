@@ -26,9 +26,9 @@ from testguard.syntax.braces.notation import (
     skip_if,
 )
 from testguard.syntax.javascript.matchers import ERROR, FORMULAS, THAT, matcher_model, raises
-from testguard.syntax.javascript.values import PATTERN, found_in, is_nullish, loosely_equal, regex
+from testguard.syntax.javascript.values import IS_SCALAR, PATTERN, found_in, is_nullish, loosely_equal, regex
 from testguard.syntax.reader import Dialect
-from testguard.syntax.shape import Body, Expr, External, Name
+from testguard.syntax.shape import Attr, Body, Expr, External, Name
 
 RUNNERS = frozenset(
     {"vitest", "@jest/globals", "@playwright/test", "playwright/test", "chai", "expect", "test", "bun:test"}
@@ -79,7 +79,7 @@ def package(specifier: str, name: str) -> Expr:
     return External(whole if is_whole else f"{whole}.{name}")
 
 
-def _handled(promise: Expr, handler: Expr) -> Body:
+def handled(promise: Expr, handler: Expr) -> Body:
     on_error = shape.Handler(None, ERROR, returns(call(handler, ERROR)))
     return (shape.Try(NOWHERE, returns(op("await", promise)), (on_error,)),)
 
@@ -106,6 +106,7 @@ _FUNCTIONS: dict[str, Recipe] = {
     **dict.fromkeys(("context.skip", "this.skip", "pending"), lambda when=TRUE, *_: skip_if(NOWHERE, when)),
     "context": lambda error=NONE: check(negation(error)),
     "test.step": lambda _title, action, *_: call(action),
+    "jest.fn": lambda action=function(lambda: NONE): op("double", action),  # noqa: B008 (a default of the model)
     "RegExp": lambda source: regex(source, ""),
     "Object.is": lambda a, b: op("is", a, b),
     "Number.isNaN": FORMULAS["toBeNaN"],
@@ -120,11 +121,12 @@ _METHODS: dict[str, Recipe] = {
     ".some": lambda items, action: op("any", op("map", action, items)),
     ".includes": lambda whole, part: op("in", part, whole),
     "record.test": lambda pattern, text: found_in(text, pattern),
+    "list.join": lambda items, separator: call(Attr(separator, "join"), items),
     "list.entries": lambda items: op("enumerate", items),
 }
 _PROMISE_METHODS: dict[str, Recipe] = {
     ".then": _then,
-    ".catch": _handled,
+    ".catch": handled,
     ".catch for certain": lambda promise, handler: (
         shape.Raises(NOWHERE, do(op("await", promise)), None, ERROR),
         *returns(call(handler, ERROR)),
@@ -132,6 +134,7 @@ _PROMISE_METHODS: dict[str, Recipe] = {
     ".finally": lambda promise, last: (shape.Try(NOWHERE, returns(op("await", promise)), finally_=do(call(last))),),
 }
 _PROPERTIES: dict[str, Recipe] = {
+    **dict.fromkeys((f"const.{IS_SCALAR}", f"concat.{IS_SCALAR}"), lambda _: TRUE),
     **dict.fromkeys((f"const.{PATTERN}", f"concat.{PATTERN}"), lambda text: op("escape", text)),
     **dict.fromkeys(("error.message", "raised.message"), lambda error: op("str", error)),
 }

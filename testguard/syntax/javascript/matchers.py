@@ -23,7 +23,7 @@ from testguard.syntax.braces.notation import (
     negation,
     op,
 )
-from testguard.syntax.javascript.values import NULL, UNDEFINED, found_in, is_nullish
+from testguard.syntax.javascript.values import IS_SCALAR, NULL, UNDEFINED, found_in, is_nullish
 from testguard.syntax.shape import Attr, Body, Call, Const, Expr, Name, Op
 from testguard.syntax.walk import dotted
 
@@ -158,7 +158,7 @@ def is_built_in(matcher: str) -> bool:
     return matcher in FORMULAS or matcher in _ALIASES or bool(_SPECIALISED.fullmatch(matcher))
 
 
-def from_chai(words: Sequence[str], given: tuple[Expr, ...]) -> tuple[str, tuple[Expr, ...]]:
+def from_chai(words: Sequence[str], given: Sequence[Expr]) -> tuple[str, Sequence[Expr]]:
     *flags, last = [word for word in words if word not in _CHAI_FILLERS] or [""]
     if flags == ["deep"] and _CHAI.get(last) == "toBe":
         return "toStrictEqual", given
@@ -169,7 +169,7 @@ def from_chai(words: Sequence[str], given: tuple[Expr, ...]) -> tuple[str, tuple
 
 def specialised(matcher: str, given: Sequence[Expr], stored: Formula | None = None) -> tuple[str, Sequence[Expr]]:
     """Restate a matcher whose meaning depends on how its arguments are written. `stored` tests for its snapshot."""
-    matcher, predicate = _ALIASES.get(matcher, matcher), None
+    matcher = _ALIASES.get(matcher, matcher)
     if matcher == "toThrow":
         return matcher, expected_error(given)
     if _SPECIALISED.fullmatch(matcher) and matcher.endswith("Snapshot"):
@@ -179,13 +179,13 @@ def specialised(matcher: str, given: Sequence[Expr], stored: Formula | None = No
             actual = op("masked", actual, *shapes) if shapes else actual
             return stored(actual) if stored else op("has snapshot", actual)
 
-        if matcher.startswith("toThrow"):
-            return "toThrow", (NONE, function(predicate))
-    elif matcher == "toHaveProperty" and given and isinstance(path := given[0], Const):
+        test = function(predicate)
+        return ("toThrow", (NONE, test)) if matcher.startswith("toThrow") else ("toSatisfy", [test])
+    if matcher == "toHaveProperty" and given and isinstance(path := given[0], Const):
         return "toSatisfy", [function(lambda actual: _has_property(actual, str(path.value), given[1:]))]
-    elif given and (matcher == "toMatchObject" or (matcher in ("toEqual", "toStrictEqual") and _is_loose(given[0]))):
+    if given and (matcher == "toMatchObject" or (matcher in ("toEqual", "toStrictEqual") and _is_loose(given[0]))):
         return "toSatisfy", [function(lambda actual: _fits(actual, given[0], partly=matcher == "toMatchObject"))]
-    return ("toSatisfy", [function(predicate)]) if predicate else (matcher, given)
+    return matcher, given
 
 
 def expected_error(given: Sequence[Expr]) -> tuple[Expr, Expr]:
@@ -245,7 +245,8 @@ def _fits(actual: Expr, expected: Expr, *, partly: bool) -> Expr:
             fitting = (_fits(item(actual, n), each, partly=partly) for n, each in enumerate(expected.args))
             return every([equal(op("len", actual), Const(len(expected.args))), *fitting])
     exact = equal(actual, expected)
-    return op("or", exact, op("has fields", actual, expected)) if partly and not isinstance(expected, Const) else exact
+    may_have_fields = negation(Attr(expected, IS_SCALAR))
+    return op("or", exact, op("and", may_have_fields, op("has fields", actual, expected))) if partly else exact
 
 
 def _is_spread(value: Expr) -> bool:

@@ -34,6 +34,7 @@ class Project:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self._aliases = cache(self._read_aliases)
+        self._manifest = cache(self._read_manifest)
         self.declarations = cache(_declarations)
         self.root = cache(self._parse)
 
@@ -41,8 +42,16 @@ class Project:
         """Find the file that an import names, by its relative path, the project's `paths`, or a customary alias."""
         folder, specifier = posixpath.dirname(importer), specifier.partition("?")[0]
         stems = [posixpath.join(folder, specifier)] if specifier.startswith(".") else self._aliased(folder, specifier)
-        candidates = (path for stem in stems for path in _candidates(posixpath.normpath(stem)))
+        candidates = (path for stem in stems for path in self._files(posixpath.normpath(stem)))
         return next((path for path in candidates if path in self.tree.paths), None)
+
+    def _files(self, stem: str) -> Iterator[str]:
+        yield from _candidates(stem)
+        if main := re.search(r'"main"\s*:\s*"([^"]+)"', self._manifest(stem)):
+            yield from _candidates(posixpath.normpath(posixpath.join(stem, main[1])))
+
+    def _read_manifest(self, folder: str) -> str:
+        return text_of(self.tree, posixpath.normpath(posixpath.join(folder, "package.json"))) or ""
 
     def _aliased(self, folder: str, specifier: str) -> Iterator[str]:
         homes = [folder, *map(str, PurePosixPath(folder).parents)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -20,18 +20,18 @@ _REGISTERS = re.compile(rb"(?<![\w.])(?:it|test|describe)(?:\.(?!step|skip\(\))\
 _MAX_HOPS = 8
 
 
-@dataclass(frozen=True)
-class Registrar:
+class Registrar(NamedTuple):
     kind: str
     """`test`, `group`, a hook, `runner` for the module that has them all, or `shared` for a function with tests."""
     skipped: Expr = FALSE
     only: bool = False
     rows: Node | None = None
     spreads_rows: bool = False
-    fixtures: frozenset[str] = frozenset()
+    fixtures: tuple[Node, ...] = ()
+    """The entries given to `extend`, from the first."""
 
     def skipped_if(self, condition: Expr) -> "Registrar":
-        return replace(self, skipped=condition if self.skipped == FALSE else op("or", self.skipped, condition))
+        return self._replace(skipped=condition if self.skipped == FALSE else op("or", self.skipped, condition))
 
 
 GLOBALS = {
@@ -69,7 +69,7 @@ class Registrars:
             if then and otherwise:
                 holds = self._lower(condition)
                 skipped = op("or", op("and", holds, then.skipped), op("and", negation(holds), otherwise.skipped))
-                return replace(then, skipped=skipped, only=then.only or otherwise.only)
+                return then._replace(skipped=skipped, only=then.only or otherwise.only)
         return None
 
     def _declared(self, path: str, declared: Node | Imported, hops: int) -> Registrar | None:
@@ -92,12 +92,11 @@ class Registrars:
         given = field(node, "arguments")
         first = given if given and given.type == "template_string" else next(iter(arguments(node)), None)
         if name in ("each", "for"):
-            return replace(owner, rows=first, spreads_rows=name == "each")
+            return owner._replace(rows=first, spreads_rows=name == "each")
         if name in ("skipIf", "runIf"):
             return owner.skipped_if(self._lower(first) if name == "skipIf" else negation(self._lower(first)))
         if name == "extend":
-            names = {word(entry, "key") or word(entry, "name") for entry in parts(first)}
-            return replace(owner, fixtures=owner.fixtures | names)
+            return owner._replace(fixtures=(*owner.fixtures, *parts(first)))
         return None
 
     def shares_tests(self, path: str, callee: Node | None) -> bool:
@@ -117,9 +116,9 @@ def _modified(owner: Registrar, name: str) -> Registrar | None:
     if owner.kind == "runner":
         return GLOBALS.get(name)
     if name in _SKIPS:
-        return replace(owner, skipped=TRUE)
+        return owner._replace(skipped=TRUE)
     if name == "only":
-        return replace(owner, only=True)
+        return owner._replace(only=True)
     if name in (*HOOKS, "describe"):
-        return replace(owner, kind=GLOBALS[name].kind)
+        return owner._replace(kind=GLOBALS[name].kind)
     return owner if name in _NEUTRAL else None

@@ -30,8 +30,9 @@ class Statements(Calls):
         if name and name.type == "identifier" and value and unwrapped(value).type in FUNCTIONS:
             return (shape.Define(at, text(name), cache(lambda: self.expression(value))),)
         specifier = required(value)
-        if name and specifier and all(entry.type.startswith("shorthand") for entry in parts(name)) and parts(name):
-            return tuple(shape.Assign(at, Name(text(each)), self.module(specifier, text(each))) for each in parts(name))
+        taken = [(word(each, "value") or text(each), word(each, "key") or text(each)) for each in parts(name)]
+        if specifier and taken and all(local.isidentifier() and key.isidentifier() for local, key in taken):
+            return tuple(shape.Assign(at, Name(local), self.module(specifier, key)) for local, key in taken)
         return self.bind(at, name, self.expression(value))
 
     def stmt_function_declaration(self, node: Node) -> Body:

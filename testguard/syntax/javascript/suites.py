@@ -11,19 +11,18 @@ from testguard.syntax.braces.lowering import field, parts, word
 from testguard.syntax.braces.notation import FALSE, NONE, call, item, negation, nested, op, record, skip_if
 from testguard.syntax.javascript import snapshots
 from testguard.syntax.javascript.expressions import parameters, pattern_of
+from testguard.syntax.javascript.fixtures import Fixtures
 from testguard.syntax.javascript.outline import Level, Outline
-from testguard.syntax.javascript.project import FUNCTIONS, Project, arguments, unwrapped
+from testguard.syntax.javascript.project import FUNCTIONS, Imported, Project, arguments, unwrapped
 from testguard.syntax.javascript.registrars import GLOBALS, HOOKS, Registrars
-from testguard.syntax.javascript.statements import Statements
 from testguard.syntax.parsing import text
-from testguard.syntax.shape import Attr, Body, Const, Expr, External, Name
+from testguard.syntax.shape import Body, Const, Expr, External, Name
 
 _ROW = Name("<row>")
 _FIRST_NAME = re.compile(r"\w*")
-_CONTEXT_MEMBERS = {"expect": "expect", "skip": "context.skip", "task": "context.task"}
 
 
-class Suites(Statements):
+class Suites(Fixtures):
     def __init__(self, path: str, root: Node, project: Project) -> None:
         super().__init__(path, root, project)
         self._registrars = Registrars(project, self.expression)
@@ -55,7 +54,7 @@ class Suites(Statements):
         """Within a function, tests are registered when it is called: run them there, each as a case of its own."""
         callee = word(node, "function")
         if callee.endswith(".extend") and self._registrars.of(self.path, node):
-            return self._fixtures(node)
+            return self.fixtures(node)
         first = _FIRST_NAME.match(callee)
         if first and first[0] in GLOBALS and first[0] not in HOOKS:
             outline = Outline(self.path, self.project, self._registrars)
@@ -64,16 +63,6 @@ class Suites(Statements):
                 programs = (self._program(test, ()) for test in outline.tests)
                 return shape.Block(tuple(shape.For(self.span(node), _ROW, once, body, table=True) for body in programs))
         return super().expr_call_expression(node)
-
-    def _fixtures(self, node: Node) -> Expr:
-        def define(entry: Node) -> shape.Define:
-            return shape.Define(
-                self.span(entry), word(entry, "key") or word(entry, "name"), lambda: self.entry(entry)[1]
-            )
-
-        entries = [entry for given in arguments(node) for entry in parts(given)]
-        base = self.expression(field(field(node, "function"), "object"))
-        return shape.Class("fixtures", (base,), cache(lambda: tuple(map(define, entries))))
 
     # Programs
 
@@ -86,10 +75,10 @@ class Suites(Statements):
                 for _, _, hook in (
                     each for each in (hooks if kind.startswith("before") else hooks[::-1]) if each[0] == kind
                 ):
-                    yield shape.Do(self.span(hook), op("await", call(_name_of(hook), self._context(test, hook, 0))))
+                    yield shape.Do(self.span(hook), op("await", call(_name_of(hook), self.context(test, hook, 0))))
 
         subject = shape.Subject(at, (shape.Do(at, op("await", self._invocation(test))), *last))
-        body: Body = (*run("beforeAll", "beforeEach"), subject, *run("afterEach", "afterAll"))
+        body = self.with_fixtures(test, (*run("beforeAll", "beforeEach"), subject, *run("afterEach", "afterAll")))
         for level in reversed(test.line):
             declared = self.statements(level.declarations) if level.parent else ()
             declared += tuple(shape.Assign(self.span(h), _name_of(h), self.expression(h)) for _, h in level.hooks)
@@ -131,25 +120,7 @@ class Suites(Statements):
         if test.callback is None:
             return shape.Block((shape.Skip(self.span(test.node)),))
         row = self._row(test) if test.registrar and test.registrar.rows else []
-        return call(self.expression(test.callback), *row, self._context(test, test.callback, len(row)))
-
-    def _context(self, test: Level, callback: Node, position: int) -> Expr:
-        """Return what the runner passes after the row: Jest's `done`, Vitest's context or Playwright's fixtures."""
-        declared = [pattern_of(each) for each in parameters(self.project.value(callback))[position:]]
-        if not declared or declared[0].type != "object_pattern":
-            return External("context")
-        names = [word(entry, "key") or word(entry, "left") or text(entry) for entry in parts(declared[0])]
-        return record({name: self._fixture(test, name) for name in names})
-
-    def _fixture(self, test: Level, name: str) -> Expr:
-        if name in _CONTEXT_MEMBERS:
-            return External(_CONTEXT_MEMBERS[name])
-        if test.registrar is None or name not in test.registrar.fixtures:
-            return call(External(f"fixture.{name}"), Const(name))
-        owner = test.node
-        while inner := field(owner, "function") or field(owner, "object"):
-            owner = inner
-        return call(External(f"fixture.{name}"), Attr(self.expression(owner), name))
+        return call(self.expression(test.callback), *row, self.context(test, test.callback, len(row)))
 
     # Tables
 
@@ -191,13 +162,22 @@ class Suites(Statements):
         titles = {snapshots.spaced(" ".join(level.name for level in _titled(test))): test for test in tests}
         patterns = {test: re.compile(f"{p}.*", re.DOTALL) for test in tests if (p := _pattern(test, " "))}
         found: dict[Level, list[str]] = {}
-        for title, contents in snapshots.entries(self.project.tree, self.path).items():
+        stored = snapshots.entries(self.project.tree, self.path)
+        for title, contents in stored.items() if stored and self._takes_snapshots() else ():
             unhinted = (title[: space.start()] for space in reversed(list(re.finditer(":? ", title))))
             exact = titles.get(title)
             owners = [exact] if exact else [test for test, pattern in patterns.items() if pattern.fullmatch(title)]
+            owners = [test for test in owners if any(_snapshot_calls(test.node))] or owners
             for owner in owners or [titles[start] for start in unhinted if start in titles][:1]:
                 found.setdefault(owner, []).extend(contents)
         return found
+
+    def _takes_snapshots(self) -> bool:
+        """Entries are obsolete if neither the file nor anything that it imports compares with them."""
+        declared = self.project.declarations(self.root).values()
+        files = [self.project.resolve(self.path, each.specifier) for each in declared if isinstance(each, Imported)]
+        sources = (self.project.source(path) for path in (self.path, *files) if path)
+        return any(re.search(rb"(?<!Inline)Snapshot", source) for source in sources)
 
     def _unplaced(self, test: Level, stored: Sequence[str]) -> Body:
         """Put each entry at the call that takes it. Where that is not plain, the test just has to keep them all."""

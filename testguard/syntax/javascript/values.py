@@ -5,6 +5,8 @@ from testguard.syntax.shape import Attr, Const, Expr
 
 PATTERN = "<pattern>"
 """A member of texts and regular expressions alike: what to search for."""
+IS_SCALAR = "<is scalar>"
+"""A member that is true of what is known to be a text, a number or the like."""
 
 
 class _Null(bytes):

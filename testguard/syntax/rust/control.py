@@ -128,7 +128,7 @@ class Control(Expressions):
         rest = next((n for n, each in enumerate(inner) if text(each).endswith("..")), None)
         positions = [n if rest is None or n < rest else n - len(inner) for n in range(len(inner))]
         shaped: Expr = TRUE
-        is_case = kind is not None and (text(kind) in TAGS or "::" in text(kind))
+        is_case = kind is not None and (text(kind) in TAGS or "::" in text(kind) or self.is_case(text(kind)))
         if kind and is_case:
             shaped = equal(succeeded(value), TAGS.get(text(kind)) or self.expression(kind))
         elif node.type == "slice_pattern":
@@ -153,18 +153,23 @@ class Control(Expressions):
 
     def _branches(self, node: Node, lower: _Lower) -> Body:
         at, (bound, test) = self.span(node), self._condition(field(node, "condition"))
-        otherwise = tuple(each for side in parts(field(node, "alternative")) for each in lower(side))
-        return nested(at, (*bound, shape.If(at, test, lower(field(node, "consequence")), otherwise)))
+        then, other = field(node, "consequence"), next(iter(parts(field(node, "alternative"))), None)
+        otherwise = lower(other) if other else ()
+        return nested(at, (*bound, *_choice(at, test, lower(then), otherwise, (_panics(then), _panics(other)))))
 
     def _arms(self, node: Node, lower: _Lower) -> Body:
         at, value = self.span(node), Name(f"<value {node.start_byte}>")
         chain: Body = ()
+        rest_panics = True
         for position, arm in enumerate(
             reversed([each for each in parts(field(node, "body")) if each.type == "match_arm"])
         ):
             test, bound = self.arm(field(arm, "pattern"), value)
             taken = nested(at, bound + lower(field(arm, "value")))
-            chain = (shape.If(self.span(arm), test, taken, chain),) if position else taken  # A match is exhaustive.
+            panics = _panics(field(arm, "value"))
+            # A match is exhaustive, so the last arm needs no test.
+            chain = _choice(self.span(arm), test, taken, chain, (panics, rest_panics)) if position else taken
+            rest_panics &= panics
         return (shape.Assign(at, value, self.expression(field(node, "value"))), *chain)
 
     def arm(self, pattern: Node | None, value: Expr) -> tuple[Expr, Body]:
@@ -225,6 +230,19 @@ class Control(Expressions):
         return shape.Function(declared, cache(body), is_async, "instance" if Name("self") in names else "none")
 
     expr_closure_expression = function
+
+
+def _panics(branch: Node | None) -> bool:
+    while branch and branch.type in ("block", "expression_statement") and len(parts(branch)) == 1:
+        branch = parts(branch)[0]
+    return word(branch, "macro") in ("panic", "unreachable", "todo", "unimplemented")
+
+
+def _choice(at: shape.Span, test: Expr, then: Body, otherwise: Body, panics: tuple[bool, bool]) -> Body:
+    """Where one way only panics, the condition is a check, and the other way is not conditional."""
+    if panics[1]:
+        return (shape.If(at, test, (), otherwise), *then)
+    return (shape.If(at, test, then), *otherwise) if panics[0] else (shape.If(at, test, then, otherwise),)
 
 
 def parameter_patterns(function: Node) -> Sequence[Node]:

@@ -8,13 +8,14 @@ from tree_sitter import Node
 from testguard.syntax import shape
 from testguard.syntax.braces.literals import number, unescape
 from testguard.syntax.braces.lowering import Lowering, ancestors, child_of, field, parts, word
-from testguard.syntax.braces.notation import FALSE, NONE, call, item, op
+from testguard.syntax.braces.notation import CAST, FALSE, NONE, call, item, op
 from testguard.syntax.parsing import text
 from testguard.syntax.rust.crates import Crates
 from testguard.syntax.rust.library import TAGS
 from testguard.syntax.shape import Attr, Body, Const, Expr, Name, Op
 
 _OPERATORS = {"&&": "and", "||": "or"}
+_UNWRAPPED_SIDES = (".ok().unwrap", ".ok().expect", ".err().unwrap", ".err().expect")
 _CASE_OF_ENUM = re.compile(r"(?:^|::)[A-Z]\w*::[A-Z]\w*$")
 
 
@@ -141,10 +142,8 @@ class Expressions(Lowering):
 
     def expr_type_cast_expression(self, node: Node) -> Expr:
         value, kind = self.expression(field(node, "value")), word(node, "type")
-        may_lose = kind in ("u8", "i8", "u16", "i16", "u32", "i32", "i64", "f32") and not isinstance(
-            value, Const | Name
-        )
-        return op("cast", value, Const(kind)) if may_lose else value
+        may_lose = kind in ("u8", "i8", "u16", "i16", "u32", "i32", "i64", "f32")
+        return call(Attr(value, CAST), Const(kind)) if may_lose else value
 
     def expr_unary_expression(self, node: Node) -> Expr:
         sign = node.children[0].type
@@ -169,15 +168,28 @@ class Expressions(Lowering):
         given = tuple(map(self._argument, parts(field(node, "arguments"))))
         if name in TAGS:
             return op("variant", TAGS[name], *given)
-        if callee and callee.type == "scoped_identifier" and _CASE_OF_ENUM.search(name):
+        if callee and callee.type.endswith("identifier") and self.is_case(name):
             return op("variant", self.expression(callee), *given)
+        if word(callee, "field") == "map" and _is_unused_iterator(node):
+            return op("never run", self.expression(field(callee, "value")))
+        if callee and name.endswith(_UNWRAPPED_SIDES) and (outcome := converted(self.inner(callee))):
+            return call(Attr(outcome[0], "unwrap" if outcome[1] else "unwrap_err"))
         if (
             not given
             and field(field(callee, "function"), "field") is None
             and (types := field(callee, "type_arguments"))
         ):
-            given = self.expressions(parts(types))  # As in `size_of::<T>()`, the types are all that is passed.
+            # As in `size_of::<T>()`, the types are all that is passed. That they fit the bounds may be the test.
+            given = (op("types", *self.expressions(parts(types))),)
         return call(self.expression(callee), *given)
+
+    def is_case(self, path: str) -> bool:
+        """Say whether a path names a case of an enum, in full or as imported from one."""
+        if not (path.isidentifier() and path[0].isupper()):
+            return bool(_CASE_OF_ENUM.search(path))
+        source = text(self.root)
+        imported = rf"\buse [^;]*\b[A-Z]\w*::(\*|(\{{[^}}]*)?\b{path}\b)"
+        return bool(re.search(imported, source)) and not re.search(rf"\bstruct {path}\b", source)
 
     def _argument(self, node: Node) -> Expr:
         """Whether a value is moved or cloned into a call is the borrow checker's concern."""
@@ -204,3 +216,17 @@ class Expressions(Lowering):
         return call(
             shape.Function((), cache(lambda: (shape.Return(self.span(node), self.inner(node)),)), deferred=True)
         )
+
+
+def converted(value: Expr) -> tuple[Expr, bool] | None:
+    """Take `result.ok()` or `result.err()` apart, into the result and whether it is the first."""
+    match value:
+        case shape.Call(Attr(result, "ok" | "err" as side), ()):
+            return result, side == "ok"
+    return None
+
+
+def _is_unused_iterator(node: Node) -> bool:
+    parent = node.parent
+    is_dropped = parent and (parent.type == "expression_statement" or word(parent, "pattern").startswith("_"))
+    return bool(is_dropped and re.search(r"iter\(\)|\.\.", word(node, "function")))

@@ -43,7 +43,8 @@ def _is_test_code(each: Item) -> bool:
 
 def splice(base: Node, head: Node, source: bytes) -> bytes:
     edits = [*_item_edits(base, head, len(source)), *_doc_edits(base, head)]
-    pieces, done = [], 0
+    pieces: list[bytes] = []
+    done = 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         if start >= done:
             pieces += source[done:start], replacement.encode(errors="replace")

@@ -64,7 +64,9 @@ class Items(Macros):
 
         def members() -> Body:
             bodies = [field(each, "body") for each in (*blocks, *([node] if node.type == "trait_item" else []))]
-            return self.declarations([each for body in bodies for each in items(body)])
+            cases = [each for each in parts(field(node, "body")) if each.type == "enum_variant"]
+            named = tuple(shape.Assign(self.span(each), Name(word(each, "name")), Const(text(each))) for each in cases)
+            return named + self.declarations([each for body in bodies for each in items(body)])
 
         at = self.span(node)._replace(text="\n".join(map(text, (node, *blocks))))
         return (shape.Define(at, name, cache(lambda: shape.Class(name, (), cache(members)))),)

@@ -8,6 +8,7 @@ from functools import cache
 
 from testguard.syntax import shape
 from testguard.syntax.braces.notation import (
+    CASTS,
     FALSE,
     NONE,
     NOWHERE,
@@ -18,6 +19,7 @@ from testguard.syntax.braces.notation import (
     assertion,
     call,
     check,
+    do,
     each,
     equal,
     function,
@@ -109,10 +111,12 @@ _FUNCTIONS: dict[str, Recipe] = {
     "String.new": lambda: Const(""),
     "Vec.new": lambda: op("list"),
     "std.panic.catch_unwind": _catch_unwind,
+    "assert_panics!": lambda action: (shape.Raises(NOWHERE, do(call(action))),),
     "std.panic.resume_unwind": lambda panic: check(op("throw", panic)),
     "std.fs.read_to_string": lambda file: op("variant", TRUE, op("read", file)),
 }
 _METHODS: dict[str, Recipe] = {
+    **CASTS,
     **dict.fromkeys((".unwrap", ".expect"), _unwrap),
     **dict.fromkeys((".unwrap_err", ".expect_err"), _unwrap_error),
     **dict.fromkeys((".is_ok", ".is_some"), succeeded),
@@ -143,7 +147,11 @@ _OF_LITERALS = re.compile(
 @cache
 def model(name: str) -> shape.Function | None:
     # Libraries such as pretty_assertions replace a macro by one that means the same.
-    name = re.sub(r"^(debug_|prop_)", "", name.rpartition(".")[2]) if name.endswith("!") else name
+    name = name.rpartition(".")[2].removeprefix("prop_") if name.endswith("!") else name
+    if name.startswith("debug_") and (formula := _ASSERTS.get(name.removeprefix("debug_"))):
+        return assertion(
+            formula, lambda holds: (shape.If(NOWHERE, op("cfg", Const("debug_assertions")), check(holds)),)
+        )
     if name in _ASSERTS:
         return assertion(_ASSERTS[name])
     if name in _FUNCTIONS:

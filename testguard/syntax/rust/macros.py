@@ -16,7 +16,9 @@ from testguard.syntax.parsing import parse, text
 from testguard.syntax.rust.attributes import holds, inside, items, split
 from testguard.syntax.rust.control import Control
 from testguard.syntax.rust.expansion import MAX_EXPANSION_CHARACTERS, ExpansionError, expand, spelling, tokens_of
+from testguard.syntax.rust.expressions import converted
 from testguard.syntax.shape import Const, Expr, Name
+from testguard.syntax.walk import dotted
 
 _MAX_EXPANSION_DEPTH = 16
 _PLACEHOLDER = re.compile(r"(\{\{|\}\}|\{[^{}]*\})")
@@ -69,6 +71,12 @@ class Macros(Control):
         match name, given:
             case "format", [Const(str(template)), *values]:
                 return op("concat", *_formatted(template, values, named))
+            case "assert_eq", [left, shape.Op("variant", (Const(True), value)), *_] if outcome := converted(left):
+                return call(shape.External("assert_eq!"), outcome[0], op("variant", Const(outcome[1]), value))
+            case "assert", [shape.Call(shape.Attr(shape.Call(catcher, (action,)), "is_err")), *_] if (
+                dotted(catcher).rpartition(".")[2] == "catch_unwind"
+            ):
+                return call(shape.External("assert_panics!"), action)
             case "concat", _:
                 return op("concat", *given)
             case "include_str" | "include_bytes", [Const(str(file))]:

@@ -75,7 +75,7 @@ class Suites(Items):
     def _tests_in(self, container: Node | None, enclosure: Enclosure) -> Iterator[shape.Test]:
         for each in items(container):
             if each.is_test:
-                yield self._test(each, enclosure)
+                yield self._declared_test(each, enclosure)
             elif each.node.type == "mod_item" and (body := field(each.node, "body")):
                 is_product = not (
                     enclosure.names
@@ -102,7 +102,7 @@ class Suites(Items):
                 root, lowering._enclosure(enclosure, (), invocation.attributes, list(items(root)))
             )
 
-    def _test(self, test: Item, enclosure: Enclosure) -> shape.Test:
+    def _declared_test(self, test: Item, enclosure: Enclosure) -> shape.Test:
         at = shape.Span(self.path, self.line(test.first.start_point.row), test.text)
         program = cache(partial(self._program, test, at, enclosure))
         end = self.line(test.node.end_point.row)

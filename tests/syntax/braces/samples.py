@@ -1,6 +1,7 @@
 """Rewrites of one small test file for each language, and what the comparison makes of them."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from testguard.changes.analysis import analyze
 from testguard.model.plan import Suite
@@ -47,10 +48,10 @@ class Sample:
         return self.objections({self.path: self.source(code)}, {path: self.others[path].replace(old, new)})
 
 
-def table(text):
+def table(name):
     """Read paragraphs of a title, the old code, a line `=>` and the new code. `<=>` also adds the way back."""
     rows = {}
-    for paragraph in text.strip().split("\n\n"):
+    for paragraph in (Path(__file__).parent / "tables" / f"{name}.txt").read_text().strip().split("\n\n"):
         title, _, code = paragraph.partition("\n")
         old, both, new = code.partition("\n<=>\n")
         if both:
