@@ -13,6 +13,7 @@ from testguard.execution.machine import environment_digest, machine_name
 from testguard.execution.options import RunOptions
 from testguard.execution.recorder import Recorder
 from testguard.execution.session import Session
+from testguard.git.copies import empty_submodules
 from testguard.git.worktree import ignored_paths
 from testguard.model.codes import Code
 from testguard.model.evidence import Run, Stop
@@ -52,6 +53,8 @@ def select_jobs(change: Change, options: RunOptions) -> list[Job]:
 def execute(change: Change, jobs: list[Job], bundle: Path, options: RunOptions) -> tuple[Finding, ...]:
     """Run the jobs, and return why the run could not go on, if so. Ctrl-C ends the tests and keeps the evidence."""
     session = _session(change, jobs, bundle, options)
+    for path in empty_submodules(change.repository.root, change.tested):
+        session.say(f"the submodule {path} is empty; if the tests need it, run `git submodule update --init`")
     errors: list[Finding] = []
     with ThreadPoolExecutor(1) as pool:
         work = pool.submit(_run_jobs, session, jobs)

@@ -104,6 +104,8 @@ class Workspace:
     def _failed_setup(self) -> tuple[Exit, Path] | None:
         """Run `setup` once. If it fails, return how each attempt here ends, and the folder with the log."""
         for argv in self._setup_commands:
+            if argv in self._suite.setup:
+                self._session.say(f"{self._job}: setup: {' '.join(argv)}")
             attempt_id, folder = self._session.recorder.new_attempt(Purpose.SETUP)
             started = datetime.now(UTC)
             ended = self._run(attempt_id, folder, argv, {}, setup=True)
@@ -112,6 +114,8 @@ class Workspace:
                 return ended.model_copy(update={"reason": f"in setup: {ended.reason}"}), folder
             if ended.code:
                 return Exit(stop=Stop.SETUP_FAILED, reason=f"`{' '.join(argv)}` exited with {ended.code}"), folder
+        if self._suite.setup:
+            self._session.say(f"{self._job}: setup is done; the tests start")
         return None
 
     def _invocation(self, task: Task, name: str) -> tuple[Invocation, Request]:

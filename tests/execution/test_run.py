@@ -195,3 +195,14 @@ def test_a_fault_patch_that_no_longer_applies_weakens_the_plan(shop):
     assert str(shop.check().metrics["faults"]) == "100.0% (1 of 1)"
     shop.change({"shop.py": "def double(n):\n    return n + n\n"})
     assert codes(shop.check()) == codes(shop.diff()) == {"plan-weakened"}
+
+
+def test_progress_names_each_setup_step_and_an_empty_submodule(shop):
+    commit = shop.commit({".testguard.yml": plan({"setup": [["echo", "installing"]]})})
+    (shop.path / "samples").mkdir()
+    shop.git("update-index", "--add", "--cacheinfo", f"160000,{commit},samples")
+    shop.commit({})
+    said = []
+    assert shop.check(progress=said.append).decision == "ALLOW"
+    assert "unit: setup: echo installing" in said
+    assert any("submodule samples is empty" in line for line in said)
