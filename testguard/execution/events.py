@@ -39,11 +39,12 @@ def _store(source: int, stop: int, target: Path, limit: int, redactor: Redactor)
     size = 0
     chunks = _chunks(source, stop)
     try:
-        with target.open("wb", buffering=0) as file:
+        with target.open("wb") as file:
             for chunk in chunks:
                 size += len(chunk)
                 if size <= limit:
                     file.write(redactor.feed(chunk))
+                    file.flush()
             file.write(redactor.finish())
     finally:
         # Even when the disk is full, the runner must not be left blocked on the pipe.
