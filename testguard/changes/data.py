@@ -25,6 +25,7 @@ class Loss(NamedTuple):
     before: object = None
     after: object = None
     is_removal: bool = False
+    is_submodule: bool = False
 
 
 def is_data(path: str) -> bool:
@@ -36,6 +37,8 @@ def loss(diff: Diff, change: FileChange) -> Loss | None:
         return None
     if change.new is None:
         return Loss(is_removal=True)
+    if change.old not in diff.base.paths or change.new not in diff.head.paths:
+        return Loss(is_submodule=True)
     if max(diff.base.size(change.old), diff.head.size(change.new)) > MAX_SOURCE_BYTES:
         return None if diff.base.read(change.old) == diff.head.read(change.new) else Loss()
     old, new = clean(diff.base.read(change.old) or b""), clean(diff.head.read(change.new) or b"")
@@ -52,6 +55,10 @@ def loss(diff: Diff, change: FileChange) -> Loss | None:
 
 def finding(change: FileChange, lost: Loss) -> Finding:
     path = change.new or change.old
+    if lost.is_submodule:
+        message = f"the submodule {path} is part of the tests, and this repository does not show what changed in it"
+        advice = "have a reviewer read `git diff --submodule=diff` and approve the change"
+        return Finding.of(Code.ANALYSIS_INCOMPLETE, message, path=path, help=advice)
     what = "was deleted" if change.new is None else "lost an entry" if lost.is_removal else "was rewritten"
     before, after = (None if side is None else excerpt(_spelling(side)) for side in lost[:2])
     code = Code.TEST_REMOVED if lost.is_removal else Code.EXPECTATION_CHANGED
@@ -77,7 +84,8 @@ def _parsed(path: str, text: str) -> object:
         return tomllib.loads(text)
     # Aliases can make a small file stand for a huge value.
     if extension in (".yaml", ".yml") and len(text) <= _MAX_YAML_BYTES and len(re.findall(r"\*\w", text)) < 10:
-        from ruamel.yaml import YAML, YAMLError
+        from ruamel.yaml import YAML
+        from ruamel.yaml.error import YAMLError
 
         try:
             return list(YAML(typ="safe").load_all(text))
@@ -94,10 +102,10 @@ def _lost_value(old: Any, new: Any, lists: int) -> Loss | None:
             if lost := _lost_value(value, new[key], lists):
                 return lost if isinstance(value, dict | list) else Loss({str(key): value}, {str(key): new[key]})
         return None
-    if isinstance(old, list) and isinstance(new, list):
-        # Inside a row, a list of plain values is one value.
-        if not lists or (all(isinstance(row, dict | list) for row in old) and lists < 2 and old):
-            return _lost_rows(old, new, lists + (len(old) > 1))
+    are_lists = isinstance(old, list) and isinstance(new, list)
+    # Inside a row, a list of plain values is one value.
+    if are_lists and (not lists or (all(isinstance(row, dict | list) for row in old) and lists < 2 and old)):
+        return _lost_rows(old, new, lists + (len(old) > 1))
     return None if _canonical(old) == _canonical(new) else Loss(old, new)
 
 

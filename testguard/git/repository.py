@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from testguard.git.process import Git
-from testguard.git.tree import GitTree, Objects
+from testguard.git.tree import SUBMODULE_MODE, GitTree, Objects
 from testguard.git.worktree import snapshot
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
@@ -104,11 +104,13 @@ class Repository:
         return self.git.output("diff-tree", "-r", "-p", "--binary", "--no-ext-diff", "--no-textconv", old, new)
 
     def overlaid(self, tree: GitTree, files: Mapping[str, bytes | None], modes_from: GitTree) -> GitTree:
-        """Return `tree` with these files written or, for None, deleted."""
-        records = []
+        """Return `tree` with these files written or, for None, deleted. A submodule is as in `modes_from`."""
+        records, submodules = [], modes_from.submodules
         for path, content in sorted(files.items(), key=lambda item: item[1] is not None):
             known = modes_from.entries.get(path) or tree.entries.get(path)
-            if content is None:
+            if content is None and path in submodules:
+                records.append(f"{SUBMODULE_MODE} {submodules[path]}\t{path}\0")
+            elif content is None:
                 records.append(f"0 {'0' * len(tree.commit)}\t{path}\0")
             elif known and self._objects.read(known.oid) == content:
                 records.append(f"{known.mode} {known.oid}\t{path}\0")

@@ -10,7 +10,7 @@ from testguard.model.codes import Code
 from testguard.model.finding import GateError
 
 LINK_MODE = "120000"
-_SUBMODULE_MODE = "160000"
+SUBMODULE_MODE = "160000"
 
 
 class Entry(NamedTuple):
@@ -63,11 +63,11 @@ class GitTree:
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
-        return {path: entry for path, entry in self._listing.items() if entry.mode != _SUBMODULE_MODE}
+        return {path: entry for path, entry in self._listing.items() if entry.mode != SUBMODULE_MODE}
 
     @property
     def submodules(self) -> dict[str, str]:
-        return {path: entry.oid for path, entry in self._listing.items() if entry.mode == _SUBMODULE_MODE}
+        return {path: entry.oid for path, entry in self._listing.items() if entry.mode == SUBMODULE_MODE}
 
     @property
     def paths(self) -> Collection[str]:
@@ -78,7 +78,9 @@ class GitTree:
         return None if entry is None else self._objects.read(entry.oid)
 
     def size(self, path: str) -> int:
-        return self._objects.size(self.entries[path].oid)
+        """A diff names submodules too, and one may be called `three.js`."""
+        entry = self._listing[path]
+        return 0 if entry.mode == SUBMODULE_MODE else self._objects.size(entry.oid)
 
     @cached_property
     def _listing(self) -> dict[str, Entry]:
