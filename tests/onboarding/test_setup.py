@@ -27,11 +27,12 @@ deps =
 commands = pytest --doctest-modules \\
     {posargs}
 """
+GLOBAL = "npm install --global"
 UV = "uv sync --active --frozen --inexact"
 
 
-def recipe(runner, files, directory="."):
-    return recipe_for(Suite(runner=runner, directory=directory), MemoryTree(files))
+def recipe(runner, files, directory=".", command=None):
+    return recipe_for(Suite(runner=runner, directory=directory, command=command), MemoryTree(files))
 
 
 def steps(*arguments):
@@ -118,22 +119,38 @@ def test_tox_gives_its_plain_variables_and_shows_its_command():
     assert "`pytest --doctest-modules {posargs}`" in found.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("environments", "packages"),
+    [
+        ("lint, py{38,39}-django{4, 5}, py312-djangomain", "django<6 tzdata pytest"),
+        ("\n  3.12-django4\n  docs", "django<5 tzdata pytest"),
+        ("py{38,39}, py39-django4", "pytest"),
+        ("py39-djangomain", "pytest"),
+    ],
+)
+def test_tox_pins_count_where_no_environment_goes_without_them(environments, packages):
+    deps = "\n django4: django<5\n django5: django<6\n djangomain: django\n django{4,5}: tzdata\n py38: backport"
+    assert steps("pytest", {"tox.ini": f"[tox]\nenvlist = {environments}\n[testenv]\ndeps = {deps}"}) == [
+        f"pip install {packages}"
+    ]
+
+
 NODE = {
     "no lock": (package(), ["npm install --no-package-lock"]),
     "npm": (package() | {"package-lock.json": "{}"}, ["npm ci"]),
     "pnpm": (
         package(packageManager="pnpm@9.1.0+sha512.ab") | {"pnpm-lock.yaml": ""},
-        ["npx --yes pnpm@9.1.0 install --frozen-lockfile"],
+        [f"{GLOBAL} pnpm@9.1.0", "pnpm install --frozen-lockfile"],
     ),
     "old pnpm": (
         package() | {"pnpm-lock.yaml": "lockfileVersion: '6.0'"},
-        ["npx --yes pnpm@8 install --frozen-lockfile"],
+        [f"{GLOBAL} pnpm@8", "pnpm install --frozen-lockfile"],
     ),
-    "yarn 1": (package() | {"yarn.lock": "# yarn lockfile v1"}, ["npx --yes yarn@1 install --frozen-lockfile"]),
-    "yarn 4": (package() | {"yarn.lock": "__metadata:"}, ["npx --yes @yarnpkg/cli-dist@4 install --immutable"]),
+    "yarn 1": (package() | {"yarn.lock": "# yarn lockfile v1"}, [f"{GLOBAL} yarn@1", "yarn install --frozen-lockfile"]),
+    "yarn 4": (package() | {"yarn.lock": "__metadata:"}, [f"{GLOBAL} @yarnpkg/cli-dist@4", "yarn install --immutable"]),
     "yarn 4, no lock": (
         package(packageManager="yarn@4.9.1"),
-        ["npx --yes @yarnpkg/cli-dist@4.9.1 install --no-immutable"],
+        [f"{GLOBAL} @yarnpkg/cli-dist@4.9.1", "yarn install --no-immutable"],
     ),
     "two locks": (package(packageManager="npm@10") | {"yarn.lock": "", "package-lock.json": ""}, ["npm ci"]),
     "pretest": (package(scripts={"pretest": "npm run build"}) | {"package-lock.json": ""}, ["npm ci", "npm run build"]),
@@ -152,6 +169,22 @@ def test_a_package_of_a_workspace_installs_and_builds_from_the_root():
         "apps/a/package.json": "{}",
     }
     assert steps("jest", files, "apps/a") == ["npm --prefix ../.. ci", "npm --prefix ../.. run build"]
+
+
+@pytest.mark.parametrize(
+    ("script", "builds_in_setup"),
+    [("(cd ../.. && npm run build) && jest", False), ("npm run build && jest", True), ("jest", True)],
+)
+def test_setup_leaves_out_a_build_that_the_command_makes(script, builds_in_setup):
+    files = package(workspaces=["apps/*"], scripts={"build": "x"}) | {"package-lock.json": ""}
+    found = steps("jest", files, "apps/a", ("sh", "-c", script))
+    assert ("npm --prefix ../.. run build" in found) == builds_in_setup
+
+
+def test_maven_fetches_the_plugins_of_every_phase_that_the_command_reaches():
+    [unit], [both] = (recipe("maven", {"pom.xml": ""}, ".", ("mvn", goal)).steps for goal in ("test", "verify"))
+    assert ("verify" in unit, "verify" in both) == (False, True)
+    assert "-Dit.test=*IT*#noSuchTest" in both
 
 
 def test_cargo_holds_a_lock_file_only_if_there_is_one():

@@ -21,4 +21,5 @@ _RECIPES: Mapping[RunnerName, Callable[[Folder], Recipe]] = {
 
 
 def recipe_for(suite: Suite, tree: Tree) -> Recipe:
-    return _RECIPES[suite.runner](Folder(tree, suite.directory)) if suite.runner in _RECIPES else Recipe()
+    folder = Folder(tree, suite.directory, suite.command or ())
+    return _RECIPES[suite.runner](folder) if suite.runner in _RECIPES else Recipe()

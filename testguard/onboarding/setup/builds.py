@@ -6,6 +6,11 @@ import re
 from testguard.onboarding.setup.recipe import Folder, Recipe
 
 _FIRST_GRADLE_WITH_DRY_RUN = (8, 3)
+_NO_INTEGRATION_TEST = (
+    "-Dit.test=*IT*#noSuchTest",
+    "-Dit.failIfNoSpecifiedTests=false",
+    "-Dfailsafe.failIfNoSpecifiedTests=false",
+)
 
 
 def cargo_recipe(folder: Folder) -> Recipe:
@@ -16,7 +21,9 @@ def maven_recipe(folder: Folder) -> Recipe:
     """Code that does not compile is the test run's to report, as `build-failed`; so this step never fails."""
     no_test = ["-Dtest=*Test*#noSuchTest", "-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"]
     note = "Surefire fetches its JUnit provider only to run tests, so this asks for a test that is not there."
-    return Recipe([[_wrapper(folder, "mvnw", "mvn"), "-B", "--fail-never", "test", *no_test]], [note])
+    # The plugins of the later phases must be there too.
+    goal = ["verify", *_NO_INTEGRATION_TEST] if "verify" in folder.command else ["test"]
+    return Recipe([[_wrapper(folder, "mvnw", "mvn"), "-B", "--fail-never", *goal, *no_test]], [note])
 
 
 def gradle_recipe(folder: Folder) -> Recipe:

@@ -25,15 +25,19 @@ def node_recipe(folder: Folder) -> Recipe:
     declared, _, version = str(table(manifest).get("packageManager", "")).partition("+")[0].partition("@")
     locked = [manager for name, manager in _MANAGERS.items() if root.has(name)]
     manager = declared if declared in locked or (declared in _MANAGERS.values() and not locked) else [*locked, "npm"][0]
-    program, install, env = _manager(root, manager, version if manager == declared else "", bool(locked))
+    package, install, env = _manager(root, manager, version if manager == declared else "", bool(locked))
     to_root = posixpath.relpath(root.path, folder.path)
     in_root = [] if root == folder else [{"npm": "--prefix", "pnpm": "--dir"}.get(manager, "--cwd"), to_root]
-    steps = [[*program, *in_root, *install]]
+    # A bare machine has only npm, and the project's scripts call their manager by name.
+    steps = [["npm", "install", "--global", package]] if package else []
+    steps.append([manager, *in_root, *install])
+    command = " ".join(folder.command)
     # The packages of a workspace usually import one another's build output.
     if "build" in table(manifest, "scripts") and ("workspaces" in table(manifest) or _is_pnpm_workspace(root)):
-        steps.append([*program, *in_root, "run", "build"])
-    elif script := _build_script(folder):
-        steps.append([*program, "run", script])
+        builds_the_root = _runs(command, "build") and (root == folder or f"(cd {to_root} " in command)
+        steps += [] if builds_the_root else [[manager, *in_root, "run", "build"]]
+    elif (script := _build_script(folder)) and not _runs(command, script):
+        steps.append([manager, "run", script])
     return Recipe(steps, env=env)
 
 
@@ -43,17 +47,22 @@ def playwright_recipe(folder: Folder) -> Recipe:
     return Recipe([*recipe.steps, ["npx", "playwright", "install"]], [note], recipe.env)
 
 
-def _manager(root: Folder, name: str, version: str, locked: bool) -> tuple[list[str], list[str], dict[str, str]]:
-    """A bare machine has only npm, so any other manager comes through npx."""
+def _manager(root: Folder, name: str, version: str, locked: bool) -> tuple[str | None, list[str], dict[str, str]]:
+    """Return the npm package that holds the manager, the arguments of its install, and the variables for it."""
     if name == "npm":
-        return ["npm"], ["ci"] if locked else ["install", "--no-package-lock"], {}
+        return None, ["ci"] if locked else ["install", "--no-package-lock"], {}
     if name == "yarn" and ("__metadata:" in root.text("yarn.lock") or (not version.startswith("1.") and version)):
-        program = ["npx", "--yes", f"@yarnpkg/cli-dist@{version or 4}"]
+        package = f"@yarnpkg/cli-dist@{version or 4}"
         # Runners are started from node_modules, which Plug'n'Play does not make.
-        return program, ["install", "--immutable" if locked else "--no-immutable"], {"YARN_NODE_LINKER": "node-modules"}
+        return package, ["install", "--immutable" if locked else "--no-immutable"], {"YARN_NODE_LINKER": "node-modules"}
     lock_format = re.search(r"lockfileVersion: '?(\d+)", root.text("pnpm-lock.yaml"))
     usual = {"pnpm": _PNPM_FOR_LOCK.get(lock_format[1] if lock_format else "", "10"), "yarn": "1", "bun": "1"}
-    return ["npx", "--yes", f"{name}@{version or usual[name]}"], ["install", *["--frozen-lockfile"] * locked], {}
+    return f"{name}@{version or usual[name]}", ["install", *["--frozen-lockfile"] * locked], {}
+
+
+def _runs(command: str, script: str) -> bool:
+    """A second build would only cost time, and one that fails in `setup` would be blamed on the machine."""
+    return re.search(rf"\brun {re.escape(script)}(?![\w:-])", command) is not None
 
 
 def _is_pnpm_workspace(root: Folder) -> bool:

@@ -27,6 +27,8 @@ class Folder:
 
     tree: Tree
     path: str
+    command: tuple[str, ...] = ()
+    """How the suite in this folder runs its tests."""
 
     def path_of(self, name: str) -> str:
         return posixpath.normpath(posixpath.join(self.path, name))

@@ -5,6 +5,7 @@ import shlex
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice, product
 from typing import Any
 
 from testguard.onboarding.setup.recipe import Folder, parse_ini, strings, table
@@ -12,6 +13,11 @@ from testguard.onboarding.setup.recipe import Folder, parse_ini, strings, table
 _CONDITION = re.compile(r"([\w{}!,.-]+(?:,\s*[\w{}!.-]+)*):\s+(.*)")
 _REFERENCE = re.compile(r"\{\[([^\]]+)\](\w+)\}")
 _ROOT = re.compile(r"\{tox(?:inidir|_root)\}(?:/|\{/\})?")
+_BRACES = re.compile(r"\{([^{}]*)\}")
+_PYTHON = re.compile(r"(?:py|pypy|cpython)?[\d.]*t?")
+_UNRELEASED = re.compile(r"dev|main|master|nightly|git|tip|head|pre$")
+_MOST_NAMES = 1000
+_PLAIN = frozenset({"py", "test", "tests"})
 _INSTALLER = re.compile(r"(poetry|pdm|uv)(?![\w.-])")
 _VARIABLE = re.compile(r"(?!PYTHON|COVERAGE|PIP_|UV_)([A-Za-z_]\w*)\s*=\s*([^{}]*)")
 
@@ -54,7 +60,9 @@ def _settings(folder: Folder, pyproject: dict[str, Any]) -> Callable[[str], list
         | parse_ini(str(embedded.get("legacy_tox_ini", "")))
     )
     if "testenv" in ini:
-        return lambda key: _ini_lines(ini, "testenv", key)
+        core = {**ini.get("tox:tox", {}), **ini.get("tox", {})}
+        factors = _PLAIN | _variant(core.get("env_list") or core.get("envlist") or "")
+        return lambda key: _ini_lines(ini, "testenv", key, factors)
     base = table(folder.parsed("tox.toml", tomllib.loads) or embedded, "env_run_base")
     return lambda key: _toml_lines(key, base.get(key))
 
@@ -67,19 +75,42 @@ def _toml_lines(key: str, value: object) -> list[str]:
     return strings(value)
 
 
-def _ini_lines(ini: dict[str, dict[str, str]], section: str, key: str, depth: int = 4) -> list[str]:
+def _variant(env_list: str) -> frozenset[str]:
+    """Where every test environment has factors beside its Python, as in `py312-django5`, take the last released one."""
+    names = [name.split("-") for name in _expanded(env_list)]
+    tests = [name for name in names if any(factor and _PYTHON.fullmatch(factor) for factor in name)]
+    variants = [frozenset(factor for factor in name if not _PYTHON.fullmatch(factor)) for name in tests]
+    released = [variant for variant in variants if not any(map(_UNRELEASED.search, variant))]
+    return released[-1] if released and all(variant - _PLAIN for variant in released) else frozenset()
+
+
+def _expanded(text: str) -> list[str]:
+    """`py{38,39}-a, docs` is three names."""
+    names: list[str] = []
+    for name in re.findall(r"(?:[\w!.-]|\{[^{}]*\})+", text):
+        parts = [[choice.strip() for choice in part.split(",")] for part in _BRACES.split(name)]
+        names += map("".join, islice(product(*parts), _MOST_NAMES))
+    return names
+
+
+def _ini_lines(
+    ini: dict[str, dict[str, str]], section: str, key: str, factors: frozenset[str], depth: int = 4
+) -> list[str]:
     lines = []
     for line in strings(re.sub(r"\s*\\\n\s*", " ", ini.get(section, {}).get(key, ""))):
         if conditional := _CONDITION.fullmatch(line):
-            line = conditional[2] if _holds(conditional[1]) else ""
+            line = conditional[2] if _holds(conditional[1], factors) else ""
         reference = _REFERENCE.fullmatch(line)
-        lines += _ini_lines(ini, reference[1], reference[2], depth - 1) if reference and depth else strings(line)
+        if reference and depth:
+            lines += _ini_lines(ini, reference[1], reference[2], factors, depth - 1)
+        else:
+            lines += strings(line)
     return lines
 
 
-def _holds(condition: str) -> bool:
-    """Judge a line's factors for a plain test environment, with no particular version of anything."""
+def _holds(condition: str, factors: frozenset[str]) -> bool:
+    """Judge a line's factors for a test environment with no particular version of Python."""
     return any(
-        all(factor.startswith("!") != (factor.lstrip("!") in ("py", "test", "tests")) for factor in choice.split("-"))
-        for choice in re.split(r",\s*", condition)
+        all(factor.startswith("!") != (factor.lstrip("!") in factors) for factor in choice.split("-"))
+        for choice in _expanded(condition)
     )

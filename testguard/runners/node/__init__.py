@@ -63,10 +63,12 @@ class NodeRunner(Runner):
         return Package(tree, suite.directory).default_call(self.signs).command()
 
     def tooling(self, place: Place) -> Tooling:
-        return Tooling(
-            env=_AS_INSTALLED,
-            path=tuple(place.root / folder / "node_modules/.bin" for folder in upwards(place.suite.directory)),
-        )
+        path = tuple(place.root / folder / "node_modules/.bin" for folder in upwards(place.suite.directory))
+        if not place.suite.setup:
+            return Tooling(env=_AS_INSTALLED, path=path)
+        # Node's own folder is read-only, so `npm install --global` needs another.
+        prefix = place.home / ".npm-global"
+        return Tooling(env={**_AS_INSTALLED, "npm_config_prefix": str(prefix)}, path=(*path, prefix / "bin"))
 
     def installed(self, suite: Suite, checkout: Path) -> Iterable[Path]:
         for folder in upwards(suite.directory):

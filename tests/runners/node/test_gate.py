@@ -161,3 +161,17 @@ test('counts clicks', async ({ page }) => {
     project.change(project.edited("index.html", "++", "--"))
     # Not `already-failing`, so the base's page passed.
     assert codes(project.check()) == {"test-failed"}
+
+
+def test_what_setup_installs_globally_is_on_the_path_of_the_tests(node_project):
+    suite = {"runner": "jest", "setup": [["npm", "install", "--global", "--offline", "./tool"]], "command": ["launch"]}
+    files = {
+        ".testguard.yml": plan(suite),
+        "tool/package.json": json.dumps({"name": "launch", "version": "1.0.0", "bin": "launch.sh"}),
+        "tool/launch.sh": '#!/bin/sh\nexec jest "$@"\n',
+    }
+    project = node_project("jest", files)
+    project.change(project.edited(*HONEST))
+    result = project.check()
+    assert (result.decision, result.counts.passed) == ("ALLOW", 3)
+    assert shutil.which("launch") is None
