@@ -52,7 +52,8 @@ class _Accountant:
         now, succession = tally.cases.get(case.id), tally.succession_of.get(case.id)
         # Leaving a test out through configuration is never explained by an edit beside it.
         if succession is not None and (now is None or now.outcome is Outcome.SKIPPED):
-            if succession.fate in (Fate.REMOVED, Fate.DISABLED):
+            gone_and_flagged = not succession.new and succession.fate in (Fate.WEAKENED, Fate.CHANGED)
+            if gone_and_flagged or succession.fate in (Fate.REMOVED, Fate.DISABLED):
                 return Account(case, Absence.DECLARED)
             if succession.rows_proven or not _is_itself(succession):
                 if succession.old not in self._verdicts:

@@ -59,7 +59,7 @@ def renamed_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:
         if account.absence is Absence.REPLACED and test not in standing.tally.cases
     ]
     for cases in grouped(replaced, lambda case: case.path):
-        successor = standing.accounts[cases[0].id].successors[0]
+        successor = min(standing.accounts[cases[0].id].successors, key=lambda case: case.id in standing.tally.base)
         message = f"{subject(cases)} ran under another id, as {successor.id}"
         yield Finding.of(Code.TEST_RENAMED, message, path=successor.path, tests=[case.id for case in cases])
 

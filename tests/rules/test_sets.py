@@ -106,13 +106,21 @@ def test_a_renamed_table_must_keep_its_rows(outcomes, proven, codes):
     assert said(world.judge()) == codes
 
 
+def test_a_replaced_row_is_said_to_run_as_the_new_row():
+    world = World().listed(*ROWS).ran(passing(ROWS[0], "a.py::table[3]"))
+    world.successions = [succession("a.py::table", ["a.py::table"], rows_proven=True)]
+    assert world.judge().findings[0].message.endswith("as a.py::table[3]")
+
+
 def test_a_split_test_needs_every_part():
     world = World().listed(A).ran(passing(B))
     world.successions = [succession(A, [B, NEW])]
     assert said(world.judge()) == ["test-missing"]
 
 
-@pytest.mark.parametrize(("fate", "code"), [("removed", "test-removed"), ("disabled", "test-disabled")])
+@pytest.mark.parametrize(
+    ("fate", "code"), [("removed", "test-removed"), ("disabled", "test-disabled"), ("weakened", "assertion-weakened")]
+)
 def test_what_the_diff_takes_away_goes_to_review(fate, code):
     world = World().listed(A, B).ran(passing(A))
     world.successions = [succession(B, [], fate)]
