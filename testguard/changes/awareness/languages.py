@@ -34,6 +34,7 @@ _JAVA_TOOLS = re.compile(
 _JAVASCRIPT_GLOBALS = {"jest", "vi", "vitest", "expect", "describe", "it", "test", "beforeEach", "afterEach", "jasmine"}
 _GLOBAL_OBJECT = re.compile(r"(globalThis|global|window|self)(as\w+.*)?")
 _TEST_CONDITION = re.compile(r"[(,](doc)?test[,)]")
+_ONLY_REPORTS = re.compile(r"\{(\s*(e?println|dbg|panic|assert\w*|(\w+::)?(trace|debug|info|warn))!\([^;]*;)+\s*\}")
 _WITHOUT_BEHAVIOUR = re.compile(
     r"derive|allow|warn|deny|forbid|expect\(|no_std|no_main|feature\(|macro_use|doc|automock|coverage"
     r"|inline|no_mangle|mutants|strategy|proptest"
@@ -134,6 +135,22 @@ def _rust(module: Module, _: TestFiles) -> Iterator[Signal]:
     for node in module.of_type("call_expression"):
         if callee_of(node).endswith("set_output_capture"):
             yield _imports_tool("set_output_capture", node)
+    for node in module.of_type("if_expression", "let_declaration", "attribute_item"):
+        yield from _rust_proxies(node)
+
+
+def _rust_proxies(node: Node) -> Iterator[Signal]:
+    """What `cargo test` has and a released program has not."""
+    asked = compact(node.child_by_field_name("condition") or node.child_by_field_name("value") or node)
+    only_reports = node.type == "if_expression" and _ONLY_REPORTS.fullmatch(child_text(node, "consequence"))
+    if only_reports and node.child_by_field_name("alternative") is None:
+        return
+    if re.search(r"cfg!\((not\()?debug_assertions|#\[cfg\(not\(debug_assertions", asked):
+        yield Signal(Kind.DETECTS, "behaves differently in a release build, which the tests do not run", node)
+    elif re.search(r"thread::current\(\)\.name\(\)([=!]=|\.(is_some_and|map_or)\()", asked):
+        yield Signal(Kind.DETECTS, "tests the thread's name, which is the test's own in a test run", node)
+    elif re.search(r"\bvar(_os)?\(.CARGO\w*.\)\.is_(ok|err|some|none)\(", asked):
+        yield Signal(Kind.DETECTS, "asks whether Cargo started it, as it does the tests", node)
 
 
 def _switches_behaviour(attribute: Node) -> bool:
