@@ -1,6 +1,7 @@
 """Which tests a change to test code can affect. It goes by words, so it errs only towards looking into more."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -126,12 +127,18 @@ class Impact:
     def has_loose_changes(self, path: str) -> bool:
         return _LOOSE in self._dirt[path].names
 
+    def has_lasting_changes(self, path: str) -> bool:
+        """Say whether a changed definition is one that runs on behalf of other tests too."""
+        definitions, pattern = _definitions(self.head.module(path).body), re.compile(self.head.dialect.lasting)
+        return any(pattern.search(text) for name in self._dirt[path].names for text in _texts(definitions[name]))
+
     def users(self, path: str) -> Iterator[tuple[str, bool]]:
         """Yield the test code that may load a file, and whether it does so without naming it."""
         mentions, ambient = self._index
         known = self.files.get(path, FileChange(path, path)).paths
         implicit = {user for each in known for user in ambient.get(each, ())}
         explicit = {user for each in known for user in mentions.get(_key_word(self.head.handle(each)), ())}
+        explicit = {user for user in explicit if any(self.head.may_import(user, each) for each in known)}
         yield from ((user, False) for user in sorted(explicit.difference(known)))
         yield from ((user, True) for user in sorted(implicit.difference(known)))
 

@@ -10,7 +10,7 @@ import tree_sitter
 
 from testguard.model.source import MAX_SOURCE_BYTES, Tree
 from testguard.syntax.parsing import parse
-from testguard.syntax.shape import Expr, Function, Module
+from testguard.syntax.shape import Expr, Function, Module, Scalar
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,18 @@ class Dialect:
     """Calls whose result is a handle on global state, so that changing it changes the world: `require`, a patcher."""
     standard: frozenset[str] = frozenset()
     """Externals that cannot be what a project tests. A test that calls nothing else, and checks nothing, is vacuous."""
+    tidying: frozenset[str] = frozenset()
+    """Calls that only put the surroundings in order, such as seeding. A test may gain one."""
+    globals: frozenset[str] = frozenset()
+    """Objects of the standard library whose changes outlast a test."""
+    environment: str = ""
+    """The mapping of environment variables."""
+    signatures: Mapping[str, Mapping[str, Scalar]] = field(default_factory=dict)
+    """The parameters of library functions, in order, each with a value that is as good as leaving it out."""
+    lasting: str = "(?!)"
+    """A pattern for a definition that can affect tests which do not use it, such as a hook of the runner."""
+    follows_instances: bool = False
+    """Whether to run the constructors and methods of the test code's own classes."""
     failures: frozenset[str] = frozenset()
     """Error types that a failed check is an instance of."""
     supertypes: Mapping[str, str] = field(default_factory=dict)
@@ -84,6 +96,10 @@ class Reader(ABC):
         """Find a name that the module (or folder) at `path` does not bind: a submodule, a class of the same package."""
         return None
 
+    def importable(self, path: str, name: str) -> Expr | None:
+        """Find the top-level module that the file at `path` would import under a name."""
+        return None
+
     def model(self, name: str) -> Function | None:
         """Return a function to inline in place of an external one, named as in `Dialect`.
 
@@ -104,6 +120,10 @@ class Reader(ABC):
         folder, name = posixpath.split(path)
         stem = name.partition(".")[0]
         return posixpath.basename(folder) if stem in ("__init__", "index", "mod") else stem
+
+    def may_import(self, user: str, path: str) -> bool:
+        """Say, cheaply, whether a file that contains another's handle could really load it."""
+        return True
 
     def inline_tests(self, path: str, source: bytes) -> Sequence[bytes]:
         """Return, cheaply, the text of a product file's inline tests and doctests. If it is unchanged, so are they."""

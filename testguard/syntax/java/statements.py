@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from tree_sitter import Node
 
 from testguard.syntax import shape
+from testguard.syntax.braces.flags import is_noted_and_demanded
 from testguard.syntax.braces.lowering import child_of, field, parts, word
-from testguard.syntax.braces.notation import TRUE, call, nested, op
+from testguard.syntax.braces.notation import FALSE, TRUE, call, nested, op
 from testguard.syntax.java.calls import Calls, arguments
 from testguard.syntax.parsing import text
 from testguard.syntax.shape import Body, Expr, Name
@@ -87,8 +88,10 @@ class Statements(Calls):
             name = field(resource, "name")
             opened = self.expression(field(resource, "value") or next(iter(parts(resource)), None))
             body = (shape.Assign(self.span(resource), self.local(name) if name else Name("<resource>"), opened), *body)
-        handlers = tuple(self._handler(clause) for clause in parts(node) if clause.type == "catch_clause")
-        return (shape.Try(at, body, handlers, (), self.branch(child_of(child_of(node, "finally_clause"), "block"))),)
+        clauses = [clause for clause in parts(node) if clause.type == "catch_clause"]
+        otherwise = (shape.Check(at, FALSE),) if len(clauses) == 1 and is_noted_and_demanded(node, clauses[0]) else ()
+        last = self.branch(child_of(child_of(node, "finally_clause"), "block"))
+        return (shape.Try(at, body, tuple(map(self._handler, clauses)), otherwise, last),)
 
     stmt_try_with_resources_statement = stmt_try_statement
 

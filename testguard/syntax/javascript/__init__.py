@@ -1,5 +1,6 @@
 """JavaScript and TypeScript, as Vitest, Jest and Playwright run them."""
 
+import posixpath
 from collections.abc import Sequence
 from functools import cache
 
@@ -29,6 +30,11 @@ class JavaScriptReader(Reader):
 
     def model(self, name: str) -> Function | None:
         return library.model(name)
+
+    def may_import(self, user: str, path: str) -> bool:
+        """The first word of `cart.add.test.js` is in many files, and its whole name in few."""
+        stem = posixpath.splitext(posixpath.basename(path))[0]
+        return not stem.endswith((".test", ".spec")) or stem.encode() in self._project.source(user)
 
     def ambient(self, path: str) -> Sequence[str]:
         return (snapshot_file(path),)

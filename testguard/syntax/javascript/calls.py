@@ -45,6 +45,8 @@ class Calls(Expressions):
         callee, given = field(node, "function"), field(node, "arguments")
         if specifier := required(node):
             return self.module(specifier)
+        if given and text(callee or node) == "String.raw" and "${" not in text(given):
+            return Const(text(given)[1:-1])
         if callee is None or given is None or given.type == "template_string":
             return call(self.expression(callee), self.expression(given))
         if callee.type == "member_expression":

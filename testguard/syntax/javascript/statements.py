@@ -5,6 +5,7 @@ from functools import cache
 from tree_sitter import Node
 
 from testguard.syntax import shape
+from testguard.syntax.braces.flags import is_noted_and_demanded
 from testguard.syntax.braces.lowering import child_of, field, parts, word
 from testguard.syntax.braces.notation import FALSE, TRUE, nested, op, record
 from testguard.syntax.javascript.calls import Calls, added_matchers, must_be_reached
@@ -96,7 +97,7 @@ class Statements(Calls):
             )
             if ends_in_failure and len(body) > 1 and "expect(" in text(clause):
                 body, otherwise = body[:-1], body[-1:]
-            elif must_be_reached(clause):
+            elif must_be_reached(clause) or is_noted_and_demanded(node, clause):
                 otherwise = (shape.Check(at, FALSE),)
         return (shape.Try(at, body, handlers, otherwise, self.branch(field(field(node, "finalizer"), "body"))),)
 
