@@ -43,7 +43,9 @@ def plan_text(plan: Plan, tree: Tree) -> str:
         f"  {_flow(name)}:\n" + "".join(f"    {line}\n" for line in _suite_lines(suite, recipe_for(suite, tree)))
         for name, suite in plan.suites.items()
     )
-    return _HEAD + next(suites) + _SUITE_OPTIONS + "".join(f"\n{suite}" for suite in suites) + _TAIL
+    first = next(suites)
+    options = [line for line in _SUITE_OPTIONS.splitlines(keepends=True) if f"\n    {line.split()[1]}" not in first]
+    return _HEAD + first + "".join(options) + "".join(f"\n{suite}" for suite in suites) + _TAIL
 
 
 def _suite_lines(suite: Suite, recipe: Recipe) -> Iterator[str]:

@@ -80,8 +80,10 @@ class RawEvidence:
 
     def log_excerpt(self) -> str:
         with self.log.open("rb") as file:
-            file.seek(max(0, self.log.stat().st_size - _LOG_EXCERPT_BYTES))
-            return file.read().decode(errors="replace").strip()
+            start = file.seek(max(0, self.log.stat().st_size - _LOG_EXCERPT_BYTES))
+            text = file.read().decode(errors="replace").strip()
+        # The first line was cut in two.
+        return (text.partition("\n")[2] or text) if start else text
 
     def repository_path(self, path: str) -> str:
         """Turn a path that is absolute, or relative to the suite's directory, into one from the root."""

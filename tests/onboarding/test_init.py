@@ -80,3 +80,10 @@ def test_any_text_of_the_projects_comes_back_from_the_plan_unchanged(text):
     }
     plan = Plan(version=1, suites=suites)
     assert parsed(plan_text(plan, MemoryTree({}))).suites["1.0"] == plan.suites["1.0"]
+
+
+def test_an_option_that_is_set_is_not_offered_again(project):
+    wrapper = {"gradlew": "", "gradle/wrapper/gradle-wrapper.properties": "gradle-6.3-bin.zip"}
+    project.commit(wrapper | {"build.gradle": "", "src/test/java/ATest.java": ""})
+    initialise(project.path)
+    assert re.findall(r"(?:# )?network:", (project.path / ".testguard.yml").read_text()) == ["network:"]

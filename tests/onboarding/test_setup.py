@@ -195,9 +195,12 @@ def test_cargo_holds_a_lock_file_only_if_there_is_one():
 def test_a_wrapper_is_preferred_and_an_old_gradle_gets_the_network():
     assert recipe("maven", {"mvnw": "", "a/pom.xml": ""}, "a").steps[0][0] == "../mvnw"
     properties = "gradle/wrapper/gradle-wrapper.properties"
-    assert recipe("gradle", {"gradlew": "", properties: "gradle-8.10-bin.zip"}).steps[0][0] == "./gradlew"
-    assert recipe("gradle", {"gradlew": "", properties: "gradle-7.6.1-bin.zip"}).network
-    assert recipe("gradle", {properties: "gradle-7.6.1-bin.zip"}).steps[0][0] == "gradle"
+    dry_run = "--no-daemon test --test-dry-run || true"
+    new = steps("gradle", {"gradlew": "", properties: "gradle-8.10-bin.zip"})
+    assert new == ["./gradlew --version", f"sh -c ./gradlew {dry_run}"]
+    old = recipe("gradle", {"gradlew": "", properties: "gradle-7.6.1-bin.zip"})
+    assert (old.steps, old.network) == ([["./gradlew", "--version"]], True)
+    assert steps("gradle", {properties: "gradle-7.6.1-bin.zip"}) == [f"sh -c gradle {dry_run}"]
 
 
 @pytest.mark.parametrize(

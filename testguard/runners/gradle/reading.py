@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal
 
 from pydantic import ValidationError
@@ -25,6 +26,9 @@ _OUTCOMES = {
 _LONGEST_CAUSE = 30
 _NO_TESTS = re.compile(r"did not discover any tests|No tests found for given includes")
 _CRASH = re.compile(r"Executor \d+. finished with|Test process encountered|daemon disappeared|Could not complete")
+_COMPILER_CRASH = re.compile(
+    r"An exception has occurred in the compiler|java\.lang\.(?:StackOverflow|OutOfMemory)Error"
+)
 _OFFLINE = re.compile(
     r"No cached (?:version|resource)|offline mode|Plugin \[.*\] was not found|UnknownHost|Network is unreachable"
 )
@@ -119,6 +123,7 @@ def _why_it_stopped(raw: RawEvidence) -> Iterator[Finding]:
     elif causes and all(map(_NO_TESTS.search, causes)):
         yield Finding.of(Code.NO_TESTS, "a Gradle test task found no tests", detail=detail)
     elif causes:
+        detail = "\n".join([*islice(filter(_COMPILER_CRASH.match, log_lines(raw.log)), 2), detail])
         yield from compile_errors(raw) or [Finding.of(Code.BUILD_FAILED, "the Gradle build failed", detail=detail)]
 
 

@@ -108,3 +108,14 @@ def test_gradles_events_must_be_whole_and_agree_with_its_reports(read):
     passed = events(("SUCCESS", "1"))
     assert seen(read("gradle", events=passed + '{"eve')) == ["passed", "report-unreadable"]
     assert seen(read("gradle", events=passed, reports={"TEST-a.xml": FAIL})) == ["passed", "report-contradicted"]
+
+
+def test_a_crash_of_the_compiler_is_named(read):
+    log = "java.lang.StackOverflowError\n" + "\tat javac\n" * 500 + wrong("Compilation failed; see the output")
+    [problem] = read("gradle", log=log, code=1).problems
+    assert (problem.code, problem.detail.splitlines()[0]) == ("build-failed", "java.lang.StackOverflowError")
+
+
+def test_an_excerpt_of_a_long_log_starts_with_a_whole_line(tmp_path):
+    excerpt = evidence(tmp_path, "gradle", log="one whole line!!\n" * 1000).log_excerpt()
+    assert set(excerpt.splitlines()) == {"one whole line!!"}
