@@ -1,5 +1,6 @@
 """The `testguard` command. Each subcommand is a module with a `command`, imported only when it is called."""
 
+import gc
 import importlib
 import io
 import sys
@@ -40,9 +41,13 @@ def testguard() -> None:
 
 
 def main() -> None:
+    # Nearly all that a command allocates lives until it ends, so collecting often, or at exit, only costs time.
+    gc.set_threshold(200_000)
     from testguard.cli.output import run_command
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A test's name may not fit the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run_command(testguard, sys.argv[1:]))
+    status = run_command(testguard, sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -24,6 +24,8 @@ PLAN_PATH = ".testguard.yml"
 
 RunnerName = Literal["pytest", "vitest", "jest", "playwright", "cargo", "maven", "gradle", "junit", "scenario"]
 RequirementKind = Literal["requirement", "contract", "invariant", "state-machine", "concurrency"]
+Location = tuple[str | int, ...]
+"""The keys that lead to a value of the plan."""
 
 
 class Isolation(StrEnum):
@@ -39,7 +41,7 @@ class Isolation(StrEnum):
 
 
 class Section(Wire):
-    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"), use_attribute_docstrings=True)
+    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
 
     @model_validator(mode="before")
     @classmethod

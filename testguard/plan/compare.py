@@ -11,9 +11,8 @@ from pydantic_core import to_jsonable_python
 from testguard.model.codes import Code
 from testguard.model.finding import Finding, GateError
 from testguard.model.patterns import path_matcher
-from testguard.model.plan import PLAN_PATH, Limits, Plan, Quarantine, Suite
+from testguard.model.plan import PLAN_PATH, Limits, Location, Plan, Quarantine, Suite
 from testguard.model.source import Diff, Tree
-from testguard.plan.document import Location, read_document
 from testguard.plan.freeze import base_plan
 from testguard.runners import runner_for
 
@@ -109,6 +108,8 @@ def compare_plans(plan: Plan, diff: Diff) -> Iterator[Finding]:
     removes_files = any(change.old not in (None, change.new) for change in diff.changes)
     if not removes_files and not any(map(path_matcher((f"/{PLAN_PATH}", *plan.requirement_files)), diff.paths)):
         return
+    from testguard.plan.document import read_document
+
     try:
         proposed = base_plan(diff.head)
     except GateError as error:

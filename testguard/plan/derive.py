@@ -6,14 +6,14 @@ from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.plan import PLAN_PATH, Plan, Suite
 from testguard.model.source import Tree
-from testguard.runners import RUNNER_NAMES, runner_for
+from testguard.runners import possible_runners, runner_for
 
 _NAME_LENGTH = 56
 
 
 def derive_plan(tree: Tree) -> Plan:
     suites: dict[str, Suite] = {}
-    for runner in RUNNER_NAMES:
+    for runner in possible_runners(tree):
         for suite in runner_for(runner).detect(tree):
             place = "" if suite.directory == "." else "-" + re.sub(r"[^\w.]+", "-", suite.directory)
             name = f"{runner}{place}"[:_NAME_LENGTH]

@@ -15,13 +15,13 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
+from testguard.model.plan import Location
 from testguard.model.source import Tree
 
 MAX_PLAN_BYTES = 2**20
 MAX_PLAN_VALUES = 200_000
 MAX_PLAN_DEPTH = 20
 
-Location = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
 
 _MERGE = "tag:yaml.org,2002:merge"

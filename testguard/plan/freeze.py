@@ -8,11 +8,14 @@ from testguard.model.plan import PLAN_PATH, Plan, Requirement, Suite
 from testguard.model.source import Diff, Role, RoleOf, Tree
 from testguard.model.wire import digest_of
 from testguard.plan.derive import derive_plan
-from testguard.plan.loading import parse_plan
 
 
 def base_plan(base: Tree) -> Plan:
-    return parse_plan(base) if PLAN_PATH in base.paths else derive_plan(base)
+    if PLAN_PATH not in base.paths:
+        return derive_plan(base)
+    from testguard.plan.loading import parse_plan
+
+    return parse_plan(base)
 
 
 def plan_digest(plan: Plan) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from testguard.model.patterns import path_matcher
-from testguard.model.plan import PLAN_PATH, Plan, Requirement, Section, Suite
+from testguard.model.plan import PLAN_PATH, Location, Plan, Requirement, Section, Suite
 from testguard.model.quantities import Text
 from testguard.model.source import Tree
-from testguard.plan.document import Document, Location, read_document
+from testguard.plan.document import Document, read_document
 
 Problems = Iterator[tuple[Location, str]]
 

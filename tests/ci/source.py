@@ -6,6 +6,12 @@ from tests.support import ROOT, unavailable
 
 TOOLS = ROOT / ".tools/forges"
 SOURCE = "acme/testguard@v1"
+# The first job runs the real installer. It would take most of the time of every other job too.
+INSTALL_ONCE = """\
+set -e
+flock {shared}.lock bash -c 'test -x "$1/bin/testguard" || bash "$0" "$1"' "$(dirname "$0")/install-anew" {shared}
+ln -s {shared} "$1"
+"""
 
 
 def installed(name):
@@ -23,4 +29,7 @@ def copy_source(folder):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("requirements.txt", ".gitlab-ci-template.yml", "Dockerfile", ".dockerignore"):
         shutil.copy(ROOT / name, folder)
+    installer = folder / ".ci/install-from-checkout"
+    installer.rename(installer.with_name("install-anew"))
+    installer.write_text(INSTALL_ONCE.format(shared=folder.with_name("installed")))
     return folder

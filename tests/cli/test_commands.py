@@ -91,6 +91,8 @@ def test_diff_loads_nothing_that_only_a_run_needs(shop):
     loaded = set(subprocess.check_output([sys.executable, "-c", script], cwd=shop.path, text=True).split())
     assert not loaded & {
         "rich",
+        "ruamel",
+        "testguard.runners.maven",
         "requests",
         "cryptography",
         "jinja2",
