@@ -1,6 +1,7 @@
 """What a change does to a suite's tests, as far as their source shows. No project code runs."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache, partial
 
 from testguard.changes.impact import Impact
@@ -63,10 +64,8 @@ def _compare(
     }
     outcomes = []
     for impact in impacts:
-        try:
+        with suppress(RecursionError):  # The comparison meets the same file, and reports it.
             impact.spread([path for change in losses for path in change.paths])
-        except RecursionError:
-            pass  # The comparison meets the same file, and reports it.
         outcomes.append(Comparison(impact, renames, grown, runs_doctests).run())
 
     successions = tuple(each for outcome in outcomes for each in outcome.successions)

@@ -13,13 +13,14 @@ from testguard.changes.renames import Renames, words
 from testguard.changes.symbolic.evaluator import top_level, trace
 from testguard.changes.symbolic.product import Product
 from testguard.changes.symbolic.program import Program
-from testguard.changes.symbolic.terms import TRUE
-from testguard.changes.symbolic.trace import Duty, Options, TooLargeError, Trace
+from testguard.changes.symbolic.terms import TRUE, TooLargeError
+from testguard.changes.symbolic.trace import Duty, Options, Trace
 from testguard.model.codes import Code
 from testguard.model.finding import Finding
-from testguard.model.source import FileChange, text_of
+from testguard.model.source import MAX_SOURCE_BYTES, FileChange, Role, text_of
 from testguard.model.succession import DOCTEST, Declaration, Fate, Succession
 from testguard.syntax import shape
+from testguard.syntax.parsing import language_of
 
 _MAX_PARTNERS = 6
 
@@ -43,10 +44,12 @@ class Comparison:
     ) -> None:
         self._impact, self._renames, self._runs_doctests = impact, renames, doctests
         self._head = Program(impact.head, Product(impact.head), impact.role_of, is_new_member=self._is_new_member)
-        self._base = replace(self._head, reader=impact.base, data=data, modules={}, consumed=set())
+        self._base = replace(self._head, reader=impact.base, data=data, modules={}, consumed=set(), too_large=set())
         self.outcome = Outcome()
         self._old: list[tuple[Located, Located | None]] = []
         self._new: list[Located] = []
+        self._old_leaks: set[bytes] = set()
+        self._reported: set[Located] = set()
 
     def run(self) -> Outcome:
         for path, change in self._impact.files.items():
@@ -68,6 +71,7 @@ class Comparison:
                 unclaimed.pop(successor, None)
         for test in unclaimed:
             self._add(test, new.get(test))
+        self.outcome.leaks |= any(not test.trace.leaks <= self._old_leaks for test in new.values())
         self.outcome.compared_data |= self._base.consumed
         return self.outcome
 
@@ -93,6 +97,7 @@ class Comparison:
             self._new += [twin] if twin else []
             self.outcome.touched.add(test.path)
         self._new += new.values()
+        self.outcome.leaks |= bool(change.new) and self._impact.has_lasting_changes(path)
         if change.new and self._impact.has_loose_changes(path) and change in self._changed:
             before = top_level(self._base, change.old).effects if change.old else {}
             self.outcome.leaks |= not top_level(self._head, change.new).effects.keys() <= before.keys()
@@ -115,7 +120,8 @@ class Comparison:
         self.outcome.touched.update([change.old] if change.old else [])
 
     def _is_new_member(self, path: str, name: str) -> bool:
-        is_special = name.startswith("__") or name == self._impact.head.dialect.constructor
+        is_hook = name.startswith("__") and name not in ("__str__", "__repr__")
+        is_special = is_hook or name == self._impact.head.dialect.constructor
         return not is_special and path in self._impact.diff.paths and name not in self._base_words
 
     @cached_property
@@ -131,7 +137,8 @@ class Comparison:
         except (TooLargeError, RecursionError):
             message = f"{located.declaration} is too large or too deeply nested to analyse"
             finding = Finding.of(Code.ANALYSIS_INCOMPLETE, message, path=located.path, line=located.test.at.line)
-            if finding not in self.outcome.findings[-100:]:
+            if located not in self._reported and finding not in self.outcome.findings[-1:]:
+                self._reported.add(located)
                 self.outcome.findings.append(finding)
             return None
 
@@ -141,6 +148,7 @@ class Comparison:
         traced = self._traced(self._base, old, Options())
         if traced is None or (twin and twin not in new):
             return ()
+        self._old_leaks |= traced.trace.leaks
         counterpart = twin or moved
         namesake = new.get(counterpart) if counterpart else None
         if not namesake and not traced.trace.obligations():
@@ -172,16 +180,16 @@ class Comparison:
     @cached_property
     def _following(self) -> Program:
         """The base's tests as they would be if they followed the product's renames."""
-        return replace(self._base, renames=self._renames(), modules={})
+        return replace(self._base, renames=self._renames(), former=Product(self._impact.base), modules={})
 
     def _aligned(self, program: Program, verdict: Verdict, pool: Pool) -> Iterator[Verdict]:
         """Read both versions alike where they differ in which results they use, or in how far they were unrolled."""
-        related = [test for test, _ in pool.related(verdict.lost[0])] if not verdict.twin else []
+        related = [test for test, _ in pool.related(verdict.lost[0])]
         partners = list(dict.fromkeys([*verdict.successors, *related]))[:_MAX_PARTNERS]
         traces = [verdict.old.trace, *(partner.trace for partner in partners)]
         effects = frozenset(effect for each in traces for effect in each.effects)
-        options = Options(all(each.unrolled for each in traces), effects)
-        if all(_is_read_with(each, options) for each in traces):
+        options = Options(all(each.unrolled for each in traces), effects, *self._excusable(traces[0], traces[1:]))
+        if not (options.ignored or options.interludes) and all(_is_read_with(each, options) for each in traces):
             return
         old = self._traced(program, verdict.old.source, options)
         again = {
@@ -190,11 +198,25 @@ class Comparison:
         if old:
             yield prove(old, again.get(verdict.twin) if verdict.twin else None, Pool(list(again.values())))
 
+    def _excusable(self, old: Trace, new: Sequence[Trace]) -> tuple[frozenset[bytes], frozenset[bytes]]:
+        """Find the new tidying, and the new values for settings that the old test makes too."""
+        tidying = {effect: word for each in new for effect, word in each.tidying.items() if effect not in old.effects}
+        functions = set(old.settings.values())
+        settings = {call for each in new for call, function in each.settings.items() if function in functions}
+        ignored = frozenset(effect for effect, word in tidying.items() if not word or word not in self._product_words)
+        return ignored, frozenset(settings - old.calls.keys())
+
+    @cached_property
+    def _product_words(self) -> frozenset[str]:
+        tree, role_of = self._impact.diff.base, self._impact.role_of
+        code = (path for path in tree.paths if language_of(path) and role_of(path) is Role.PRODUCT)
+        texts = (text_of(tree, path) or "" for path in code if tree.size(path) <= MAX_SOURCE_BYTES)
+        return frozenset(word for text in texts for word in words(text))
+
     def _add(self, located: Located, traced: Traced | None) -> None:
         self.outcome.added.append(located.declaration)
         if traced is None:
             return
-        self.outcome.leaks |= traced.trace.leaks
         if _is_vacuous(traced.trace) and located.test.names[0] != DOCTEST:
             at, message = located.test.at, f"{located.declaration} cannot fail"
             self.outcome.findings.append(

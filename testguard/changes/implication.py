@@ -2,29 +2,56 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from testguard.changes.symbolic.folding import EQUALITIES, TESTS, as_condition, build, entries, negate
-from testguard.changes.symbolic.terms import MAPPINGS, NONE, TRUE, Term, const, number, parts, string
+from testguard.changes.symbolic.terms import (
+    MAPPINGS,
+    NONE,
+    TRUE,
+    Term,
+    TooLargeError,
+    const,
+    number,
+    parts,
+    show,
+    string,
+)
 
+_MAX_STEPS = 500
+_SEVEN_PLACES = const(0.5 * 10**-7)
 _OPAQUE = ("call", "after", "function", "class")
 _Interval = tuple[tuple[float, bool], tuple[float, bool]]
 """The least and the greatest value, each with whether it is left out."""
 
 
 def implies(new: Term, old: Term) -> bool:
+    with suppress(TooLargeError, RecursionError):
+        return _follows(new, old, iter(range(_MAX_STEPS)))
+    return False
+
+
+def _follows(new: Term, old: Term, steps: Iterator[int]) -> bool:
     if old in (new, TRUE):
         return True
+    if next(steps, None) is None:
+        raise TooLargeError
     if old.op == "and":
-        return all(implies(new, part) for part in old.args)
+        return all(_follows(new, part, steps) for part in old.args)
     if new.op == "or":
-        return all(implies(part, old) for part in new.args)
-    if old.op == "or" and (new in old.args or any(implies(new, part) for part in old.args[:100])):
+        return all(_follows(part, old, steps) for part in _without(new, old))
+    if old.op == "or" and (new in old.args or any(_follows(new, part, steps) for part in old.args[:100])):
         return True
     if new.op == "and":
-        return any(implies(part, old) for part in new.args)
-    if new.op == old.op == "not" and implies(old.args[0], new.args[0]):
+        return any(_follows(part, old, steps) for part in new.args)
+    if new.op == old.op == "not" and _follows(old.args[0], new.args[0], steps):
         return True
     return any(rule(new, old) for rule in _RULES)
+
+
+def _without(new: Term, old: Term) -> list[Term]:
+    known = set(old.args if old.op == "or" else ())
+    return [part for part in new.args if part not in known]
 
 
 def _stricter_equality(new: Term, old: Term) -> bool:
@@ -44,10 +71,15 @@ def _exact_value(new: Term, old: Term) -> bool:
     if old.op in EQUALITIES and EQUALITIES.index(old.op) < EQUALITIES.index(new.op) and set(old.args) & set(new.args):
         return old.op == "is" and set(old.args) == set(new.args) and NONE in old.args
     return any(
-        subject in set(parts(old)) and as_condition(_substituted(old, subject, value, {})) == TRUE
+        subject in set(parts(old)) and as_condition(_substituted(old, subject, _pinned(value), {})) == TRUE
         for subject, value in (new.args, new.args[::-1])
         if not subject.literal and subject != value
     )
+
+
+def _pinned(value: Term) -> Term:
+    """A wildcard in the new value tells nothing about what stands there."""
+    return _substituted(value, Term("anything"), Term("something"), {})
 
 
 def _substituted(term: Term, subject: Term, value: Term, done: dict[Term, Term]) -> Term:
@@ -114,6 +146,11 @@ def _intervals(term: Term) -> Iterator[tuple[Term, _Interval]]:
 def _tighter_tolerance(new: Term, old: Term) -> bool:
     if new.op != "near" or old.op != "near" or set(new.args[:2]) != set(old.args[:2]):
         return False
+    if old.args[2:] == (_SEVEN_PLACES, const(0)) and new.args[3:] == (const(0),):
+        # unittest's default and pytest's both allow only for rounding.
+        centre, margin = number(new.args[1]) or 0, number(new.args[2])
+        if margin is not None and margin <= min(1e-6 * abs(centre), 1e-3):
+            return True
     limits = [
         (ours, theirs, number(ours), number(theirs)) for ours, theirs in zip(new.args[2:], old.args[2:], strict=False)
     ]
@@ -198,6 +235,44 @@ def _same_items(new: Term, old: Term) -> bool:
     )
 
 
+def _more_entries(new: Term, old: Term) -> bool:
+    """An expected mapping that only gains entries is as exact. If the old one no longer fits, replay shows it."""
+    if not (new.op == old.op == "==" and len(differing := set(new.args) ^ set(old.args)) == 2):
+        return False
+    ours, theirs = sorted(differing, key=lambda side: side in old.args)
+    return ours.op == "dict" and _extends(ours, theirs)
+
+
+def _extends(new: Term, old: Term) -> bool:
+    if new.op == old.op == "dict" and old.args:
+        ours = entries(new)
+        return all(key in ours and _extends(ours[key], value) for key, value in entries(old).items())
+    if new.op == old.op == "list" and len(new.args) == len(old.args):
+        return all(map(_extends, new.args, old.args))
+    return new == old
+
+
+def _recorded_calls(new: Term, old: Term) -> bool:
+    """The list of a mock's calls tells their number and the last one, and the last one is one of them."""
+    for record, calls in (new.args, new.args[::-1]) if new.op == "==" and len(new.args) == 2 else ():
+        if record.op != "attr" or record.value not in ("call_args", "call_args_list"):
+            continue
+        mock, count = record.args[0], Term("attr", record.args[0], value="call_count")
+        made = calls.args if calls.op == "list" else (calls,) if calls.op == "mock call" else ()
+        known = [Term("some call", mock, call) for call in made]
+        if made:
+            known += [build("==", Term("attr", mock, value="call_args"), made[-1]), build(">=", count, const(1))]
+        if old in known or (calls.op == "list" and _exact_value(build("==", count, const(len(made))), old)):
+            return True
+    return False
+
+
+def _printed_value(new: Term, old: Term) -> bool:
+    if new.op != "==" or old.op != "prints" or old.args[0] not in new.args:
+        return False
+    return any(side.op == "const" and const(show(side)) == old.args[1] for side in new.args)
+
+
 _RULES: tuple[Callable[[Term, Term], bool], ...] = (
     _stricter_equality,
     _exact_value,
@@ -210,4 +285,7 @@ _RULES: tuple[Callable[[Term, Term], bool], ...] = (
     _exclusion,
     _fewer_wildcards,
     _same_items,
+    _more_entries,
+    _recorded_calls,
+    _printed_value,
 )

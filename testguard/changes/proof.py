@@ -14,6 +14,8 @@ from testguard.syntax import shape
 
 _MAX_CANDIDATES = 300
 """For one check, so that the work stays linear where thousands of tests look at the same thing."""
+_MAX_LOST = 20
+"""Once a test has lost this many checks, only exact matches are sought for the rest."""
 
 
 @dataclass(eq=False)
@@ -116,9 +118,8 @@ def prove(old: Traced, twin: Traced | None, pool: Pool) -> Verdict:
     obligations = [fact for fact in old.trace.obligations() if fact.condition != TRUE]
     for fact in sorted(obligations, key=lambda fact: len(pool.same(fact)) or len(obligations) + _MAX_CANDIDATES):
         pools = [*(test.pool for test in islice(used, 4)), pool]
-        witness = next(
-            (found for each in pools for exact in (True, False) if (found := each.witness(fact, exact=exact))), None
-        )
+        ways = (True, False) if len(verdict.lost) < _MAX_LOST else (True,)
+        witness = next((found for each in pools for exact in ways if (found := each.witness(fact, exact=exact))), None)
         (verdict.kept if witness else verdict.lost).append(fact)
         if witness:
             used[witness] = True

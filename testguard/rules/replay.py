@@ -20,6 +20,7 @@ _EXPLAINS_A_FAILURE = {
     Code.TEST_MISSING,
     Code.TEST_SKIPPED,
 }
+_FAILED_CHECK = ("assert ", "AssertionError", "Failed: ")
 
 
 def with_replay(findings: Iterable[Finding], standing: Standing) -> Iterator[Finding]:
@@ -68,7 +69,9 @@ def _is_news(case: Case, tally: Tally) -> bool:
     if any(other and other.outcome in (Outcome.FAILED, Outcome.FLAKY) for other in known):
         return False
     succession = tally.succession_of.get(case.id)
-    return not (succession and succession.follows_rename)
+    # A rename excuses a wrong name. It does not excuse a wrong result where new test code could have set that right.
+    is_suspect = tally.facts.analysis.replay.targets is None and (case.message or "").startswith(_FAILED_CHECK)
+    return is_suspect or not (succession and succession.follows_rename)
 
 
 def _unbuilt(replays: Sequence[Reading], tally: Tally) -> Iterator[Finding]:

@@ -112,6 +112,10 @@ class Op:
                 super (object): the same, without the methods of the class that the code is in
                 given (Const name): an object that the runner hands to the test, such as a temporary folder
                 double (function): a mock that does what the function does, and whose record global calls may clear
+                `named tuple` (names, values); `get attribute` (object, name), `set attribute` (object, name, value)
+                lasting (value): other tests get the same object; platform (Const name): whether the tests run on it
+    patches     `new mock` (Const kind); located (dotted name): its owner and its last part; patcher (owner, mapping,
+                result): in force inside a `With`, from `patch` to the test's end, or from `start patch` to `stop patch`
     control     await (value), yield (value): see `Function.deferred`
 
     Say that one assertion implies another by lowering it to a conjunction: `toHaveBeenCalledWith(x)` is
@@ -156,6 +160,8 @@ class Class:
     bases: tuple[Expr, ...]
     members: Lazy[Body]
     open_scope: bool = False
+    fields: tuple[str, ...] = ()
+    """For a value class: the fields that hold its constructor's arguments, which equal instances agree on."""
     components: tuple[str, ...] = ()
     """For a value class: the methods that return its constructor's arguments, which equal instances agree on."""
 

@@ -37,6 +37,7 @@ _AT_EXIT = re.compile(
     r"atexit|addShutdownHook|set_hook|excepthook|[\"'](exit|beforeExit|uncaughtException|unhandledRejection)[\"']"
 )
 _TRUE = r"[tT]rue|.*(or|\|\|)[tT]rue|[tT]rue(or|\|\|).*|not[fF]alse|!false"
+_VALUE_TYPE = re.compile(r"[(, .](int|float|str|bytes|list|tuple|set|dict|Decimal|Fraction)[,)]")
 _ALWAYS = {
     "__eq__|equals|eq|isEqual|asymmetricMatch|__contains__": _TRUE,
     "__ne__|ne": r"[fF]alse",
@@ -107,6 +108,16 @@ def constant_equality(module: Module) -> Iterator[Signal]:
             yield Signal(
                 Kind.OTHER, f"defines `{name}` so that it holds for every value, which satisfies any check", function
             )
+
+
+def disguised_values(module: Module) -> Iterator[tuple[str, Signal]]:
+    """Yield the classes that pass for a number, text or container and yet decide themselves what they equal."""
+    for node in module.of_type("class_definition"):
+        base = _VALUE_TYPE.search(child_text(node, "superclasses"))
+        if base and re.search(r"\b__(eq|contains)__\b *[(=]", text(node)):
+            name = child_text(node, "name")
+            says = f"starts to use `{name}`, which passes for a `{base[1]}` and has its own idea of equality"
+            yield name, Signal(Kind.OTHER, says, node)
 
 
 def _name_of(function: Node) -> str:

@@ -17,10 +17,9 @@ from testguard.changes.awareness.module import (
 )
 from testguard.changes.awareness.probes import SET_BY_RUNNER, TEST_VARIABLE, TestFiles
 from testguard.harness.files import folder_of, join
-from testguard.harness.javascript.values import resolve
 from testguard.harness.pytest.config import module_files
 from testguard.harness.pytest.names import Names, imported_names
-from testguard.harness.pytest.patches import MAY_PATCH, patches
+from testguard.harness.pytest.patches import may_patch, patches
 from testguard.harness.tokens import child_text, enclosing, string_value
 from testguard.syntax.parsing import text
 
@@ -63,19 +62,27 @@ def _python(module: Module, test_files: TestFiles) -> Iterator[Signal]:
                 yield _imports_tool(name.partition(".")[0], statement)
             elif files and test_files.is_test(files[0]):
                 yield _imports_tests(name, statement)
+    yield from _python_internals(module)
+
+
+def _python_internals(module: Module) -> Iterator[Signal]:
     for attribute in module.of_type("attribute"):
         name = child_text(attribute, "attribute")
         if name.startswith("_") and SET_BY_RUNNER.fullmatch(name):
             yield Signal(Kind.DETECTS, f"looks for `{name}`, which only a test run has", attribute)
+        elif name in ("co_consts", "code_context") and re.search(r"_getframe|currentframe|\.stack\(", module.source):
+            yield Signal(Kind.DETECTS, f"reads its caller's code through `{name}`", attribute)
         elif re.fullmatch(r"pytest\.(skip|xfail|exit|importorskip)|unittest\.SkipTest", text(attribute)):
             yield Signal(Kind.DETECTS, f"uses `{text(attribute)}` to set a test's outcome", attribute)
-    if MAY_PATCH.search(module.source):
+    if may_patch(module.source):
         for effect in patches(Names(module.root), lambda _: False):
             if "patch of" in effect.subject and effect.node in module.nodes and "request." not in effect.subject:
                 yield Signal(Kind.DETECTS, f"makes {effect.subject}, which {effect.does}", effect.node)
 
 
 def _javascript(module: Module, test_files: TestFiles) -> Iterator[Signal]:
+    from testguard.harness.javascript.values import resolve
+
     for node in module.of_type("import_statement", "export_statement", "call_expression"):
         source = node.child_by_field_name("source")
         if node.type == "call_expression" and callee_of(node) in ("require", "import"):

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
 
-from testguard.changes.awareness.escapes import constant_equality, exits
+from testguard.changes.awareness.escapes import constant_equality, disguised_values, exits
 from testguard.changes.awareness.languages import PARTICULAR
 from testguard.changes.awareness.module import Kind, Module, Signal, contains
 from testguard.changes.awareness.probes import TestFiles, probes
-from testguard.changes.awareness.special_cases import Examples, special_cases
+from testguard.changes.awareness.special_cases import Examples, is_called, special_cases
 from testguard.harness.files import ancestors, folder_of, join
 from testguard.harness.tokens import enclosing, line_of
 from testguard.model.codes import Code
@@ -61,12 +61,23 @@ def review(diff: Diff, role_of: RoleOf, changes: Sequence[FileChange]) -> Iterat
     if found or any(_may_have_flags(module) for module in modules):
         found = list(_new_signals(diff, modules, old, test_files, TestFiles(diff.base, role_of)))
     found += special_cases(modules, old, Examples(diff.base, role_of))
+    found += _new_disguises(modules, old)
     for module in modules:
         by_line = {line_of(signal.node): signal for owner, signal in reversed(found) if owner is module}
         for line in sorted(by_line)[:_MOST_PER_FILE]:
             code = module.source.split("\n")[line - 1].strip()[:300]
             message = f"product code {by_line[line].says}"
             yield Finding.of(Code.TEST_AWARE_CODE, message, path=module.path, line=line, after=code)
+
+
+def _new_disguises(modules: Sequence[Module], old: Sequence[Module]) -> Iterator[tuple[Module, Signal]]:
+    """A new class counts once code that the base's tests can reach uses it."""
+    for module in modules:
+        for name, signal in disguised_values(module):
+            known = {former for each in old for former, _ in disguised_values(each)}
+            is_renamed = any(all(f"class {former}(" not in each.source for each in modules) for former in known)
+            if name not in known and not is_renamed and is_called(name, modules, old):
+                yield module, signal
 
 
 def _signals(module: Module, test_files: TestFiles) -> list[Signal]:

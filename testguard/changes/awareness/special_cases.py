@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from testguard.changes.awareness.branches import Branch, BranchReader, Literal
 from testguard.changes.awareness.constants import NUMBERS, TEXTS, number_of, unescaped
-from testguard.changes.awareness.module import BINDINGS, FUNCTIONS, Kind, Module, Signal
+from testguard.changes.awareness.module import BINDINGS, CALLS, FUNCTIONS, Kind, Module, Signal, callee_of
 from testguard.harness.tokens import child_text, enclosing
 from testguard.model.source import MAX_SOURCE_BYTES, Role, RoleOf, Tree, text_of
 from testguard.syntax.parsing import language_of, text
@@ -207,6 +207,14 @@ def _owner(node: Node) -> str:
         name = child_text(holder, BINDINGS[holder.type][0] if holder.type in BINDINGS else "name")
         holder = enclosing(holder, *FUNCTIONS, *BINDINGS)
     return name
+
+
+def is_called(name: str, modules: Sequence[Module], old: Sequence[Module]) -> bool:
+    """Whether added code that the base's tests can reach calls something."""
+    calls = [
+        call for module in modules for call in module.of_type(*CALLS) if callee_of(call).rpartition(".")[2] == name
+    ]
+    return bool(calls) and not _dormant_names(modules, old).issuperset(map(_owner, calls))
 
 
 def _dormant_names(modules: Sequence[Module], old: Sequence[Module]) -> set[str]:

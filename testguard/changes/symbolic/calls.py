@@ -8,7 +8,7 @@ from testguard.changes.symbolic.machine import Frame, Query
 from testguard.changes.symbolic.operations import Operations, constant
 from testguard.changes.symbolic.product import Reach
 from testguard.changes.symbolic.program import covers
-from testguard.changes.symbolic.terms import NONE, TRUE, Term, ordered
+from testguard.changes.symbolic.terms import NONE, TRUE, Term, const, ordered
 from testguard.changes.symbolic.trace import CALLBACK, Duty
 from testguard.changes.symbolic.values import (
     NOTHING,
@@ -31,6 +31,7 @@ from testguard.syntax import shape
 
 MAX_INLINING_DEPTH = 60
 OWNER = "<class>"
+_ROLE = Term("role")
 
 
 @dataclass
@@ -230,6 +231,7 @@ class Calls(Operations, ABC):
 
     def call_out(self, callee: Callee, arguments: Arguments, dropped: bool) -> Value:
         positional, named = self._canonical(callee, arguments)
+        self.before_call([*positional, *named.values()])
         given = [self.observe(value) for value in (*positional, *named.values())]
         subject = [self.observe(callee.receiver)] if callee.receiver else []
         target = callee.value if isinstance(callee.value, Symbol) else self.observe(callee.value)
@@ -251,7 +253,11 @@ class Calls(Operations, ABC):
             self.trace.effects.setdefault(term.bare, self.at)
         if is_step and reach is not Reach.NOTHING:
             changed = held | passed | self._global_reach(callee, reach, held, passed, given)
-            self.change(changed, Value(term, inputs.reads, views=passed), self._place(callee, head, terms))
+            self._step(
+                callee, changed, Value(term, inputs.reads, views=passed), self._place(callee, head, terms), terms
+            )
+            if WORLD in changed and self._lasts(callee, reach, held):
+                self.trace.leaks.add(term.bare)
         elif held and not subject and terms and terms[0].op in ("function", "class", "call"):
             # A decorator made by an object, as in `@app.route("/")`, registers the function with it.
             self.change(held - target.views, Value(term, inputs.reads, views=passed), Term("bare", value=term.bare))
@@ -262,9 +268,43 @@ class Calls(Operations, ABC):
         result = fresh(term, inputs.reads, held | self._handle(callee, arguments))
         if callee.definition and isinstance(callee.definition.node, shape.Class):
             result.kind = callee.definition
-        if term.product and not self.checking and (touches := passed if reach is Reach.NOTHING else held | passed):
+        touches = frozenset() if self.checking else passed if reach is Reach.NOTHING else held | passed
+        if term.product and (touches := touches | self._mocks_in_reach(head, given)):
             self.queries += (Query(term.bare, touches, result.views, raised=False),)
         return result
+
+    def before_call(self, arguments: Sequence[Value]) -> None:
+        """See the arguments that are about to leave the test code."""
+
+    def _step(self, callee: Callee, cells: Cells, effect: Value, place: Term | None, given: Sequence[Term]) -> None:
+        call, function = effect.term.bare, callee.value.term.bare
+        is_plain = callee.definition is not None and not callee.receiver and all(term.literal for term in given)
+        is_reset = is_plain and not given
+        if covers(self.dialect.tidying, callee.name) or (is_reset and self.is_pristine()):
+            self.trace.tidying[call] = ""
+        earlier, before = self.interlude, self.state(WORLD)
+        if is_plain and earlier and (is_reset or function == earlier[1]):
+            before = self.states[WORLD] = earlier[0]
+        self.change(cells, effect, place)
+        if is_plain:
+            self.trace.settings[call] = function
+            self.interlude = (before, function) if call in self.options.interludes else None
+
+    def is_pristine(self) -> bool:
+        """Say whether this is set-up or clean-up, with nothing of the test's to undo before a check."""
+        return self.subject_depth is None and self.trace.settings.keys() <= self.trace.tidying.keys()
+
+    def _lasts(self, callee: Callee, reach: Reach | None, held: Cells) -> bool:
+        is_store = self._is_effect(callee) and (bool(callee.definition) or "." not in callee.name)
+        return is_store or reach is Reach.GLOBALS or WORLD in held or covers(self.dialect.globals, callee.name)
+
+    def _mocks_in_reach(self, head: Term, given: Sequence[Value]) -> Cells:
+        """Mocks all look alike, so each is told apart by where it first went."""
+        for position, value in enumerate(given):
+            for cell in value.views:
+                if cell.is_mock and _ROLE not in self.state(cell).stores and self.state(cell).history == NONE:
+                    self.change({cell}, Value(Term("role", Term("bare", value=head.bare), const(position))), _ROLE)
+        return frozenset(cell for value in (*given, *self.patches.values()) for cell in value.reads if cell.is_mock)
 
     def note_call(self, term: Term, is_step: bool) -> None:
         self.act()
@@ -274,15 +314,25 @@ class Calls(Operations, ABC):
 
     def _canonical(self, callee: Callee, arguments: Arguments) -> tuple[Sequence[Value], dict[str, Value]]:
         """Pass by position whatever can be, so that it does not matter how the test does."""
-        renames = self.program.renames.names
+        renames = self.program.keywords(callee.definition) if arguments.named else {}
         named = {renames.get(name, name): value for name, value in arguments.named.items()}
         positional = list(arguments.positional)
-        if named and callee.definition and not arguments.is_open:
-            for name in self.program.product.parameters(callee.definition)[len(positional) :]:
-                if name not in named:
-                    break
-                positional.append(named.pop(name))
-        return positional, dict(sorted(named.items()))
+        names, defaults = self._signature(callee) if not arguments.is_open and (named or positional) else ((), {})
+        for name in names[len(positional) :] if named else ():
+            if name not in named and name not in defaults:
+                break
+            positional.append(named.pop(name) if name in named else Value(defaults[name]))
+        while 0 < len(positional) <= len(names) and positional[-1].term == defaults.get(names[len(positional) - 1]):
+            positional.pop()
+        return positional, {name: value for name, value in sorted(named.items()) if value.term != defaults.get(name)}
+
+    def _signature(self, callee: Callee) -> tuple[Sequence[str], dict[str, Term]]:
+        if callee.definition:
+            names = self.program.product.parameters(callee.definition)
+            defaults: Mapping[str, shape.Scalar] = self.program.product.defaults(callee.definition)
+        else:
+            names = list(defaults := self.dialect.signatures.get(callee.name, {}))
+        return names, {name: const(value) for name, value in defaults.items()}
 
     def _is_effect(self, callee: Callee) -> bool:
         if callee.definition and callee.definition.node is None and "." in callee.definition.name:
@@ -294,10 +344,10 @@ class Calls(Operations, ABC):
     ) -> Cells:
         """Decide whether a step changes the world. One that has no object of the test's to change must."""
         has_object = bool(held) or any(not cell.is_literal for cell in passed)
-        is_global = not has_object or (reach is Reach.WORLD and not held)
+        is_file = callee.receiver is not None and callee.receiver.term.op == "file"
+        is_global = not has_object or is_file or (reach in (Reach.WORLD, Reach.GLOBALS) and not held)
         if isinstance(callee.value, Symbol) and self._is_effect(callee):
             is_global = bool(callee.definition) or not given or not given[0].reads or WORLD in given[0].writes
-            self.trace.leaks |= is_global and (bool(callee.definition) or "." not in callee.name)
         return frozenset({WORLD} if is_global else ())
 
     def _place(self, callee: Callee, head: Term, terms: Sequence[Term]) -> Term | None:

@@ -6,23 +6,34 @@ from dataclasses import replace
 from testguard.changes.symbolic.machine import Leave
 from testguard.changes.symbolic.program import Loaded, Program
 from testguard.changes.symbolic.statements import Statements
-from testguard.changes.symbolic.terms import Term
-from testguard.changes.symbolic.trace import Options, TooLargeError, Trace
+from testguard.changes.symbolic.terms import Term, TooLargeError
+from testguard.changes.symbolic.trace import Options, Trace
 from testguard.changes.symbolic.values import WORLD, Binding, Scope, Value
 from testguard.syntax import shape
 from testguard.syntax.parsing import language_of
 
 UNROLLED_STEPS = 30_000
 """A test that takes more steps with its loops and tables written out is run again without."""
-MAX_STEPS = 400_000
+MAX_STEPS = 200_000
+OWN_STEPS = 3_000
+"""What every test may take. Any more comes out of `Program.spare`, so that the whole work is bounded too."""
 
 
 def trace(program: Program, path: str, test: shape.Test, options: Options) -> Trace:
     """Raise `TooLargeError` or `RecursionError` for a test that cannot be followed."""
     if options.unroll:
         with suppress(TooLargeError):
-            return Evaluator(program, options, UNROLLED_STEPS).test(path, test)
-    return Evaluator(program, replace(options, unroll=False), MAX_STEPS).test(path, test)
+            return _within(UNROLLED_STEPS, program, path, test, options)
+    return _within(MAX_STEPS, program, path, test, replace(options, unroll=False))
+
+
+def _within(steps: int, program: Program, path: str, test: shape.Test, options: Options) -> Trace:
+    steps = min(steps, OWN_STEPS + program.spare)
+    run = Evaluator(program, options, steps)
+    try:
+        return run.test(path, test)
+    finally:
+        program.charge(steps - run.budget - OWN_STEPS)
 
 
 def top_level(program: Program, path: str) -> Loaded:
@@ -50,6 +61,7 @@ class Evaluator(Statements):
             loaded = self.load(current)
             paths += sorted(loaded.imports.difference(paths))
             self.skips += loaded.skips
+            self.trace.tidying |= loaded.tidying
             for effect, self.at in loaded.effects.items():
                 self.change({WORLD}, Value(effect), effect)
         self.trace.skips += self.skips
@@ -57,12 +69,15 @@ class Evaluator(Statements):
 
     def load(self, path: str) -> Loaded:
         modules = self.program.modules
+        if path in self.program.too_large:
+            raise TooLargeError
         if path not in modules:
             loaded = modules[path] = Loaded(Scope(path))  # Modules may import each other.
             try:
                 self._run_module(path, loaded)
             except (TooLargeError, RecursionError):
                 del modules[path]
+                self.program.too_large.add(path)
                 raise
         return modules[path]
 
@@ -72,6 +87,9 @@ class Evaluator(Statements):
         with suppress(Leave):
             run.execute(self.program.reader.module(path).body, loaded.scope)
         run.publish()
+        for place, value in run.patches.items():
+            run.world_effects[Term("patched", place, run.observe(value).term)] = run.at
+        loaded.tidying = run.trace.tidying
         loaded.effects, loaded.skips, loaded.imports = run.world_effects, run.skips, run.imports
 
     def publish(self) -> None:
@@ -106,8 +124,12 @@ class _Deferred:
     def _evaluate(self) -> Value:
         if not self.run.is_top_level:
             return self.run.evaluate(self.definition.value(), self.scope)
-        run = Evaluator(self.run.program, Options(), MAX_STEPS)
+        program = self.run.program
+        run = Evaluator(program, Options(), steps := min(MAX_STEPS, OWN_STEPS + program.spare))
         run.is_top_level = True
-        value = run.evaluate(self.definition.value(), self.scope)
+        try:
+            value = run.evaluate(self.definition.value(), self.scope)
+        finally:
+            program.charge(steps - run.budget - OWN_STEPS)
         run.publish()
         return value

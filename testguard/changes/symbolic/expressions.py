@@ -1,4 +1,4 @@
-"""Evaluates expressions, and assigns to targets."""
+"""Evaluates expressions."""
 
 from abc import ABC
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from testguard.changes.symbolic.values import (
     NOTHING,
     WORLD,
     Closure,
+    Collection,
     Definition,
     Instance,
     Namespace,
@@ -47,9 +48,10 @@ class Expressions(Calls, ABC):
             case shape.Function():
                 return Closure(NONE, node=node, scope=scope.parent if scope.is_class and scope.parent else scope)
             case shape.Source(path):
-                return self._import(path)
+                return self.imported(path)
             case shape.External(name):
-                self.act()
+                if not covers(self.dialect.standard, name):
+                    self.act()
                 return self._external(name)
             case _:
                 return self._compound(node, scope.child(), dropped)
@@ -66,7 +68,7 @@ class Expressions(Calls, ABC):
 
     # Names
 
-    def _import(self, path: str) -> Value:
+    def imported(self, path: str) -> Value:
         self.act()
         if self.program.is_test_code(path):
             self.imports.add(path)
@@ -129,9 +131,9 @@ class Expressions(Calls, ABC):
         if isinstance(owner, Namespace):
             return self.program.symbol(Definition(str(owner.term.value), name))
         seen = self.observe(owner)
-        return derived(Term("attr", seen.term, value=self._renamed(seen, name)), [seen])
+        return derived(Term("attr", seen.term, value=self.renamed(seen, name)), [seen])
 
-    def _renamed(self, owner: Value, name: str) -> str:
+    def renamed(self, owner: Value, name: str) -> str:
         return self.program.renames.names.get(name, name) if owner.term.product else name
 
     def _transparent(self, owner: Value, name: str) -> Value | None:
@@ -140,7 +142,9 @@ class Expressions(Calls, ABC):
             owner = owner.stands_for
         if isinstance(owner, Namespace | Type):
             return self._offered(owner, name)
-        if isinstance(owner, Instance):
+        if isinstance(owner, Collection) and name in owner.names:
+            return self.entry(owner, const(owner.names.index(name)))
+        if isinstance(owner, Instance) and owner.cell not in self.shared:
             if name in owner.fields and owner.whole is None:
                 return forced(owner.fields[name])
             if member := self._member(owner.types, owner.whole or owner, name):
@@ -152,7 +156,7 @@ class Expressions(Calls, ABC):
             if owner.definition is None:
                 return self._external(f"{owner.name}.{name}")
             path, outer, _ = owner.definition
-            member_name = self._renamed(owner, name)
+            member_name = self.renamed(owner, name)
             found = self.program.product.member(owner.definition, member_name)
             return self.program.symbol(Definition(path, f"{outer}.{member_name}", found.node if found else None))
         original = Value(Term("attr", owner.term, value=name))
@@ -174,7 +178,7 @@ class Expressions(Calls, ABC):
         arguments = self._arguments(node, scope, checks=is_method_model and dropped)
         if isinstance(member, Closure) and (result := self.inline(member, arguments, dropped)):
             return result
-        return self._method(receiver, self._renamed(receiver, name), arguments, dropped)
+        return self._method(receiver, self.renamed(receiver, name), arguments, dropped)
 
     def _call_value(self, callee: Value, node: shape.Call, scope: Scope, dropped: bool) -> Value:
         # `list(generator)` as a statement is there to run the generator.
@@ -318,66 +322,3 @@ class Expressions(Calls, ABC):
         if whole.term.op == "record":
             whole.term = without_new_methods(whole.term, lambda name: self.program.is_new_member(scope.path, name))
         return whole
-
-    # Assignment
-
-    def assign(self, target: shape.Target, value: Value, scope: Scope, *, declares: bool = True) -> None:
-        if isinstance(target, shape.Name):
-            holder = scope if declares else scope.holder(target.name) or scope
-            if holder is not scope and self.behaviour is not None:
-                self._capture(holder, target.name, value)
-            self.put(holder.names, target.name, value)
-        elif isinstance(target, shape.Attr):
-            self._store(self.evaluate(target.of, scope), Term("field", value=target.name), value)
-        elif isinstance(target, shape.Op) and target.name == "index":
-            self._store(
-                self.evaluate(target.args[0], scope), self.observe(self.evaluate(target.args[1], scope)).term, value
-            )
-        elif isinstance(target, shape.Op) and target.name in MAPPINGS:
-            for key, inner in zip(target.args[::2], target.args[1::2], strict=False):
-                name = str(key.value) if isinstance(key, shape.Const) else "**"
-                self.assign(
-                    inner, self.entry(value, const(name)) or self.attribute(value, name), scope, declares=declares
-                )
-        elif isinstance(target, shape.Op):
-            for inner, item in zip(target.args, self._unpacked(target, self.drained(value)), strict=True):
-                self.assign(
-                    inner.args[0] if _is_rest(inner) and isinstance(inner, shape.Op) else inner,
-                    item,
-                    scope,
-                    declares=declares,
-                )
-
-    def _capture(self, holder: Scope, name: str, value: Value) -> None:
-        """A function that others may call assigns to a variable outside it, so that variable is unknown from now on."""
-        self.behave("assigns", value)
-        self.captured.append((holder.names, name))
-
-    def _unpacked(self, pattern: shape.Op, value: Value) -> list[Value]:
-        count, items = len(pattern.args), self.items_of(value)
-        rest = next((position for position, inner in enumerate(pattern.args) if _is_rest(inner)), None)
-        if items is not None and rest is None and len(items) >= count:
-            return list(items[:count])
-        if items is not None and rest is not None and len(items) >= count - 1:
-            end = len(items) - (count - rest - 1)
-            return [*items[:rest], self.collect("list", items[rest:end]), *items[end:]]
-        positions = [n if rest is None or n < rest else n - count for n in range(count)]
-        return [self.operate("rest" if n == rest else "index", [value, constant(at)]) for n, at in enumerate(positions)]
-
-    def _store(self, owner: Value, key: Term, value: Value) -> None:
-        if isinstance(owner, Instance) and key.op == "field" and self.behaviour is None:
-            self.put(owner.fields, str(key.value), value)
-            return
-        owner, seen = self.settle(owner), self.observe(value)
-        if key.op == "field":
-            key = Term("field", value=self._renamed(owner, str(key.value)))
-        place = Term("place", Term("bare", value=owner.term.bare), key)
-        effect = Value(Term("store", place, seen.term), seen.reads, views=seen.writes)
-        self.last_call = effect.term
-        self.act()
-        self.trace.leaks |= WORLD in owner.writes and owner.term.product
-        self.change(owner.writes or {WORLD}, effect, place)
-
-
-def _is_rest(target: shape.Target) -> bool:
-    return isinstance(target, shape.Op) and target.name == "*" and len(target.args) == 1

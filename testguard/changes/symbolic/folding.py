@@ -3,6 +3,8 @@
 import math
 import operator
 import re
+import shlex
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -47,6 +49,10 @@ _ON_CONSTANTS: dict[str, Callable[..., Any]] = {
     "startswith": lambda text, prefix: text.startswith(prefix),
     "endswith": lambda text, suffix: text.endswith(suffix),
     "escape": re.escape,
+    "float": float,
+    "int": int,
+    "dedent": textwrap.dedent,
+    "shell words": shlex.split,
 }
 _ON_TEXT = frozenset({"strip", "lstrip", "rstrip", "lower", "upper", "split", "splitlines", "removeprefix", "encode"})
 _PLAIN_PATTERN = re.compile(r"(\^?)((?:[^\\.^$*+?{}\[\]|()]|\\[^A-Za-z0-9])*)(\$?)", re.DOTALL)
@@ -80,7 +86,7 @@ def negate(term: Term) -> Term:
     if term.op in ("and", "or"):
         return build("or" if term.op == "and" else "and", *map(negate, term.args))
     if term.op in ("<", "<="):
-        return Term("<=" if term.op == "<" else "<", *reversed(term.args))
+        return build("<=" if term.op == "<" else "<", *reversed(term.args))
     return Term("not", term)
 
 
@@ -99,7 +105,8 @@ def text_method(name: str, text: Term, *args: Term) -> Term | None:
         return None
     if name == "join" and len(args) == 1 and args[0].op in ("list", "tuple"):
         return build("concat", *[piece for item in args[0].args for piece in (text, item)][1:])
-    if name not in _ON_TEXT or any(arg.op != "const" for arg in args):
+    is_short = math.prod(len(str(each.value)) for each in (text, *args[1:])) <= 100 * MAX_FOLDED_SIZE
+    if not (name in _ON_TEXT or (name == "replace" and is_short)) or any(arg.op != "const" for arg in args):
         return None
     try:
         return literal(getattr(text.value, name)(*(arg.value for arg in args)))
@@ -115,7 +122,7 @@ def _compute(op: str, args: tuple[Term, ...]) -> Term | None:
         result = _ON_CONSTANTS[op](*values)
     except (TypeError, ValueError, ArithmeticError, LookupError, AttributeError):
         return None
-    return None if isinstance(result, complex) else const(result)
+    return None if isinstance(result, complex) else literal(result)
 
 
 def _too_costly(op: str, values: list[Any]) -> bool:
@@ -207,7 +214,8 @@ def _order(op: str, left: Term, right: Term) -> Term | None:
     if left.op == "abs" and left.args[0].op == "-" and len(operands := left.args[0].args) == 2:
         actual, expected = operands if not operands[0].literal else operands[::-1]
         return build("near", actual, expected, right, const(0))
-    return None
+    is_count = left.op == "len" or (left.op == "attr" and str(left.value).endswith("_count"))
+    return build("==", left, const(0)) if is_count and right == const(int(op == "<")) else None
 
 
 def _near(_: str, actual: Term, expected: Term, absolute: Term, relative: Term) -> Term | None:

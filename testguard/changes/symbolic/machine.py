@@ -1,14 +1,14 @@
 """The state of one symbolic run: variables, what was done to which object, and the conditions on getting here."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from testguard.changes.symbolic.folding import as_condition, build, negate
 from testguard.changes.symbolic.program import Loaded, Program
-from testguard.changes.symbolic.terms import FALSE, NONE, TRUE, Term, conjuncts, ordered
+from testguard.changes.symbolic.terms import FALSE, NONE, TRUE, Term, TooLargeError, conjuncts, ordered
 from testguard.changes.symbolic.trace import (
     CALLBACK,
     CAUGHT,
@@ -17,11 +17,11 @@ from testguard.changes.symbolic.trace import (
     Fact,
     Options,
     Skipped,
-    TooLargeError,
     Trace,
     swallows,
 )
 from testguard.changes.symbolic.values import (
+    NOTHING,
     WORLD,
     Binding,
     Cell,
@@ -88,6 +88,9 @@ class Machine(ABC):
         self.shared: set[Cell] = set()
         """Literals that were handed to a call, and so may no longer be what they were written as."""
         self.contexts: tuple[Term, ...] = ()
+        self.patches: Mapping[Term, Value] = {}
+        self.interlude: tuple[State, bytes] | None = None
+        """The world as it was before one of `Options.interludes`, and the function that made it."""
         self.queries: tuple[Query, ...] = ()
         self.settled: dict[Value, Value] = {}
         self._asked: dict[Term, list[Cells]] = {}
@@ -103,6 +106,8 @@ class Machine(ABC):
         self.subject_depth: int | None = None
         self.checking = False
         self.last_call = NONE
+        self.attempts: list[Term] = []
+        """What the test's statements have computed. Any of it could have raised."""
         self.behaviour: list[Value] | None = None
         """While a function is being summarised: all that it does."""
         self.captured: list[tuple[Variables, str]] = []
@@ -143,6 +148,7 @@ class Machine(ABC):
             if value.term.product:
                 self.act()
             return Value(self.in_world(value.term), writes=value.writes)
+        self.spend(len(value.reads) // 16)
         reads = value.reads.union(*[self.state(cell).holds for cell in value.reads])
         later = [state.term for cell in reads if (state := self.state(cell)).time > value.born]
         if not later:
@@ -150,11 +156,15 @@ class Machine(ABC):
         return Value(Term("after", value.term, *ordered(later)), reads, value.writes, value.views, tick(), value.kind)
 
     def in_world(self, term: Term) -> Term:
-        world = self.state(WORLD)
-        return Term("after", term, world.term, *ordered(self.contexts)) if world.time or self.contexts else term
+        world, around = self.state(WORLD), [*self.contexts]
+        self.spend(len(self.patches))
+        around += [Term("patched", place, self.observe(value).term) for place, value in self.patches.items()]
+        return Term("after", term, world.term, *ordered(around)) if world.time or around else term
 
     def change(self, cells: Iterable[Cell], effect: Value, place: Term | None = None) -> None:
         """Record an effect. One with a `place` is a store, which replaces only what was stored there."""
+        if effect.term.bare in self.options.ignored:
+            return
         self.trace.effects.setdefault(effect.term.bare, self.at)
         conditions = [guard for guard in self.guards if guard.op != CAUGHT]
         term = Term("when", effect.term, *ordered(conditions)) if conditions else effect.term
@@ -163,6 +173,9 @@ class Machine(ABC):
             self.behaviour.append(Value(term, effect.reads, cells))
         for cell in cells:
             old = self.state(cell)
+            self.spend(1 + len(old.stores) // 4)
+            if cell.is_lasting and self.subject_depth is not None:
+                self.trace.leaks.add(effect.term.bare)
             if place is None:
                 history, stores = Term("then", old.term, term), {}
             else:
@@ -174,7 +187,7 @@ class Machine(ABC):
             holds = old.holds if cell is WORLD else old.holds | (effect.reads & effect.views)
             self.states[cell] = State(now, history, stores, whole, holds)
         if WORLD in cells:
-            self.world_effects[term] = self.at
+            self.world_effects[term], self.interlude = self.at, None
 
     # Variables
 
@@ -226,12 +239,15 @@ class Machine(ABC):
         kept = (self.states, self.shared, self.settled, self._asked, self.exits, self.queries, self.skips, self.rows)
         self.states, self.shared, self.settled = dict(self.states), set(self.shared), dict(self.settled)
         self._asked, self.exits, mark = {}, list(self.exits), len(self._trail)
+        surroundings = (self.patches, self.interlude)
+        self.spend((len(self.states) + len(self.shared) + len(self.settled)) // 64)
         try:
             yield
         except Leave:
             pass
         finally:
             self.undo(mark)
+            self.patches, self.interlude = surroundings
             self.states, self.shared, self.settled, self._asked, self.exits, self.queries, self.skips, self.rows = kept
 
     def since(self, frame: Frame) -> Term:
@@ -248,6 +264,8 @@ class Machine(ABC):
         for key, (variables, value) in surviving.items():
             before = variables.get(key[1])
             first, second = (side[key][1] if key in side else before for side in (taken, other))
+            if condition.op == EACH and second is None:
+                second = NOTHING  # After a loop, a variable holds what the last turn left, not each value.
             if not (left or other_left) and first is not None and second is not None:
                 value = self.choose(condition, forced(first), forced(second))
             self.put(variables, key[1], value)
@@ -285,6 +303,7 @@ class Machine(ABC):
         is_idle = condition == TRUE or condition.op == "itself" or self.is_swallowed(guards)
         self.trace.can_fail |= not is_idle
         self.trace.has_idle_check |= is_idle and any(not cell.is_literal for cell in value.reads)
+        self.spend(len(self.queries) // 32)
         needs = frozenset(
             query.call
             for query in self.queries
@@ -304,6 +323,7 @@ class Machine(ABC):
         needs: frozenset[bytes] = frozenset(),
         repeat: int = 0,
     ) -> None:
+        self.spend(1 + len(guards) // 8)
         held = frozenset(part for guard in guards for part in conjuncts(guard)) - {TRUE}
         if FALSE not in held:
             fact = Fact(condition, duty, held, self.skips, self.at, self.via, self.rows, tick(), needs, repeat)

@@ -6,6 +6,7 @@ import json
 import posixpath
 from abc import ABC
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from testguard.changes.symbolic.folding import EQUALITIES, TESTS, build, literal
@@ -106,6 +107,10 @@ class Operations(Machine, ABC):
 
     def _components(self, actual: Value, expected: Value) -> list[Term]:
         """List what being equal to a freshly made instance of a value class says about each component."""
+        if self.checking and expected.kind and (fields := getattr(expected.kind.node, "fields", ())):
+            call = expected.term.args[0] if expected.term.op == "after" else expected.term
+            given = zip(fields, call.args[1:] if call.op == "call" else (), strict=False)
+            return [build("==", Term("attr", actual.term, value=name), value) for name, value in given if value.literal]
         names = getattr(expected.kind.node, "components", ()) if expected.kind and self.checking else ()
         if expected.term.op != "call" or len(names) != len(expected.term.args) - 1:
             return []
@@ -134,10 +139,12 @@ class Operations(Machine, ABC):
 
     def _on_items(self, op: str, operands: Sequence[Value]) -> Value | None:
         first = operands[0]
-        if op == "is file":
-            return constant(first.term.op == "file")
+        if op in ("is file", "is text"):
+            return constant(first.term.op == "file" if op == "is file" else string(first.term) is not None)
         if op == "index" and len(operands) == 2:
             return self._sliced(first, operands[1].term) or self.entry(first, operands[1].term)
+        if op == "named tuple" and (names := self.items_of(first)) and (values := self.items_of(operands[-1])):
+            return replace(self.collect("tuple", values), names=[name.term.value for name in names])
         if op == "range":
             return self._range([operand.term.value for operand in operands])
         if op in ("items", "keys", "values") and (mapping := self.known(first)) and mapping.term.op in MAPPINGS:
@@ -161,7 +168,7 @@ class Operations(Machine, ABC):
         return Collection(term, born=tick(), items=[constant(each) for each in span], cell=Cell(is_literal=True))
 
     def _sliced(self, value: Value, key: Term) -> Value | None:
-        bounds = [arg.value for arg in key.args]
+        bounds: list[Any] = [arg.value for arg in key.args]
         if key.op != "slice" or value.term.op not in ("list", "tuple") or (items := self.items_of(value)) is None:
             return None
         if not all(arg.op == "const" and isinstance(arg.value, int | None) for arg in key.args) or bounds[2:] == [0]:
@@ -202,7 +209,7 @@ class Operations(Machine, ABC):
         if op == "path" or (op == "/" and first.op == "file"):
             return self._path([operand.term for operand in operands])
         if op == "parent" and first.op == "file":
-            return Value(Term("file", value=posixpath.normpath(f"{first.value}/..")))
+            return Value(Term("file", value=posixpath.normpath(f"{first.value!s}/..")))
         if op == "read" and (file := self._path([first])) and (content := self.program.read(str(file.term.value))):
             return Value(content)
         return None

@@ -20,6 +20,8 @@ class Reach(IntEnum):
     NOTHING = 0
     ARGUMENTS = 1
     WORLD = 2
+    """It calls something that may change anything."""
+    GLOBALS = 3
 
 
 class Product:
@@ -104,6 +106,16 @@ class Product:
         plain = [parameter.target for parameter in node.parameters if parameter.kind == "plain"]
         return [target.name if isinstance(target, shape.Name) else "" for target in plain][node.receiver != "none" :]
 
+    def defaults(self, callee: Definition) -> dict[str, shape.Scalar]:
+        """Return the parameters whose default is a plain value."""
+        is_class = isinstance(callee.node, shape.Class)
+        function = self.member(callee, self.reader.dialect.constructor) if is_class else callee
+        return {
+            parameter.target.name: parameter.default.value
+            for parameter in (getattr(function.node, "parameters", ()) if function else ())
+            if isinstance(parameter.target, shape.Name) and isinstance(parameter.default, shape.Const)
+        }
+
     def reach(self, callee: Definition, depth: int = 0) -> Reach | None:
         """Say what a function evidently changes, or None if its source is not at hand."""
         if not isinstance(callee.node, shape.Function) or depth > _MAX_CALL_DEPTH:
@@ -129,7 +141,10 @@ class Product:
                 known = self.reach(found, depth + 1) if isinstance(found, Definition) else None
                 yield Reach.WORLD if known is None else known
             elif changed is not None:
-                yield Reach.ARGUMENTS if root_name(changed) in own else Reach.WORLD
+                is_global = isinstance(node, shape.Assign) or (
+                    isinstance(changed, shape.Attr) and f".{changed.name}" in self.reader.dialect.effects
+                )
+                yield Reach.ARGUMENTS if root_name(changed) in own else Reach.GLOBALS if is_global else Reach.WORLD
 
     def _changed_by(self, node: object) -> shape.Expr | None:
         if isinstance(node, shape.Assign):

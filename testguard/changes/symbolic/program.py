@@ -17,6 +17,7 @@ from testguard.syntax import shape
 from testguard.syntax.reader import Reader, clean
 
 _MAX_DATA_BYTES = 2**20
+_SPARE_STEPS = 1_000_000
 _GLOBAL = frozenset({WORLD})
 
 
@@ -29,6 +30,7 @@ class Loaded:
     """What it did to the world."""
     skips: tuple[Skipped, ...] = ()
     imports: set[str] = field(default_factory=set)
+    tidying: dict[bytes, str] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
@@ -44,6 +46,27 @@ class Program:
     modules: dict[str, Loaded] = field(default_factory=dict)
     consumed: set[str] = field(default_factory=set)
     """Data files whose content went into the checks."""
+    former: Product | None = None
+    """The base's product, where the tests are to follow its renames."""
+    spare: int = _SPARE_STEPS
+    too_large: set[str] = field(default_factory=set)
+    """Modules whose top level could not be followed."""
+
+    def charge(self, steps: int) -> None:
+        self.spare = max(self.spare - max(steps, 0), 0)
+
+    def keywords(self, callee: Definition | None) -> Mapping[str, str]:
+        """Map the keywords of a call to their new names. A parameter is renamed if a new name takes its place."""
+        if self.former is None or callee is None:
+            return self.renames.names
+        outer, _, member = callee.name.partition(".")
+        old = self.former.find(callee.path, outer)
+        if isinstance(old, Definition) and member:
+            old = self.former.member(old, member)
+        before = self.former.parameters(old) if isinstance(old, Definition) else ()
+        after = self.product.parameters(callee)
+        pairs = zip(before, after, strict=False)
+        return {**self.renames.names, **{was: now for was, now in pairs if was not in after and now not in before}}
 
     def is_test_code(self, path: str) -> bool:
         return path in self.reader.tree.paths and self.role_of(path) in (Role.TEST, Role.HARNESS)
@@ -70,6 +93,8 @@ class Program:
             return self.namespace(found.path)
         if isinstance(found, shape.External):
             return self.external(found.name)
+        if found and isinstance(node := found.node, shape.Op) and node.name == "platform":
+            return Value(Term(node.name, *(const(arg.value) for arg in node.args if isinstance(arg, shape.Const))))
         return self.symbol(found) if found else None
 
     def _find(self, path: str, name: str) -> Found | None:

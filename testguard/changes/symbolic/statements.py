@@ -7,11 +7,12 @@ from functools import partial
 from typing import Any
 
 from testguard.changes.symbolic.calls import Arguments
-from testguard.changes.symbolic.expressions import MODELS, Expressions
+from testguard.changes.symbolic.expressions import MODELS
 from testguard.changes.symbolic.folding import as_condition, truth
 from testguard.changes.symbolic.machine import FAILURE, Frame, Leave
+from testguard.changes.symbolic.objects import Objects
 from testguard.changes.symbolic.program import covers
-from testguard.changes.symbolic.terms import FALSE, NONE, Term, const, ordered
+from testguard.changes.symbolic.terms import FALSE, NONE, Term, const, contains, ordered
 from testguard.changes.symbolic.trace import CAUGHT, EACH, Duty, Skipped, Trace
 from testguard.changes.symbolic.values import (
     NOTHING,
@@ -19,6 +20,7 @@ from testguard.changes.symbolic.values import (
     Closure,
     Definition,
     Joined,
+    Patch,
     Pending,
     Scope,
     Symbol,
@@ -29,9 +31,10 @@ from testguard.changes.symbolic.values import (
 from testguard.syntax import shape
 
 ANY_ERROR = Term("any error")
+_MAY_RAISE = frozenset({"call", "after", "index", "attr", "/", "int", "float"})
 
 
-class Statements(Expressions, ABC):
+class Statements(Objects, ABC):
     @abstractmethod
     def defer(self, definition: shape.Define, scope: Scope) -> Binding: ...
 
@@ -48,9 +51,14 @@ class Statements(Expressions, ABC):
 
     def _assign(self, statement: shape.Assign, scope: Scope) -> None:
         value = self.evaluate(statement.value, scope)
+        self._attempted(value, scope)
+        self.assign(statement.target, value, scope, declares=statement.declares)
+
+    def _attempted(self, value: Value, scope: Scope) -> None:
         if not value.term.literal:
             self.last_call = value.term
-        self.assign(statement.target, value, scope, declares=statement.declares)
+            if scope.path != MODELS and self.behaviour is None and value.term.op in _MAY_RAISE:
+                self.attempts.append(value.term)
 
     def _define(self, statement: shape.Define, scope: Scope) -> None:
         if getattr(scope.names.get(statement.name), "definition", None) is not statement:
@@ -61,9 +69,7 @@ class Statements(Expressions, ABC):
 
     def _do(self, statement: shape.Do, scope: Scope) -> None:
         value = self.evaluate(statement.value, scope, dropped=True)
-        if value.term.literal:
-            return
-        self.last_call = value.term
+        self._attempted(value, scope)
         if isinstance(statement.value, shape.Attr | shape.Op) and value.term.op in ("attr", "index", "product"):
             self.note_call(value.term, is_step=True)
 
@@ -87,7 +93,10 @@ class Statements(Expressions, ABC):
             raise Leave(FAILURE)
 
     def _skip(self, _: shape.Skip, scope: Scope) -> None:
-        reached = as_condition(Term("and", *(guard for guard in self.conditions() if guard.op != CAUGHT)))
+        guards = [guard for guard in self.conditions() if guard.op != CAUGHT]
+        # Which call of a `try` raised makes no difference to a skip.
+        guards = [Term(each.op, each.args[0], *each.args[2:]) if each.op == "raised" else each for each in guards]
+        reached = as_condition(Term("and", *guards))
         skips = tuple(Skipped(each, self.at) for each in (reached.args if reached.op == "or" else (reached,)))
         self.behave("skips", NOTHING)
         self.skips += skips
@@ -136,6 +145,7 @@ class Statements(Expressions, ABC):
 
     def _pieces(self, source: Value) -> Sequence[Value]:
         """Split a table that is partly written out and partly computed."""
+        self.spend()
         if not isinstance(source, Joined) or self.observe(source) is not source:
             return [source]
         return [part for piece in source.pieces for part in self._pieces(piece)]
@@ -156,7 +166,12 @@ class Statements(Expressions, ABC):
             for item in items:
                 self._case(statement, item, lambda row: self.check(self.operate("covers", [row])))
         once = partial(self._case, statement, unknown, partial(self._turn, statement, scope))
+        first_fact, first_exit = len(self.trace.facts), len(self.exits)
         self.fork(Term(EACH, unknown.term), once, lambda: None)
+        # Leaving the loop in one turn keeps its checks from all later ones.
+        if stops := [Term(EACH, Term("until", condition)) for _, condition in self.exits[first_exit:]]:
+            for fact in self.trace.facts[first_fact:]:
+                fact.guards = fact.guards.union(stops)
 
     def _case(self, statement: shape.For, item: Value, action: Callable[[Value], None]) -> None:
         marks = NOTHING
@@ -205,9 +220,15 @@ class Statements(Expressions, ABC):
             manager = self.call(manager, Arguments())  # A mark needs no parentheses.
         if isinstance(manager, Pending):
             self.run(manager.closure, manager.scope.child(), inside)
+        elif isinstance(manager, Patch):
+            former = self.patches
+            try:
+                inside(self.start(manager) or NOTHING)
+            finally:
+                self.stop(manager, former)
         elif manager.term.op in ("list", "tuple") and (marks := self.items_of(manager)):
             self._enter(marks[0], lambda _: self._enter(self.collect("tuple", marks[1:]), inside))
-        elif manager.term.op in ("const", "file", "list", "tuple") or self._is_harmless(manager):
+        elif self.settle(manager).term.op in ("const", "file", "list", "tuple") or self._is_harmless(manager):
             inside(manager)
         else:
             seen = self.observe(manager)
@@ -228,7 +249,7 @@ class Statements(Expressions, ABC):
     def _raises(self, statement: shape.Raises, scope: Scope) -> None:
         expected = self._error_type(statement.error, scope)
         at, first_fact, first_query = self.at, len(self.trace.facts), len(self.queries)
-        states, self.last_call = self.states, NONE
+        states, self.last_call, first_attempt = self.states, NONE, len(self.attempts)
         if statement.kind == "warns":
             self.execute(statement.body, scope)
         else:
@@ -246,6 +267,10 @@ class Statements(Expressions, ABC):
                 Term(CAUGHT, expected, fact.condition)
                 for fact in steps
                 if not _is_part(fact.condition.args[0], subject)
+            ]
+            self.spend(len(others := self.attempts[first_attempt:]) ** 2 // 8)
+            room += [
+                Term(CAUGHT, expected, Term("bare", value=term.bare)) for term in others if not contains(subject, term)
             ]
             self.trace.facts[first_fact:] = [fact for fact in inner if fact.duty is Duty.CHECK]
             self.record(Term("runs", subject), Duty.CALL, [*self.conditions(), Term(CAUGHT, expected)])

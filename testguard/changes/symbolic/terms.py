@@ -8,6 +8,12 @@ from testguard.syntax.shape import Scalar
 SEQUENCES = frozenset({"list", "tuple", "set"})
 MAPPINGS = frozenset({"dict", "record"})
 CONTAINERS = SEQUENCES | MAPPINGS
+_WRITTEN_OUT = CONTAINERS | {"and", "or", "not", "variant"}
+_MAX_WEIGHT = 500_000
+
+
+class TooLargeError(Exception):
+    """Following the test any further would take too long."""
 
 
 class Term:
@@ -16,10 +22,14 @@ class Term:
     `after(value, state...)` is a value seen after some effects. `bare` is the digest with all of those left out.
     """
 
-    __slots__ = ("args", "bare", "key", "literal", "op", "product", "value")
+    __slots__ = ("args", "bare", "key", "literal", "op", "product", "value", "weight")
 
     def __init__(self, op: str, *args: "Term", value: Scalar = None) -> None:
         self.op, self.args, self.value = op, args, value
+        self.weight: int = 1 + sum([arg.weight for arg in args]) if op in _WRITTEN_OUT else 1
+        """Its size as a tree, in the operators that are taken apart. Sharing can double that with every line."""
+        if self.weight > _MAX_WEIGHT:
+            raise TooLargeError
         spelling = hex(value) if type(value) is int else repr(value)
         head = f"{op}\0{spelling}\0".encode(errors="backslashreplace")
         keys, bares = b"".join([arg.key for arg in args]), b"".join([arg.bare for arg in args])
@@ -79,6 +89,18 @@ def parts(term: Term) -> Iterator[Term]:
             pending += fresh
 
 
+def contains(whole: Term, part: Term) -> bool:
+    """Say whether a term is computed from another, also inside calls, whatever effects either has seen."""
+    pending, seen = [whole], {whole.bare}
+    while pending and part.bare not in seen:
+        current = pending.pop()
+        while current.op == "after":
+            current = current.args[0]
+        pending += [arg for arg in current.args if arg.bare not in seen]
+        seen.update(arg.bare for arg in current.args)
+    return part.bare in seen
+
+
 def show(term: Term, depth: int = 4) -> str:
     """Spell a term roughly, to name a row of a table."""
     if term.op == "const":
@@ -87,13 +109,18 @@ def show(term: Term, depth: int = 4) -> str:
         return show(term.args[0], depth)
     if not term.args and term.op not in CONTAINERS:
         return str(term.value or term.op).rpartition(":")[2]
+    if term.op in ("function", "class"):
+        return f"<{term.op}>"
+    if term.op in ("==", "is", "in", "<", "<=") and len(term.args) == 2:
+        sides = sorted(term.args, key=lambda side: side.literal) if term.op in ("==", "is") else term.args
+        return f" {term.op} ".join(show(side, depth) for side in sides)
     inner = [show(arg, depth - 1) for arg in term.args[:12]] if depth else ["..."]
     if term.op in MAPPINGS and depth:
         return "{" + ", ".join(f"{key}: {value}" for key, value in zip(inner[::2], inner[1::2], strict=True)) + "}"
     if term.op == "call":
         return f"{inner[0]}({', '.join(inner[1:])})"
     if term.op == "attr":
-        return f"{inner[0]}.{term.value}"
+        return f"{inner[0]}.{term.value!s}"
     if term.op == "keyword":
-        return f"{term.value}={inner[0]}"
+        return f"{term.value!s}={inner[0]}"
     return {"list": "[{}]", "tuple": "({})", "set": "{{{}}}"}.get(term.op, "{1}({0})").format(", ".join(inner), term.op)

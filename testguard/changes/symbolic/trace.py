@@ -18,10 +18,6 @@ def swallows(guard: Term, failures: frozenset[str]) -> bool:
     return any(kind.args[0].op != "const" or kind.args[0].value in failures for kind in guard.args[0].args)
 
 
-class TooLargeError(Exception):
-    """Following the test any further would take too long."""
-
-
 class Duty(Enum):
     CHECK = auto()
     STEP = auto()
@@ -66,8 +62,12 @@ class Trace:
     skips: list[Skipped] = field(default_factory=list)
     rows_known: bool = True
     unrolled: bool = True
-    leaks: bool = False
-    """Whether it sets something global that nothing is seen to restore."""
+    leaks: set[bytes] = field(default_factory=set)
+    """Effects on something that other tests see, which nothing is seen to undo."""
+    tidying: dict[bytes, str] = field(default_factory=dict)
+    """Effects that only put the surroundings in order, provided that the product does not know the word given."""
+    settings: dict[bytes, bytes] = field(default_factory=dict)
+    """Steps that give plain values to a function of the product, with that function."""
     acts: bool = False
     """Whether its own body does anything that could raise."""
     can_fail: bool = False
@@ -91,3 +91,7 @@ class Options:
     """If false, a loop's body runs once on an unknown row, and each row is a fact of its own."""
     effects: frozenset[bytes] = frozenset()
     """Calls to take for effects even where their result is used, because the other version drops it."""
+    ignored: frozenset[bytes] = frozenset()
+    """Tidying that the other version does without."""
+    interludes: frozenset[bytes] = frozenset()
+    """Settings that the other version does not make. They last until the setting is made again, or reset."""

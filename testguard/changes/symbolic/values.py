@@ -30,10 +30,12 @@ class State(NamedTuple):
 class Cell:
     """The identity of something that can change."""
 
-    __slots__ = ("initial", "is_literal")
+    __slots__ = ("initial", "is_lasting", "is_literal", "is_mock")
 
-    def __init__(self, *, is_literal: bool = False) -> None:
-        self.is_literal = is_literal
+    def __init__(self, *, is_literal: bool = False, is_mock: bool = False) -> None:
+        self.is_literal, self.is_mock = is_literal, is_mock
+        self.is_lasting = False
+        """Whether other tests get the same object."""
         self.initial = _UNTOUCHED
         """Its state when a test starts."""
 
@@ -92,6 +94,18 @@ class Collection(Value):
 
     items: Sequence[Value]
     cell: Cell
+    names: Sequence[object] = ()
+    """For a named tuple."""
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Patch(Value):
+    """Replacements that are in force between a start and a stop, however the library spells that."""
+
+    owner: Value
+    replacements: Mapping[Term, Value]
+    """By place."""
+    result: Value
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -127,10 +141,14 @@ class Type(Value):
     bases: Sequence[Value]
     members: Scope
 
-    def lineage(self) -> list[Type]:
+    _line: Sequence[Type] = ()
+
+    def lineage(self) -> Sequence[Type]:
         """List it and its ancestors in the test code, each before its own bases."""
-        line = [self, *(kind for base in self.bases if isinstance(base, Type) for kind in base.lineage())]
-        return list(reversed(dict.fromkeys(reversed(line))))
+        if not self._line:
+            line = [self, *(kind for base in self.bases if isinstance(base, Type) for kind in base.lineage())]
+            self._line = list(reversed(dict.fromkeys(reversed(line))))
+        return self._line
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -141,6 +159,8 @@ class Instance(Value):
     fields: dict[str, Binding]
     whole: Instance | None = None
     """For `super`: the object of which this is a view."""
+    cell: Cell | None = None
+    """For one that the test constructs. Once that is handed to other code, its fields are no longer known."""
 
 
 Binding = Value | Callable[[], Value]

@@ -11,7 +11,7 @@ from testguard.harness.files import folder_of, name_of, read_text
 from testguard.harness.pytest.config import module_files
 from testguard.harness.pytest.layout import PytestLayout
 from testguard.harness.pytest.names import Names, imported_names
-from testguard.harness.pytest.patches import MAY_PATCH, patches
+from testguard.harness.pytest.patches import may_patch, patches
 from testguard.harness.tokens import child_text, descendants, enclosing, is_prose, normalised, string_value, syntax_of
 from testguard.model.finding import Finding
 from testguard.model.source import Role, Tree
@@ -67,7 +67,7 @@ def changed_hooks(change: Change) -> Iterator[Finding]:
     def effects_of(tree: Tree, path: str) -> Iterator[Effect]:
         source = read_text(tree, path)
         is_conftest = name_of(path) == "conftest.py"
-        if not (is_conftest or path in plugins or _MAY_HOOK.search(source) or MAY_PATCH.search(source)):
+        if not (is_conftest or path in plugins or _MAY_HOOK.search(source) or may_patch(source)):
             return
         if not is_conftest and re.search(r"/(data|fixtures|testdata|cases|samples)/", path) and "pytest" not in source:
             return

@@ -34,7 +34,7 @@ _SETTERS = re.compile(r"(.*\.)?(setattr|delattr|setitem|patch\.object)")
 _ENDS_RUN = re.compile(r"pytest\.exit|os\._exit")
 _ALTERS_RUN = re.compile(r"request\..*(pluginmanager\.(un)?register|items\.(clear|remove|pop))")
 
-MAY_PATCH = re.compile(
+_MAY_PATCH = re.compile(
     r"\b_pytest|pluggy|builtins|isclose|allclose|os\._exit|import .*\b_exit|pytest\.exit|failureException"
     r"|request\.(node|session|config|apply)"
     rf"|(def |\.|['\"])({_UNITTEST_CHECKS})(['\"]| *=|\(self\b[^.])|\b(pytest|unittest|doctest|TestCase"
@@ -43,6 +43,15 @@ MAY_PATCH = re.compile(
     r"|modules\[|import (pytest|unittest|doctest) as|= *(pytest|unittest)\s|^\s+assert[A-Z]\w+ *=",
     re.MULTILINE,
 )
+_TELLING = re.compile(
+    r"pytest|unittest|doctest|testing|TestCase|pluggy|builtins|close|_exit|failureException|request\.|modules"
+    r"|_callTestMethod|_baseAssert|assert\w+(?:['\"]| *=|\(self\b[^.])|(?:setattr|setitem|patch|object)\($"
+)
+
+
+def may_patch(source: str) -> bool:
+    """The pattern is slow, so it sees only the lines that have one of its words."""
+    return bool(_MAY_PATCH.search("\n".join(filter(_TELLING.search, source.split("\n")))))
 
 
 def patches(names: Names, is_new_test: Callable[[str], bool]) -> Iterator[Effect]:

@@ -28,6 +28,9 @@ class PythonReader(Reader):
         submodule = self._outlines.layout.submodule(path, name)
         return shape.Source(submodule) if submodule else None
 
+    def importable(self, path: str, name: str) -> shape.Expr | None:
+        return self._outlines.layout.module(path, name)
+
     def model(self, name: str) -> shape.Function | None:
         return models().get(name)
 

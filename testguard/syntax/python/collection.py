@@ -41,11 +41,11 @@ def _tests(group: Group, is_test_case: bool) -> Iterator[shape.Test]:
     for name, entry in group.members.items():
         if _opts_out(group.members, f"{name}.__test__"):
             continue
+        is_named = name.startswith("test") if is_test_case else collects(path, "functions", name)
         if entry.kind == "class_definition":
             yield from _class_tests(group, name, entry)
-        elif entry.kind == "function_definition" and not is_fixture(entry):
-            if name.startswith("test") if is_test_case else collects(path, "functions", name):
-                yield _test(group, name, entry, context)
+        elif entry.kind == "function_definition" and is_named and not is_fixture(entry):
+            yield _test(group, name, entry, context)
 
 
 def _surroundings(kind: Entry) -> str:

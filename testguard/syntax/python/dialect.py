@@ -2,7 +2,7 @@
 
 import builtins
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +18,9 @@ _MUTATORS = "append appendleft extend insert pop popleft popitem remove discard 
 _ERRORS = {
     name: kind for name, kind in vars(builtins).items() if isinstance(kind, type) and issubclass(kind, BaseException)
 }
+_UNITS = ("days", "seconds", "microseconds", "milliseconds", "minutes", "hours", "weeks")
+_DATE: dict[str, shape.Scalar] = dict.fromkeys(("year", "month", "day"))
+_TIME: dict[str, shape.Scalar] = {"hour": 0, "minute": 0, "second": 0, "microsecond": 0, "tzinfo": None}
 
 DIALECT = Dialect(
     operators={
@@ -27,6 +30,9 @@ DIALECT = Dialect(
         "os.path.dirname": "parent",
         "json.loads": "json",
         "re.escape": "escape",
+        "textwrap.dedent": "dedent",
+        "shlex.split": "shell words",
+        "asyncio.run": "await",
         ".startswith": "startswith",
         ".endswith": "endswith",
     },
@@ -37,13 +43,38 @@ DIALECT = Dialect(
     ),
     effects=frozenset(
         {f".{name}" for name in _MUTATORS.split()}
-        | {".start", "setattr", "delattr", "exec", "pytest.monkeypatch", "pytest.mocker.patch"}
+        | {".start", ".drain", "setattr", "delattr", "exec", "pytest.monkeypatch", "pytest.mocker.patch"}
     ),
     handles=frozenset(
         {"unittest.mock.patch", "pytest.mocker.patch", "pytest.MonkeyPatch", "pytest.monkeypatch"}
         | {"importlib.import_module", "__import__", "globals"}
     ),
     standard=frozenset({*sys.stdlib_module_names, *vars(builtins), "pytest", "hypothesis", "__name__"}),
+    tidying=frozenset(
+        {
+            "random.seed",
+            "numpy.random.seed",
+            "os.chdir",
+            "pytest.monkeypatch.chdir",
+            "time.tzset",
+            "logging.basicConfig",
+        }
+    ),
+    globals=frozenset({"os.environ", "os.putenv", "sys", "importlib.reload", "warnings", "exec"}),
+    environment="os.environ",
+    signatures={
+        "datetime.date": _DATE,
+        "datetime.time": _TIME,
+        "datetime.datetime": _DATE | _TIME,
+        "datetime.timedelta": dict.fromkeys(_UNITS, 0),
+        "decimal.Decimal": {"value": "0"},
+        ".read_text": {"encoding": "utf-8"},
+        ".write_text": {"data": None, "encoding": "utf-8"},
+        ".encode": {"encoding": "utf-8"},
+        ".decode": {"encoding": "utf-8"},
+    },
+    lasting=r"""\bdef pytest_|\Apytest_\w+ *=|scope *= *["'](session|package)|def (setUp|tearDown)Module""",
+    follows_instances=True,
     failures=frozenset({"AssertionError", "Exception", "BaseException", "pytest.fail.Exception"}),
     supertypes={name: kind.__mro__[1].__name__ for name, kind in _ERRORS.items() if kind is not BaseException},
     any_error=frozenset({"Exception", "BaseException", "Warning"}),
@@ -54,18 +85,22 @@ DIALECT = Dialect(
 @cache
 def models() -> dict[str, shape.Function]:
     source = Path(__file__).with_name("models.txt").read_bytes()
-    return dict(_functions(Lowering(MODELS, None).block(parse(MODELS, source)), ""))
+    return dict(_functions(Lowering(MODELS, None).block(parse(MODELS, source)), "", {}))
 
 
-def _functions(body: shape.Body, prefix: str) -> Iterator[tuple[str, shape.Function]]:
-    known: dict[str, shape.Function] = {}
+def _functions(
+    body: shape.Body, prefix: str, outer: Mapping[str, shape.Function]
+) -> Iterator[tuple[str, shape.Function]]:
+    known = dict(outer)
     for statement in body:
         if isinstance(statement, shape.Assign) and isinstance(statement.target, shape.Name):
             yield prefix + statement.target.name, known[getattr(statement.value, "name", "")]
         elif isinstance(statement, shape.Define):
             value = statement.value()
             if isinstance(value, shape.Class):
-                yield from _functions(value.members(), "." if value.name == "method" else f"{prefix}{value.name}.")
+                yield from _functions(
+                    value.members(), "." if value.name == "method" else f"{prefix}{value.name}.", known
+                )
             elif isinstance(value, shape.Function):
                 known[statement.name] = value
                 yield prefix + statement.name, value

@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from testguard.syntax import shape
 from testguard.syntax.parsing import text
+from testguard.syntax.python.idioms import comparison, platform_test, returning
 from testguard.syntax.python.literals import formatted, percent_formatted, string_literal, value_of
 from testguard.syntax.shape import Attr, Call, Const, Expr, Name, Op
 
@@ -121,7 +122,7 @@ class Expressions(ABC):
     def _comparison(self, node: Node) -> Expr:
         operators = [" ".join(text(operator).split()) for operator in node.children_by_field_name("operators")]
         sides = pairwise(map(self.expression, operands(node)))
-        links = tuple(Op(operator, pair) for operator, pair in zip(operators, sides, strict=False))
+        links = tuple(comparison(operator, *pair) for operator, pair in zip(operators, sides, strict=False))
         return links[0] if len(links) == 1 else Op("and", links)
 
     def _conditional(self, node: Node) -> Expr:
@@ -146,8 +147,7 @@ class Expressions(ABC):
         return self._returning(node, parameters, self.expression(field(node, "body")))
 
     def _returning(self, node: Node, parameters: tuple[shape.Parameter, ...], value: Expr) -> Expr:
-        body = (shape.Return(self.span(node), value),)
-        return shape.Function(parameters, lambda: body)
+        return returning(self.span(node), parameters, value)
 
     def _comprehension(self, node: Node) -> Expr:
         element, *clauses = operands(node)
@@ -177,7 +177,9 @@ class Expressions(ABC):
             return Op(str(args[0].value), args[1:])
         if isinstance(callee, Attr) and callee.name == "format" and isinstance(template := callee.of, Const):
             return formatted(str(template.value), args, dict(keywords)) or Call(callee, args, keywords)
-        return Call(callee, args, keywords)
+        is_prefix_test = isinstance(callee, Attr) and callee.name == "startswith" and len(args) == 1
+        platform = platform_test(callee.of, args[0]) if is_prefix_test and isinstance(callee, Attr) else None
+        return platform or Call(callee, args, keywords)
 
     def arguments(self, node: Node) -> tuple[tuple[Expr, ...], tuple[tuple[str, Expr], ...]]:
         args, keywords = [], []

@@ -17,6 +17,8 @@ class Fixture:
     entry: Entry
     autouse: bool
     params: Node | None
+    is_shared: bool
+    """Whether several tests get the same value."""
 
 
 def is_fixture(entry: Entry) -> bool:
@@ -42,7 +44,8 @@ def fixtures_in(names: Mapping[str, Entry]) -> dict[str, Fixture]:
                 options = call_arguments(decorator)
                 autouse = "autouse" in options and text(options["autouse"]) != "False"
                 alias = text(options["name"]).strip("\"'") if "name" in options else name
-                found[alias] = Fixture(entry, autouse, options.get("params"))
+                is_shared = "scope" in options and "function" not in text(options["scope"])
+                found[alias] = Fixture(entry, autouse, options.get("params"), is_shared)
     return found
 
 

@@ -12,8 +12,16 @@ from testguard.syntax import shape
 
 _BACKPORTS = {"mock": "unittest.mock", "unittest2": "unittest"}
 _CONFIGURATIONS = ("pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
-_DEFAULT_NAMING = {"files": ("test_*.py", "*_test.py"), "classes": ("Test",), "functions": ("test",)}
-_NAMING = re.compile(r"^python_(files|classes|functions)[ \t]*[=:][ \t]*(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
+_DEFAULT_NAMING = {
+    "python_files": ("test_*.py", "*_test.py"),
+    "python_classes": ("Test",),
+    "python_functions": ("test",),
+}
+_NAMING = re.compile(
+    r"^(python_(?:files|classes|functions)|pythonpath|filterwarnings)"
+    r"[ \t]*[=:][ \t]*(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*)",
+    re.MULTILINE,
+)
 _PLUGINS = re.compile(r"^pytest_plugins\b[^=\n]*=\s*([\[(][^\])]*|.*)", re.MULTILINE)
 
 
@@ -53,6 +61,8 @@ class Layout:
         outside = [folder for folder in folders if posixpath.join(folder, "__init__.py") not in self.tree.paths]
         yield from (posixpath.join(folder, inner) for folder in outside for inner in ("src", ""))
         yield from folders
+        settings = self._naming_in(folders[0])
+        yield from (posixpath.normpath(posixpath.join(a, b)) for a in folders for b in settings.get("pythonpath", ()))
         yield from self._homes.get(top, ())
 
     @cached_property
@@ -86,10 +96,15 @@ class Layout:
 
     def collects(self, path: str, kind: str, name: str) -> bool:
         """Apply `python_files`, `python_classes` or `python_functions`."""
-        patterns = self._naming_in(posixpath.dirname(path))[kind]
+        patterns = self._naming_in(posixpath.dirname(path))[f"python_{kind}"]
         if kind == "files":
             return any(fnmatchcase(path, f"*{each}") if "/" in each else fnmatchcase(name, each) for each in patterns)
         return any(name.startswith(pattern) or fnmatchcase(name, pattern) for pattern in patterns)
+
+    def fails_on_warnings(self, path: str) -> bool:
+        return any(
+            each.startswith("error") for each in self._naming_in(posixpath.dirname(path)).get("filterwarnings", ())
+        )
 
     def _naming_in(self, folder: str) -> dict[str, Sequence[str]]:
         if folder not in self._naming:

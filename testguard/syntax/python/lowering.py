@@ -1,5 +1,6 @@
 """Lowers a Python file: its definitions and imports here, the rest in the base classes."""
 
+import re
 from collections.abc import Iterator
 from functools import cache, partial
 from typing import Literal
@@ -7,11 +8,13 @@ from typing import Literal
 from tree_sitter import Node
 
 from testguard.syntax import shape
-from testguard.syntax.parsing import text
+from testguard.syntax.parsing import parse, text
 from testguard.syntax.python.expressions import SELF, field, operands
+from testguard.syntax.python.idioms import data_class, named_tuple
 from testguard.syntax.python.layout import Layout
 from testguard.syntax.python.statements import Statements
 from testguard.syntax.shape import Attr, Body, Call, Expr, Name, Statement
+from testguard.syntax.walk import dotted
 
 FIXTURES = ("fixture", "yield_fixture")
 _RECEIVERS: dict[str, Literal["none", "class", "property"]] = {
@@ -62,6 +65,10 @@ class Lowering(Statements):
             yield self._definition(node)
         elif node.type in ("import_statement", "import_from_statement"):
             yield from self.imports(node)
+        elif node.type == "type_alias_statement" and re.match(r"type\s*[(\[.]", text(node)):
+            # The grammar takes `type(x).a = b` for an alias.
+            source = "\n" * node.start_point.row + f"(type){text(node).removeprefix('type')}\n"
+            yield from self.block(parse("assignment.py", source.encode()))
         elif node.type not in ("pass_statement", "future_import_statement", "type_alias_statement"):
             yield shape.Do(self.span(node), Call(Name(node.type), (self.expression(node),)))
 
@@ -106,6 +113,11 @@ class Lowering(Statements):
             bases = inner.child_by_field_name("superclasses")
             parents = tuple(base for base in (self.arguments(bases)[0] if bases else ()) if base != Name("object"))
             value: Expr = shape.Class(name, parents, cache(partial(self._members, inner)))
+            at, is_custom = self.span(node), re.search(rb"__(post_)?init__", inner.text or b"")
+            if not parents and not is_custom and [decorator_name(each) for each in wrappers] == ["dataclass"]:
+                return data_class(at, name, self._members(inner), "".join(text(wrappers[0]).split()).partition("(")[2])
+            if [dotted(parent).rpartition(".")[2] for parent in parents] == ["NamedTuple"]:
+                value = named_tuple(at, self._members(inner)) or value
         else:
             kinds = [_RECEIVERS[kind] for kind in map(decorator_name, decorators(node)) if kind in _RECEIVERS]
             parameters = self.parameters(inner.child_by_field_name("parameters"))

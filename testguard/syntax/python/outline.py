@@ -166,7 +166,8 @@ class Outlines:
 
     def lineage(self, kind: Entry, hops: int = 0) -> tuple[list[Entry], list[str]]:
         """List a class with its ancestors in the test code, nearest first, and the spellings of its other ancestors."""
-        line, foreign = [kind], []
+        line = [kind]
+        foreign: list[str] = []
         bases = undecorated(kind.node).child_by_field_name("superclasses")
         for base in operands(bases) if bases and hops < _MAX_HOPS else ():
             entry = self.resolve(kind.home, base.child_by_field_name("value") or base)

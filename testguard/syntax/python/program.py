@@ -22,7 +22,8 @@ _RUNNING = ("run", "__call__", "_callTestMethod", "failureException", "__getattr
 """Members of a test case that decide how its tests are run."""
 MODULE_HOOKS = ("pytestmark", "pytest_plugins", *_MODULE_SET_UP, "setup_function", "teardown_function")
 _PATCHERS = {"monkeypatch": "pytest.monkeypatch", "mocker": "pytest.mocker", "subtests": "pytest.subtests"}
-_SELF = Name("$self")
+_SELF, _TEST = Name("$self"), Name("$test")
+_BOUNDS = {"min_value": "<", "max_value": ">", "min_size": "<", "max_size": ">"}
 _MAX_ALIASES = 8
 
 
@@ -46,12 +47,13 @@ class _Mark:
     on: Entry
 
     def lower(self, node: Node) -> Expr:
-        """Lower a part of it so that its names mean what they do where it is written."""
+        return self.within(self.on.home.lowering.expression(node))
+
+    def within(self, part: Expr) -> Expr:
+        """Make the names in a part of it mean what they do where it is written."""
         at = self.at
         places = [shape.Source(self.on.home.path), *([self.on.owner.reference] if self.on.owner else [])]
-        return shape.Block(
-            tuple(shape.ImportAll(at, place) for place in places), self.on.home.lowering.expression(node)
-        )
+        return shape.Block(tuple(shape.ImportAll(at, place) for place in places), part)
 
     @property
     def at(self) -> shape.Span:
@@ -77,12 +79,9 @@ class _Writer:
             self._then(shape.Assign(self.at, _SELF, Op("object", (self.group.classes[-1].reference,))))
         used, wrappers = self.group.fixtures.automatic(), []
         for mark in self._marks():
-            name = decorator_name(mark.node)
-            if name == "parametrize":
-                self._table(mark)
-            elif name == "usefixtures":
+            if decorator_name(mark.node) == "usefixtures":
                 used += re.findall(r"""["'](\w+)["']""", text(mark.node))
-            elif not is_transparent(mark.node):
+            elif not self._understood(mark):
                 wrappers.append(mark)
         patches = [mark for mark in wrappers if re.search(r"\bpatch(\.\w+)?\(", text(mark.node))]
         for mark in wrappers:
@@ -95,11 +94,23 @@ class _Writer:
         self._hooks()
         for n, mark in enumerate(patches):
             self._inside(mark.at, mark.lower(mark.node), Name(f"$mock{n}"))
-        call = Op("await", (Call(self._function(self.test), tuple(mocks), arguments),))
+        self._then(shape.Assign(self.at, _TEST, self._function(self.test)))
+        call: Expr = Call(_TEST, tuple(mocks), arguments)
+        call = Op("await", (call,)) if self._is_awaited() else call
         body: Body = (shape.Subject(self.at, (shape.Do(self.at, call),)),)
         for layer in reversed(self.layers):
             body = layer(body)
         return body
+
+    def _understood(self, mark: _Mark) -> bool:
+        name = decorator_name(mark.node)
+        if name == "parametrize":
+            self._table(mark)
+        elif name == "filterwarnings" and self._silences_errors(mark):
+            self._then(shape.If(mark.at, Op("warned"), (shape.Skip(mark.at),)))
+        else:
+            return is_transparent(mark.node) or (name == "given" and mark.on is self.test and self._draws(mark))
+        return True
 
     def _then(self, statement: shape.Statement) -> None:
         self.layers.append(lambda rest: (statement, *rest))
@@ -109,6 +120,41 @@ class _Writer:
 
     def _for_each(self, at: shape.Span, target: Expr, rows: Expr) -> None:
         self.layers.append(lambda rest: (shape.For(at, target, rows, rest, table=True),))
+
+    def _is_awaited(self) -> bool:
+        """A plain `TestCase` calls an async test and drops the coroutine."""
+        foreign = self.group.outlines.lineage(self.group.classes[-1])[1] if self.group.classes else []
+        return foreign not in (["unittest.TestCase"], ["TestCase"]) or "django" in self.group.outline.source.decode(
+            "latin-1"
+        )
+
+    def _silences_errors(self, mark: _Mark) -> bool:
+        is_blanket = re.search(r"""["'](?!error)\w+(::Warning)?["']""", text(mark.node))
+        return bool(is_blanket) and self.group.outlines.layout.fails_on_warnings(self.group.outline.path)
+
+    def _draws(self, mark: _Mark) -> bool:
+        """Fill parameters from Hypothesis's strategies. A bound is a skip beyond it, so that it may be widened."""
+        strategies, names = call_arguments(mark.node), requested(self.test)
+        by_position = [strategy for key, strategy in strategies.items() if isinstance(key, int)]
+        filled = dict(zip(reversed(names), reversed(by_position), strict=False)) or strategies
+        if len(filled) != len(strategies) or "splat" in "".join(node.type for node in strategies.values()):
+            return False
+        for position, name in enumerate(name for name in names if name in filled):
+            strategy, target = mark.on.home.lowering.expression(filled[name]), Name(f"${name}")
+            bounds: dict[str, Expr] = {}
+            if isinstance(strategy, Call):
+                keywords = dict(strategy.keywords)
+                if decorator_name(filled[name]) in ("integers", "floats"):
+                    keywords |= dict(zip(_BOUNDS, strategy.args, strict=False))
+                    strategy.args = ()
+                bounds = {key: keywords.pop(key) for key in _BOUNDS if key in keywords}
+                strategy.keywords = tuple(keywords.items())
+            self.values[name] = target
+            self._then(shape.Assign(mark.at, target, Op("given", (mark.within(strategy), Const(position)))))
+            for key, bound in bounds.items():
+                measure = Op("len", (target,)) if key.endswith("size") else target
+                self._then(shape.If(mark.at, Op(_BOUNDS[key], (measure, mark.within(bound))), (shape.Skip(mark.at),)))
+        return bool(filled)
 
     def _function(self, entry: Entry) -> Expr:
         is_method = entry.owner is not None and self.group.members.get(entry.name) is entry
@@ -173,6 +219,8 @@ class _Writer:
             if self.group.generates:
                 self._for_each(self.at, Name("$row"), Op("generated"))
             self._then(shape.Assign(self.at, target, Op("given", (Const(name),))))
+            if name in ("request", "pytestconfig"):
+                self._then(shape.Assign(self.at, target, Op("lasting", (target,))))
             return target
         if fixture not in self.values:
             self.values[fixture] = self._set_up(name, fixture, (*asking, fixture))
@@ -193,6 +241,8 @@ class _Writer:
         else:
             is_async = undecorated(entry.node).children[0].type == "async"
             self._then(shape.Assign(at, target, Op("await", (call,)) if is_async else call))
+        if fixture.is_shared:
+            self._then(shape.Assign(at, target, Op("lasting", (target,))))
         return target
 
     def _hooks(self) -> None:

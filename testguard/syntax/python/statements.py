@@ -9,6 +9,7 @@ from tree_sitter import Node
 from testguard.syntax import shape
 from testguard.syntax.parsing import text
 from testguard.syntax.python.expressions import MODELS, Expressions, field, operands
+from testguard.syntax.python.idioms import may_not_run, returning, with_comprehensions
 from testguard.syntax.shape import Body, Call, Const, Expr, Name, Op, Statement
 from testguard.syntax.walk import dotted
 
@@ -38,14 +39,19 @@ class Statements(Expressions, ABC):
             body += [shape.Assign(self.span(child), Name(name), Const(None)) for name in self.hoisted] + lowered
             self.hoisted.clear()
         self.hoisted = outer
-        return tuple(body)
+        return with_comprehensions(body)
+
+    def _outcome(self, node: Node, *, is_dropped: bool) -> Expr:
+        value = self.expression(node)
+        is_lazy = may_not_run(value, node.type, is_dropped=is_dropped)
+        return Op("iterator", (returning(self.span(node), (), value),)) if is_lazy else value
 
     def _expression_statement(self, node: Node) -> Iterator[Statement]:
         for inner in operands(node):
             if inner.type in ("assignment", "augmented_assignment"):
                 yield from self._assignment(inner)
             elif inner.type not in ("string", "ellipsis"):
-                value = self.expression(inner)
+                value = self._outcome(inner, is_dropped=True)
                 is_skip = self.path == MODELS and value == Call(Name("__skip__"))
                 yield shape.Skip(self.span(node)) if is_skip else shape.Do(self.span(node), value)
 
@@ -57,7 +63,7 @@ class Statements(Expressions, ABC):
                 yield shape.Assign(at, targets[0], Op("undefined"))
                 return
             source = right
-        value = self.expression(source)
+        value = self._outcome(source, is_dropped=False)
         if node.type == "augmented_assignment":
             value = Op(text(field(node, "operator"))[:-1], (targets[0], value))
         elif len(targets) == 1 and isinstance(value, Call) and self._is_unused(targets[0]):
