@@ -20,6 +20,8 @@ _HERE = Path(__file__).parent
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$")
 _PROJECT_FILES = {"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini"}
 _OTHER_PROJECT_FILES = {"package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "go.mod"}
+# For tox.ini, tox.toml and pyproject.toml.
+_TOX_OVERRIDES = [f"{table}.pass_env+=PYTHONPATH" for table in ("testenv", "env_run_base", "tool.tox.env_run_base")]
 _PACKAGE = re.compile(r"(?P<folder>(?:src/|lib/)?)(?P<name>\w+)/__init__\.py|(?P<src>src/)(?P<module>\w+)\.py")
 
 
@@ -73,7 +75,7 @@ class Pytest(Runner):
         if argv[0] == "python" and not place.suite.setup:
             argv = (_python(_environment(place.suite, place.checkout)), *argv[1:])
         paths = os.pathsep.join(filter(None, [place.suite.env.get("PYTHONPATH"), str(request.inbox)]))
-        overrides = ";".join(filter(None, [place.suite.env.get("TOX_OVERRIDE"), "testenv.pass_env+=PYTHONPATH"]))
+        overrides = ";".join(filter(None, [place.suite.env.get("TOX_OVERRIDE"), *_TOX_OVERRIDES]))
         return Invocation(argv, env={"PYTHONPATH": paths, "TOX_OVERRIDE": overrides})
 
     def read(self, raw: RawEvidence) -> Report:

@@ -105,6 +105,13 @@ def _why_unfinished(raw: RawEvidence, stream: _Stream) -> Finding:
     if "loaded" not in stream.seen and "No module named pytest" in log:
         advice = "install pytest into the project's .venv or the python on PATH, or add a `setup` step to the plan"
         return Finding.of(Code.TOOL_MISSING, "the project's interpreter has no pytest", help=advice, detail=log)
+    if "loaded" not in stream.seen and "No module named 'testguard_" in log:
+        advice = (
+            "let PYTHONPATH reach pytest; in tox, list it in `pass_env`, "
+            "and end a `set_env` of it with `{:}{env:PYTHONPATH:}`"
+        )
+        message = "the command drops PYTHONPATH, so pytest cannot load TestGuard's plugin"
+        return Finding.of(Code.REPORT_MISSING, message, help=advice)
     if status and (conftest := _BROKEN_CONFTEST.search(log)):
         return _broken(raw.repository_path(conftest[1]), log)
     if not stream.cases:
