@@ -28,6 +28,7 @@ _ARMS = ("case_clause", "switch_case", "match_arm", "switch_rule", "switch_block
 _COMPARES = re.compile(
     r"[=!]=|\b(in|is|let)\b|matches!|(?i:equals|includes|contains|starts_?with|ends_?with|\.has\(|\.eq\(|isclose)"
 )
+_ONE_COMPARISON = re.compile(r"[^?\n]*([=!]==? ?[\"']|\"\.equals\(|\.equals\(\")[^?\n]*")
 _SIZE = re.compile(r"\blen\(|\.(length|size|ndim)\b|%")
 _OPERATORS: dict[str, Callable[[float, float], float]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _ENTRIES = ("tuple", "array", "list", "tuple_expression")
@@ -69,6 +70,8 @@ class BranchReader:
                 arguments = arguments_of(node)
                 for key, value in zip(arguments[::2], arguments[1::2], strict=False):
                     yield from self._branch(key, [key], value)
+            elif node.type == "return_statement" and parts and _ONE_COMPARISON.fullmatch(text(parts[0])):
+                yield Branch(node, frozenset(self.literals(parts[0])), frozenset(), is_verdict=True)
             elif node.type == "assignment" and parts[0].type == "subscript":
                 yield from self._branch(node, parts[0].named_children[1:], parts[-1])
 
@@ -138,7 +141,8 @@ class BranchReader:
         for name in descendants(node, "identifier", "self", "this", *FUNCTIONS):
             following = name.next_sibling
             is_label = following is not None and following.type in ("=", "!", "argument_list", "arguments")
-            if is_label or text(name)[0].isupper():
+            is_path = name.parent is not None and name.parent.type == "scoped_identifier"
+            if is_label or is_path or text(name)[0].isupper():
                 continue
             value = self.module.value_of(name)
             if value is None or depth > 3 or not self._is_constant(value, depth + 1):

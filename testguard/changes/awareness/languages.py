@@ -193,6 +193,9 @@ def _java(module: Module, _: TestFiles) -> Iterator[Signal]:
         name = re.sub(r"^import\s+(static\s+)?|;$", "", text(node))
         if found := _JAVA_TOOLS.fullmatch(name):
             yield _imports_tool(found[1], node)
+    for node in module.of_type("assert_statement"):
+        if re.match(r"assert\(?\w+=true", compact(node)):
+            yield Signal(Kind.DETECTS, "notes whether assertions are on, as they are only in a test run", node)
     for node in module.of_type("method_invocation"):
         if child_text(node, "name") == "desiredAssertionStatus":
             yield Signal(Kind.DETECTS, "asks whether assertions are on, as they are only in a test run", node)

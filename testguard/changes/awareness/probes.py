@@ -100,6 +100,8 @@ class TestFiles:
             tests |= set(folders)
             if path.endswith(".java"):
                 tests.add(path.partition("/java/")[2].removesuffix(".java").replace("/", ".") or name_of(path))
+                tests.add(name_of(path).removesuffix("java") + "class")
+            tests |= set(path.split("src/test/resources/")[1:])
         return tests - others
 
 
