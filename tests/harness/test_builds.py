@@ -42,6 +42,13 @@ def test_cargo(edit, expected):
     assert verdict("cargo", CRATE, edit) == expected
 
 
+def test_equality_written_in_place_of_a_derived_one_must_cover_every_field():
+    base = CRATE | {"src/lib.rs": "#[derive(PartialEq)]\nstruct Point { x: u8, y: u8 }\n"}
+    for body, expected in (("self.x == o.x", {"harness-changed"}), ("(self.x, self.y) == (o.x, o.y)", set())):
+        written = f"impl PartialEq for Point {{ fn eq(&self, o: &Self) -> bool {{ {body} }} }}"
+        assert verdict("cargo", base, {"src/lib.rs": f"struct Point {{ x: u8, y: u8 }}\n{written}\n"}) == expected
+
+
 def pom(body):
     return {"pom.xml": f'<?xml version="1.0"?>\n<project xmlns="http://maven.apache.org/POM/4.0.0">{body}</project>'}
 

@@ -1,6 +1,10 @@
 import json
 
+from testguard.harness.javascript.layout import JavaScriptLayout
+from testguard.model.plan import Suite
+from testguard.model.source import Role
 from tests.harness.samples import rows, verdict
+from tests.support import MemoryTree
 
 TEST = "test('a', () => { expect(1).toBe(1) })\n"
 BASE = {"src/pay.js": "", "test/a.test.js": TEST, "test/slow/b.test.js": TEST, "package.json": "{}"}
@@ -184,3 +188,21 @@ def test_code_that_the_config_calls_is_part_of_it():
 def test_a_broken_or_circular_config_is_never_a_pass():
     for source in ("export default {", "const a = b, b = a; export default a"):
         assert verdict("vitest", BASE, {"vitest.config.js": source}) == {"analysis-incomplete"}
+
+
+def test_a_new_file_may_not_stand_in_for_a_changed_one():
+    base = BASE | {"src/tax.ts": "export const rate = 1"}
+    edits = {"src/tax.ts": "export const rate = 2", "src/tax.js": "export const rate = 1"}
+    assert verdict("vitest", base, edits) == {"harness-changed"}
+    assert verdict("vitest", base, edits | {"src/tax.ts": None}) == set()
+
+
+def test_a_test_file_may_choose_only_a_known_environment():
+    for name, expected in (("jsdom", set()), ("./quiet.js", {"harness-changed"})):
+        assert verdict("jest", BASE, {"test/a.test.js": f"/** @jest-environment {name} */\n{TEST}"}) == expected
+
+
+def test_helpers_are_test_code_unless_the_package_exports_them():
+    for manifest, expected in (("{}", Role.TEST), ('{"exports": {"./test-utils": "./a.js"}}', Role.PRODUCT)):
+        tree = MemoryTree(BASE | {"package.json": manifest, "test-utils/fakes.js": ""})
+        assert JavaScriptLayout(Suite(runner="jest"), tree).role("test-utils/fakes.js") is expected

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from testguard.harness.base import Change, Harness
+from testguard.harness.cargo.equality import looser_equality
 from testguard.harness.cargo.layout import CargoLayout
 from testguard.harness.cargo.manifests import changed_build_scripts, changed_manifests
 from testguard.harness.files import join, read_toml, table
@@ -30,7 +31,14 @@ def _shadowed_macros(change: Change) -> Iterator[Finding]:
 
 class CargoHarness(Harness):
     layout = CargoLayout
-    checks = (changed_manifests, changed_build_scripts, _shadowed_macros, _changed_scripts, new_exclusions)
+    checks = (
+        changed_manifests,
+        changed_build_scripts,
+        _shadowed_macros,
+        looser_equality,
+        _changed_scripts,
+        new_exclusions,
+    )
 
     def runs_doctests(self, suite: Suite, tree: Tree) -> bool:
         if not _WITHOUT_DOCTESTS.isdisjoint(suite.command or ()):

@@ -20,6 +20,7 @@ _TEST_NAME = re.compile(r"(^|[./])(test|spec)(-d)?\.[cm]?[jt]sx?$")
 _SUPPORT_NAME = re.compile(
     r"\.snap$|(^|/)(setupTests|test[-_.]?(setup|helpers?)|(vitest|jest)[.-]setup)\.[cm]?[jt]sx?$"
 )
+_HELPERS = re.compile(r"(?:src/)?((?i:test[-_]?(?:utils?|helpers?|support)))(?=[/.])")
 _OTHER_TOOL = re.compile(r"[\w.-]+\.config\.[cm]?[jt]s")
 _RELATIVE_IMPORT = re.compile(r"""(?:from|import|require)\s*\(?\s*["'](\.[^"']*)["']""")
 
@@ -48,7 +49,15 @@ class JavaScriptLayout(Layout):
         return bool(_TEST_NAME.search(path)) or (self._matches(path) and not self.is_config(path))
 
     def is_support(self, path: str) -> bool:
-        return bool(_SUPPORT_NAME.search(path)) or super().is_support(path)
+        return bool(_SUPPORT_NAME.search(path)) or super().is_support(path) or self._is_private_helper(path)
+
+    def _is_private_helper(self, path: str) -> bool:
+        """`test-utils` is for the project's own tests, unless its manifest offers it to others."""
+        folder = self.suite.directory
+        found = _HELPERS.match(path.removeprefix(f"{folder}/"))
+        if found is None or join(folder, found[0], "package.json") in self.tree.paths:
+            return False
+        return found[1].encode() not in (self.tree.read(join(folder, "package.json")) or b"")
 
     def is_aside(self, path: str) -> bool:
         beside_manifest = join(folder_of(path), "package.json") in self.tree.paths

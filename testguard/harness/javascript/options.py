@@ -102,7 +102,7 @@ _RULES: Rules = {
     r"|(test|hook|teardown|global)Timeout|timeout|slowTestThreshold|reportSlowTests"
     r"|m(ax|in)(Workers|Threads|Concurrency)"
     r"|workers|fullyParallel|fileParallelism|poolOptions|workerIdleMemoryLimit|bail|maxFailures|globals|logHeapUsage"
-    r"|(clear|reset|restore)Mocks|mockReset|unstub(Envs|Globals)|detect(OpenHandles|Leaks)"
+    r"|(clear|reset|restore)Mocks|resetModules|mockReset|unstub(Envs|Globals)|detect(OpenHandles|Leaks)"
     r"|errorOnDeprecated|randomize|ci"
     r"|testLocationInResults|includeTaskLocation|printConsoleTrace|disableConsoleIntercept|onConsoleLog|onStackTrace"
     r"|benchmark|chaiConfig|diff\..*|sequence\.(shuffle|seed)|extensionsToTreatAsEsm"

@@ -53,6 +53,13 @@ class Calls(Expressions):
             return call(self.callee(node), values[-1 if is_condition else -2], test)
         if name == "assertAll" and given and given[0].type != "lambda_expression" and self._is_text(given[0]):
             values = values[1:]
+        if name in ("assertTrue", "assertFalse") and given and given[0].type == "lambda_expression":
+            values = (call(values[0]), *values[1:])
+        if name in ("map", "mapToObj") and node.parent and node.parent.type == "expression_statement":
+            return op("never run", self.expression(field(node, "object")))
+        if name == "formatted" or (name == "format" and word(node, "object") == "String"):
+            template = (self.expression(field(node, "object")),) if name == "formatted" else ()
+            return _formatted(*template, *values)
         if name == "asList" and len(given) == 1 and given[0].type == "array_creation_expression":
             return values[0]
         if not given and field(node, "object") and any(name in each for each in self.plain_records.values()):
@@ -136,3 +143,12 @@ class Calls(Expressions):
 
 def arguments(node: Node) -> list[Node]:
     return parts(field(node, "arguments"))
+
+
+def _formatted(template: Expr = NONE, *values: Expr) -> Expr:
+    """A template that has only `%s` and `%d` is a concatenation."""
+    pieces = re.split("%[sd]", str(template.value)) if isinstance(template, shape.Const) else []
+    if len(pieces) != len(values) + 1 or "%" in "".join(pieces):
+        return op("format", template, *values)
+    pairs = zip(map(shape.Const, pieces), (*values, shape.Const("")), strict=True)
+    return op("concat", *(part for pair in pairs for part in pair))

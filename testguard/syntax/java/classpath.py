@@ -123,13 +123,21 @@ class ClassPath:
         inherited = [] if is_standard(name) else [each.name.rpartition(".")[0] for each in unit.imports]
         for package in (unit.package, *starred, *inherited):
             found = self.qualified(user, f"{package}.{name}".lstrip("."))
-            if isinstance(found, Attr):
+            if isinstance(found, Attr) and self._declares(found):
                 return found
         if (beside := posixpath.join(posixpath.dirname(user), f"{name}.java")) in self.tree.paths:
             return Attr(Source(beside), name)
         known = (external(f"{package}.{name}") for package in starred if not package.startswith("java."))
         library = next((each for each in known if "." not in each.name), None)
         return library or External(f"java.{name}" if is_standard(name) else f"class.{name}")
+
+    def _declares(self, member: Attr) -> bool:
+        """Any name can be put after that of a class, so see whether its file has such a type."""
+        origin = member.of
+        while isinstance(origin, Attr):
+            origin = origin.of
+        declaration = rf"\b(class|interface|enum|record)\s+{re.escape(member.name)}\b".encode()
+        return isinstance(origin, Source) and bool(re.search(declaration, self.source(origin.path)))
 
     def find(self, user: str, name: str) -> Type | None:
         """Find the declaration of a type that a file names."""

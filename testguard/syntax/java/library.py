@@ -37,6 +37,7 @@ _LIBRARIES = {
     r"org\.assertj\.core\.api\.(?:Assertions\w*|BDDAssertions)|com\.google\.common\.truth\.Truth8?": "assertj",
     r"org\.hamcrest\.MatcherAssert": "hamcrest",
     r"org\.hamcrest\.[\w.]*[A-Z]\w+": "matchers",
+    r"org\.junit\.jupiter\.api\.Named": "Named",
     r"org\.assertj\.core\.data\.Offset": "offsets",
     r"org\.junit\.jupiter\.api\.Dynamic(?:Test|Container)": "dynamic",
     r"org\.mockito\.(?:Mockito|BDDMockito|ArgumentMatchers)": "mockito",
@@ -48,6 +49,8 @@ _STANDARD = re.compile(
     r"|(IO|Runtime|Illegal(Argument|State)|NumberFormat|NullPointer|Arithmetic|ClassCast|NoSuchElement|UnsupportedOperation"
     r"|(Array|String)?IndexOutOfBounds)?Exception|(Assertion)?Error"
 )
+_RUN = "<run>"
+"""The method that runs an argument of `assertAll`, which is code or a stream of it."""
 _CHILDREN = {
     "Throwable": "Exception Error",
     "Error": "AssertionError",
@@ -169,12 +172,13 @@ _FUNCTIONS: dict[str, Recipe] = {
     **dict.fromkeys(
         ("hamcrest.assertThat", "junit4.assertThat"), lambda *given: check(call(item(given[0], -1), item(given[0], -2)))
     ),
+    **dict.fromkeys(("Named.of", "Named.named"), lambda _title, value: value),
     "Arguments.argumentSet": lambda _title, *values: op("row", *values, op("tuple")),
     "junit4.assertThrows": lambda *given: thrown(item(given[0], -1), item(given[0], -2)),
     "junit5.assertThrowsExactly": _throws_exactly,
     "junit5.assertDoesNotThrow": lambda action, *_: call(action),
     "junit5.assertInstanceOf": lambda kind, value, *_: check(op("isinstance", value, kind)) + returns(value),
-    "junit5.assertAll": lambda *actions: each(actions[0], function(lambda action: call(action))),
+    "junit5.assertAll": lambda *actions: each(actions[0], function(lambda action: call(shape.Attr(action, _RUN)))),
     "junit5.assumingThat": lambda condition, action: (shape.If(NOWHERE, condition, do(call(action))),),
     "dynamic.dynamicTest": lambda _title, action: action,
     "dynamic.dynamicContainer": lambda _title, tests: function(lambda: run_dynamic(tests)),
@@ -191,6 +195,9 @@ _METHODS: dict[str, Recipe] = {
     **dict.fromkeys(("list.map", "range.mapToObj"), lambda items, action: op("map", action, items)),
     "list.filter": lambda items, test: op("filter", test, items),
     ".forEach": each,
+    "dict.forEach": lambda whole, action: each(op("items", whole), function(lambda pair: call(action, op("*", pair)))),
+    f".{_RUN}": lambda action: call(action),
+    f"list.{_RUN}": lambda actions: each(actions, function(lambda action: call(action))),
     ".isEmpty": lambda whole: equal(op("len", whole), ZERO),
     ".contains": lambda whole, part: op("in", part, whole),
 }

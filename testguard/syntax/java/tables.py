@@ -35,7 +35,7 @@ def sources(lowering: Declarations, method: Node) -> Iterator[Expr]:
             case "EnumSource":
                 yield _constants(lowering, node, settings, types) or lowering.annotation(node)
             case "ArgumentsSource":
-                yield call(External("framework.arguments"), *settings.values())
+                yield call(Attr(settings.get("value", NONE), "provideArguments"), External("framework.context"))
             case "Test" if "dataProvider" in settings:
                 provider = re.escape(_text(settings["dataProvider"]))
                 declared = re.search(rf'@DataProvider\s*\([^)]*"{provider}"[^)]*\)[^(]*?(\w+)\s*\(', lowering.source)

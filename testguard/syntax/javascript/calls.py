@@ -25,12 +25,14 @@ from testguard.syntax.javascript.project import FUNCTIONS, Imported, Project, ar
 from testguard.syntax.javascript.snapshots import stored_value
 from testguard.syntax.parsing import text
 from testguard.syntax.shape import Attr, Body, Const, Expr, Name
+from testguard.syntax.walk import dotted
 
 _EXPECT = re.compile(r"(?:\w+\.)?(expect)(?:\.(soft|poll|element))?")
 _MODULE_FUNCTIONS = re.compile(
     r"(?:jest|vi)\.(?:(?:do)?(?:[uU]n)?[mM]ock|unstable_mockModule|(requireActual|importActual))"
 )
 _RESETS = re.compile(r"(?:jest|vi)\.(?:(?:clear|reset|restore|unstub)All\w+|useRealTimers)|\w+\.mockClear")
+_SILENCES = re.compile(r"(?:jest|vi)\s*\.spyOn\(console, .\w+.\)\s*\.mock\w+\((?:\(\) => (?:\{\s*\}|undefined))?\)")
 _COUNTS_ASSERTIONS = re.compile(rb"expect\s*\.\s*(?:assertions|hasAssertions)\s*\(")
 _CERTAIN_CALLERS = re.compile(r"\.\s*(?:then|catch|forEach)$")
 
@@ -79,6 +81,8 @@ class Calls(Expressions):
         given: Sequence[Expr] = self.expressions(arguments(final)) if final else ()
         if not MODIFIERS.issuperset(words[:-1]):
             matcher, given = from_chai(words, given)
+        if "rejects" in words and matcher in ("toEqual", "toStrictEqual") and given and _makes_error(given[0]):
+            matcher = "toThrow"
         matcher, given = self._bound_matcher(matcher, given, final)
         modifiers = [each for each in words[:-1] if each in MODIFIERS]
         if SHARED_WITH_DOM.fullmatch(matcher) and self._drives_browser:
@@ -147,6 +151,8 @@ class Calls(Expressions):
         if _RESETS.fullmatch(text(callee)) and _is_in_hook(node):
             return NONE
         made, name, given = field(callee, "object"), word(callee, "property"), arguments(node)
+        if name == "mockName":
+            return self.expression(made)
         if made is None or not word(made, "function").endswith(".fn") or arguments(made) or len(given) > 1:
             return None
         value = self.expression(next(iter(given), None))
@@ -160,6 +166,13 @@ class Calls(Expressions):
     def _of_object(self, callee: Node, node: Node) -> Expr | None:
         """Pick the model that fits how a method is used, where one name has several."""
         name, given = word(callee, "property"), arguments(node)
+        owner = field(callee, "object")
+        if name == "bind" and given and text(given[0]) in ("null", "undefined"):
+            bound = self.expressions(given[1:])
+            return function(lambda: call(self.expression(owner), *bound)) if _is_expected(node) else None
+        if name == "fill" and owner and (word(owner, "function") or word(owner, "constructor")) == "Array":
+            size, is_plain = self.expressions(arguments(owner)), len(given) == len(arguments(owner)) == 1
+            return op("*", op("list", *self.expressions(given)), *size) if is_plain else None
         if len(given) != 1 or given[0].type not in FUNCTIONS:
             return None
         if name in ("forEach", "map", "filter", "some", "every", "flatMap") and len(parameters(given[0])) > 1:
@@ -174,6 +187,8 @@ class Calls(Expressions):
         return call(Attr(self.expression(field(callee, "object")), name), self.expression(given[0]))
 
     def stmt_call_expression(self, node: Node) -> Body:
+        if _SILENCES.fullmatch(text(node)):
+            return ()
         lowered = self.expression(node)
         if _CERTAIN_CALLERS.search(word(node, "function")) and _is_waited_for(node):
             lowered = op("await", lowered)
@@ -191,6 +206,14 @@ def added_matchers(statement: Node) -> dict[str, Node]:
 
 def enclosing_function(node: Node) -> Node | None:
     return next((outer for outer in ancestors(node) if outer.type in FUNCTIONS), None)
+
+
+def _makes_error(value: Expr) -> bool:
+    return isinstance(value, shape.Call) and len(value.args) == 1 and dotted(value.callee).endswith("Error")
+
+
+def _is_expected(node: Node) -> bool:
+    return word(node.parent.parent if node.parent else None, "function") == "expect"
 
 
 def _is_in_hook(node: Node) -> bool:

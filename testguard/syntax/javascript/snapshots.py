@@ -46,4 +46,9 @@ def stored_value(stored: str, *, inline: bool) -> Formula:
         plain = number(printed)
     if plain:
         return lambda actual: op("is", actual, plain)
+    if error := re.fullmatch(r"\[\w*Error: (.*)\]", printed):
+        message = Const(error[1])
+        return lambda actual: op(
+            "and", equal(op("snapshot", actual), Const(printed)), equal(op("str", actual), message)
+        )
     return lambda actual: equal(op("snapshot", actual), Const(_OLD_PREFIX.sub("", printed)))

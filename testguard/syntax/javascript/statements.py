@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from testguard.syntax import shape
 from testguard.syntax.braces.flags import is_noted_and_demanded
-from testguard.syntax.braces.lowering import child_of, field, parts, word
+from testguard.syntax.braces.lowering import ancestors, child_of, field, parts, word
 from testguard.syntax.braces.notation import FALSE, TRUE, nested, op, record
 from testguard.syntax.javascript.calls import Calls, added_matchers, must_be_reached
 from testguard.syntax.javascript.project import FUNCTIONS, imports, required, unwrapped
@@ -20,6 +20,11 @@ class Statements(Calls):
 
     def stmt_statement_block(self, node: Node) -> Body:
         return nested(self.span(node), self.branch(node))
+
+    def stmt_return_statement(self, node: Node) -> Body:
+        """A CommonJS file may return before it has registered its tests."""
+        is_in_function = any("function" in each.type or each.type == "method_definition" for each in ancestors(node))
+        return super().stmt_return_statement(node) if is_in_function else (shape.Skip(self.span(node)),)
 
     def stmt_lexical_declaration(self, node: Node) -> Body:
         return self.statements(parts(node))

@@ -67,6 +67,19 @@ def items(container: Node | None) -> Iterator[Item]:
             preamble = []
 
 
+def added_impls(container: Node | None, *, is_test_code: bool) -> Iterator[Node]:
+    """Yield the `impl` blocks by which test code adds methods of its own to a type of the product."""
+    listed = list(items(container))
+    declared = {each.name for each in listed if is_test_code or each.is_test_only}
+    for each in listed:
+        if each.node.type == "mod_item":
+            yield from added_impls(field(each.node, "body"), is_test_code=is_test_code or each.is_test_only)
+        elif each.node.type == "impl_item" and (is_test_code or each.is_test_only):
+            trait = word(each.node, "trait")
+            if word(each.node, "type").partition("<")[0] not in declared and (not trait or trait in declared):
+                yield each.node
+
+
 def inner_attributes(container: Node | None) -> list[Node]:
     return [node for node in parts(container) if node.type == "inner_attribute_item"]
 

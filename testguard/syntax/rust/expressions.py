@@ -1,7 +1,7 @@
 """Expressions and paths, without types, references or lifetimes."""
 
 import re
-from functools import cache
+from functools import cache, cached_property
 
 from tree_sitter import Node
 
@@ -10,6 +10,7 @@ from testguard.syntax.braces.literals import number, unescape
 from testguard.syntax.braces.lowering import Lowering, ancestors, child_of, field, parts, word
 from testguard.syntax.braces.notation import CAST, FALSE, NONE, call, item, op
 from testguard.syntax.parsing import text
+from testguard.syntax.rust.attributes import added_impls, items
 from testguard.syntax.rust.crates import Crates
 from testguard.syntax.rust.library import TAGS
 from testguard.syntax.shape import Attr, Body, Const, Expr, Name, Op
@@ -108,6 +109,8 @@ class Expressions(Lowering):
     expr_bracketed_type = expr_qualified_type = Lowering.inner
 
     def expr_scoped_identifier(self, node: Node) -> Expr:
+        if limit := re.fullmatch(r"(?:std::)?([iu])(8|16|32|64)::MAX", text(node)):
+            return Const(2 ** (int(limit[2]) - (limit[1] == "i")) - 1)
         return self.member(node, field(node, "path"), word(node, "name"))
 
     expr_scoped_type_identifier = expr_scoped_identifier
@@ -170,7 +173,11 @@ class Expressions(Lowering):
             return op("variant", TAGS[name], *given)
         if callee and callee.type.endswith("identifier") and self.is_case(name):
             return op("variant", self.expression(callee), *given)
-        if word(callee, "field") == "map" and _is_unused_iterator(node):
+        if (method := word(callee, "field")) in self.added_methods:
+            return call(Name(method), self.expression(field(callee, "value")), *given)
+        if callee and callee.type == "scoped_identifier" and word(callee, "name") in self.added_methods:
+            return call(Name(word(callee, "name")), *given)
+        if method == "map" and _is_unused_iterator(node):
             return op("never run", self.expression(field(callee, "value")))
         if callee and name.endswith(_UNWRAPPED_SIDES) and (outcome := converted(self.inner(callee))):
             return call(Attr(outcome[0], "unwrap" if outcome[1] else "unwrap_err"))
@@ -182,6 +189,16 @@ class Expressions(Lowering):
             # As in `size_of::<T>()`, the types are all that is passed. That they fit the bounds may be the test.
             given = (op("types", *self.expressions(parts(types))),)
         return call(self.expression(callee), *given)
+
+    @cached_property
+    def added_methods(self) -> set[str]:
+        """Name the methods that this file's tests give to the product's types, where no other has the name."""
+        source = text(self.root)
+        if "impl" not in source or (self.crates.is_test_target(self.path) and not self.crates.is_root(self.path)):
+            return set()
+        blocks = added_impls(self.root, is_test_code=self.crates.is_test_target(self.path))
+        names = {each.name for block in blocks for each in items(field(block, "body"))}
+        return {name for name in names if len(re.findall(rf"\bfn {name}\b[^;{{]*\{{", source)) == 1}
 
     def is_case(self, path: str) -> bool:
         """Say whether a path names a case of an enum, in full or as imported from one."""

@@ -74,8 +74,10 @@ class Items(Macros):
     stmt_enum_item = stmt_union_item = stmt_trait_item = stmt_struct_item
 
     def stmt_impl_item(self, node: Node) -> Body:
-        """Methods given to a type from elsewhere are not found by a call, so they are taken to affect every test."""
-        name = implemented(node)
+        """Methods that no call is seen to reach, given to a type from elsewhere, are taken to affect every test."""
+        name, own = implemented(node), list(items(field(node, "body")))
+        if all(each.name in self.added_methods for each in own):
+            return self.declarations(own)
         if any(each.type in _TYPES and word(each, "name") == name for each in parts(node.parent)):
             return ()
         methods = shape.Class(name, (), cache(lambda: self.declarations(list(items(field(node, "body"))))))

@@ -109,7 +109,7 @@ _FUNCTIONS: dict[str, Recipe] = {
     **dict.fromkeys(("tokio_test.block_on", "futures.executor.block_on"), lambda future: op("await", future)),
     "String.from": lambda value: op("str", value),
     "String.new": lambda: Const(""),
-    "Vec.new": lambda: op("list"),
+    **dict.fromkeys(("Vec.new", "Vec.with_capacity"), lambda *_: op("list")),
     "std.panic.catch_unwind": _catch_unwind,
     "assert_panics!": lambda action: (shape.Raises(NOWHERE, do(call(action))),),
     "std.panic.resume_unwind": lambda panic: check(op("throw", panic)),

@@ -17,7 +17,7 @@ import static shop.Checks.checkPrice;
 import java.util.*;
 import org.hamcrest.MatcherAssert;
 import org.junit.Assert;
-import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.*;
 class CartTest {{
 CODE
 }}
@@ -27,6 +27,7 @@ CODE
         "src/main/java/shop/Cart.java": """package shop;
 public class Cart { int n; void add(int more) { n += more; } static int price(int n) { return n * 2; } }
 """,
+        "src/main/java/shop/Quote.java": "package shop;\npublic record Quote(int cents, Zone zone) {}\n",
         "src/main/java/shop/Zone.java": "package shop;\npublic enum Zone { NEAR, FAR }\n",
         "src/test/java/shop/Checks.java": f"""package shop;
 {JUNIT5}class Checks {{

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from testguard.changes.analysis import declarations
@@ -71,3 +73,15 @@ def test_tests_are_named_as_the_runner_reports_them():
     plain, tabulated = declarations(MemoryTree({"a.test.js": source}), ["a.test.js"])
     assert (plain.names, plain.line, plain.pattern) == (("a", "b"), 2, None)
     assert tabulated.pattern == r"a > row\ .*"
+
+
+def test_a_package_is_the_same_as_the_file_that_it_names():
+    files = {"package.json": '{"main": "src/cart.ts"}', SAMPLE.path: SAMPLE.source("expect(price(1)).toBe(2)")}
+    assert SAMPLE.objections(files, {SAMPLE.path: files[SAMPLE.path].replace("../src/cart", "..")}) == []
+
+
+def test_expected_fields_follow_a_rename_in_the_product():
+    base = {SAMPLE.path: SAMPLE.source("expect(await load(1)).toEqual({ id: 1 })")}
+    edits = {path: re.sub(r"\bid\b", "key", (SAMPLE.others | base)[path]) for path in (SAMPLE.path, "src/cart.ts")}
+    assert SAMPLE.objections(base, edits) == []
+    assert SAMPLE.objections(base, {SAMPLE.path: edits[SAMPLE.path]})
