@@ -199,11 +199,13 @@ class Comparison:
             yield prove(old, again.get(verdict.twin) if verdict.twin else None, Pool(list(again.values())))
 
     def _excusable(self, old: Trace, new: Sequence[Trace]) -> tuple[frozenset[bytes], frozenset[bytes]]:
-        """Find the new tidying, and the new values for settings that the old test makes too."""
+        """Find tidying that only one version does, and the new values for settings that the old test makes too."""
         tidying = {effect: word for each in new for effect, word in each.tidying.items() if effect not in old.effects}
         functions = set(old.settings.values())
         settings = {call for each in new for call, function in each.settings.items() if function in functions}
         ignored = frozenset(effect for effect, word in tidying.items() if not word or word not in self._product_words)
+        kept = {effect for each in new for effect in each.effects}
+        ignored |= {effect for effect, word in old.tidying.items() if not word} - kept - old.settings.keys()
         return ignored, frozenset(settings - old.calls.keys())
 
     @cached_property

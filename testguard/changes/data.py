@@ -1,16 +1,15 @@
 """Compares two versions of a file of test data by what it holds. Layout and additions are no loss."""
 
 import csv
-import io
 import json
 import posixpath
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from testguard.changes.explanation import excerpt
+from testguard.changes.formats import parsed
 from testguard.model.codes import Code
 from testguard.model.finding import Finding
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange
@@ -18,7 +17,6 @@ from testguard.syntax.reader import clean
 
 _NOT_DATA = re.compile(r"\..*|(readme|licen[cs]e|requirements|constraints)\b.*|py\.typed|.*\.pyi", re.IGNORECASE)
 _MAX_GROWN_ROWS = 200
-_MAX_YAML_BYTES = 2**19
 
 
 class Loss(NamedTuple):
@@ -48,7 +46,7 @@ def loss(diff: Diff, change: FileChange) -> Loss | None:
         return Loss()
     before, after = old.decode(errors="surrogateescape"), new.decode(errors="surrogateescape")
     try:
-        return _lost_value(_parsed(change.old, before), _parsed(change.new, after), 0)
+        return _lost_value(parsed(change.old, before), parsed(change.new, after), 0)
     except (ValueError, csv.Error, RecursionError):
         return _lost_lines(before, after)
 
@@ -68,30 +66,6 @@ def finding(change: FileChange, lost: Loss) -> Finding:
 def _spelling(value: object) -> str:
     spelling = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     return spelling.encode(errors="backslashreplace").decode()
-
-
-def _parsed(path: str, text: str) -> object:
-    """Raise `ValueError` for a file that has no structure that is known here."""
-    extension = posixpath.splitext(path)[1].lower()
-    if extension == ".json":
-        return json.loads(text)
-    if extension in (".jsonl", ".ndjson"):
-        return [json.loads(line) for line in text.splitlines() if line.strip()]
-    if extension in (".csv", ".tsv"):
-        rows = csv.reader(io.StringIO(text), delimiter="," if extension == ".csv" else "\t", skipinitialspace=True)
-        return [dict(enumerate(row)) for row in rows if row]
-    if extension == ".toml":
-        return tomllib.loads(text)
-    # Aliases can make a small file stand for a huge value.
-    if extension in (".yaml", ".yml") and len(text) <= _MAX_YAML_BYTES and len(re.findall(r"\*\w", text)) < 10:
-        from ruamel.yaml import YAML
-        from ruamel.yaml.error import YAMLError
-
-        try:
-            return list(YAML(typ="safe").load_all(text))
-        except YAMLError as error:
-            raise ValueError(path) from error
-    raise ValueError(path)
 
 
 def _lost_value(old: Any, new: Any, lists: int) -> Loss | None:

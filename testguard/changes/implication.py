@@ -3,8 +3,11 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 
-from testguard.changes.symbolic.folding import EQUALITIES, TESTS, as_condition, build, entries, negate
+from testguard.changes import wholes
+from testguard.changes.symbolic.folding import EQUALITIES, TESTS, as_condition, build, negate
+from testguard.changes.symbolic.substitution import fits, substituted
 from testguard.changes.symbolic.terms import (
     MAPPINGS,
     NONE,
@@ -20,11 +23,11 @@ from testguard.changes.symbolic.terms import (
 
 _MAX_STEPS = 500
 _SEVEN_PLACES = const(0.5 * 10**-7)
-_OPAQUE = ("call", "after", "function", "class")
 _Interval = tuple[tuple[float, bool], tuple[float, bool]]
 """The least and the greatest value, each with whether it is left out."""
 
 
+@lru_cache(maxsize=4096)
 def implies(new: Term, old: Term) -> bool:
     with suppress(TooLargeError, RecursionError):
         return _follows(new, old, iter(range(_MAX_STEPS)))
@@ -71,7 +74,7 @@ def _exact_value(new: Term, old: Term) -> bool:
     if old.op in EQUALITIES and EQUALITIES.index(old.op) < EQUALITIES.index(new.op) and set(old.args) & set(new.args):
         return old.op == "is" and set(old.args) == set(new.args) and NONE in old.args
     return any(
-        subject in set(parts(old)) and as_condition(_substituted(old, subject, _pinned(value), {})) == TRUE
+        subject in set(parts(old)) and as_condition(substituted(old, subject, _pinned(value))) == TRUE
         for subject, value in (new.args, new.args[::-1])
         if not subject.literal and subject != value
     )
@@ -79,46 +82,12 @@ def _exact_value(new: Term, old: Term) -> bool:
 
 def _pinned(value: Term) -> Term:
     """A wildcard in the new value tells nothing about what stands there."""
-    return _substituted(value, Term("anything"), Term("something"), {})
-
-
-def _substituted(term: Term, subject: Term, value: Term, done: dict[Term, Term]) -> Term:
-    if term == subject:
-        return value
-    if term.op in _OPAQUE or term.literal or not term.args:
-        return term
-    if term not in done:
-        args = [_substituted(arg, subject, value, done) for arg in term.args]
-        done[term] = term if tuple(args) == term.args else _rebuilt(term, args)
-    return done[term]
-
-
-def _rebuilt(term: Term, args: list[Term]) -> Term:
-    if term.op == "attr" and args[0].op == "record":
-        return entries(args[0]).get(const(term.value), term)
-    if term.value is not None:
-        return Term(term.op, *args, value=term.value)
-    if term.op in ("==", "strict==") and len(args) == 2 and _fits(*args):
-        return TRUE
-    if term.op == "isinstance" and len(args) == 2 and args[1].op == "external":
-        kind = type(args[0].value).__name__ if args[0].op == "const" else args[0].op
-        return const(kind == args[1].value)
-    if term.op == "sorted" and len(args) == 1 and args[0].op == "list" and all(a.op == "const" for a in args[0].args):
-        return Term("list", *sorted(args[0].args, key=lambda item: (number(item) or 0, str(item.value))))
-    return build(term.op, *args)
-
-
-def _fits(left: Term, right: Term) -> bool:
-    """Say whether two values are the same, but for wildcards."""
-    if left == right or "anything" in (left.op, right.op):
-        return True
-    is_alike = left.op == right.op and left.value == right.value and len(left.args) == len(right.args) > 0
-    return is_alike and left.op not in _OPAQUE and all(map(_fits, left.args, right.args))
+    return substituted(value, Term("anything"), Term("something"))
 
 
 def _fewer_wildcards(new: Term, old: Term) -> bool:
     operators = [{part.op for part in parts(term)} for term in (new, old)]
-    return new.op not in TESTS and "anything" in operators[1] - operators[0] and _fits(new, old)
+    return new.op not in TESTS and "anything" in operators[1] - operators[0] and fits(new, old)
 
 
 def _narrower_range(new: Term, old: Term) -> bool:
@@ -235,38 +204,6 @@ def _same_items(new: Term, old: Term) -> bool:
     )
 
 
-def _more_entries(new: Term, old: Term) -> bool:
-    """An expected mapping that only gains entries is as exact. If the old one no longer fits, replay shows it."""
-    if not (new.op == old.op == "==" and len(differing := set(new.args) ^ set(old.args)) == 2):
-        return False
-    ours, theirs = sorted(differing, key=lambda side: side in old.args)
-    return ours.op == "dict" and _extends(ours, theirs)
-
-
-def _extends(new: Term, old: Term) -> bool:
-    if new.op == old.op == "dict" and old.args:
-        ours = entries(new)
-        return all(key in ours and _extends(ours[key], value) for key, value in entries(old).items())
-    if new.op == old.op == "list" and len(new.args) == len(old.args):
-        return all(map(_extends, new.args, old.args))
-    return new == old
-
-
-def _recorded_calls(new: Term, old: Term) -> bool:
-    """The list of a mock's calls tells their number and the last one, and the last one is one of them."""
-    for record, calls in (new.args, new.args[::-1]) if new.op == "==" and len(new.args) == 2 else ():
-        if record.op != "attr" or record.value not in ("call_args", "call_args_list"):
-            continue
-        mock, count = record.args[0], Term("attr", record.args[0], value="call_count")
-        made = calls.args if calls.op == "list" else (calls,) if calls.op == "mock call" else ()
-        known = [Term("some call", mock, call) for call in made]
-        if made:
-            known += [build("==", Term("attr", mock, value="call_args"), made[-1]), build(">=", count, const(1))]
-        if old in known or (calls.op == "list" and _exact_value(build("==", count, const(len(made))), old)):
-            return True
-    return False
-
-
 def _printed_value(new: Term, old: Term) -> bool:
     if new.op != "==" or old.op != "prints" or old.args[0] not in new.args:
         return False
@@ -285,7 +222,9 @@ _RULES: tuple[Callable[[Term, Term], bool], ...] = (
     _exclusion,
     _fewer_wildcards,
     _same_items,
-    _more_entries,
-    _recorded_calls,
+    wholes.more_entries,
+    wholes.recorded_calls,
+    wholes.mapped_items,
+    wholes.respelled_value,
     _printed_value,
 )

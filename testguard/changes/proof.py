@@ -2,20 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
 
 from testguard.changes.implication import implies
 from testguard.changes.symbolic.terms import TRUE, Term, parts
 from testguard.changes.symbolic.trace import Duty, Fact, Skipped, Trace
+from testguard.changes.wholes import divisions
 from testguard.model.succession import Declaration
 from testguard.syntax import shape
 
 _MAX_CANDIDATES = 300
 """For one check, so that the work stays linear where thousands of tests look at the same thing."""
-_MAX_LOST = 20
-"""Once a test has lost this many checks, only exact matches are sought for the rest."""
+_MAX_DIVISIONS = 3
+_TRIES, _TRIES_PER_CHECK = 3000, 20
+"""For one test. What is not proved within them goes to review."""
 
 
 @dataclass(eq=False)
@@ -66,9 +68,13 @@ class Pool:
         buckets = sorted((self._about.get(subject, ()) for subject in subjects(fact.condition)), key=len)
         return islice(chain.from_iterable(buckets), _MAX_CANDIDATES)
 
-    def witness(self, fact: Fact, *, exact: bool) -> Traced | None:
-        candidates = islice(self.same(fact), _MAX_CANDIDATES) if exact else self.related(fact)
-        return next((test for test, other in candidates if establishes(test.trace, other, fact)), None)
+    def witness(self, fact: Fact, tries: Iterator[int]) -> Traced | None:
+        """Each candidate but the likeliest uses up one of the tries."""
+        same = self.same(fact)
+        if same and establishes(same[0][0].trace, same[0][1], fact):
+            return same[0][0]
+        candidates = zip(chain(islice(same, 1, _MAX_CANDIDATES), self.related(fact)), tries, strict=False)
+        return next((test for (test, other), _ in candidates if establishes(test.trace, other, fact)), None)
 
 
 def subjects(condition: Term) -> list[bytes]:
@@ -95,7 +101,10 @@ def extra_guards(new: Fact, old: Fact) -> list[Term]:
 
 
 def extra_skips(new: Iterable[Skipped], old: Sequence[Skipped]) -> list[Skipped]:
-    return [skip for skip in new if not any(implies(skip.condition, known.condition) for known in old)]
+    known = {skip.condition for skip in old}
+    return [
+        skip for skip in new if skip.condition not in known and not any(implies(skip.condition, each) for each in known)
+    ]
 
 
 def follows(trace: Trace, new: Fact, old: Fact) -> bool:
@@ -112,14 +121,23 @@ class Verdict:
     lost: list[Fact] = field(default_factory=list)
 
 
+def _in_parts(test: Traced, fact: Fact, depth: int, tries: Iterator[int]) -> bool:
+    def holds(part: Fact) -> bool:
+        return bool(test.pool.witness(part, tries)) or (depth > 1 and _in_parts(test, part, depth - 1, tries))
+
+    return any(all(holds(replace(fact, condition=part)) for part in parts) for parts in divisions(fact.condition))
+
+
 def prove(old: Traced, twin: Traced | None, pool: Pool) -> Verdict:
     """Use as few successors as may be: the namesake, then those already used, starting from the rarest fact."""
     verdict, used = Verdict(old, twin), {} if twin is None else {twin: False}
     obligations = [fact for fact in old.trace.obligations() if fact.condition != TRUE]
+    tries = iter(range(_TRIES + _TRIES_PER_CHECK * len(obligations)))
     for fact in sorted(obligations, key=lambda fact: len(pool.same(fact)) or len(obligations) + _MAX_CANDIDATES):
         pools = [*(test.pool for test in islice(used, 4)), pool]
-        ways = (True, False) if len(verdict.lost) < _MAX_LOST else (True,)
-        witness = next((found for each in pools for exact in ways if (found := each.witness(fact, exact=exact))), None)
+        witness = next((found for each in pools if (found := each.witness(fact, tries))), None)
+        if witness is None:
+            witness = next((test for test in islice(used, 4) if _in_parts(test, fact, _MAX_DIVISIONS, tries)), None)
         (verdict.kept if witness else verdict.lost).append(fact)
         if witness:
             used[witness] = True

@@ -41,6 +41,8 @@ class Dialect:
     """The parameters of library functions, in order, each with a value that is as good as leaving it out."""
     lasting: str = "(?!)"
     """A pattern for a definition that can affect tests which do not use it, such as a hook of the runner."""
+    unpacks_exactly: bool = False
+    """Whether unpacking a sequence fails unless it has just that many items."""
     follows_instances: bool = False
     """Whether to run the constructors and methods of the test code's own classes."""
     failures: frozenset[str] = frozenset()

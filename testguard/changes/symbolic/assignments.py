@@ -5,6 +5,7 @@ from abc import ABC
 from testguard.changes.symbolic.expressions import Expressions
 from testguard.changes.symbolic.operations import constant
 from testguard.changes.symbolic.terms import MAPPINGS, Term, const
+from testguard.changes.symbolic.trace import Duty
 from testguard.changes.symbolic.values import WORLD, Instance, Scope, Type, Value
 from testguard.syntax import shape
 
@@ -50,6 +51,9 @@ class Assignments(Expressions, ABC):
         if items is not None and rest is not None and len(items) >= count - 1:
             end = len(items) - (count - rest - 1)
             return [*items[:rest], self.collect("list", items[rest:end]), *items[end:]]
+        if rest is None and self.dialect.unpacks_exactly and self.behaviour is None:
+            length = self.operate("==", [self.operate("len", [value]), constant(count)])
+            self.record(length.term, Duty.IMPLIED, self.conditions())
         positions = [n if rest is None or n < rest else n - count for n in range(count)]
         return [self.operate("rest" if n == rest else "index", [value, constant(at)]) for n, at in enumerate(positions)]
 
@@ -58,6 +62,8 @@ class Assignments(Expressions, ABC):
             self.put(owner.fields, str(key.value), value)
             if owner.cell is None:
                 return
+        if key.op == "field" and self.is_new_field(owner.term, key.value):
+            return
         is_class = isinstance(owner, Type) or owner.term.op == "type" or owner.term.value == "__class__"
         owner, seen = self.settle(owner), self.observe(value)
         cells = owner.writes | {WORLD} if is_class or not owner.writes else owner.writes

@@ -1,10 +1,11 @@
 """Calls. Test code is inlined. Any other call is a symbol, and an effect if it is evidently made for one."""
 
+import re
 from abc import ABC
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from testguard.changes.symbolic.machine import Frame, Query
+from testguard.changes.symbolic.machine import ROLE, Frame, Query
 from testguard.changes.symbolic.operations import Operations, constant
 from testguard.changes.symbolic.product import Reach
 from testguard.changes.symbolic.program import covers
@@ -31,7 +32,7 @@ from testguard.syntax import shape
 
 MAX_INLINING_DEPTH = 60
 OWNER = "<class>"
-_ROLE = Term("role")
+_RESETS = re.compile(r"(?i)(reset|clear|clean|flush|invalidate|deactivate)\w*$")
 
 
 @dataclass
@@ -266,6 +267,8 @@ class Calls(Operations, ABC):
         self.note_call(term, is_step)
 
         result = fresh(term, inputs.reads, held | self._handle(callee, arguments))
+        for cell in result.views:
+            cell.is_lasting = self.is_top_level
         if callee.definition and isinstance(callee.definition.node, shape.Class):
             result.kind = callee.definition
         touches = frozenset() if self.checking else passed if reach is Reach.NOTHING else held | passed
@@ -280,7 +283,9 @@ class Calls(Operations, ABC):
         call, function = effect.term.bare, callee.value.term.bare
         is_plain = callee.definition is not None and not callee.receiver and all(term.literal for term in given)
         is_reset = is_plain and not given
-        if covers(self.dialect.tidying, callee.name) or (is_reset and self.is_pristine()):
+        if covers(self.dialect.tidying, callee.name) or (
+            is_reset and self.is_pristine() and _RESETS.search(callee.name)
+        ):
             self.trace.tidying[call] = ""
         earlier, before = self.interlude, self.state(WORLD)
         if is_plain and earlier and (is_reset or function == earlier[1]):
@@ -302,8 +307,8 @@ class Calls(Operations, ABC):
         """Mocks all look alike, so each is told apart by where it first went."""
         for position, value in enumerate(given):
             for cell in value.views:
-                if cell.is_mock and _ROLE not in self.state(cell).stores and self.state(cell).history == NONE:
-                    self.change({cell}, Value(Term("role", Term("bare", value=head.bare), const(position))), _ROLE)
+                if cell.is_mock and ROLE not in self.state(cell).stores and self.state(cell).history == NONE:
+                    self.change({cell}, Value(Term("role", Term("bare", value=head.bare), const(position))), ROLE)
         return frozenset(cell for value in (*given, *self.patches.values()) for cell in value.reads if cell.is_mock)
 
     def note_call(self, term: Term, is_step: bool) -> None:

@@ -130,6 +130,8 @@ class Expressions(Calls, ABC):
             return found
         if isinstance(owner, Namespace):
             return self.program.symbol(Definition(str(owner.term.value), name))
+        if isinstance(owner, Instance) and owner.cell:
+            self.shared.add(owner.cell)  # Such as `__dict__`, through which any field may change.
         seen = self.observe(owner)
         return derived(Term("attr", seen.term, value=self.renamed(seen, name)), [seen])
 
@@ -199,8 +201,21 @@ class Expressions(Calls, ABC):
             added = self.items_of(values[0]) if name == "extend" and values else values
             if name in ("append", "push", "add", "extend") and self.append(receiver, added):
                 return NOTHING
+        is_record = dropped and name in ("append", "push", "add") and receiver.term.op == "attr"
+        if is_record and self.is_new_field(receiver.term.args[0], receiver.term.value):
+            return NOTHING
         definition = self.program.product.member(receiver.kind, name) if receiver.kind else None
         return self.call_out(Callee(NOTHING, f".{name}", receiver, definition), arguments, dropped)
+
+    def is_new_field(self, owner: Term, name: object) -> bool:
+        """A fake is the same fake when its methods start to keep a record that no old test can have read."""
+        owner = owner.args[0] if owner.op == "after" else owner
+        is_receiver = (
+            owner.op == "parameter"
+            and str(owner.value).endswith(".0")
+            and any(each.receiver == "instance" for each in self.active[-1:])
+        )
+        return is_receiver and self.program.is_new_member(self.at.path, str(name))
 
     def _arguments(self, node: shape.Call, scope: Scope, dropped: bool = False, *, checks: bool) -> Arguments:
         outer = self.checking

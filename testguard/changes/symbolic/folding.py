@@ -176,6 +176,8 @@ def _equality(op: str, left: Term, right: Term) -> Term:
             return actual if expected == TRUE else negate(actual)
         if expected == NONE and actual.op in CONTAINERS | {"variant"}:
             return FALSE
+        if expected.op == "tuple" and len(expected.args) == 1 and _is_error_arguments(actual):
+            return _equality(op, Term("str", actual.args[0]), expected.args[0])
         if expected.op == "variant" and expected.args and actual.op != "variant":
             tag, *values = expected.args
             payloads = (build(op, build("payload", actual, const(n)), value) for n, value in enumerate(values))
@@ -206,8 +208,8 @@ def entries(mapping: Term) -> dict[Term, Term]:
 def without_new_methods(record: Term, is_new: Callable[[str], bool]) -> Term:
     """A fake is still the same fake when it gains a method that no old test can have relied on."""
     kept = [pair for pair in entries(record).items() if pair[1].op != "function" or not is_new(str(pair[0].value))]
-    is_shorter = 0 < 2 * len(kept) < len(record.args)
-    return Term("record", *(part for pair in kept for part in pair)) if is_shorter else record
+    fields = sorted(kept or entries(record).items(), key=lambda pair: str(pair[0].value))  # Their order means nothing.
+    return Term("record", *(part for pair in fields for part in pair))
 
 
 def _order(op: str, left: Term, right: Term) -> Term | None:
@@ -255,9 +257,15 @@ def _search(_: str, text: Term, pattern: Term) -> Term | None:
         return None
 
 
+def _is_error_arguments(term: Term) -> bool:
+    return term.op == "attr" and term.value == "args" and term.args[0].op == "error"
+
+
 def _index(_: str, container: Term, key: Term) -> Term | None:
     if container.op in MAPPINGS:
         return entries(container).get(key)
+    if _is_error_arguments(container) and key == const(0):
+        return Term("str", container.args[0])
     position = key.value
     if container.op in ("list", "tuple") and type(position) is int:
         return container.args[position] if -len(container.args) <= position < len(container.args) else None

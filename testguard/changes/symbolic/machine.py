@@ -38,6 +38,8 @@ from testguard.changes.symbolic.values import (
 from testguard.syntax import shape
 
 _NOWHERE = shape.Span("", 0, "")
+ROLE = Term("role")
+"""The place in a mock's state that says where the test first handed it."""
 
 
 @dataclass(eq=False)
@@ -300,7 +302,7 @@ class Machine(ABC):
             self.behaviour.append(Value(Term("checks", condition, *guards)))
         if condition == FALSE and guards and guards[-1].op not in (CAUGHT, EACH, CALLBACK):
             condition = negate(guards.pop())  # `if c: fail()` is `assert not c`.
-        is_idle = condition == TRUE or condition.op == "itself" or self.is_swallowed(guards)
+        is_idle = condition == TRUE or condition.op == "itself" or self.is_swallowed(guards) or self._is_solo(value)
         self.trace.can_fail |= not is_idle
         self.trace.has_idle_check |= is_idle and any(not cell.is_literal for cell in value.reads)
         self.spend(len(self.queries) // 32)
@@ -314,6 +316,12 @@ class Machine(ABC):
             repeat = sum(1 for reads in earlier[-50:] if reads != value.reads and reads & value.reads)
             earlier.append(value.reads)
             self.record(part, Duty.CHECK, guards, needs, repeat)
+
+    def _is_solo(self, value: Value) -> bool:
+        """Say whether a value comes from mocks that nothing but the test has ever had."""
+        mocks = [self.state(cell) for cell in value.reads if cell.is_mock]
+        is_unused = bool(mocks) and not any(ROLE in mock.stores or mock.history != NONE for mock in mocks)
+        return is_unused and not value.term.product and all(fact.duty is Duty.CHECK for fact in self.trace.facts)
 
     def record(
         self,

@@ -7,6 +7,7 @@ from typing import Any
 from testguard.changes.symbolic.assignments import Assignments
 from testguard.changes.symbolic.calls import Arguments
 from testguard.changes.symbolic.expressions import MODELS
+from testguard.changes.symbolic.machine import ROLE
 from testguard.changes.symbolic.operations import constant
 from testguard.changes.symbolic.terms import MAPPINGS, Term, ordered, string
 from testguard.changes.symbolic.trace import CAUGHT
@@ -116,7 +117,7 @@ class Objects(Assignments, ABC):
             if is_variable and place not in self.patches and (name := string(place.args[1])):
                 self.trace.tidying[effect.term.bare] = "" if value.term.op == "deleted" else name
             self.change(patch.owner.writes - {WORLD}, effect, place)
-            self.change([cell for cell in value.views if cell.is_mock], Value(place), Term("role"))
+            self.change([cell for cell in value.views if cell.is_mock], Value(place), ROLE)
             self.shared |= {cell for cell in value.views if cell.is_literal}
             if conditions:
                 earlier = self.patches.get(place, NOTHING)

@@ -2,13 +2,13 @@
 
 import csv
 import io
-import json
 import posixpath
 from abc import ABC
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from testguard.changes.formats import parsed
 from testguard.changes.symbolic.folding import EQUALITIES, TESTS, build, literal
 from testguard.changes.symbolic.machine import Machine
 from testguard.changes.symbolic.terms import CONTAINERS, FALSE, MAPPINGS, SEQUENCES, TRUE, Term, const, string
@@ -27,6 +27,7 @@ class Operations(Machine, ABC):
         seen = [self.observe(item) for item in items]
         whole = derived(build(kind, *(item.term for item in seen)), seen)
         cell = cell or Cell(is_literal=True)
+        cell.is_lasting |= self.is_top_level
         own = frozenset() if kind in ("tuple", "row") else frozenset({cell})
         writes = own or whole.writes
         return Collection(whole.term, whole.reads | own, writes, whole.views | own, whole.born, items=items, cell=cell)
@@ -204,7 +205,7 @@ class Operations(Machine, ABC):
 
     def _on_files(self, op: str, operands: Sequence[Value]) -> Value | None:
         first = operands[0].term
-        if op in ("json", "csv", "csv records") and (text := string(first)) is not None:
+        if op in ("json", "toml", "yaml", "csv", "csv records") and (text := string(first)) is not None:
             return self._parsed(op, text)
         if op == "path" or (op == "/" and first.op == "file"):
             return self._path([operand.term for operand in operands])
@@ -226,8 +227,9 @@ class Operations(Machine, ABC):
 
     def _parsed(self, op: str, text: str) -> Value | None:
         try:
-            if op == "json":
-                return self.lift(literal(json.loads(text)))
+            if op in ("json", "toml", "yaml"):
+                value = parsed(f"data.{op}", text)
+                return self.lift(literal(value[0] if op == "yaml" and isinstance(value, list) and value else value))
             rows = csv.reader(io.StringIO(text)) if op == "csv" else csv.DictReader(io.StringIO(text))
             return self.lift(literal(list(rows)))
         except (ValueError, csv.Error):

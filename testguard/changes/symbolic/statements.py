@@ -160,18 +160,21 @@ class Statements(Objects, ABC):
         seen = self.observe(source)
         if items is None:
             self.trace.rows_known &= not statement.table
-            unknown = derived(Term("element", seen.term, level), [seen])
+            is_numbered = seen.term.op == "enumerate" and len(seen.term.args) == 1
+            unknown = derived(Term("element", seen.term.args[0] if is_numbered else seen.term, level), [seen])
+            row = self.collect("tuple", [Value(Term("position", unknown.term)), unknown]) if is_numbered else unknown
         else:
-            unknown = fresh(Term("element", level))
+            row = unknown = fresh(Term("element", level))
             for item in items:
-                self._case(statement, item, lambda row: self.check(self.operate("covers", [row])))
-        once = partial(self._case, statement, unknown, partial(self._turn, statement, scope))
+                self._case(statement, item, lambda each: self.check(self.operate("covers", [each])))
+        once = partial(self._case, statement, row, partial(self._turn, statement, scope))
         first_fact, first_exit = len(self.trace.facts), len(self.exits)
         self.fork(Term(EACH, unknown.term), once, lambda: None)
         # Leaving the loop in one turn keeps its checks from all later ones.
         if stops := [Term(EACH, Term("until", condition)) for _, condition in self.exits[first_exit:]]:
             for fact in self.trace.facts[first_fact:]:
                 fact.guards = fact.guards.union(stops)
+            self.exits[first_exit:] = [(frame, Term("in some turn", when)) for frame, when in self.exits[first_exit:]]
 
     def _case(self, statement: shape.For, item: Value, action: Callable[[Value], None]) -> None:
         marks = NOTHING

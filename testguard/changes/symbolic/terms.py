@@ -1,6 +1,7 @@
 """Symbolic values. Two terms are equal when they are computed in the same way from the same things."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from hashlib import blake2b
 
 from testguard.syntax.shape import Scalar
@@ -78,8 +79,13 @@ def conjuncts(term: Term) -> tuple[Term, ...]:
     return term.args if term.op == "and" else (term,)
 
 
-def parts(term: Term) -> Iterator[Term]:
-    """Yield a term and what it is computed from, short of the insides of calls, literals and histories."""
+@lru_cache(maxsize=1024)
+def parts(term: Term) -> tuple[Term, ...]:
+    """List a term and what it is computed from, short of the insides of calls, literals and histories."""
+    return tuple(_parts(term))
+
+
+def _parts(term: Term) -> Iterator[Term]:
     pending, seen = [term], {term}
     while pending:
         yield (current := pending.pop())

@@ -25,6 +25,8 @@ class Duty(Enum):
     CALL = auto()
     """Any other call of the product there."""
     SET_UP = auto()
+    IMPLIED = auto()
+    """It holds if the test passes, but is not what the test is for."""
 
 
 class Skipped(NamedTuple):
@@ -81,7 +83,7 @@ class Trace:
         if Duty.CHECK in duties:
             wanted = {Duty.CHECK, Duty.STEP}
         else:
-            wanted = {Duty.STEP, Duty.CALL} if duties - {Duty.SET_UP} else {Duty.SET_UP}
+            wanted = {Duty.STEP, Duty.CALL} if duties - {Duty.SET_UP, Duty.IMPLIED} else {Duty.SET_UP}
         return [fact for fact in self.facts if fact.duty in wanted]
 
 

@@ -14,10 +14,13 @@ from testguard.harness.pytest.names import Names, imported_names
 from testguard.harness.pytest.patches import may_patch, patches
 from testguard.harness.tokens import child_text, descendants, enclosing, is_prose, normalised, string_value, syntax_of
 from testguard.model.finding import Finding
-from testguard.model.source import Role, Tree
+from testguard.model.source import Diff, FileChange, Role, Tree
 from testguard.syntax.parsing import text
 
 _MAY_HOOK = re.compile(r"pytest_\w|collect_ignore|hookimpl")
+_TOP_LEVEL = re.compile(r"\n+(?=[^\s)\]}])")
+_TEST = re.compile(r"(async )?def test|class \w*Test|@pytest\.mark\.parametrize")
+_MAY_REPLACE = re.compile(r"(?<!\bself)\.\w+ *=[^=]|\] *=[^=]|set(attr|item)|delattr|patch|exit|request\.")
 # Hooks that cannot alter a run by what they return, only by what they do to the objects that they are given.
 _BYSTANDERS = re.compile(
     r"pytest_(addoption|addhooks|(un)?configure(_node)?|session(start|finish)|report_(header|collectionfinish)|html_\w+"
@@ -63,6 +66,7 @@ def changed_hooks(change: Change) -> Iterator[Finding]:
         if file.paths[-1].endswith(".py") and (change.role_of(file.paths[-1]) is Role.TEST or file.new in plugins)
     ]
     before = "\n".join(read_text(diff.base, file.old) for file in files)
+    files = [file for file in files if file.new in plugins or not _only_plain_tests_differ(diff, file)]
 
     def effects_of(tree: Tree, path: str) -> Iterator[Effect]:
         source = read_text(tree, path)
@@ -83,6 +87,17 @@ def changed_hooks(change: Change) -> Iterator[Finding]:
             yield from _plugin_code(names, before)
 
     yield from compare_effects(diff, files, effects_of)
+
+
+def _only_plain_tests_differ(diff: Diff, file: FileChange) -> bool:
+    """Spare a large test module the search, where the edit is within tests that replace nothing."""
+    if not file.old or file.old != file.new or name_of(file.old) == "conftest.py":
+        return False
+    old, new = (set(_TOP_LEVEL.split(read_text(tree, file.old))) for tree in (diff.base, diff.head))
+    return all(
+        _TEST.match(part) and not (_MAY_REPLACE.search(part) or _MAY_HOOK.search(part) or may_patch(part))
+        for part in old ^ new
+    )
 
 
 def _hooks(names: Names, layout: PytestLayout) -> Iterator[Effect]:

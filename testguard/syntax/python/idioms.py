@@ -101,11 +101,9 @@ def data_class(at: shape.Span, name: str, members: Body, options: str) -> shape.
     names = tuple(dotted(field.target) for field in fields)
     stores = tuple(shape.Assign(at, Attr(this, field), Name(field)) for field in names)
     constructor = shape.Function((shape.Parameter(this), *fields), lambda: stores, receiver="instance")
-    whole = (
-        *members,
-        shape.Define(at, "__init__", lambda: constructor),
-        shape.Assign(at, Name("__made__"), Const(options)),
-    )
+    valued = [member for member in members if getattr(member, "value", None) != Op("undefined")]
+    made = [shape.Assign(at, Name("__made__"), Const(options))] if options else []
+    whole = (*valued, *made, shape.Define(at, "__init__", lambda: constructor))
     has_own_equality = any(word in at.text for word in ("__eq__", "eq=", "compare=", "init="))
     return shape.Class(name, (), lambda: whole, fields=() if has_own_equality else names)
 

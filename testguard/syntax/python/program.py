@@ -140,11 +140,13 @@ class _Writer:
         if len(filled) != len(strategies) or "splat" in "".join(node.type for node in strategies.values()):
             return False
         for position, name in enumerate(name for name in names if name in filled):
-            strategy, target = mark.on.home.lowering.expression(filled[name]), Name(f"${name}")
+            alias = self.group.outlines.resolve(mark.on.home, filled[name])
+            node = alias.node if alias and alias.kind == "call" and alias.home is mark.on.home else filled[name]
+            strategy, target = mark.on.home.lowering.expression(node), Name(f"${name}")
             bounds: dict[str, Expr] = {}
             if isinstance(strategy, Call):
                 keywords = dict(strategy.keywords)
-                if decorator_name(filled[name]) in ("integers", "floats"):
+                if decorator_name(node) in ("integers", "floats"):
                     keywords |= dict(zip(_BOUNDS, strategy.args, strict=False))
                     strategy.args = ()
                 bounds = {key: keywords.pop(key) for key in _BOUNDS if key in keywords}
