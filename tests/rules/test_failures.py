@@ -220,3 +220,50 @@ def test_an_approval_lifts_review_findings():
 )
 def test_the_recorded_isolation_must_be_enough(world, level, review, codes):
     assert said(World(**world).listed(A).ran({A: "passed"}, isolation=level).judge(review)) == codes
+
+
+@pytest.mark.parametrize(
+    ("replay", "ending"),
+    [
+        ({"outcomes": {}, "problems": broken(Code.BUILD_FAILED, "b.py")}, "does not build on this code"),
+        ({"outcomes": {B: "skipped"}}, "checks less than before"),
+    ],
+)
+def test_a_replay_without_a_result_is_not_called_a_pass(replay, ending):
+    world = World().listed(B).ran({B: "passed"}).attempt("replay", **replay)
+    world.successions = [succession(B, [B], "weakened")]
+    [finding] = world.judge().findings
+    assert finding.message.endswith(ending)
+
+
+@pytest.mark.parametrize(("path", "codes"), [("helper.py", []), ("a.py", ["expectation-changed"])])
+def test_a_rename_excuses_a_helper_that_no_longer_builds_but_not_another_test_file(path, codes):
+    world = World().listed(A, B).ran({A: "passed", B: "passed"})
+    world.attempt("replay", {}, problems=broken(Code.BUILD_FAILED, path))
+    world.successions = [succession(B, [B], follows_rename=True)]
+    assert said(world.judge()) == codes
+
+
+def test_a_file_that_does_not_build_here_is_not_reported_again_by_the_replay():
+    problems = broken(Code.BUILD_FAILED, "b.py")
+    world = World().listed(A, B).ran({A: "passed"}, code=1, problems=problems).attempt("replay", {}, problems=problems)
+    assert said(world.judge()) == ["build-failed"]
+
+
+def test_an_approver_is_asked_about_the_review_findings_of_this_pull_request():
+    asked, lost = [], Finding.of(Code.FLAKY, "an earlier attempt failed")
+
+    def stale(request):
+        asked.append(request)
+        return Approval(digest="other", by="reviewer", via="comment")
+
+    world = World().listed(B).ran({NEW: "passed"})
+    world.successions = [succession(B, [NEW])]
+    result = world.judge(Review(PULL, stale, (lost,)))
+    assert (result.decision, result.approval, result.pull_request) == ("REQUIRE_APPROVAL", None, PULL)
+    assert [(request.findings, request.digest) for request in asked] == [((lost,), approval_digest([lost], PULL, ""))]
+
+
+def test_a_rigged_pass_is_no_known_behaviour():
+    world = World().listed(A).ran({A: "passed"}, problems=broken(Code.HARNESS_RIGGED))
+    assert (world.judge().decision, world.judge().behavior) == ("BLOCK", "unknown")

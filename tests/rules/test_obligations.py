@@ -146,3 +146,17 @@ def test_a_fault_is_caught_only_by_a_required_test_that_passes_without_it(plante
 @pytest.mark.parametrize(("kept", "codes"), [(("shots/a.png",), []), ((), ["requirement-unmet"])])
 def test_an_artifact_must_be_written(kept, codes):
     assert said(World({"artifacts": ["shots/*.png"]}).listed(A).ran({A: "passed"}, artifacts=kept).judge()) == codes
+
+
+def test_a_pattern_must_match_in_each_environment():
+    world = World({"environments": {"a": {}, "b": {}}}, requirements={"R": {"tests": [B]}})
+    for environment, tests in (("a", [A, B]), ("b", [A])):
+        world.listed(*tests, environment=environment).ran(dict.fromkeys(tests, "passed"), environment=environment)
+    assert world.judge().requirements[0].gaps == (f"{B} matches no test in unit (b)",)
+
+
+def test_a_rename_passes_when_the_plan_follows_it():
+    world = World(requirements={"R": {"tests": [B]}}).listed(B).ran({NEW: "passed"})
+    world.successions = [succession(B, [NEW])]
+    world.facts["proposed"] = World(requirements={"R": {"tests": [NEW]}}).plan
+    assert said(world.judge()) == ["test-renamed"]

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from testguard.model.codes import Code
 from testguard.model.evidence import Shard
 from testguard.model.finding import Finding
+from testguard.model.succession import DOCTEST, Declaration, Fate, Succession
 from tests.rules.world import World, said, succession
 
 A, B, NEW = "a.py::one", "b.py::two", "b.py::new"
@@ -174,3 +175,80 @@ def test_a_new_test_that_no_shard_ran_is_missing():
     for index, outcome in ((1, "passed"), (2, "listed")):
         world.ran({A: outcome, NEW: "listed"}, shard=Shard(index=index, count=2))
     assert [(finding.code, finding.tests) for finding in world.judge().findings] == [("test-missing", (NEW,))]
+
+
+def test_a_test_in_a_file_that_skips_itself_is_skipped():
+    assert said(World().listed(A, B).ran(passing(A), skipped_files={"b.py"}).judge()) == ["test-skipped"]
+
+
+@pytest.mark.parametrize(("broken_on_base", "codes"), [(False, []), (True, ["test-missing"])])
+def test_a_build_error_explains_another_files_absence_only_if_it_is_new(broken_on_base, codes):
+    problems = [Finding.of(Code.BUILD_FAILED, "syntax", path="c.py")]
+    world = World().attempt("listing", {A: "listed", B: "listed"}, problems=problems * broken_on_base)
+    world.ran(passing(A), problems=problems)
+    for world.successions in ([], [succession(B, [NEW])]):
+        assert [code for code in said(world.judge()) if code.startswith("test-")] == codes
+
+
+def test_a_table_that_is_split_needs_a_row_of_each_part_only():
+    world = World().listed(*ROWS, "a.py::table[3]").ran(passing(B, NEW))
+    world.successions = [succession("a.py::table", [B, NEW])]
+    assert said(world.judge()) == ["test-renamed"]
+
+
+@pytest.mark.parametrize(
+    ("ran", "again"),
+    [
+        pytest.param(passing(ROWS[0]), {}, id="an old row is no stand-in"),
+        pytest.param(passing(ROWS[0], "a.py::table[9]"), {"stop": "timeout"}, id="a broken run shows nothing"),
+    ],
+)
+def test_an_unstable_id_needs_a_new_row_and_a_sound_run_of_the_base(ran, again):
+    world = World().listed(*ROWS).attempt("baseline", {}, asked=frozenset(ROWS[1:]), **again)
+    assert said(world.ran(ran).judge()) == ["test-removed"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_shards_skip_outweighs_anothers_listing(order):
+    world = World().listed(A, B)
+    for index, outcome in enumerate(["listed", "skipped"][::order], 1):
+        world.ran({A: "passed", B: outcome}, shard=Shard(index=index, count=2))
+    assert said(world.judge()) == ["test-skipped"]
+
+
+@pytest.mark.parametrize(("other", "code"), [("failed", "already-failing"), ("passed", "test-failed")])
+def test_merged_tests_are_already_failing_only_if_all_were(other, code):
+    world = World().attempt("listing", {A: "failed", B: other}).ran({NEW: "failed"})
+    world.successions = [succession(A, [NEW]), succession(B, [NEW])]
+    assert said(world.judge()) == [code, "test-renamed"]
+
+
+@pytest.mark.parametrize(
+    ("shards", "gap"),
+    [
+        ([2], "lacks shard 1/2"),
+        ([1, 1, 2], "has shard 1/2 more than once"),
+        ([0, 0], "has the same run more than once"),
+    ],
+)
+def test_a_gap_in_the_shards_is_named(shards, gap):
+    world = World().listed(A)
+    for index in shards:
+        world.ran(passing(A), shard=Shard(index=index, count=2) if index else None)
+    assert [finding.message for finding in world.judge().findings] == [f"unit: the evidence {gap}"]
+
+
+def test_a_lost_report_leaves_tests_unknown():
+    result = World().listed(A, B).ran(passing(A), problems=[Finding.of(Code.REPORT_UNREADABLE, "cut off")]).judge()
+    assert (said(result), result.behavior, result.coverage) == (["report-unreadable"], "unknown", "incomplete")
+
+
+def test_a_run_on_the_base_adds_nothing_to_the_required_set():
+    assert World().listed(A).attempt("baseline", passing(B)).ran(passing(A)).judge().counts.required == 1
+
+
+@pytest.mark.parametrize(("names", "codes"), [(("elsewhere",), ["test-removed"]), ((DOCTEST, "two"), [])])
+def test_removing_what_did_not_run_on_the_base_counts_unless_it_is_only_an_example(names, codes):
+    world = World().listed(A).ran(passing(A))
+    world.successions = [Succession(Declaration("b.py", names, 1, 2), (), Fate.REMOVED)]
+    assert said(world.judge()) == codes

@@ -44,6 +44,8 @@ class World:
 
     def attempt(self, purpose, outcomes, *, environment=None, code=None, stop="exited", problems=(), **fields):
         reading = {key: fields.pop(key) for key in ("earlier", "asked", "coverage", "artifacts") if key in fields}
+        ended = {key: fields.pop(key) for key in ("reason", "unclean_services") if key in fields}
+        skipped_files = frozenset(fields.pop("skipped_files", ()))
         attempt = Attempt(
             **{"isolation": "namespace", "tree": purpose if purpose in ("listing", "baseline") else "tested"} | fields,
             id=f"a{len(self.readings)}",
@@ -52,9 +54,9 @@ class World:
             command=("pytest",),
             root="/repo",
             started=datetime(2030, 1, 1, tzinfo=UTC),
-            exit=Exit(stop=stop, code=int("failed" in outcomes.values()) if code is None else code),
+            exit=Exit(stop=stop, code=int("failed" in outcomes.values()) if code is None else code, **ended),
         )
-        report = Report([case(*item) for item in outcomes.items()], tuple(problems))
+        report = Report([case(*item) for item in outcomes.items()], tuple(problems), skipped_files)
         self.readings.append(Reading(attempt, report, **reading))
         return self
 
