@@ -61,12 +61,18 @@ def _item_edits(base: Node | None, head: Node, end: int) -> Iterator[_Edit]:
     modules = {each.name: field(each.node, "body") for each in items(base) if each.node.type == "mod_item"}
     for each in filter(_is_test_code, items(head)):
         if each.is_test or _has_test(each) or _identity(each) in replaced or each.node.type == "macro_invocation":
-            yield each.first.start_byte, _end(each), ""
+            # In place where possible, because some suites test the layout of the source with `cargo fmt --check`.
+            twin = next((at for at, other in enumerate(old) if _identity(other) == _identity(each)), None)
+            yield each.first.start_byte, _end(each), "" if twin is None else _whole(old.pop(twin))
     for each in ours:
         if each.node.type == "mod_item" and (body := field(each.node, "body")):
             yield from _item_edits(modules.get(each.name), body, body.end_byte - 1)
     if restored := [each for each in old if _identity(each) not in promoted]:
-        yield end, end, "".join(f"\n{each.text}{';' * (_end(each) > each.node.end_byte)}\n" for each in restored)
+        yield end, end, "".join(f"\n{_whole(each)}\n" for each in restored)
+
+
+def _whole(each: Item) -> str:
+    return each.text + ";" * (_end(each) > each.node.end_byte)
 
 
 def _identity(each: Item) -> tuple[str, str]:
@@ -83,7 +89,8 @@ def _doc_edits(base: Node, head: Node) -> Iterator[_Edit]:
     old = dict(_numbered(base))
     for key, new in _numbered(head):
         comments = old[key].comments if key in old else ()
-        if any(examples(comments)) or any(examples(new.comments)):
+        is_same = list(map(text, comments)) == list(map(text, new.comments))
+        if not is_same and (any(examples(comments)) or any(examples(new.comments))):
             start = new.before.start_byte if new.before else new.comments[0].start_byte if new.comments else None
             if start is not None or not new.names:
                 yield start or 0, start or 0, "".join(text(each).rstrip("\n") + "\n" for each in comments)

@@ -94,6 +94,14 @@ def test_tests_are_named_as_cargo_reports_them():
     assert found == {("tests", "works"): 13, (DOCTEST, "cart::price"): 3}
 
 
+def test_splice_keeps_the_layout_of_the_source():
+    tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn old() {}\n}\n"
+    base = f"{documented()}\n{tests}\nfn last() {{}}\n"
+    head = base.replace("n * 2", "n * 3").replace("fn old", "fn newer")
+    spliced = reader_for("rust", MemoryTree({})).splice("src/cart.rs", base.encode(), head.encode()).decode()
+    assert spliced == base.replace("n * 2", "n * 3")
+
+
 def test_splice_lays_the_old_tests_over_the_new_product():
     base = documented() + "#[cfg(test)]\nmod tests { #[test] fn old() {} }\n"
     head = (
