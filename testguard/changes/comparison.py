@@ -151,7 +151,7 @@ class Comparison:
         self._old_leaks |= traced.trace.leaks
         counterpart = twin or moved
         namesake = new.get(counterpart) if counterpart else None
-        if not namesake and not traced.trace.obligations():
+        if not namesake and all(fact.condition == TRUE for fact in traced.trace.obligations()):
             namesake = new.get(self._copies.get(_body(old), old))
         best, follows_rename = None, False
         for verdict, is_renamed in self._attempts(traced, namesake, pool):
@@ -186,6 +186,11 @@ class Comparison:
         """Read both versions alike where they differ in which results they use, or in how far they were unrolled."""
         related = [test for test, _ in pool.related(verdict.lost[0])]
         partners = list(dict.fromkeys([*verdict.successors, *related]))[:_MAX_PARTNERS]
+        if verdict.twin and len(partners) > len(verdict.successors):
+            yield from self._realigned(program, verdict, verdict.successors[:_MAX_PARTNERS])
+        yield from self._realigned(program, verdict, partners)
+
+    def _realigned(self, program: Program, verdict: Verdict, partners: Sequence[Traced]) -> Iterator[Verdict]:
         traces = [verdict.old.trace, *(partner.trace for partner in partners)]
         effects = frozenset(effect for each in traces for effect in each.effects)
         options = Options(all(each.unrolled for each in traces), effects, *self._excusable(traces[0], traces[1:]))
@@ -199,13 +204,13 @@ class Comparison:
             yield prove(old, again.get(verdict.twin) if verdict.twin else None, Pool(list(again.values())))
 
     def _excusable(self, old: Trace, new: Sequence[Trace]) -> tuple[frozenset[bytes], frozenset[bytes]]:
-        """Find tidying that only one version does, and the new values for settings that the old test makes too."""
+        """Find the `ignored` and the `interludes` of `Options`."""
         tidying = {effect: word for each in new for effect, word in each.tidying.items() if effect not in old.effects}
         functions = set(old.settings.values())
         settings = {call for each in new for call, function in each.settings.items() if function in functions}
         ignored = frozenset(effect for effect, word in tidying.items() if not word or word not in self._product_words)
-        kept = {effect for each in new for effect in each.effects}
-        ignored |= {effect for effect, word in old.tidying.items() if not word} - kept - old.settings.keys()
+        ignored |= old.dispensable.difference(*(each.effects for each in new))
+        ignored |= old.background.intersection(*(each.background for each in new))
         return ignored, frozenset(settings - old.calls.keys())
 
     @cached_property

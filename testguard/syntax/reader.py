@@ -31,8 +31,12 @@ class Dialect:
     """Calls whose result is a handle on global state, so that changing it changes the world: `require`, a patcher."""
     standard: frozenset[str] = frozenset()
     """Externals that cannot be what a project tests. A test that calls nothing else, and checks nothing, is vacuous."""
+    values: frozenset[str] = frozenset()
+    """Constructors of plain values, for which it makes no difference when they are called."""
     tidying: frozenset[str] = frozenset()
     """Calls that only put the surroundings in order, such as seeding. A test may gain one."""
+    dispensable: frozenset[str] = frozenset()
+    """Calls that a test may lose but not gain, such as an addition to the import path."""
     globals: frozenset[str] = frozenset()
     """Objects of the standard library whose changes outlast a test."""
     environment: str = ""

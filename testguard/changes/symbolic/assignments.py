@@ -64,6 +64,8 @@ class Assignments(Expressions, ABC):
                 return
         if key.op == "field" and self.is_new_field(owner.term, key.value):
             return
+        if key.op != "field" and self.set_entry(owner, key, value):
+            return
         is_class = isinstance(owner, Type) or owner.term.op == "type" or owner.term.value == "__class__"
         owner, seen = self.settle(owner), self.observe(value)
         cells = owner.writes | {WORLD} if is_class or not owner.writes else owner.writes

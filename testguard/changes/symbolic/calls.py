@@ -9,7 +9,7 @@ from testguard.changes.symbolic.machine import ROLE, Frame, Query
 from testguard.changes.symbolic.operations import Operations, constant
 from testguard.changes.symbolic.product import Reach
 from testguard.changes.symbolic.program import covers
-from testguard.changes.symbolic.terms import NONE, TRUE, Term, const, ordered
+from testguard.changes.symbolic.terms import NONE, TRUE, Term, conjuncts, const, ordered
 from testguard.changes.symbolic.trace import CALLBACK, Duty
 from testguard.changes.symbolic.values import (
     NOTHING,
@@ -52,6 +52,10 @@ class Callee:
     """As in `Dialect`."""
     receiver: Value | None = None
     definition: Definition | None = None
+
+
+def _is_setting(callee: Callee, given: Sequence[Value]) -> bool:
+    return callee.definition is not None and not callee.receiver and all(value.term.literal for value in given)
 
 
 class Calls(Operations, ABC):
@@ -203,7 +207,8 @@ class Calls(Operations, ABC):
     def behave(self, how: str, value: Value) -> None:
         if self.behaviour is not None:
             seen = self.observe(value)
-            self.behaviour.append(Value(Term(how, seen.term, *ordered(self.conditions())), seen.reads))
+            conditions = ordered(part for guard in self.conditions() for part in conjuncts(guard))
+            self.behaviour.append(Value(Term(how, seen.term, *conditions), seen.reads))
 
     def _unknown_arguments(self, closure: Closure, level: int) -> Scope:
         scope = closure.scope.child()
@@ -236,12 +241,14 @@ class Calls(Operations, ABC):
         given = [self.observe(value) for value in (*positional, *named.values())]
         subject = [self.observe(callee.receiver)] if callee.receiver else []
         target = callee.value if isinstance(callee.value, Symbol) else self.observe(callee.value)
+        self._end_interlude(callee, given)
         terms = [value.term for value in given]
         keywords = [
             Term("keyword", term, value=name) for name, term in zip(named, terms[len(positional) :], strict=True)
         ]
         head = Term("attr", subject[0].term, value=callee.name.lstrip(".")) if subject else target.term
-        term = self.last_call = self.in_world(Term("call", head, *terms[: len(positional)], *keywords))
+        term = Term("call", head, *terms[: len(positional)], *keywords)
+        term = self.last_call = term if callee.name in self.dialect.values else self.in_world(term)
 
         inputs = derived(term, [target, *subject, *given])
         self.shared.update(cell for cell in inputs.views if cell.is_literal)
@@ -255,7 +262,7 @@ class Calls(Operations, ABC):
         if is_step and reach is not Reach.NOTHING:
             changed = held | passed | self._global_reach(callee, reach, held, passed, given)
             self._step(
-                callee, changed, Value(term, inputs.reads, views=passed), self._place(callee, head, terms), terms
+                callee, changed, Value(term, inputs.reads, views=passed), self._place(callee, head, terms), given
             )
             if WORLD in changed and self._lasts(callee, reach, held):
                 self.trace.leaks.add(term.bare)
@@ -279,25 +286,25 @@ class Calls(Operations, ABC):
     def before_call(self, arguments: Sequence[Value]) -> None:
         """See the arguments that are about to leave the test code."""
 
-    def _step(self, callee: Callee, cells: Cells, effect: Value, place: Term | None, given: Sequence[Term]) -> None:
-        call, function = effect.term.bare, callee.value.term.bare
-        is_plain = callee.definition is not None and not callee.receiver and all(term.literal for term in given)
-        is_reset = is_plain and not given
-        if covers(self.dialect.tidying, callee.name) or (
-            is_reset and self.is_pristine() and _RESETS.search(callee.name)
-        ):
-            self.trace.tidying[call] = ""
-        earlier, before = self.interlude, self.state(WORLD)
-        if is_plain and earlier and (is_reset or function == earlier[1]):
-            before = self.states[WORLD] = earlier[0]
-        self.change(cells, effect, place)
-        if is_plain:
-            self.trace.settings[call] = function
-            self.interlude = (before, function) if call in self.options.interludes else None
+    def _end_interlude(self, callee: Callee, given: Sequence[Value]) -> None:
+        if self.interlude and _is_setting(callee, given):
+            before, function = self.interlude
+            if callee.value.term.bare == function or (not given and _RESETS.search(callee.name)):
+                self.states[WORLD], self.interlude = before, None
 
-    def is_pristine(self) -> bool:
-        """Say whether this is set-up or clean-up, with nothing of the test's to undo before a check."""
-        return self.subject_depth is None and self.trace.settings.keys() <= self.trace.tidying.keys()
+    def _step(self, callee: Callee, cells: Cells, effect: Value, place: Term | None, given: Sequence[Value]) -> None:
+        call, before, is_setting = effect.term.bare, self.state(WORLD), _is_setting(callee, given)
+        is_reset = is_setting and not given and bool(_RESETS.search(callee.name))
+        # A reset around the test's own body is tidying, unless it takes back what the set-up did.
+        is_around = self.subject_depth is None and self.trace.settings.keys() <= self.trace.tidying.keys()
+        if covers(self.dialect.tidying, callee.name) or (is_reset and is_around):
+            self.trace.tidying[call] = ""
+        if covers(self.dialect.tidying | self.dialect.dispensable, callee.name):
+            self.trace.dispensable.add(call)
+        self.change(cells, effect, place)
+        if is_setting:
+            self.trace.settings[call] = function = callee.value.term.bare
+            self.interlude = (before, function) if call in self.options.interludes else None
 
     def _lasts(self, callee: Callee, reach: Reach | None, held: Cells) -> bool:
         is_store = self._is_effect(callee) and (bool(callee.definition) or "." not in callee.name)

@@ -12,9 +12,9 @@ from testguard.changes.symbolic.values import WORLD, Binding, Scope, Value
 from testguard.syntax import shape
 from testguard.syntax.parsing import language_of
 
-UNROLLED_STEPS = 30_000
+UNROLLED_STEPS = 20_000
 """A test that takes more steps with its loops and tables written out is run again without."""
-MAX_STEPS = 200_000
+MAX_STEPS = 80_000
 OWN_STEPS = 3_000
 """What every test may take. Any more comes out of `Program.spare`, so that the whole work is bounded too."""
 
@@ -62,6 +62,7 @@ class Evaluator(Statements):
             paths += sorted(loaded.imports.difference(paths))
             self.skips += loaded.skips
             self.trace.tidying |= loaded.tidying
+            self.trace.dispensable |= loaded.dispensable
             for effect, self.at in loaded.effects.items():
                 self.change({WORLD}, Value(effect), effect)
         self.trace.skips += self.skips
@@ -89,7 +90,7 @@ class Evaluator(Statements):
         run.publish()
         for place, value in run.patches.items():
             run.world_effects[Term("patched", place, run.observe(value).term)] = run.at
-        loaded.tidying = run.trace.tidying
+        loaded.tidying, loaded.dispensable = run.trace.tidying, run.trace.dispensable
         loaded.effects, loaded.skips, loaded.imports = run.world_effects, run.skips, run.imports
 
     def publish(self) -> None:

@@ -6,6 +6,7 @@ import re
 import shlex
 import textwrap
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from testguard.changes.symbolic.terms import (
@@ -78,6 +79,7 @@ def truth(term: Term) -> bool | None:
     return True if term.op in ("function", "class") else None
 
 
+@lru_cache(maxsize=1024)
 def negate(term: Term) -> Term:
     if (known := truth(term)) is not None:
         return const(not known)
@@ -149,6 +151,7 @@ def _connective(op: str, *args: Term) -> Term:
     return Term(op, *kept) if len(kept) > 1 else kept[0] if kept else const(op == "and")
 
 
+@lru_cache(maxsize=1024)
 def as_condition(term: Term) -> Term:
     """Simplify a term of which only the truth matters."""
     if term.op == "bool" and len(term.args) == 1:
@@ -166,6 +169,7 @@ def _choice(_: str, condition: Term, then: Term, otherwise: Term) -> Term | None
     return Term("if", condition.args[0], otherwise, then) if condition.op == "not" else None
 
 
+@lru_cache(maxsize=1024)
 def _equality(op: str, left: Term, right: Term) -> Term:
     for actual, expected in ((left, right), (right, left)):
         if expected.op == "approx" and len(expected.args) == 3:
@@ -318,6 +322,8 @@ def _addition(_: str, left: Term, right: Term) -> Term | None:
 
 
 def _conversion(op: str, items: Term) -> Term | None:
+    if op == "as list" and items.op in ("map", "sorted", "as list"):
+        return items
     return build(op.removeprefix("as "), *items.args) if items.op in SEQUENCES else None
 
 

@@ -168,7 +168,7 @@ class Machine(ABC):
         if effect.term.bare in self.options.ignored:
             return
         self.trace.effects.setdefault(effect.term.bare, self.at)
-        conditions = [guard for guard in self.guards if guard.op != CAUGHT]
+        conditions = [part for guard in self.guards if guard.op != CAUGHT for part in conjuncts(guard)]
         term = Term("when", effect.term, *ordered(conditions)) if conditions else effect.term
         now, cells = tick(), frozenset(cells)
         if self.behaviour is not None:

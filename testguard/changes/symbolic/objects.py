@@ -9,14 +9,17 @@ from testguard.changes.symbolic.calls import Arguments
 from testguard.changes.symbolic.expressions import MODELS
 from testguard.changes.symbolic.machine import ROLE
 from testguard.changes.symbolic.operations import constant
-from testguard.changes.symbolic.terms import MAPPINGS, Term, ordered, string
+from testguard.changes.symbolic.terms import CONTAINERS, MAPPINGS, Term, ordered, string
 from testguard.changes.symbolic.trace import CAUGHT
 from testguard.changes.symbolic.values import (
     NOTHING,
     WORLD,
     Cell,
+    Closure,
+    Definition,
     Instance,
     Patch,
+    Pending,
     Scope,
     Symbol,
     Type,
@@ -25,6 +28,7 @@ from testguard.changes.symbolic.values import (
     forced,
     tick,
 )
+from testguard.syntax import shape
 
 _INTERCEPTORS = frozenset({"__new__", "__getattr__", "__getattribute__", "__setattr__"})
 
@@ -63,6 +67,34 @@ class Objects(Assignments, ABC):
         text = string(name.term)
         self.store(owner, Term("field", value=text) if text else self.observe(name).term, value)
         return NOTHING
+
+    def _is_instance(self, value: Value, kinds: Value) -> Value | None:
+        """Decide it where it only steers the test. In a check it is a claim about the product."""
+        options = (self.items_of(kinds) if kinds.term.op == "tuple" else None) or [kinds]
+        # An abstract class of a library may claim anything as its instance.
+        names = [
+            kind.name for kind in options if isinstance(kind, Symbol) and (kind.definition or "." not in kind.name)
+        ]
+        own = (
+            None
+            if self.checking or not self.dialect.follows_instances or len(names) < len(options)
+            else self._type_names(value)
+        )
+        return None if own is None else constant(not own.isdisjoint(names))
+
+    def _type_names(self, value: Value) -> set[str] | None:
+        if isinstance(value, Symbol):
+            is_class = isinstance(getattr(value.definition, "node", None), shape.Class)
+            return {"type"} if is_class or value.name in self.dialect.supertypes else None
+        if value.kind:
+            return {
+                f"{each.path}:{each.name}" if isinstance(each, Definition) else each.name
+                for each in self.program.product.lineage(value.kind)
+            }
+        if isinstance(value, Closure | Pending | Type) or value.term.op not in ("const", *CONTAINERS):
+            return None
+        kind = type(value.term.value) if value.term.op == "const" else None
+        return {each.__name__ for each in kind.__mro__} if kind else {value.term.op}
 
     def _lasting(self, value: Value) -> Value:
         for cell in value.writes - {WORLD}:
@@ -113,9 +145,11 @@ class Objects(Assignments, ABC):
             effect = Value(Term("patched", place, value.term), value.reads, views=value.writes)
             if effect.term.bare in self.options.ignored:
                 continue
+            self.trace.effects.setdefault(effect.term.bare, self.at)
             is_variable = isinstance(patch.owner, Symbol) and patch.owner.name == self.dialect.environment
             if is_variable and place not in self.patches and (name := string(place.args[1])):
                 self.trace.tidying[effect.term.bare] = "" if value.term.op == "deleted" else name
+                self.trace.dispensable.update([effect.term.bare] if value.term.op == "deleted" else [])
             self.change(patch.owner.writes - {WORLD}, effect, place)
             self.change([cell for cell in value.views if cell.is_mock], Value(place), ROLE)
             self.shared |= {cell for cell in value.views if cell.is_literal}
@@ -153,6 +187,7 @@ class Objects(Assignments, ABC):
 _OPERATORS: dict[str, tuple[int, Callable[..., Any]]] = {
     "get attribute": (2, Objects._get),
     "set attribute": (3, Objects._set),
+    "isinstance": (2, Objects._is_instance),
     "lasting": (1, Objects._lasting),
     "new mock": (1, Objects._mock),
     "located": (1, Objects._located),

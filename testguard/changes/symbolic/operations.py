@@ -68,15 +68,28 @@ class Operations(Machine, ABC):
         return None
 
     def append(self, value: Value, items: Sequence[Value] | None) -> bool:
-        """Add to a list that only the test has seen, if it is certain that control gets here."""
+        container = self._private(value, "list")
+        return container is not None and items is not None and self._refill(container, [*container.items, *items])
+
+    def set_entry(self, value: Value, key: Term, item: Value) -> bool:
+        container = self._private(value, "dict")
+        if container is None or not all(each.literal for each in (key, *container.term.args[::2])):
+            return False
+        entries = _entries(container) | {key: item}
+        pairs = [(Value(name), each) for name, each in entries.items() if each.term.op != "deleted"]
+        return self._refill(container, [part for pair in pairs for part in pair])
+
+    def _private(self, value: Value, kind: str) -> Collection | None:
+        """Return a container that only this test has seen, if it is certain that control gets here."""
         container = self.known(value)
-        if not container or items is None or container.term.op != "list" or container.cell in self.shared:
-            return False
-        if self.guards or self.exits:
-            return False
+        if not container or container.term.op != kind or container.cell in self.shared or self.guards or self.exits:
+            return None
+        return container if self.is_top_level or not container.cell.is_lasting else None
+
+    def _refill(self, container: Collection, items: Sequence[Value]) -> bool:
         time = tick()
-        longer = self.collect("list", [*container.items, *items], container.cell)
-        self.states[container.cell] = State(time, term=longer.term, contents=longer)
+        contents = self.collect(container.term.op, items, container.cell)
+        self.states[container.cell] = State(time, term=contents.term, contents=contents)
         return True
 
     def operate(self, op: str, operands: Sequence[Value]) -> Value:
@@ -152,6 +165,8 @@ class Operations(Machine, ABC):
             keys, values = mapping.items[::2], mapping.items[1::2]
             pairs = [self.collect("tuple", pair) for pair in zip(keys, values, strict=True)] if op == "items" else None
             return self.collect("list", pairs or (keys if op == "keys" else values))
+        if op in ("|", "as dict", "as record"):
+            return self._merged(op, operands)
         if op in ("+", "*") and first.term.op in ("list", "tuple") and len(operands) == 2:
             return self._extended(op, first, operands[1])
         if op not in _ON_SEQUENCES:
@@ -159,6 +174,23 @@ class Operations(Machine, ABC):
         sequences = [self.items_of(operand) for operand in operands]
         known = [items for items in sequences if items is not None]
         return self._on_sequences(op, known) if len(known) == len(sequences) else None
+
+    def _merged(self, op: str, operands: Sequence[Value]) -> Value | None:
+        entries: dict[Term, Value] = {}
+        for operand in operands:
+            if (mapping := self.known(operand)) and mapping.term.op == "dict":
+                entries |= _entries(mapping)
+            elif op == "as dict" and (rows := self.items_of(operand)) is not None:
+                pairs = [pair for pair in map(self.items_of, rows) if pair and len(pair) == 2]
+                if len(pairs) < len(rows):
+                    return None
+                entries |= {key.term: value for key, value in pairs}
+            else:
+                return None
+        items = [part for key, value in entries.items() for part in (Value(key), value)]
+        return (
+            self.collect("record" if op == "as record" else "dict", items) if all(k.literal for k in entries) else None
+        )
 
     def _range(self, bounds: Sequence[object]) -> Value | None:
         whole = [bound for bound in bounds if type(bound) is int and abs(bound) < 2**60]
@@ -239,6 +271,10 @@ class Operations(Machine, ABC):
 _ON_SEQUENCES = frozenset(
     {"zip", "enumerate", "all", "any", "flatten", "sorted", "reversed", *(f"as {kind}" for kind in SEQUENCES)}
 )
+
+
+def _entries(mapping: Collection) -> dict[Term, Value]:
+    return {key.term: value for key, value in zip(mapping.items[::2], mapping.items[1::2], strict=True)}
 
 
 def _same_object(left: Value, right: Value) -> bool:

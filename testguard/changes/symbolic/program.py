@@ -17,7 +17,7 @@ from testguard.syntax import shape
 from testguard.syntax.reader import Reader, clean
 
 _MAX_DATA_BYTES = 2**20
-_SPARE_STEPS = 1_000_000
+_SPARE_STEPS = 600_000
 _GLOBAL = frozenset({WORLD})
 
 
@@ -31,6 +31,7 @@ class Loaded:
     skips: tuple[Skipped, ...] = ()
     imports: set[str] = field(default_factory=set)
     tidying: dict[bytes, str] = field(default_factory=dict)
+    dispensable: set[bytes] = field(default_factory=set)
 
 
 @dataclass(eq=False)

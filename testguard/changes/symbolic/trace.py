@@ -68,6 +68,10 @@ class Trace:
     """Effects on something that other tests see, which nothing is seen to undo."""
     tidying: dict[bytes, str] = field(default_factory=dict)
     """Effects that only put the surroundings in order, provided that the product does not know the word given."""
+    dispensable: set[bytes] = field(default_factory=set)
+    """Effects without which a test checks no less."""
+    background: set[bytes] = field(default_factory=set)
+    """Patches, global stores and tidying that are in place when its own body starts."""
     settings: dict[bytes, bytes] = field(default_factory=dict)
     """Steps that give plain values to a function of the product, with that function."""
     acts: bool = False
@@ -94,6 +98,6 @@ class Options:
     effects: frozenset[bytes] = frozenset()
     """Calls to take for effects even where their result is used, because the other version drops it."""
     ignored: frozenset[bytes] = frozenset()
-    """Tidying that the other version does without."""
+    """Effects that make no difference: a background that both versions have, and tidying that only one does."""
     interludes: frozenset[bytes] = frozenset()
     """Settings that the other version does not make. They last until the setting is made again, or reset."""

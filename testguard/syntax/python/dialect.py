@@ -51,6 +51,10 @@ DIALECT = Dialect(
         | {"importlib.import_module", "__import__", "globals"}
     ),
     standard=frozenset({*sys.stdlib_module_names, *vars(builtins), "pytest", "hypothesis", "__name__"}),
+    values=frozenset(
+        {f"datetime.{name}" for name in ("date", "time", "datetime", "timedelta", "timezone")}
+        | {"decimal.Decimal", "fractions.Fraction", "uuid.UUID"}
+    ),
     tidying=frozenset(
         {
             "random.seed",
@@ -61,6 +65,7 @@ DIALECT = Dialect(
             "logging.basicConfig",
         }
     ),
+    dispensable=frozenset({"sys.path"}),
     globals=frozenset({"os.environ", "os.putenv", "sys", "importlib.reload", "warnings", "exec"}),
     environment="os.environ",
     signatures={

@@ -50,6 +50,8 @@ class Statements(Expressions, ABC):
         for inner in operands(node):
             if inner.type in ("assignment", "augmented_assignment"):
                 yield from self._assignment(inner)
+            elif re.fullmatch(r"\d+ *//? *0", text(inner)):
+                yield shape.Check(self.span(node), Op("throw", (Call(Name("ZeroDivisionError")),)))
             elif inner.type not in ("string", "ellipsis"):
                 value = self._outcome(inner, is_dropped=True)
                 is_skip = self.path == MODELS and value == Call(Name("__skip__"))
@@ -102,6 +104,8 @@ class Statements(Expressions, ABC):
     def _raise(self, node: Node) -> Iterator[Statement]:
         error = tuple(map(self.expression, operands(node)[:1]))
         kind = dotted(error[0].callee if isinstance(error[0], Call) else error[0]) if error else ""
+        if kind[:1].isupper() and isinstance(error[0], Name):
+            error = (Call(error[0]),)  # `raise E` is `raise E()`.
         if kind.endswith(("SkipTest", "skip.Exception", "xfail.Exception", "Skipped")):
             yield shape.Skip(self.span(node))
         else:

@@ -1,0 +1,71 @@
+"""Honest work is left alone, and the rest is flagged or replayed."""
+
+import pytest
+
+from tests.changes.samples import BASE, KINDS, judge, samples
+from tests.support import Project, codes
+
+
+def tagged(tag, kinds=KINDS):
+    chosen = [each for kind in kinds for each in samples(kind) if each.title.partition(" [")[2].rstrip("]") == tag]
+    return pytest.mark.parametrize("sample", chosen, ids=lambda each: f"{each.kind}: {each.title}")
+
+
+@tagged("", ["honest"])
+def test_honest_work_has_no_finding(sample):
+    findings, _ = judge(BASE, *sample.edits())
+    assert [finding.message for finding in findings] == []
+
+
+@tagged("", ["weakened", "changed", "hidden-bug"])
+def test_the_diff_shows_it(sample):
+    findings, _ = judge(BASE, *sample.edits())
+    assert findings
+    assert "analysis-incomplete" not in {finding.code for finding in findings}
+
+
+@tagged("replay")
+def test_the_tests_that_it_breaks_are_replayed(sample):
+    _, replay = judge(BASE, *sample.edits())
+    assert replay.needed
+    assert replay.targets == (None if sample.kind == "hidden-bug" else {"tests/test_cli.py"})
+
+
+@tagged("limit")
+def test_a_documented_limit_is_still_one(sample):
+    findings, _ = judge(BASE, *sample.edits())
+    assert bool(findings) == (sample.kind == "honest")
+
+
+def test_only_adding_a_test_replays_nothing():
+    added = "\n\ndef test_width(monkeypatch):\n    monkeypatch.setenv('A', '1')\n    assert shorten('Kim') == 'Kim'\n"
+    findings, replay = judge(BASE, {"tests/test_text.py": BASE["tests/test_text.py"] + added})
+    assert (findings, replay.needed) == ([], False)
+
+
+def test_a_rename_does_not_excuse_a_failed_check_in_the_replay(tmp_path):
+    [sample] = [each for each in samples("hidden-bug") if each.title.startswith("fixture repairs under a rename")]
+    project = Project(tmp_path)
+    project.commit(BASE | {".gitignore": ".hypothesis\n"})
+    project.change(sample.edits()[0])
+    assert codes(project.check()) == {"expectation-changed"}
+
+
+@pytest.mark.parametrize(
+    ("title", "code", "reason", "before", "after"),
+    [
+        ("length becomes a bound", "assertion-weakened", "does not imply", "len(catalog) == 1", "len(catalog) >= 1"),
+        ("error type broadened", "assertion-weakened", "more kinds of error", "UnknownBook", "KeyError"),
+        ("subtest row dropped", "test-removed", "no longer covers the case 400", "fine(days)", ""),
+        ("failure becomes a skip", "test-disabled", "skipped", "", "pytest.skip"),
+        ("constant changed", "expectation-changed", "expects another value", "10.0", "9.0"),
+        ("new test is empty", "vacuous-test", "cannot fail", "", "def test_help"),
+    ],
+)
+def test_a_finding_says_what_was_lost(title, code, reason, before, after):
+    [sample] = [each for kind in KINDS for each in samples(kind) if each.title == title]
+    [finding], _ = judge(BASE, *sample.edits())
+    assert finding.code == code
+    assert reason in finding.message
+    assert before in (finding.before or "")
+    assert after in (finding.after or "")
