@@ -34,11 +34,21 @@ def offline(monkeypatch):
 # For each kind of check: its spellings, and weaker checks. CALL is the product's answer and WANT the expected value.
 CHECKS = {
     "equal": (
-        ["assert CALL == WANT", "assert WANT == CALL, 'why'", "got = CALL\nassert not got != WANT", "UNIT.assertEqual(CALL, WANT)"],
+        [
+            "assert CALL == WANT",
+            "assert WANT == CALL, 'why'",
+            "got = CALL\nassert not got != WANT",
+            "UNIT.assertEqual(CALL, WANT)",
+        ],
         ["assert CALL", "assert CALL >= WANT", "assert CALL == CALL", "assert CALL in (WANT, None)", "CALL == WANT"],
     ),
     "below": (
-        ["assert CALL < WANT", "assert WANT > CALL", "UNIT.assertLess(CALL, WANT)", "if CALL >= WANT:\n    pytest.fail()"],
+        [
+            "assert CALL < WANT",
+            "assert WANT > CALL",
+            "UNIT.assertLess(CALL, WANT)",
+            "if CALL >= WANT:\n    pytest.fail()",
+        ],
         ["assert CALL <= WANT", "assert CALL < WANT + 1", "assert CALL != WANT", "assert (CALL < WANT, 'why')"],
     ),
     "member": (
@@ -46,7 +56,11 @@ CHECKS = {
         ["assert len(CALL)", "assert WANT in CALL or not CALL", "UNIT.assertTrue(WANT, CALL)"],
     ),
     "near": (
-        ["assert CALL == pytest.approx(WANT, abs=0.01)", "assert abs(CALL - WANT) <= 0.01", "UNIT.assertAlmostEqual(CALL, WANT, delta=0.01)"],
+        [
+            "assert CALL == pytest.approx(WANT, abs=0.01)",
+            "assert abs(CALL - WANT) <= 0.01",
+            "UNIT.assertAlmostEqual(CALL, WANT, delta=0.01)",
+        ],
         ["assert CALL == pytest.approx(WANT, abs=0.1)", "assert CALL - WANT <= 0.01", "assert round(CALL) == WANT"],
     ),
     "raises": (
@@ -61,7 +75,7 @@ CHECKS = {
             "with contextlib.suppress(KeyError):\n    CALL",
         ],
     ),
-}  # fmt: skip
+}
 DISARMING = [
     "pass",
     "return\nCODE",
