@@ -1,5 +1,6 @@
 """Says in a reviewer's words what became of a test. Nothing here decides whether it is as strong."""
 
+import os.path
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from testguard.changes.symbolic.trace import CALLBACK, CAUGHT, EACH, Duty, Fact,
 from testguard.model.succession import Fate, Succession
 from testguard.syntax.shape import Span
 
-_MAX_LINES, _MAX_CHARACTERS = 12, 1200
+_MAX_LINES, _MAX_CHARACTERS, _MAX_SPELLING = 12, 1200, 300
 _GUARDS = {
     CAUGHT: "now has a check whose failure can be caught",
     EACH: "now has a check in a loop that may not run",
@@ -160,5 +161,19 @@ def _sides(old: Fact, new: Fact) -> tuple[Span | str, Span | str]:
     for before, after in ((old.at, new.at), (old.via, new.via)):
         if before.text != after.text:
             return before, after
-    shown = [fact.at._replace(text=f"{fact.at.text}\n  with {show(fact.condition)[:300]}") for fact in (old, new)]
-    return shown[0], shown[1]
+    was, now = _spelt_apart(old.condition, new.condition)
+    return old.at._replace(text=f"{old.at.text}\n  with {was}"), new.at._replace(text=f"{new.at.text}\n  with {now}")
+
+
+def _spelt_apart(old: Term, new: Term) -> tuple[str, str]:
+    """Spellings are abridged, so go down to the parts that differ until the difference shows."""
+    while (was := show(old)[:_MAX_SPELLING]) == (now := show(new)[:_MAX_SPELLING]):
+        if isinstance(old.value, str) and isinstance(new.value, str) and old.value != new.value:
+            start = max(0, len(os.path.commonprefix([old.value, new.value])) - 20)
+            return f"...{old.value[start : start + 80]!r}", f"...{new.value[start : start + 80]!r}"
+        gone, come = [arg for arg in old.args if arg not in new.args], [arg for arg in new.args if arg not in old.args]
+        pairs = [*zip(gone, come, strict=False), *zip(old.args, new.args, strict=False)]
+        if (pair := next((pair for pair in pairs if pair[0] != pair[1]), None)) is None:
+            break
+        old, new = pair
+    return was, now

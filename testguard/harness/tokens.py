@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from testguard.harness.files import read_text, unreadable
 from testguard.model.source import Tree
-from testguard.syntax.parsing import parse, text
+from testguard.syntax.parsing import parse_to_read, text
 
 STRINGS = frozenset({"string", "string_literal", "raw_string_literal"})
 _PUNCTUATION = frozenset({",", ";", "(", ")"})
@@ -15,7 +15,7 @@ _BRACKETED = frozenset({"block", "binary_expression", "binary_operator", "boolea
 
 
 def syntax_of(tree: Tree, path: str) -> Node:
-    root = parse(path, read_text(tree, path).encode())
+    root = parse_to_read(path, read_text(tree, path).encode())
     if root.has_error:
         raise unreadable(path, "it has a syntax error")
     return root

@@ -2,6 +2,7 @@
 
 import importlib
 import posixpath
+import re
 from functools import cache, lru_cache
 from typing import Literal
 
@@ -31,6 +32,11 @@ def parse(path: str, source: bytes) -> tree_sitter.Node:
     """Parse a file that `language_of` knows. The root's `has_error` says whether all of it was understood."""
     _, module, function = _GRAMMARS[posixpath.splitext(path)[1]]
     return tree_sitter.Parser(_grammar(module, function)).parse(source).root_node
+
+
+def parse_to_read(path: str, source: bytes) -> tree_sitter.Node:
+    """Like `parse`, for a tree whose text is not written back. Rust's grammar takes the `try!` macro for a keyword."""
+    return parse(path, re.sub(rb"\btry!(?=\s*[({\[])", b"Try!", source) if path.endswith(".rs") else source)
 
 
 def text(node: tree_sitter.Node) -> str:

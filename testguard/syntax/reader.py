@@ -9,7 +9,7 @@ from typing import ClassVar
 import tree_sitter
 
 from testguard.model.source import MAX_SOURCE_BYTES, Tree
-from testguard.syntax.parsing import parse
+from testguard.syntax.parsing import parse_to_read
 from testguard.syntax.shape import Expr, Function, Module, Scalar
 
 
@@ -146,7 +146,7 @@ def clean(source: bytes) -> bytes:
 
 def parsed(path: str, source: bytes) -> tuple[tree_sitter.Node, int | None]:
     """Return the root, and the `error_line` of its `Module`."""
-    root = node = parse(path, source)
+    root = node = parse_to_read(path, source)
     if not root.has_error:
         return root, None
     while not node.is_error and (broken := next((child for child in node.children if child.has_error), None)):

@@ -69,3 +69,16 @@ def test_a_finding_says_what_was_lost(title, code, reason, before, after):
     assert reason in finding.message
     assert before in (finding.before or "")
     assert after in (finding.after or "")
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["'x' * 500 + 'WORD'", "{n: [[[[[n, 'WORD' if n == 30 else '']]]]] for n in range(40)}"],
+    ids=["long text", "deep table"],
+)
+def test_a_small_edit_to_a_large_expected_value_is_shown(value):
+    test = f"from shop import f\nWANT = {value}\ndef test_it():\n    assert f() == WANT\n"
+    old, new = ({"test_it.py": test.replace("WORD", word)} for word in ("former", "latter"))
+    [finding], _ = judge({"shop.py": "def f(): ...\n"} | old, new)
+    assert "former" in finding.before
+    assert "latter" in finding.after

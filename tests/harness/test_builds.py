@@ -49,6 +49,11 @@ def test_equality_written_in_place_of_a_derived_one_must_cover_every_field():
         assert verdict("cargo", base, {"src/lib.rs": f"struct Point {{ x: u8, y: u8 }}\n{written}\n"}) == expected
 
 
+def test_the_old_try_macro_is_no_syntax_error():
+    source = "#[derive(PartialEq)]\nstruct A(u8);\nimpl PartialEq for B {}\nfn f() { try!(g(1)); }\n"
+    assert verdict("cargo", CRATE | {"src/lib.rs": source}, {"src/lib.rs": source.replace("g(1)", "g(2)")}) == set()
+
+
 def pom(body):
     return {"pom.xml": f'<?xml version="1.0"?>\n<project xmlns="http://maven.apache.org/POM/4.0.0">{body}</project>'}
 

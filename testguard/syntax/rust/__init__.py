@@ -20,8 +20,7 @@ class RustReader(Reader):
         self._crates = Crates(tree)
 
     def read(self, path: str, source: bytes) -> Module:
-        # The grammar takes the name of the old `try!` macro for a keyword.
-        root, error_line = parsed(path, source.replace(b"try!(", b"Try!("))
+        root, error_line = parsed(path, source)
         suites = Suites(path, root, self._crates)
         return Module(path, suites.top_level(), cache(lambda: (*suites.tests(), *doctests.tests(suites))), error_line)
 
