@@ -17,6 +17,12 @@ SHOP_TESTS = "import shop\n" + "".join(
 )
 
 
+def pytest_collection_modifyitems(items):
+    """Slow files start first, so that no worker is left alone with one at the end."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _own_tools_and_cache(tmp_path_factory):
     """Sample projects run with this interpreter, and no test uses the developer's baseline cache."""

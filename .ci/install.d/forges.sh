@@ -42,6 +42,7 @@ if [[ ! -s "$home/base.tar" ]]; then
 fi
 
 # The tests install TestGuard without a network: on this machine's Python, and on the base image's.
+.ci/venv .ci/requirements-dev.txt
 if ! cmp -s requirements.txt "$home/wheels/requirements.txt"; then
   for version in $(printf '%s\n' 3.11 "$(.venv/bin/python -c 'import sys; print("%d.%d" % sys.version_info[:2])')" | uniq); do
     .venv/bin/python -m pip download --quiet --no-deps --only-binary :all: --python-version "$version" \

@@ -3,6 +3,7 @@
 import gc
 import importlib
 import io
+import os
 import sys
 
 import click
@@ -43,6 +44,8 @@ def testguard() -> None:
 def main() -> None:
     # Nearly all that a command allocates lives until it ends, so collecting often, or at exit, only costs time.
     gc.set_threshold(200_000)
+    # No installed package gets a say in how plans and evidence are validated, and none has to be searched for.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     from testguard.cli.output import run_command
 
     if isinstance(sys.stdout, io.TextIOWrapper):

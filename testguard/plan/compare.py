@@ -10,10 +10,9 @@ from pydantic_core import to_jsonable_python
 
 from testguard.model.codes import Code
 from testguard.model.finding import Finding, GateError
-from testguard.model.patterns import path_matcher
 from testguard.model.plan import PLAN_PATH, Limits, Location, Plan, Quarantine, Suite
 from testguard.model.source import Diff, Tree
-from testguard.plan.freeze import base_plan
+from testguard.plan.freeze import base_plan, is_plan_file
 from testguard.runners import runner_for
 
 AsStrict = Callable[[Any, Any], bool]
@@ -106,7 +105,7 @@ def compare_plans(plan: Plan, diff: Diff) -> Iterator[Finding]:
         if fault.patch in diff.paths:
             yield Finding.of(Code.PLAN_WEAKENED, "an approved fault patch is changed or removed", path=fault.patch)
     removes_files = any(change.old not in (None, change.new) for change in diff.changes)
-    if not removes_files and not any(map(path_matcher((f"/{PLAN_PATH}", *plan.requirement_files)), diff.paths)):
+    if not removes_files and not any(is_plan_file(plan, path) for path in diff.paths):
         return
     from testguard.plan.document import read_document
 

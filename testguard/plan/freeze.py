@@ -18,6 +18,10 @@ def base_plan(base: Tree) -> Plan:
     return parse_plan(base)
 
 
+def is_plan_file(plan: Plan, path: str) -> bool:
+    return path == PLAN_PATH or path_matcher(plan.requirement_files)(path)
+
+
 def plan_digest(plan: Plan) -> str:
     """Cover only the keys that were written, so that a release with more keys gives the same digest."""
     return digest_of(plan.model_dump(mode="json", exclude_unset=True))
@@ -27,7 +31,7 @@ def freeze_plan(plan: Plan, binding: Binding, diff: Diff, roles: Mapping[Job, Ro
     derived = PLAN_PATH not in diff.base.paths
     origin = "derived from the base's files" if derived else PLAN_PATH
     changed = sorted(diff.paths)
-    plan_change = next(filter(path_matcher((f"/{PLAN_PATH}", *plan.requirement_files)), changed), None)
+    plan_change = next((path for path in changed if is_plan_file(plan, path)), None)
     plan_reason = plan_change and f"the plan changes in {plan_change}"
 
     why_run = {name: plan_reason or _suite_reason(name, suite, changed, roles) for name, suite in plan.suites.items()}

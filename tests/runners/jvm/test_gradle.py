@@ -29,8 +29,9 @@ PAYS = ":app:test shop.CheckoutTest.pays"
 
 
 @pytest.fixture
-def gradle(project):
+def gradle(project_in_one_place):
     require("gradle")
+    project = project_in_one_place
     files = fixture_files("gradle") | java_test("CheckoutTest", APP_TEST, "app") | plan_file("gradle", retries=1)
     files["settings.gradle"] += "include 'app'\n"
     files["build.gradle"] += MODES

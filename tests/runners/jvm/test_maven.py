@@ -27,10 +27,10 @@ ON_CORE = "<dependency><groupId>shop</groupId><artifactId>core</artifactId><vers
 
 
 @pytest.fixture
-def maven(project):
+def maven(project_in_one_place):
     require("mvn")
-    project.commit(fixture_files("maven"))
-    return project
+    project_in_one_place.commit(fixture_files("maven"))
+    return project_in_one_place
 
 
 def test_pass_in_two_shards_despite_an_old_build(maven):
