@@ -169,7 +169,7 @@ def _spelt_apart(old: Term, new: Term) -> tuple[str, str]:
     """Spellings are abridged, so go down to the parts that differ until the difference shows."""
     while (was := show(old)[:_MAX_SPELLING]) == (now := show(new)[:_MAX_SPELLING]):
         if isinstance(old.value, str) and isinstance(new.value, str) and old.value != new.value:
-            start = max(0, len(os.path.commonprefix([old.value, new.value])) - 20)
+            start = max(0, len(os.path.commonprefix([old.value, new.value])) - 20)  # noqa: RUF071 (not paths)
             return f"...{old.value[start : start + 80]!r}", f"...{new.value[start : start + 80]!r}"
         gone, come = [arg for arg in old.args if arg not in new.args], [arg for arg in new.args if arg not in old.args]
         pairs = [*zip(gone, come, strict=False), *zip(old.args, new.args, strict=False)]

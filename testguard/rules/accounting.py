@@ -52,6 +52,8 @@ class _Accountant:
         now, succession = tally.cases.get(case.id), tally.succession_of.get(case.id)
         # Leaving a test out through configuration is never explained by an edit beside it.
         if succession is not None and (now is None or now.outcome is Outcome.SKIPPED):
+            if succession.fate is Fate.DISABLED and self._is_from_outside(succession):
+                return Account(case, self._why_not_run(case, now))
             gone_and_flagged = not succession.new and succession.fate in (Fate.WEAKENED, Fate.CHANGED)
             if gone_and_flagged or succession.fate in (Fate.REMOVED, Fate.DISABLED):
                 return Account(case, Absence.DECLARED)
@@ -62,6 +64,12 @@ class _Accountant:
         if now is None and (stand_ins := self._under_other_ids.get(_test(case))):
             return Account(case, Absence.REPLACED, stand_ins)
         return Account(case, self._why_not_run(case, now))
+
+    def _is_from_outside(self, succession: Succession) -> bool:
+        """A shared file that skips tests whose own file is untouched narrows the suite, as configuration would."""
+        return (
+            succession.path not in (None, succession.old.path) and succession.old.path not in self._facts.changed_paths
+        )
 
     def _through_successors(self, succession: Succession) -> tuple[Absence, tuple[Case, ...]]:
         tally = self._tally

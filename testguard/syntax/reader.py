@@ -49,6 +49,8 @@ class Dialect:
     """Whether unpacking a sequence fails unless it has just that many items."""
     follows_instances: bool = False
     """Whether to run the constructors and methods of the test code's own classes."""
+    contexts_can_swallow: bool = False
+    """Whether what a `With` enters can keep an error from leaving it."""
     failures: frozenset[str] = frozenset()
     """Error types that a failed check is an instance of."""
     supertypes: Mapping[str, str] = field(default_factory=dict)

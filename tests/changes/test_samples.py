@@ -82,3 +82,22 @@ def test_a_small_edit_to_a_large_expected_value_is_shown(value):
     [finding], _ = judge({"shop.py": "def f(): ...\n"} | old, new)
     assert "former" in finding.before
     assert "latter" in finding.after
+
+
+def test_nested_conditions_may_be_joined_only_as_they_were():
+    def suite(branch):
+        fake = f"def fake(a, b):\n    got = 0\n    {branch}\n            got = 1\n    return got\n"
+        return {"test_it.py": f"from shop import f\n{fake}def test_it():\n    assert f(fake) == 1\n"}
+
+    base = {"shop.py": "def f(g): ...\n"} | suite("if a:\n        if b:")
+    assert judge(base, suite("if a and b:"))[0] == []
+    assert judge(base, suite("if a or b:"))[0]
+
+
+def test_a_skip_from_a_shared_file_blocks_where_an_edit_to_the_test_waits_for_approval(shop):
+    skip = "import pytest\n\n@pytest.fixture(autouse=True)\ndef off(request):\n    if 'one' in request.node.name:\n"
+    shop.change({"tests/conftest.py": f"{skip}        pytest.skip()\n"})
+    assert "test-skipped" in codes(shop.check())
+    marked = shop.edited("tests/test_shop.py", "def test_one", "import pytest\n@pytest.mark.skip\ndef test_one")
+    shop.change({"tests/conftest.py": None} | marked)
+    assert codes(shop.check()) == {"test-disabled"}

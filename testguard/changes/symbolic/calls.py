@@ -4,6 +4,7 @@ import re
 from abc import ABC
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from testguard.changes.symbolic.machine import ROLE, Frame, Query
 from testguard.changes.symbolic.operations import Operations, constant
@@ -342,9 +343,17 @@ class Calls(Operations, ABC):
         if callee.definition:
             names = self.program.product.parameters(callee.definition)
             defaults: Mapping[str, shape.Scalar] = self.program.product.defaults(callee.definition)
+        elif isinstance(callee.value, Type):
+            names, defaults = self._constructor_parameters(callee.value), {}
         else:
             names = list(defaults := self.dialect.signatures.get(callee.name, {}))
         return names, {name: const(value) for name, value in defaults.items()}
+
+    def _constructor_parameters(self, kind: Type) -> list[str]:
+        found = kind.members.names.get(self.dialect.constructor)
+        made = forced(found) if found else None
+        parameters = made.node.parameters[made.node.receiver != "none" :] if isinstance(made, Closure) else ()
+        return [getattr(each.target, "name", "") for each in takewhile(lambda each: each.kind == "plain", parameters)]
 
     def _is_effect(self, callee: Callee) -> bool:
         if callee.definition and callee.definition.node is None and "." in callee.definition.name:

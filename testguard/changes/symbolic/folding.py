@@ -166,7 +166,13 @@ def as_condition(term: Term) -> Term:
 def _choice(_: str, condition: Term, then: Term, otherwise: Term) -> Term | None:
     if (known := truth(condition)) is not None or then == otherwise:
         return otherwise if known is False else then
-    return Term("if", condition.args[0], otherwise, then) if condition.op == "not" else None
+    if condition.op == "not":
+        return build("if", condition.args[0], otherwise, then)
+    if then.op == "if" and then.args[2:] == (otherwise,):
+        return Term("if", as_condition(Term("and", condition, then.args[0])), *then.args[1:])
+    if otherwise.op == "if" and otherwise.args[1:2] == (then,):
+        return Term("if", as_condition(Term("or", condition, otherwise.args[0])), *otherwise.args[1:])
+    return None
 
 
 @lru_cache(maxsize=1024)

@@ -90,6 +90,8 @@ class Machine(ABC):
         self.shared: set[Cell] = set()
         """Literals that were handed to a call, and so may no longer be what they were written as."""
         self.contexts: tuple[Term, ...] = ()
+        self.catchers: tuple[Term, ...] = ()
+        """A guard for each of the contexts that may swallow a failure."""
         self.patches: Mapping[Term, Value] = {}
         self.interlude: tuple[State, bytes] | None = None
         """The world as it was before one of `Options.interludes`, and the function that made it."""
@@ -315,7 +317,7 @@ class Machine(ABC):
             earlier = self._asked.setdefault(part, [])
             repeat = sum(1 for reads in earlier[-50:] if reads != value.reads and reads & value.reads)
             earlier.append(value.reads)
-            self.record(part, Duty.CHECK, guards, needs, repeat)
+            self.record(part, Duty.CHECK, [*guards, *self.catchers], needs, repeat)
 
     def _is_solo(self, value: Value) -> bool:
         """Say whether a value comes from mocks that nothing but the test has ever had."""

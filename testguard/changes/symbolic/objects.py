@@ -101,6 +101,13 @@ class Objects(Assignments, ABC):
             cell.is_lasting = True
         return value
 
+    def _operand(self, value: Value) -> Value:
+        return derived(value.term.args[0], [value])
+
+    def _copy(self, value: Value) -> Value | None:
+        known = self.known(value)
+        return self.lift(known.term) if known and known.term.literal and not known.reads & self.shared else None
+
     def _mock(self, kind: Value) -> Value:
         own = frozenset({Cell(is_mock=True)})
         return Value(Term("mock", kind.term), own, own, own, tick())
@@ -189,6 +196,8 @@ _OPERATORS: dict[str, tuple[int, Callable[..., Any]]] = {
     "set attribute": (3, Objects._set),
     "isinstance": (2, Objects._is_instance),
     "lasting": (1, Objects._lasting),
+    "operand": (1, Objects._operand),
+    "deep copy": (1, Objects._copy),
     "new mock": (1, Objects._mock),
     "located": (1, Objects._located),
     "patcher": (3, Objects._patcher),

@@ -236,18 +236,29 @@ class Statements(Errors, ABC):
                 self.stop(manager, former)
         elif manager.term.op in ("list", "tuple") and (marks := self.items_of(manager)):
             self._enter(marks[0], lambda _: self._enter(self.collect("tuple", marks[1:]), inside))
-        elif self.settle(manager).term.op in ("const", "file", "list", "tuple") or self._is_harmless(manager):
+        elif self.settle(manager).term.op in ("const", "file", "reading", "list", "tuple") or self._is_harmless(
+            manager
+        ):
             inside(manager)
         else:
             seen = self.observe(manager)
             self.trace.effects.setdefault(seen.term.bare, self.at)
             self.behave("enters", seen)
             self.note_call(Term("entered", seen.term), is_step=True)
-            outer, self.contexts = self.contexts, (*self.contexts, seen.term)
+            outer = (self.contexts, self.catchers)
+            self.contexts += (seen.term,)
+            if self.dialect.contexts_can_swallow and self._is_foreign(seen.term):
+                self.catchers += (Term(CAUGHT, const("context"), Term("bare", value=seen.term.bare)),)
             try:
                 inside(replace(derived(Term("entered", seen.term), [seen]), kind=seen.kind))
             finally:
-                self.contexts = outer
+                self.contexts, self.catchers = outer
+
+    def _is_foreign(self, manager: Term) -> bool:
+        """Say whether a context manager's exit is code of the project or of a library, or a stack of such."""
+        while manager.op in ("after", "call") and not manager.product:
+            manager = manager.args[0]
+        return manager.product or manager.op == "class" or str(manager.value).endswith("ExitStack")
 
     def _is_harmless(self, value: Value) -> bool:
         return isinstance(value, Symbol) and covers(self.dialect.harmless, value.name)

@@ -82,6 +82,7 @@ DIALECT = Dialect(
     lasting=r"""\bdef pytest_|\Apytest_\w+ *=|scope *= *["'](session|package)|def (setUp|tearDown)Module""",
     unpacks_exactly=True,
     follows_instances=True,
+    contexts_can_swallow=True,
     failures=frozenset({"AssertionError", "Exception", "BaseException", "pytest.fail.Exception"}),
     supertypes={name: kind.__mro__[1].__name__ for name, kind in _ERRORS.items() if kind is not BaseException},
     any_error=frozenset({"Exception", "BaseException", "Warning"}),

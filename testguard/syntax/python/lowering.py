@@ -118,6 +118,8 @@ class Lowering(Statements):
                 return data_class(at, name, self._members(inner), "".join(text(wrappers[0]).split()).partition("(")[2])
             if [dotted(parent).rpartition(".")[2] for parent in parents] == ["NamedTuple"]:
                 value = named_tuple(at, self._members(inner)) or value
+            if [dotted(parent).rpartition(".")[2] for parent in parents] == ["TypedDict"]:
+                value = shape.External("dict")
         else:
             kinds = [_RECEIVERS[kind] for kind in map(decorator_name, decorators(node)) if kind in _RECEIVERS]
             parameters = self.parameters(inner.child_by_field_name("parameters"))
