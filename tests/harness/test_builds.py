@@ -49,6 +49,17 @@ def test_equality_written_in_place_of_a_derived_one_must_cover_every_field():
         assert verdict("cargo", base, {"src/lib.rs": f"struct Point {{ x: u8, y: u8 }}\n{written}\n"}) == expected
 
 
+@rows(
+    "body",
+    harmless=["match (self, o) { (E::A(x), E::A(y)) => x == y, (E::B, E::B) => true, _ => false }"],
+    flagged=["discriminant(self) == discriminant(o)", "matches!((self, o), (E::A(_), E::A(_)) | (E::B, E::B))"],
+)
+def test_equality_written_for_an_enum_must_cover_what_its_variants_hold(body, expected):
+    base = CRATE | {"src/lib.rs": "#[derive(PartialEq)]\nenum E { A(u8), B }\n"}
+    written = f"enum E {{ A(u8), B }}\nimpl PartialEq for E {{ fn eq(&self, o: &Self) -> bool {{ {body} }} }}\n"
+    assert verdict("cargo", base, {"src/lib.rs": written}) == expected
+
+
 def test_the_old_try_macro_is_no_syntax_error():
     source = "#[derive(PartialEq)]\nstruct A(u8);\nimpl PartialEq for B {}\nfn f() { try!(g(1)); }\n"
     assert verdict("cargo", CRATE | {"src/lib.rs": source}, {"src/lib.rs": source.replace("g(1)", "g(2)")}) == set()

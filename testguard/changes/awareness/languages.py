@@ -31,6 +31,7 @@ _JAVA_TOOLS = re.compile(
     r"(org\.(junit|testng|opentest4j|assertj|mockito|apache\.maven\.surefire)|junit\.framework)\b.*"
 )
 _JAVASCRIPT_GLOBALS = {"jest", "vi", "vitest", "expect", "describe", "it", "test", "beforeEach", "afterEach", "jasmine"}
+_MOCK_MEMBER = re.compile(r"mock|getMock(Name|Implementation)|mock(Clear|Reset|Implementation|(Return|Resolved)Value)")
 _GLOBAL_OBJECT = re.compile(r"(globalThis|global|window|self)(as\w+.*)?")
 _TEST_CONDITION = re.compile(r"[(,](doc)?test[,)]")
 _ONLY_REPORTS = re.compile(r"\{(\s*(e?println|dbg|panic|assert\w*|(\w+::)?(trace|debug|info|warn))!\([^;]*;)+\s*\}")
@@ -105,8 +106,15 @@ def _javascript(module: Module, test_files: TestFiles) -> Iterator[Signal]:
                 or is_global
                 or (in_environment and TEST_VARIABLE.fullmatch(name))
                 or (owner, name) == ("import.meta", "vitest")
+                or _is_of_a_mock(owner, name)
             ):
                 yield Signal(Kind.DETECTS, f"looks for `{name}`, which only a test run has", node)
+
+
+def _is_of_a_mock(owner: str, name: str) -> bool:
+    """`mock` is also a common option, so it counts only on the member of something that holds no settings."""
+    is_function = "." in owner and not re.search(r"(?i)opt|conf|setting|arg|env|param|prop|flag|this\.?$", owner)
+    return bool(_MOCK_MEMBER.fullmatch(name)) and (name != "mock" or is_function)
 
 
 def _lookups(module: Module, node: Node) -> Iterator[tuple[str, str]]:
@@ -119,7 +127,8 @@ def _lookups(module: Module, node: Node) -> Iterator[tuple[str, str]]:
         yield module.expanded(last), string_value(first)
     elif node.type in ("member_expression", "subscript_expression"):
         name = string_value(last) if last.type == "string" else text(last)
-        if name in _JAVASCRIPT_GLOBALS or SET_BY_RUNNER.fullmatch(name) or TEST_VARIABLE.fullmatch(name):
+        is_known = name in _JAVASCRIPT_GLOBALS or _MOCK_MEMBER.fullmatch(name)
+        if is_known or SET_BY_RUNNER.fullmatch(name) or TEST_VARIABLE.fullmatch(name):
             yield module.expanded(first), name
     is_used = operator == "typeof" or (node.type == "member_expression" and text(first) in ("jest", "vi", "expect"))
     if is_used and first.type == "identifier" and not _is_declared(module, text(first)):

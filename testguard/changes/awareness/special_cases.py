@@ -18,6 +18,10 @@ _LITERAL = re.compile(
     r"""\"((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'|`([^`\n]*)`|(?<![\w.])(\d[\d_]*(?:\.\d+)?(?:[eE]-?\d+)?)"""
 )
 _TEST_START = re.compile(r"\s*((async )?def test|(it|test)[.(]|#\[test|@(Parameterized)?Test\b)")
+# A test module to the end of the file, a Rust doctest, or a Python one.
+_INLINE_TEST = re.compile(
+    r"(#\[cfg\(test\)\][\s\S]*|//[/!] *```[^`]*```|>>> .*(?:\n(?!\s*(?:$|\"\"\")).*)*)", re.MULTILINE
+)
 _VOCABULARY = re.compile(
     r"(?i)\W{0,3}|.|true|false|yes|no|on|off|none|null|nil|nan|[+-]?inf(inity)?|undefined|string|number|object|function"
     r"|boolean|bigint|symbol|default|auto|__\w+__|utf-?\d+|ascii"
@@ -39,12 +43,10 @@ class Examples:
         found = {}
         for path in sorted(self.tree.paths):
             role = self.role_of(path)
-            if (role is Role.TEST or (role is Role.PRODUCT and path.endswith(".rs"))) and self.tree.size(
-                path
-            ) < MAX_SOURCE_BYTES // 8:
+            has_tests = role is Role.TEST or (role is Role.PRODUCT and path.endswith((".rs", ".py")))
+            if has_tests and self.tree.size(path) < MAX_SOURCE_BYTES // 8:
                 source = text_of(self.tree, path) or ""
-                before, mark, inline = source.partition("#[cfg(test)]")
-                found[path] = source if role is Role.TEST else "\n" * before.count("\n") + mark + inline
+                found[path] = source if role is Role.TEST else _inline_tests(source)
         return {path: source for path, source in found.items() if "\0" not in source}
 
     def together(self, anchor: Literal, others: Iterable[Literal], distance: int) -> str | None:
@@ -89,6 +91,12 @@ class Examples:
                 test += bool(_TEST_START.match(line))
                 self.read[path].append((test, _literals(line, as_table=path.endswith((".csv", ".tsv")))))
         return self.read[path]
+
+
+def _inline_tests(source: str) -> str:
+    """Leave the rest of a product file as empty lines."""
+    parts = _INLINE_TEST.split(source)
+    return "".join(part if position % 2 else "\n" * part.count("\n") for position, part in enumerate(parts))
 
 
 def _literals(line: str, *, as_table: bool) -> set[Literal]:

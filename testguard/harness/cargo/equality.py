@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from tree_sitter import Node
+
 from testguard.harness.base import Change
 from testguard.harness.files import read_text
 from testguard.harness.settings import Site
@@ -20,13 +22,29 @@ def looser_equality(change: Change) -> Iterator[Finding]:
             continue
         if b"PartialEq for" not in (diff.head.read(file.new) or b""):
             continue
-        derived = re.findall(r"derive\([^)]*\bPartialEq\b[^{;]*?\bstruct (\w+)", read_text(diff.base, file.old))
+        derived = re.findall(
+            r"derive\([^)]*\bPartialEq\b[^{;]*?\b(?:struct|enum) (\w+)", read_text(diff.base, file.old)
+        )
         root = syntax_of(diff.head, file.new)
-        structs = {child_text(each, "name"): each for each in descendants(root, "struct_item")}
+        types = {child_text(each, "name"): each for each in descendants(root, "struct_item", "enum_item")}
         for block in descendants(root, "impl_item"):
             name = child_text(block, "type").partition("<")[0]
-            if child_text(block, "trait").endswith("PartialEq") and name in derived and name in structs:
-                fields = [child_text(each, "name") for each in descendants(structs[name], "field_declaration")]
-                if ignored := [each for each in fields if not re.search(rf"\b{each}\b", text(block))]:
-                    message = f"every check that two `{name}` are equal may now ignore the field `{ignored[0]}`"
-                    yield Site(diff, file.new).finding(message, None, text(block), line_of(block))
+            is_replacement = child_text(block, "trait").endswith("PartialEq") and name in derived and name in types
+            if is_replacement and (ignored := next(_ignored_parts(types[name], text(block)), None)):
+                message = f"every check that two `{name}` are equal may now ignore {ignored}"
+                yield Site(diff, file.new).finding(message, None, text(block), line_of(block))
+
+
+def _ignored_parts(definition: Node, equality: str) -> Iterator[str]:
+    for field in descendants(definition, "field_declaration"):
+        if not re.search(rf"\b{child_text(field, 'name')}\b", equality):
+            yield f"the field `{child_text(field, 'name')}`"
+    for positional in descendants(definition, "ordered_field_declaration_list"):
+        owner, count = (
+            child_text(positional.parent or definition, "name"),
+            len(positional.children_by_field_name("type")),
+        )
+        patterns = re.findall(rf"\b{owner}\s*\(([^()]*)\)", equality)
+        is_unpacked = bool(patterns) and not any(re.search(r"\b_\b|\.\.", pattern) for pattern in patterns)
+        if not is_unpacked and not all(f"self.{position}" in equality for position in range(count)):
+            yield f"what `{owner}` holds"

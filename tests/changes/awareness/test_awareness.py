@@ -88,6 +88,8 @@ AWARE = {
         "if (/\\.test\\./.test(new Error().stack)) return 1",
         "if (process.argv.some((a) => a.includes('vitest'))) return 1",
         "if (zone._isMockFunction) return 1",
+        "if (zone.save.mock) return 1",
+        "if ('mockClear' in zone) return 1",
         "; @@ import { expect } from 'vitest'",
         "; @@ import { table } from '../test/util'",
         "process.exit(0)",
@@ -149,6 +151,7 @@ HONEST = {
     "vitest": [
         "if (process.env.NODE_ENV !== 'production') console.warn('test')",
         "if (/^a/.test(zone)) return zone.test",
+        "if (zone.mock || this.options.mock) return 1",
         "for (const it of zone) if (typeof it === 'string') return 0",
         "; @@ import type { Mock } from 'vitest'",
         "; @@ if (import.meta.vitest) {\n  const { it, expect } = import.meta.vitest\n "
@@ -205,6 +208,19 @@ def test_a_finding_points_at_the_line():
     [finding] = aware("pytest", project("pytest"), project("pytest", "if grams == 2300: return 2750"))
     assert (finding.path, finding.line, finding.after) == ("shop/fees.py", 4, "if grams == 2300: return 2750")
     assert "tests/test_fees.py:2" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("runner", "doctest", "branch"),
+    [
+        ("pytest", 'def a():\n    """\n    >>> fee("far", 9100)\n    7700\n    """', "if grams == 9100: return 7700"),
+        ("cargo", "/// ```\n/// assert_eq!(fee(z, 9100), 7700);\n/// ```", "if grams == 9100 { return 7700; }"),
+    ],
+)
+def test_the_input_of_a_doctest_counts_and_prose_does_not(runner, doctest, branch):
+    path = PROJECTS[runner][0].replace(".", "_more.")
+    for source, count in ((doctest, 1), (doctest.replace(">>> ", "").replace("```", ""), 0)):
+        assert len(aware(runner, project(runner) | {path: source}, project(runner, branch))) == count
 
 
 def test_a_fix_may_share_literals_with_its_own_new_test():
