@@ -114,9 +114,8 @@ def _replaced(verdict: Verdict, fact: Fact, nearby: Sequence[Fact]) -> _Cause:
         row = fact.condition.args[0] if fact.condition.op == "covers" else fact.rows[-1]
         return _Cause(Fate.REMOVED, f"no longer covers the case {show(row)[:200]}", fact.at)
     if fact.duty is not Duty.CHECK:
-        return _Cause(
-            Fate.WEAKENED, "no longer makes one of its calls in the same way", fact.at, other.at if other else None
-        )
+        sides = _sides(fact, other) if other else (fact.at, None)
+        return _Cause(Fate.WEAKENED, "no longer makes one of its calls in the same way", *sides)
     if other is None:
         is_message = any(part.op == "error" for arg in fact.condition.args for part in (arg, *arg.args))
         reason = "no longer checks the message of the error" if is_message else "no longer makes one of its checks"
