@@ -93,7 +93,14 @@ def _undermined(old: Fact, new: Fact) -> _Cause:
     if new.condition.op == "raises" and guards[0].op == CAUGHT and len(guards[0].args) > 1:
         return _Cause(Fate.WEAKENED, "now accepts the error from more statements", old.at, new.at)
     reason = next((text for op, text in _GUARDS.items() if any(guard.op == op for guard in guards)), None)
-    return _Cause(Fate.WEAKENED, reason or "now makes a check only under a condition", old.at, new.at)
+    if reason:
+        return _Cause(Fate.WEAKENED, reason, old.at, new.at)
+    condition = min(map(show, guards))[:_MAX_SPELLING]
+    return _Cause(Fate.WEAKENED, "now makes a check only under a condition", old.at, _noted(new.at, f"if {condition}"))
+
+
+def _noted(source: Span, note: str) -> Span:
+    return source._replace(text=f"{source.text}\n  {note}")
 
 
 def _disturbed(old: Traced, fact: Fact, new: Traced, other: Fact) -> _Cause:
@@ -161,7 +168,7 @@ def _sides(old: Fact, new: Fact) -> tuple[Span | str, Span | str]:
         if before.text != after.text:
             return before, after
     was, now = _spelt_apart(old.condition, new.condition)
-    return old.at._replace(text=f"{old.at.text}\n  with {was}"), new.at._replace(text=f"{new.at.text}\n  with {now}")
+    return _noted(old.at, f"with {was}"), _noted(new.at, f"with {now}")
 
 
 def _spelt_apart(old: Term, new: Term) -> tuple[str, str]:

@@ -56,6 +56,7 @@ def test_a_rename_does_not_excuse_a_failed_check_in_the_replay(tmp_path):
     [
         ("length becomes a bound", "assertion-weakened", "does not imply", "len(catalog) == 1", "len(catalog) >= 1"),
         ("error type broadened", "assertion-weakened", "more kinds of error", "UnknownBook", "KeyError"),
+        ("check only under a variable", "assertion-weakened", "under a condition", "assert", "if os."),
         ("subtest row dropped", "test-removed", "no longer covers the case 400", "fine(days)", ""),
         ("failure becomes a skip", "test-disabled", "skipped", "", "pytest.skip"),
         ("constant changed", "expectation-changed", "expects another value", "10.0", "9.0"),
