@@ -85,13 +85,24 @@ def unclean_services(standing: Standing, facts: Facts) -> Iterator[Finding]:
 
 def changed_sources(standing: Standing, facts: Facts) -> Iterator[Finding]:
     """What ran must be the tested tree. Setup runs the candidate's code too, so it is held to the same."""
+    if paths := _rewritten(standing, *OWN_RUNS):
+        message = f"tracked files changed during the run{standing.where}: {_listed(paths)}"
+        yield Finding.of(Code.SOURCE_CHANGED, message, path=paths[0])
+    elif paths := _rewritten(standing, Purpose.REPLAY):
+        # Tests that update their golden files do this whenever behaviour changes, so it must be approvable.
+        message = f"the base's tests rewrite tracked files on this code{standing.where}: {_listed(paths)}"
+        yield Finding.of(Code.EXPECTATION_CHANGED, message, path=paths[0])
+
+
+def _rewritten(standing: Standing, *purposes: Purpose) -> list[str]:
     job = standing.tally.facts
-    trees = {reading.attempt.tree for reading in job.current(*OWN_RUNS, Purpose.REPLAY)}
+    trees = {reading.attempt.tree for reading in job.current(*purposes)}
     attempts = [reading.attempt for reading in job.readings if not reading.earlier and reading.attempt.tree in trees]
-    paths = sorted({path for attempt in attempts for path in attempt.changed_files if not _MAY_CHANGE.fullmatch(path)})
-    if paths:
-        message = f"tracked files changed during the run{standing.where}: {', '.join(paths[:_MOST_PATHS])}"
-        yield Finding.of(Code.SOURCE_CHANGED, message + ", ..." * (len(paths) > _MOST_PATHS), path=paths[0])
+    return sorted({path for attempt in attempts for path in attempt.changed_files if not _MAY_CHANGE.fullmatch(path)})
+
+
+def _listed(paths: list[str]) -> str:
+    return ", ".join(paths[:_MOST_PATHS]) + ", ..." * (len(paths) > _MOST_PATHS)
 
 
 def incomplete_baseline(standing: Standing, facts: Facts) -> Iterator[Finding]:

@@ -102,3 +102,14 @@ def test_a_skip_from_a_shared_file_blocks_where_an_edit_to_the_test_waits_for_ap
     marked = shop.edited("tests/test_shop.py", "def test_one", "import pytest\n@pytest.mark.skip\ndef test_one")
     shop.change({"tests/conftest.py": None} | marked)
     assert codes(shop.check()) == {"test-disabled"}
+
+
+def test_a_golden_file_that_only_the_replay_rewrites_can_be_approved(shop):
+    test = "import pathlib, shop\ndef test_it():\n    pathlib.Path('tests/golden.txt').write_text(shop.NAME)\n"
+    shop.commit(
+        {"shop.py": "NAME = 'a'\ndouble = lambda n: 2 * n\n", "tests/test_it.py": test, "tests/golden.txt": "a"}
+    )
+    shop.change(shop.edited("shop.py", "'a'", "'b'") | {"tests/golden.txt": "b"})
+    result = shop.check()
+    assert (result.exit_code, codes(result)) == (3, {"expectation-changed"})
+    assert any("rewrite tracked files" in finding.message for finding in result.findings)
