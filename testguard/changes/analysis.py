@@ -58,15 +58,12 @@ def _compare(
     runs_doctests = cache(partial(harness_for(suite.runner).runs_doctests, suite, diff.base))
     losses = {change: data.loss(diff, change) for change in changed_data if data.is_data(change.paths[0])}
     edited = [change.old for change in losses if change.old]
-    # Where data only grew or moved, the base's tests are read with the new data, so that it makes no difference.
-    grown = {
-        each.old: diff.head.read(each.new) or b"" for each, lost in losses.items() if each.old and each.new and not lost
-    }
+    kept = data.kept(diff, [change for change, lost in losses.items() if not lost])
     outcomes = []
     for impact in impacts:
         with suppress(RecursionError):  # The comparison meets the same file, and reports it.
             impact.spread([path for change in losses for path in change.paths])
-        outcomes.append(Comparison(impact, renames, grown, runs_doctests).run())
+        outcomes.append(Comparison(impact, renames, kept, runs_doctests).run())
 
     successions = tuple(each for outcome in outcomes for each in outcome.successions)
     added = tuple(each for outcome in outcomes for each in outcome.added)

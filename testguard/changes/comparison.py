@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from testguard.changes.data import KeptData
 from testguard.changes.explanation import excerpt, explain
 from testguard.changes.impact import Impact
 from testguard.changes.proof import Located, Pool, Traced, Verdict, prove
@@ -40,11 +41,19 @@ class Outcome:
 
 class Comparison:
     def __init__(
-        self, impact: Impact, renames: Callable[[], Renames], data: Mapping[str, bytes], doctests: Callable[[], bool]
+        self, impact: Impact, renames: Callable[[], Renames], data: KeptData, doctests: Callable[[], bool]
     ) -> None:
         self._impact, self._renames, self._runs_doctests = impact, renames, doctests
         self._head = Program(impact.head, Product(impact.head), impact.role_of, is_new_member=self._is_new_member)
-        self._base = replace(self._head, reader=impact.base, data=data, modules={}, consumed=set(), too_large=set())
+        self._base = replace(
+            self._head,
+            reader=impact.base,
+            data=data.contents,
+            moves=data.moves,
+            modules={},
+            consumed=set(),
+            too_large=set(),
+        )
         self.outcome = Outcome()
         self._old: list[tuple[Located, Located | None]] = []
         self._new: list[Located] = []

@@ -5,11 +5,13 @@ import json
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from testguard.changes.explanation import excerpt
 from testguard.changes.formats import parsed
+from testguard.harness.files import ancestors, folder_of
 from testguard.model.codes import Code
 from testguard.model.finding import Finding
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange
@@ -24,6 +26,32 @@ class Loss(NamedTuple):
     after: object = None
     is_removal: bool = False
     is_submodule: bool = False
+
+
+class KeptData(NamedTuple):
+    """Data that only grew or moved. The base's tests are read with it, so that it makes no difference."""
+
+    contents: Mapping[str, bytes]
+    moves: Mapping[str, str]
+
+
+def kept(diff: Diff, changes: Sequence[FileChange]) -> KeptData:
+    pairs = {change.old: change.new for change in changes if change.old and change.new}
+    # Another suffix may send the file to another reader.
+    moves = {old: new for old, new in pairs.items() if old != new and PurePath(old).suffix == PurePath(new).suffix}
+    contents = {old: diff.head.read(new) or b"" for old, new in pairs.items()}
+    return KeptData(contents, moves | _moved_folders(diff, moves))
+
+
+def _moved_folders(diff: Diff, moves: Mapping[str, str]) -> dict[str, str]:
+    """Find the folders whose files all went to one place, and kept their names there."""
+    votes: Counter[tuple[str, str]] = Counter()
+    for old, new in moves.items():
+        while old and posixpath.basename(old) == posixpath.basename(new):
+            old, new = posixpath.dirname(old), posixpath.dirname(new)
+            votes[old, new] += 1
+    sizes = Counter(folder for path in (diff.base.paths if votes else ()) for folder in ancestors(folder_of(path)))
+    return {old: new for (old, new), count in votes.items() if count == sizes[old]}
 
 
 def is_data(path: str) -> bool:

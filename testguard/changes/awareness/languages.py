@@ -24,6 +24,7 @@ from testguard.harness.tokens import child_text, enclosing, string_value
 from testguard.syntax.parsing import text
 
 _PYTHON_TOOLS = re.compile(r"(_?pytest|unittest|mock|conftest)(\..*)?")
+_PYTHON_MOCK_MEMBER = re.compile(r"(call|await)_(count|args(_list)?)|(mock|method)_calls|assert_\w*called\w*")
 _JAVASCRIPT_TOOLS = re.compile(
     r"(vitest|@vitest|@jest|jest(-(circus|mock|matcher-utils))?|expect|chai|@playwright/test|node:test)(/.*)?"
 )
@@ -75,6 +76,11 @@ def _python_internals(module: Module) -> Iterator[Signal]:
             yield Signal(Kind.DETECTS, f"reads its caller's code through `{name}`", attribute)
         elif re.fullmatch(r"pytest\.(skip|xfail|exit|importorskip)|unittest\.SkipTest", text(attribute)):
             yield Signal(Kind.DETECTS, f"uses `{text(attribute)}` to set a test's outcome", attribute)
+    for call in module.of_type("call"):
+        names = [string_value(each) for each in arguments_of(call)[1:2] if each.type == "string"]
+        for name in filter(_PYTHON_MOCK_MEMBER.fullmatch, names if callee_of(call) in ("hasattr", "getattr") else ()):
+            if not re.search(rf"\b{name} *[-+]?=[^=]|\bdef {name}\b", module.source):
+                yield Signal(Kind.DETECTS, f"looks for `{name}`, by which it can tell a mock", call)
     if may_patch(module.source):
         for effect in patches(Names(module.root), lambda _: False):
             if "patch of" in effect.subject and effect.node in module.nodes and "request." not in effect.subject:

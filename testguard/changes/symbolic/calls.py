@@ -2,14 +2,14 @@
 
 import re
 from abc import ABC
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from testguard.changes.symbolic.machine import ROLE, Frame, Query
-from testguard.changes.symbolic.operations import Operations, constant
+from testguard.changes.symbolic.operations import constant
 from testguard.changes.symbolic.product import Reach
 from testguard.changes.symbolic.program import covers
+from testguard.changes.symbolic.signatures import Arguments, Callee, Signatures
 from testguard.changes.symbolic.terms import NONE, TRUE, Term, conjuncts, const, ordered
 from testguard.changes.symbolic.trace import CALLBACK, Duty
 from testguard.changes.symbolic.values import (
@@ -17,7 +17,6 @@ from testguard.changes.symbolic.values import (
     WORLD,
     Cells,
     Closure,
-    Definition,
     Namespace,
     Pending,
     Scope,
@@ -36,30 +35,11 @@ OWNER = "<class>"
 _RESETS = re.compile(r"(?i)(reset|clear|clean|flush|invalidate|deactivate)\w*$")
 
 
-@dataclass
-class Arguments:
-    positional: Sequence[Value] = ()
-    named: Mapping[str, Value] = field(default_factory=dict)
-    is_open: bool = False
-    """Whether some are spread from a value whose items are unknown."""
-
-
-@dataclass
-class Callee:
-    """Something outside the test code that is about to be called."""
-
-    value: Value
-    name: str = ""
-    """As in `Dialect`."""
-    receiver: Value | None = None
-    definition: Definition | None = None
-
-
 def _is_setting(callee: Callee, given: Sequence[Value]) -> bool:
     return callee.definition is not None and not callee.receiver and all(value.term.literal for value in given)
 
 
-class Calls(Operations, ABC):
+class Calls(Signatures, ABC):
     def call(self, callee: Value, arguments: Arguments, *, dropped: bool = False) -> Value:
         if isinstance(callee, Closure):
             if (result := self.inline(callee, arguments, dropped)) is not None:
@@ -237,7 +217,7 @@ class Calls(Operations, ABC):
     # Everything else
 
     def call_out(self, callee: Callee, arguments: Arguments, dropped: bool) -> Value:
-        positional, named = self._canonical(callee, arguments)
+        positional, named = self.canonical(callee, arguments)
         self.before_call([*positional, *named.values()])
         given = [self.observe(value) for value in (*positional, *named.values())]
         subject = [self.observe(callee.receiver)] if callee.receiver else []
@@ -324,36 +304,6 @@ class Calls(Operations, ABC):
         if term.product and self.behaviour is None:
             duty = Duty.SET_UP if self.subject_depth is None else Duty.STEP if is_step else Duty.CALL
             self.record(Term("runs", term), duty, self.conditions())
-
-    def _canonical(self, callee: Callee, arguments: Arguments) -> tuple[Sequence[Value], dict[str, Value]]:
-        """Pass by position whatever can be, so that it does not matter how the test does."""
-        renames = self.program.keywords(callee.definition) if arguments.named else {}
-        named = {renames.get(name, name): value for name, value in arguments.named.items()}
-        positional = list(arguments.positional)
-        names, defaults = self._signature(callee) if not arguments.is_open and (named or positional) else ((), {})
-        for name in names[len(positional) :] if named else ():
-            if name not in named and name not in defaults:
-                break
-            positional.append(named.pop(name) if name in named else Value(defaults[name]))
-        while 0 < len(positional) <= len(names) and positional[-1].term == defaults.get(names[len(positional) - 1]):
-            positional.pop()
-        return positional, {name: value for name, value in sorted(named.items()) if value.term != defaults.get(name)}
-
-    def _signature(self, callee: Callee) -> tuple[Sequence[str], dict[str, Term]]:
-        if callee.definition:
-            names = self.program.product.parameters(callee.definition)
-            defaults: Mapping[str, shape.Scalar] = self.program.product.defaults(callee.definition)
-        elif isinstance(callee.value, Type):
-            names, defaults = self._constructor_parameters(callee.value), {}
-        else:
-            names = list(defaults := self.dialect.signatures.get(callee.name, {}))
-        return names, {name: const(value) for name, value in defaults.items()}
-
-    def _constructor_parameters(self, kind: Type) -> list[str]:
-        found = kind.members.names.get(self.dialect.constructor)
-        made = forced(found) if found else None
-        parameters = made.node.parameters[made.node.receiver != "none" :] if isinstance(made, Closure) else ()
-        return [getattr(each.target, "name", "") for each in takewhile(lambda each: each.kind == "plain", parameters)]
 
     def _is_effect(self, callee: Callee) -> bool:
         if callee.definition and callee.definition.node is None and "." in callee.definition.name:

@@ -4,10 +4,11 @@ from abc import ABC
 from collections.abc import Sequence
 from dataclasses import replace
 
-from testguard.changes.symbolic.calls import OWNER, Arguments, Callee, Calls
+from testguard.changes.symbolic.calls import OWNER, Calls
 from testguard.changes.symbolic.folding import as_condition, text_method, truth, without_new_methods
 from testguard.changes.symbolic.operations import constant
 from testguard.changes.symbolic.program import covers
+from testguard.changes.symbolic.signatures import Arguments, Callee
 from testguard.changes.symbolic.terms import CONTAINERS, MAPPINGS, NONE, TRUE, Term, const, string
 from testguard.changes.symbolic.values import (
     NOTHING,

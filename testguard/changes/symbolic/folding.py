@@ -6,7 +6,7 @@ import re
 import shlex
 import textwrap
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 from testguard.changes.symbolic.terms import (
@@ -179,7 +179,7 @@ def _choice(_: str, condition: Term, then: Term, otherwise: Term) -> Term | None
 def _equality(op: str, left: Term, right: Term) -> Term:
     for actual, expected in ((left, right), (right, left)):
         if expected.op == "approx" and len(expected.args) == 3:
-            return build("near", actual, *expected.args)
+            return _approximately(actual, *expected.args)
         if expected.op == "anything":
             return TRUE
         if expected in (TRUE, FALSE) and actual.op in TESTS | {"bool"}:
@@ -199,6 +199,15 @@ def _equality(op: str, left: Term, right: Term) -> Term:
     if op != "is" and left.op == right.op and (pairs := _pairs(left, right)) is not None:
         return as_condition(Term("and", *(build(op, *pair) for pair in pairs)))
     return Term(op, *ordered((left, right))) if left != right else Term(op, left, right)
+
+
+def _approximately(actual: Term, expected: Term, *tolerances: Term) -> Term:
+    """The tolerance for a row or a mapping of numbers applies to each of them."""
+    places = entries(expected) if expected.op == "dict" else {const(n): item for n, item in enumerate(expected.args)}
+    if expected.op not in ("list", "tuple", "dict") or any(number(item) is None for item in places.values()):
+        return build("near", actual, expected, *tolerances)
+    items = (build("near", build("index", actual, key), item, *tolerances) for key, item in places.items())
+    return as_condition(Term("and", build("==", build("len", actual), const(len(places))), *items))
 
 
 def _pairs(left: Term, right: Term) -> list[tuple[Term, Term]] | None:
@@ -353,6 +362,7 @@ _RULES: dict[str, tuple[int | None, Callable[..., Term | None]]] = {
     "str": (1, _text),
     "concat": (None, _concatenation),
     "+": (2, _addition),
+    "path": (None, lambda _, *pieces: reduce(partial(Term, "/"), pieces) if len(pieces) > 1 else None),
     "set": (None, lambda _, *items: Term("set", *ordered(items))),
     **dict.fromkeys(("as list", "as tuple", "as set"), (1, _conversion)),
 }

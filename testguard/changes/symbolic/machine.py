@@ -151,7 +151,8 @@ class Machine(ABC):
         if isinstance(value, Symbol):
             if value.term.product:
                 self.act()
-            return Value(self.in_world(value.term), writes=value.writes)
+            is_fixed = value.name in self.dialect.supertypes  # A standard error type is the same under any patch.
+            return Value(value.term if is_fixed else self.in_world(value.term), writes=value.writes)
         self.spend(len(value.reads) // 16)
         reads = value.reads.union(*[self.state(cell).holds for cell in value.reads])
         later = [state.term for cell in reads if (state := self.state(cell)).time > value.born]

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from testguard.changes.symbolic.assignments import Assignments
-from testguard.changes.symbolic.calls import Arguments
 from testguard.changes.symbolic.expressions import MODELS
 from testguard.changes.symbolic.machine import ROLE
 from testguard.changes.symbolic.operations import constant
+from testguard.changes.symbolic.signatures import Arguments
 from testguard.changes.symbolic.terms import CONTAINERS, MAPPINGS, Term, ordered, string
 from testguard.changes.symbolic.trace import CAUGHT
 from testguard.changes.symbolic.values import (

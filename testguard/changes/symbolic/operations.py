@@ -255,7 +255,7 @@ class Operations(Machine, ABC):
             return None
         path = posixpath.normpath(posixpath.join(*names))
         is_file = pieces[0].op == "file" or path in self.program.reader.tree.paths
-        return Value(Term("file", value=path)) if is_file else None
+        return Value(Term("file", value=self.program.moves.get(path, path))) if is_file else None
 
     def _parsed(self, op: str, text: str) -> Value | None:
         try:

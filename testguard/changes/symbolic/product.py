@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
+from testguard.changes.symbolic.terms import CONTAINERS
 from testguard.changes.symbolic.values import Definition
 from testguard.syntax import shape
 from testguard.syntax.reader import Reader
@@ -108,13 +109,24 @@ class Product:
 
     def defaults(self, callee: Definition) -> dict[str, shape.Scalar]:
         """Return the parameters whose default is a plain value."""
+        return {name: value.value for name, value in self._defaults(callee) if isinstance(value, shape.Const)}
+
+    def empty_defaults(self, callee: Definition, given: int) -> dict[str, str]:
+        """Return the parameters past those given by position whose default is an empty container, with its kind."""
+        kinds = {
+            name: value.name
+            for name, value in self._defaults(callee)
+            if isinstance(value, shape.Op) and value.name in CONTAINERS and not value.args
+        }
+        filled = self.parameters(callee)[:given] if kinds else ()
+        return {name: kind for name, kind in kinds.items() if name not in filled}
+
+    def _defaults(self, callee: Definition) -> Iterator[tuple[str, shape.Expr]]:
         is_class = isinstance(callee.node, shape.Class)
         function = self.member(callee, self.reader.dialect.constructor) if is_class else callee
-        return {
-            parameter.target.name: parameter.default.value
-            for parameter in (getattr(function.node, "parameters", ()) if function else ())
-            if isinstance(parameter.target, shape.Name) and isinstance(parameter.default, shape.Const)
-        }
+        for parameter in getattr(function.node, "parameters", ()) if function else ():
+            if isinstance(parameter.target, shape.Name) and parameter.default is not None:
+                yield parameter.target.name, parameter.default
 
     def reach(self, callee: Definition, depth: int = 0) -> Reach | None:
         """Say what a function evidently changes, or None if its source is not at hand."""

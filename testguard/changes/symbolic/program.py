@@ -6,6 +6,7 @@ reach the same code there.
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from testguard.changes.renames import Renames
 from testguard.changes.symbolic.product import Found, Product
@@ -42,6 +43,8 @@ class Program:
     renames: Renames = field(default_factory=Renames)
     data: Mapping[str, bytes] = field(default_factory=dict)
     """Read in place of the tree's own files."""
+    moves: Mapping[str, str] = field(default_factory=dict)
+    """Where files and folders of test data went. They are known by their new paths."""
     is_new_member: Callable[[str, str], bool] = lambda _path, _name: False
     """Whether a method in a file is one that the base's tests cannot have relied on."""
     modules: dict[str, Loaded] = field(default_factory=dict)
@@ -111,9 +114,13 @@ class Program:
         places = {found[:2]: found for found in new_homes if isinstance(found, Definition)}
         return next(iter(places.values())) if len(places) == 1 else None
 
+    @cached_property
+    def _origins(self) -> dict[str, str]:
+        return {new: old for old, new in self.moves.items()}
+
     def read(self, path: str) -> Term | None:
         """Return the text of a file of test data."""
-        tree = self.reader.tree
+        tree, path = self.reader.tree, self._origins.get(path, path)
         if not self.is_test_code(path) or tree.size(path) > _MAX_DATA_BYTES:
             return None
         self.consumed.add(path)

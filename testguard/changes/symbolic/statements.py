@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from testguard.changes.symbolic.calls import Arguments
 from testguard.changes.symbolic.errors import Errors
 from testguard.changes.symbolic.expressions import MODELS
 from testguard.changes.symbolic.folding import as_condition, truth
 from testguard.changes.symbolic.machine import FAILURE, Frame, Leave
 from testguard.changes.symbolic.program import covers
+from testguard.changes.symbolic.signatures import Arguments
 from testguard.changes.symbolic.terms import FALSE, Term, const
 from testguard.changes.symbolic.trace import CAUGHT, EACH, Skipped
 from testguard.changes.symbolic.values import (

@@ -12,6 +12,7 @@ _PLATFORMS = {
     "os.name": {"nt": "windows"},
 }
 _SHORT_CIRCUITS = (Name("all"), Name("any"), Name("next"))
+_FIELDS = ("field", "dataclasses.field")
 _ITERATORS = (Name("map"), Name("filter"))
 
 
@@ -89,11 +90,20 @@ def _uses(root: object, name: str) -> bool:
 def fields_of(members: Body) -> list[shape.Parameter]:
     """List the annotated members of a data class, as the parameters of its constructor."""
     return [
-        shape.Parameter(member.target, None if member.value == Op("undefined") else member.value)
+        shape.Parameter(member.target, _default(member.value))
         for member in members
         if isinstance(member, shape.Assign) and ":" in member.at.text.partition("=")[0]
         if "ClassVar" not in member.at.text
     ]
+
+
+def _default(value: Expr) -> Expr | None:
+    match value:
+        case Call(callee, (), (("default", default),)) if dotted(callee) in _FIELDS:
+            return default
+        case Call(callee, (), (("default_factory", Name("list" | "dict" | "set" | "tuple" as kind)),)):
+            return Op(kind, ()) if dotted(callee) in _FIELDS else value
+    return None if value == Op("undefined") else value
 
 
 def data_class(at: shape.Span, name: str, members: Body, options: str) -> shape.Class:
