@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -15,6 +16,11 @@ SHOP_TESTS = "import shop\n" + "".join(
     f"\n\ndef test_{name}():\n    assert shop.double({n}) == {2 * n}\n"
     for name, n in [("one", 1), ("two", 2), ("three", 3)]
 )
+
+
+def pytest_configure():
+    """A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):

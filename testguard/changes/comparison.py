@@ -169,8 +169,12 @@ class Comparison:
             if not verdict.lost:
                 break
         assert best is not None
-        self.outcome.successions.append(explain(best, pool, follows_rename=follows_rename))
+        self.outcome.successions.append(explain(best, pool, self._existing, follows_rename=follows_rename))
         return [successor.source for successor in best.successors]
+
+    @cached_property
+    def _existing(self) -> frozenset[Located]:
+        return frozenset(twin for _, twin in self._old if twin)
 
     @cached_property
     def _copies(self) -> dict[str, Located]:

@@ -2,10 +2,20 @@
 
 import os.path
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from testguard.changes.proof import Evidence, Pool, Traced, Verdict, extra_guards, extra_skips, says_as_much, subjects
+from testguard.changes.proof import (
+    Evidence,
+    Located,
+    Pool,
+    Traced,
+    Verdict,
+    extra_guards,
+    extra_skips,
+    says_as_much,
+    subjects,
+)
 from testguard.changes.symbolic.folding import EQUALITIES
 from testguard.changes.symbolic.terms import TRUE, Term, show
 from testguard.changes.symbolic.trace import CALLBACK, CAUGHT, EACH, Duty, Fact, Skipped
@@ -28,11 +38,12 @@ class _Cause:
     after: Span | str | None = None
 
 
-def explain(verdict: Verdict, pool: Pool, *, follows_rename: bool) -> Succession:
+def explain(verdict: Verdict, pool: Pool, existing: Container[Located], *, follows_rename: bool) -> Succession:
+    """`existing` has the candidate's tests that the base has too."""
     old = verdict.old.source.declaration
     new = tuple(test.source.declaration for test in verdict.successors)
     rows_proven = verdict.old.trace.rows_known and all(test.trace.rows_known for test in verdict.successors)
-    if (cause := _cause(verdict, pool)) is None:
+    if (cause := _cause(verdict, pool, existing)) is None:
         return Succession(old, new, Fate.KEPT, follows_rename=follows_rename, rows_proven=rows_proven)
     place = cause.after if isinstance(cause.after, Span) else None
     if place is None and isinstance(cause.before, Span) and cause.before.path != old.path:
@@ -53,7 +64,7 @@ def excerpt(source: Span | str | None) -> str | None:
     return whole if len(rest) < _MAX_LINES and len(whole) <= _MAX_CHARACTERS else f"{whole[:_MAX_CHARACTERS]}\n..."
 
 
-def _cause(verdict: Verdict, pool: Pool) -> _Cause | None:
+def _cause(verdict: Verdict, pool: Pool, existing: Container[Located]) -> _Cause | None:
     old, twin = verdict.old, verdict.twin
     if not verdict.lost:
         if not verdict.successors:
@@ -62,6 +73,9 @@ def _cause(verdict: Verdict, pool: Pool) -> _Cause | None:
         return _skipped(skips[0]) if skips else None
     fact = verdict.lost[0]
     nearby = _nearby(verdict, fact, pool)
+    is_gone = not twin and all(each.duty is not Duty.CHECK for each in verdict.kept)
+    if is_gone and all(test.source in existing for test in (*verdict.successors, *(test for test, _ in nearby))):
+        return _Cause(Fate.REMOVED, "was removed, or is no longer collected", old.source.test.at)
     for test, other in nearby:
         if says_as_much(other, fact):
             return _undermined(fact, other)
@@ -117,6 +131,8 @@ def _replaced(verdict: Verdict, fact: Fact, nearby: Sequence[Fact]) -> _Cause:
     fresh = [each for each in (*nearby, *own) if each.condition not in known and each.duty is fact.duty]
     about = set(subjects(fact.condition))
     other = next((each for each in fresh if each.rows == fact.rows or about & set(subjects(each.condition))), None)
+    if other is None and _has_unknown_row(fact):
+        other = next((each for each in fresh if each.at.text == fact.at.text), None)
     if fact.condition.op == "covers" or _is_lost_row(verdict, fact, other, own):
         row = fact.condition.args[0] if fact.condition.op == "covers" else fact.rows[-1]
         return _Cause(Fate.REMOVED, f"no longer covers the case {show(row)[:200]}", fact.at)
@@ -131,14 +147,19 @@ def _replaced(verdict: Verdict, fact: Fact, nearby: Sequence[Fact]) -> _Cause:
     return _Cause(*_difference(fact.condition, other.condition), *_sides(fact, other))
 
 
+def _has_unknown_row(fact: Fact) -> bool:
+    return bool(fact.rows) and fact.rows[-1].op == "element"
+
+
 def _is_lost_row(verdict: Verdict, fact: Fact, other: Fact | None, own: Sequence[Fact]) -> bool:
-    if not fact.rows or any(each.rows == fact.rows for each in (*verdict.kept, *own)):
+    if not fact.rows or _has_unknown_row(fact) or any(each.rows == fact.rows for each in (*verdict.kept, *own)):
         return False
     return other is None or not _same_subject(fact.condition, other.condition)
 
 
 def _same_subject(old: Term, new: Term) -> bool:
-    return any(arg in new.args for arg in old.args if not arg.literal)
+    operands = {"call": old.args[1:], "isinstance": old.args[:1]}.get(old.op, old.args)
+    return any(arg in new.args for arg in operands if not arg.literal)
 
 
 def _difference(old: Term, new: Term) -> tuple[Fate, str]:
