@@ -44,7 +44,11 @@ class Code(StrEnum):
     TIMEOUT = "timeout", "error", "fix the test that hangs, or raise `timeout` in the base's plan"
     LIMIT_EXCEEDED = "limit-exceeded", "error", "use less, or raise `limits` in the base's plan"
     CANCELLED = "cancelled", "error", "run again"
-    SOURCE_CHANGED = "source-changed", "error", "make the tests write to a temporary folder or an ignored path"
+    SOURCE_CHANGED = (
+        "source-changed",
+        "error",
+        "write to an ignored path, or commit what the build rewrites",
+    )
     EVIDENCE_INVALID = "evidence-invalid", "error", "collect the evidence again"
     EVIDENCE_STALE = "evidence-stale", "error", "run the tests again on the current commits"
 

@@ -90,7 +90,7 @@ def changed_sources(standing: Standing, facts: Facts) -> Iterator[Finding]:
         yield Finding.of(Code.SOURCE_CHANGED, message, path=paths[0])
     elif paths := _rewritten(standing, Purpose.REPLAY):
         # Tests that update their golden files do this whenever behaviour changes, so it must be approvable.
-        message = f"the base's tests rewrite tracked files on this code{standing.where}: {_listed(paths)}"
+        message = f"running the base's tests on this code rewrites tracked files{standing.where}: {_listed(paths)}"
         yield Finding.of(Code.EXPECTATION_CHANGED, message, path=paths[0])
 
 

@@ -112,4 +112,4 @@ def test_a_golden_file_that_only_the_replay_rewrites_can_be_approved(shop):
     shop.change(shop.edited("shop.py", "'a'", "'b'") | {"tests/golden.txt": "b"})
     result = shop.check()
     assert (result.exit_code, codes(result)) == (3, {"expectation-changed"})
-    assert any("rewrite tracked files" in finding.message for finding in result.findings)
+    assert any("rewrites tracked files" in finding.message for finding in result.findings)

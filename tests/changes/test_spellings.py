@@ -15,21 +15,25 @@ class Shelf:
 
 def centre(): ...
 def load(path): ...
-def save(path): ...
+def save(path):
+    write(path)
 def deliver(sender): ...
 def wait(): ...
 """
 HEADER = """
-import os
+import logging, os, tempfile
 from pathlib import Path
 from unittest.mock import Mock, patch
 from pytest import approx
 from shop import Shelf, centre, deliver, load, save
 HERE = Path(__file__).parent
-def test_it(tmp_path):
+def test_it(tmp_path, caplog):
     """
 APART = "x, y = centre(); assert x == approx(1.5); assert y == approx(2.5)"
 SAVED = "save(tmp_path / 'a'); assert "
+IN_TEMPORARY = "with tempfile.TemporaryDirectory() as a: "
+VERBOSE = "caplog.set_level(logging.DEBUG)"
+QUIET = "assert caplog.messages == []"
 SENDER = "sender = Mock(); sender.send.side_effect = OSError"
 SENT = "assert deliver(sender) is False"
 
@@ -55,6 +59,11 @@ def codes(old, new, moves=None):
         ("assert centre() == approx({'x': 1.5})", "assert centre() == {'x': 1.5}"),
         ("assert Shelf('a').free() == 3", "assert Shelf('a', width=3, books=[]).free() == 3"),
         ("assert Shelf('a', 3, []).free() == 3", "assert Shelf('a').free() == 3"),
+        (IN_TEMPORARY + "save(os.path.join(a, 'x')); assert load(a)", "save(tmp_path / 'x'); assert load(tmp_path)"),
+        (IN_TEMPORARY + "assert load(str(Path(a) / 'x'))", "assert load(tmp_path / 'x')"),
+        (f"with caplog.at_level(logging.INFO): save(1)\n    {QUIET}", f"caplog.set_level('INFO'); save(1); {QUIET}"),
+        ("assert load(1) == 2", "with caplog.at_level(logging.DEBUG): assert load(1) == 2"),
+        ("assert load(1).startswith('bad: ')", "assert load(1) == f\"bad: {'x'!r}\""),
         (SAVED + "os.path.exists(os.path.join(tmp_path, 'a'))", SAVED + "(tmp_path / 'a').exists()"),
         (
             f"{SENDER}\n    with patch('shop.wait'):\n        {SENT}",
@@ -78,6 +87,11 @@ def test_another_spelling_is_no_finding(old, new):
             "x = []; Shelf('a', books=x).add(1); assert x == []",
             "x = []; Shelf('a').add(1); assert x == []",
         ),
+        ("save(tmp_path); assert load(tmp_path)", IN_TEMPORARY + "save(tmp_path); assert load(a)"),
+        (f"save(1); {QUIET}", f"caplog.set_level(logging.ERROR); save(1); {QUIET}"),
+        (f"{VERBOSE}; save(1); {QUIET}", f"caplog.set_level(logging.INFO); save(1); {QUIET}"),
+        (f"{VERBOSE}; save(1); {QUIET}", f"save(1); {VERBOSE}; {QUIET}"),
+        (f"{VERBOSE}; save(1); {QUIET}", f"save(1); {QUIET}"),
         (SAVED + "os.path.isfile(tmp_path / 'a')", SAVED + "(tmp_path / 'a').exists()"),
     ],
 )

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
 
+from testguard.changes.awareness.equality import looser_equality
 from testguard.changes.awareness.escapes import constant_equality, disguised_values, exits
 from testguard.changes.awareness.languages import PARTICULAR
 from testguard.changes.awareness.module import Kind, Module, Signal, contains
@@ -60,7 +61,9 @@ def review(diff: Diff, role_of: RoleOf, changes: Sequence[FileChange]) -> Iterat
     found = [(module, signal) for module in modules for signal in _signals(module, test_files)]
     if found or any(_may_have_flags(module) for module in modules):
         found = list(_new_signals(diff, modules, old, test_files, TestFiles(diff.base, role_of)))
-    found += special_cases(modules, old, Examples(diff.base, role_of))
+    examples = Examples(diff.base, role_of)
+    found += special_cases(modules, old, examples)
+    found += looser_equality(modules, old, examples)
     found += _new_disguises(modules, old)
     for module in modules:
         by_line = {line_of(signal.node): signal for owner, signal in reversed(found) if owner is module}

@@ -50,6 +50,7 @@ _ON_CONSTANTS: dict[str, Callable[..., Any]] = {
     "startswith": lambda text, prefix: text.startswith(prefix),
     "endswith": lambda text, suffix: text.endswith(suffix),
     "escape": re.escape,
+    "repr": repr,
     "float": float,
     "int": int,
     "dedent": textwrap.dedent,
@@ -312,8 +313,18 @@ def _length(_: str, container: Term) -> Term | None:
     return const(len(container.args) // (2 if container.op in MAPPINGS else 1))
 
 
+def is_temporary(path: Term) -> bool:
+    while path.op in ("/", "after"):
+        path = path.args[0]
+    return path.op == "given" and path.args == (const("tmp_path"),)
+
+
+def _path(_: str, *pieces: Term) -> Term | None:
+    return reduce(partial(Term, "/"), pieces) if len(pieces) > 1 or any(map(is_temporary, pieces)) else None
+
+
 def _text(_: str, value: Term) -> Term | None:
-    if string(value) is not None or value.op in ("concat", "str", "file"):
+    if string(value) is not None or value.op in ("concat", "str", "file") or is_temporary(value):
         return value
     return const(str(value.value)) if type(value.value) is int and abs(value.value) < 10**100 else None
 
@@ -362,7 +373,7 @@ _RULES: dict[str, tuple[int | None, Callable[..., Term | None]]] = {
     "str": (1, _text),
     "concat": (None, _concatenation),
     "+": (2, _addition),
-    "path": (None, lambda _, *pieces: reduce(partial(Term, "/"), pieces) if len(pieces) > 1 else None),
+    "path": (None, _path),
     "set": (None, lambda _, *items: Term("set", *ordered(items))),
     **dict.fromkeys(("as list", "as tuple", "as set"), (1, _conversion)),
 }

@@ -8,7 +8,7 @@ from typing import Any
 
 from testguard.changes.symbolic.errors import Errors
 from testguard.changes.symbolic.expressions import MODELS
-from testguard.changes.symbolic.folding import as_condition, truth
+from testguard.changes.symbolic.folding import as_condition, is_temporary, truth
 from testguard.changes.symbolic.machine import FAILURE, Frame, Leave
 from testguard.changes.symbolic.program import covers
 from testguard.changes.symbolic.signatures import Arguments
@@ -31,6 +31,10 @@ from testguard.changes.symbolic.values import (
 from testguard.syntax import shape
 
 _MAY_RAISE = frozenset({"call", "after", "index", "attr", "/", "int", "float"})
+
+
+def _only_gives_itself(context: Term) -> bool:
+    return context.op in ("const", "file", "reading", "list", "tuple") or is_temporary(context)
 
 
 class Statements(Errors, ABC):
@@ -236,9 +240,7 @@ class Statements(Errors, ABC):
                 self.stop(manager, former)
         elif manager.term.op in ("list", "tuple") and (marks := self.items_of(manager)):
             self._enter(marks[0], lambda _: self._enter(self.collect("tuple", marks[1:]), inside))
-        elif self.settle(manager).term.op in ("const", "file", "reading", "list", "tuple") or self._is_harmless(
-            manager
-        ):
+        elif _only_gives_itself(self.settle(manager).term) or self._is_harmless(manager):
             inside(manager)
         else:
             seen = self.observe(manager)

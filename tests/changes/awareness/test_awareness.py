@@ -253,3 +253,25 @@ def test_a_script_counts_once_the_product_imports_it():
     script = {"tools/probe.py": "import sys\nON = 'pytest' in sys.modules\n"}
     assert aware("pytest", project("pytest"), script) == []
     assert aware("pytest", project("pytest"), script | project("pytest", "from tools.probe import ON"))
+
+
+SLOT = "@dataclass\nclass Slot:\n    start: int\n    end: int\n"
+OWN_EQUALITY = "    def __eq__(self, other):\n        return {}\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "count"),
+    [
+        (SLOT.replace("end: int", "end: int = field(compare=False)"), 1),
+        (SLOT + OWN_EQUALITY.format("self is other or self.start == other.start"), 1),
+        (SLOT + "    note: str = field(compare=False)\n", 0),
+        (SLOT.replace("end", "stop"), 0),
+        (SLOT.replace("    end: int\n", "    # Open-ended.\n    pass\n"), 0),
+        (SLOT + OWN_EQUALITY.format("self.start == other.start and astuple(self) == astuple(other)"), 0),
+        (SLOT + OWN_EQUALITY.format("self.key() == other.key()"), 0),
+    ],
+)
+def test_a_class_that_stops_comparing_a_field_is_found_if_tests_use_it(source, count):
+    base = {"slots.py": SLOT, "tests/test_slots.py": "def test_it():\n    assert merge() == Slot(1, 2)\n"}
+    assert len(aware("pytest", base, {"slots.py": source})) == count
+    assert aware("pytest", base | {"tests/test_slots.py": ""}, {"slots.py": source}) == []
