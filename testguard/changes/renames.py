@@ -16,6 +16,10 @@ from testguard.syntax.parsing import language_of, parse, text
 _WORD = re.compile(r"\w+")
 _TOKEN = re.compile(r"\w+|\S")
 _REFERENCE = re.compile(r"_\w+|\w+(\.\w+)+")
+_DECLARATION = re.compile(
+    r"(definition|declaration|declarator|_item|signature|parameters?|pattern(_list)?|assignment(_expression)?|variant|pair)$"
+    r"|^(enum_(constant|body)|export_specifier|aliased_import|use_as_clause|object|token_tree|class|keyword_argument)$"
+)
 
 
 def words(source: str) -> frozenset[str]:
@@ -67,28 +71,45 @@ def _parts(path: str) -> list[str]:
 
 
 def find_renames(diff: Diff, role_of: RoleOf) -> Renames:
-    """A rename is an identifier that leaves a file altogether, and a new one that stands wherever it stood."""
+    """A rename is an identifier that leaves the file that declared it, and a new one that stands wherever it stood."""
     paths: dict[str, str] = {}
     names: dict[str, str] = {}
     arrivals: dict[str, list[str]] = defaultdict(list)
+    retired: set[str] = set()
     for change in diff.changes:
-        if not change.new or not all(language_of(path) and role_of(path) is Role.PRODUCT for path in change.paths):
+        if not all(language_of(path) and role_of(path) is Role.PRODUCT for path in change.paths):
             continue
-        new_source, new_names = _identifiers(diff.head, change.new)
-        for name in new_names:
-            arrivals[name].append(change.new)
-        if change.old:
-            old_source, old_names = _identifiers(diff.base, change.old)
-            names |= _replacements(old_source, old_names - new_names, new_source, new_names - old_names)
+        old_source, old_nodes = _identifiers(diff.base, change.old)
+        new_source, new_nodes = _identifiers(diff.head, change.new)
+        old_names, new_names = set(map(text, old_nodes)), set(map(text, new_nodes))
+        gone = old_names - new_names
+        retired |= {text(node) for node in old_nodes if text(node) in gone and _declares(node)}
+        retired |= set(_parts(change.old)) if change.old and change.old != change.new else set()
+        if change.new:
+            for name in new_names:
+                arrivals[name].append(change.new)
+        if change.old and change.new:
+            names |= _replacements(old_source, gone, new_source, new_names - old_names)
             if change.old != change.new:
                 paths[change.old] = change.new
-    return Renames(paths, names, dict(arrivals))
+    # To use another error type or library function is a change of behaviour, though it looks like a rename.
+    return Renames(paths, {old: new for old, new in names.items() if old in retired}, dict(arrivals))
 
 
-def _identifiers(tree: Tree, path: str) -> tuple[str, set[str]]:
-    source = tree.read(path) or b"" if tree.size(path) <= MAX_SOURCE_BYTES else b""
-    names = {text(node) for node in _leaves(parse(path, source)) if node.type.endswith("identifier")}
-    return source.decode(errors="replace"), names
+def _identifiers(tree: Tree, path: str | None) -> tuple[str, list[Node]]:
+    if path is None or tree.size(path) > MAX_SOURCE_BYTES:
+        return "", []
+    source = tree.read(path) or b""
+    nodes = [node for node in _leaves(parse(path, source)) if node.type.endswith("identifier")]
+    return source.decode(errors="replace"), nodes
+
+
+def _declares(name: Node) -> bool:
+    holder = name.parent or name
+    if holder.type in ("attribute", "member_expression") and name == holder.named_children[-1]:
+        name, holder = holder, holder.parent or holder  # Such as `self.total = 0`.
+    is_used = any(holder.child_by_field_name(part) == name for part in ("type", "return_type", "value", "right"))
+    return bool(_DECLARATION.search(holder.type)) and not is_used
 
 
 def _leaves(root: Node) -> Iterator[Node]:
