@@ -64,6 +64,37 @@ def test_an_awkward_test_that_drops_the_old_check_is_flagged(name):
     assert codes_for(AWKWARD[name]) - {"vacuous-test"}
 
 
+WALK = """from shop import f
+
+def walk_{0}(node):
+    for {2} in node:
+        if isinstance({2}, {0}):
+            assert {2}.owner is node
+            walk_{0}({2})
+        elif isinstance({2}, {1}):
+            walk_{1}({2})
+        elif isinstance({2}, tuple):
+            walk_{1}({2}[0])
+"""
+
+
+def walking_test(name):
+    walks = WALK.format("dict", "list", name) + WALK.format("list", "dict", name)
+    return walks + body(*(f"walk_dict(f({n}))" for n in range(10)))
+
+
+def test_helpers_that_call_each_other_over_unknown_data_are_followed():
+    assert judge(BASE | {PATH: walking_test("item")}, {PATH: walking_test("child")})[0] == []
+
+
+@pytest.mark.parametrize("call", ["walk_dict(item)", "walk_list(item)", "assert item.owner is node"])
+@pytest.mark.parametrize("where", [str.partition, str.rpartition], ids=["first", "second"])
+def test_a_walk_that_loses_any_branch_is_weakened(call, where):
+    before, _, after = where(walking_test("item"), call)
+    findings, _ = judge(BASE | {PATH: walking_test("item")}, {PATH: f"{before}pass{after}"})
+    assert {finding.code for finding in findings} == {"assertion-weakened"}
+
+
 def work_for_renaming(count):
     """Count function calls, which unlike time do not depend on the machine."""
     calls = 0

@@ -99,14 +99,21 @@ class Calls(Signatures, ABC):
     # Test code
 
     def inline(self, closure: Closure, arguments: Arguments, dropped: bool) -> Value | None:
-        is_recursive = closure.stands_for is None and sum(node is closure.node for node in self.active) > 2
-        if arguments.is_open or is_recursive or len(self.active) > MAX_INLINING_DEPTH:
+        if arguments.is_open or self._has_recursed_enough(closure) or len(self.active) > MAX_INLINING_DEPTH:
             return None
         if (scope := self._bind(closure, [*closure.bound, *arguments.positional], dict(arguments.named))) is None:
             return None
         if closure.node.deferred:
             return Pending(NONE, closure=closure, scope=scope)
         return self.run(closure, scope, dropped=dropped)
+
+    def _has_recursed_enough(self, closure: Closure) -> bool:
+        """A walk over unknown data branches without end, so each of its calls is followed just once."""
+        running = [id(node) for node in self.active]
+        if closure.stands_for or id(closure.node) not in running:
+            return False
+        has_recursed = len(set(running)) < len(running)
+        return running.count(id(closure.node)) > 2 or (has_recursed and bool(self.conditions()))
 
     def _bind(self, closure: Closure, positional: list[Value], named: dict[str, Value]) -> Scope | None:
         scope = closure.scope.child()
