@@ -45,9 +45,14 @@ def approval_digest(findings: Iterable[Finding], pull_request: PullRequest | Non
 def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Drop repeats and put the most serious first."""
     rank = {member: index for members in (Level, Code) for index, member in enumerate(members)}
+    distinct: dict[Finding, Finding] = {}
+    for finding in findings:
+        # Jobs that share a test file replay it each with its own trace, but there is one change to review.
+        subject = finding.model_copy(update={"detail": None}) if finding.level is Level.REVIEW else finding
+        distinct.setdefault(subject, finding)
     return tuple(
         sorted(
-            dict.fromkeys(findings),
+            distinct.values(),
             key=lambda finding: (rank[finding.level], rank[finding.code], finding.path or "", finding.line or 0),
         )
     )

@@ -87,6 +87,13 @@ def test_findings_of_a_file_are_in_the_order_of_its_lines():
     assert in_order(findings) == tuple(reversed(findings))
 
 
+def test_a_change_that_two_jobs_replay_is_reviewed_once():
+    traces = ("in /first/a.py", "in /second/a.py")
+    weakened = [Finding.of(Code.ASSERTION_WEAKENED, "a.py::one is weaker", detail=trace) for trace in traces]
+    crashes = [Finding.of(Code.CHECKER_ERROR, "KeyError", detail=trace) for trace in traces]
+    assert in_order([*weakened, *crashes]) == (*crashes, weakened[0])
+
+
 def test_an_unmet_requirement_names_the_tests_that_did_not_pass():
     world = World(requirements={"R": {"tests": [A, B, "c.py::typo"]}}).listed(A, B).ran({A: "passed", B: "skipped"})
     [finding] = [finding for finding in world.judge().findings if finding.code == "requirement-unmet"]
