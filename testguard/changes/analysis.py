@@ -7,8 +7,9 @@ from functools import cache, partial
 from testguard.changes.impact import Impact
 from testguard.changes.renames import find_renames
 from testguard.harness import harness_for
+from testguard.harness.roles import is_document
 from testguard.model.plan import Suite
-from testguard.model.source import Diff, FileChange, Role, RoleOf, Tree
+from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, Role, RoleOf, Tree
 from testguard.model.succession import Declaration, TestChanges
 from testguard.syntax.parsing import Language, language_of
 from testguard.syntax.registry import languages_of, reader_for
@@ -17,7 +18,7 @@ from testguard.syntax.registry import languages_of, reader_for
 def analyze(diff: Diff, suite: Suite, role_of: RoleOf) -> TestChanges:
     role_of = cache(role_of)
     languages = languages_of(suite.runner)
-    data = [change for change in diff.changes if _is_data(change, role_of, languages)]
+    data = [each for each in diff.changes if _is_data(each, role_of, languages) or _is_closed(each, diff, role_of)]
     changed = {language_of(path) for path in diff.paths if role_of(path) in (Role.TEST, Role.PRODUCT)}
     impacts = [
         Impact(diff, role_of, language, reader_for(language, diff.base), reader_for(language, diff.head))
@@ -43,9 +44,22 @@ def declarations(tree: Tree, paths: Iterable[str]) -> list[Declaration]:
     return found
 
 
+def inline_tests(tree: Tree, path: str) -> list[bytes]:
+    """Return the text of the tests inside a product file."""
+    language = language_of(path)
+    if language is None or path not in tree.paths or tree.size(path) > MAX_SOURCE_BYTES:
+        return []
+    return list(reader_for(language, tree).inline_tests(path, tree.read(path) or b""))
+
+
 def _is_data(change: FileChange, role_of: RoleOf, languages: Sequence[Language]) -> bool:
     path = change.paths[0]
     return role_of(path) is Role.TEST and language_of(path) not in languages
+
+
+def _is_closed(change: FileChange, diff: Diff, role_of: RoleOf) -> bool:
+    """A submodule of tests whose files do not show."""
+    return change.paths[0] in diff.submodules and role_of(change.paths[0]) is Role.TEST
 
 
 def _compare(
@@ -56,7 +70,11 @@ def _compare(
 
     renames = cache(partial(find_renames, diff, role_of))
     runs_doctests = cache(partial(harness_for(suite.runner).runs_doctests, suite, diff.base))
-    losses = {change: data.loss(diff, change) for change in changed_data if data.is_data(change.paths[0])}
+    losses = {
+        change: data.loss(diff, change, only_examples=is_document(change.paths[0], suite))
+        for change in changed_data
+        if data.is_data(change.paths[0]) or is_document(change.paths[0], suite)
+    }
     edited = [change.old for change in losses if change.old]
     kept = data.kept(diff, [change for change, lost in losses.items() if not lost])
     outcomes = []

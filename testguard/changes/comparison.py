@@ -100,7 +100,8 @@ class Comparison:
             twin = new.pop(key, None)
             if twin and change.old == change.new and not self._impact.is_affected(path, test.test, twin.test):
                 if change in self._changed:
-                    self.outcome.successions.append(Succession(test.declaration, (twin.declaration,), Fate.KEPT))
+                    same = Succession(test.declaration, (twin.declaration,), Fate.KEPT, affected=False)
+                    self.outcome.successions.append(same)
                 continue
             self._old.append((test, twin))
             self._new += [twin] if twin else []

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from testguard.changes.documents import examples_of
 from testguard.changes.explanation import excerpt
 from testguard.changes.formats import parsed
 from testguard.harness.files import ancestors, folder_of
@@ -58,7 +59,7 @@ def is_data(path: str) -> bool:
     return not _NOT_DATA.fullmatch(posixpath.basename(path))
 
 
-def loss(diff: Diff, change: FileChange) -> Loss | None:
+def loss(diff: Diff, change: FileChange, *, only_examples: bool = False) -> Loss | None:
     if change.old is None:
         return None
     if change.new is None:
@@ -66,13 +67,16 @@ def loss(diff: Diff, change: FileChange) -> Loss | None:
     if change.old not in diff.base.paths or change.new not in diff.head.paths:
         return Loss(is_submodule=True)
     if max(diff.base.size(change.old), diff.head.size(change.new)) > MAX_SOURCE_BYTES:
-        return None if diff.base.read(change.old) == diff.head.read(change.new) else Loss()
+        is_moved = change.old != change.new and diff.base.size(change.old) == diff.head.size(change.new)
+        return None if is_moved and diff.base.read(change.old) == diff.head.read(change.new) else Loss()
     old, new = clean(diff.base.read(change.old) or b""), clean(diff.head.read(change.new) or b"")
     if old == new:
         return None
     if b"\0" in old + new:
         return Loss()
     before, after = old.decode(errors="surrogateescape"), new.decode(errors="surrogateescape")
+    if only_examples:
+        return _lost_lines(examples_of(before), examples_of(after))
     try:
         return _lost_value(parsed(change.old, before), parsed(change.new, after), 0)
     except (ValueError, csv.Error, RecursionError):

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
+from testguard.changes.corrections import is_correction
 from testguard.changes.proof import (
     Evidence,
     Located,
@@ -50,7 +51,10 @@ def explain(verdict: Verdict, pool: Pool, existing: Container[Located], *, follo
         place = cause.before
     path, line = place[:2] if place else (None, None)
     before, after = excerpt(cause.before), excerpt(cause.after)
-    return Succession(old, new, cause.fate, cause.reason, path, line, before, after, rows_proven=rows_proven)
+    loosened = cause.fate is Fate.DISABLED or not is_correction(verdict, pool, existing)
+    return Succession(
+        old, new, cause.fate, cause.reason, path, line, before, after, rows_proven=rows_proven, loosened=loosened
+    )
 
 
 def excerpt(source: Span | str | None) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from testguard.changes.renames import Renames, words
-from testguard.model.source import Diff, Overlay, Role, RoleOf, text_of
+from testguard.model.source import MAX_SOURCE_BYTES, Diff, Overlay, Role, RoleOf, text_of
 from testguard.model.succession import Declaration, Fate, Succession
 from testguard.syntax.parsing import language_of
 from testguard.syntax.reader import Reader, clean
@@ -58,7 +58,11 @@ def _follow(
 def plan_proof(diff: Diff, role_of: RoleOf, inline: Inline, added: Sequence[Declaration]) -> Overlay:
     if not added or not any(role_of(path) is Role.PRODUCT for path in diff.paths):
         return Overlay()
-    files = {path: diff.head.read(path) for path in diff.paths if role_of(path) is Role.TEST}
+    paths = [path for path in diff.paths if role_of(path) is Role.TEST]
+    # It gives only a note, which is not worth holding a large file in memory.
+    if any(diff.head.size(path) > MAX_SOURCE_BYTES for path in paths if path in diff.head.paths):
+        return Overlay()
+    files = {path: diff.head.read(path) for path in paths}
     for (old, new), reader in inline.items():
         if old == new:
             files[old] = reader.splice(old, clean(diff.head.read(new) or b""), clean(diff.base.read(old) or b""))

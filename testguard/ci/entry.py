@@ -13,6 +13,7 @@ from testguard.ci.stages import Stages
 from testguard.forges.base import Forge
 from testguard.forges.github.forge import APP_KEY_VARIABLE, GitHub
 from testguard.forges.gitlab.forge import GitLab
+from testguard.git.temporary import temporary_root
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.keys import KEY_VARIABLE
@@ -33,7 +34,9 @@ def run_stage(stage: str, settings: Settings) -> int:
             help="scope that secret to the judge's environment, and replace it if a pull request could have read it",
         )
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="testguard-ci-")))
+        scratch = Path(
+            stack.enter_context(tempfile.TemporaryDirectory(prefix="testguard-ci-", dir=temporary_root(Path.cwd())))
+        )
         forge = _forge(env, scratch, stack)
         out = _new_folder(settings.out or Path(f"testguard-{uuid.uuid4().hex[:8]}"))
         stack.callback(_hand_over, out)

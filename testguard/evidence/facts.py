@@ -1,32 +1,34 @@
 """Gathering what the rules need from git objects and raw evidence. No verdict in a bundle is read."""
 
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
-from functools import cache
 from pathlib import Path
 
 from testguard.evidence.bundle import attempt_folder
 from testguard.evidence.reading import measures_of, read_attempt
 from testguard.git.tree import GitTree
 from testguard.model.codes import Code
-from testguard.model.evidence import Manifest, Purpose
+from testguard.model.evidence import Attempt, Manifest, Purpose, Run
 from testguard.model.facts import MEASURED, Facts, JobFacts, Reading
 from testguard.model.finding import Finding, GateError
 from testguard.model.frozen import Job
+from testguard.model.replays import OWN
 from testguard.plan.change import Change
+from testguard.plan.replays import ReplayPlan
 
 _COUNT_FROM_EARLIER_RUNS = (Purpose.CANDIDATE, Purpose.RETRY, Purpose.REPLAY)
+_REPLAYS = (Purpose.REPLAY, Purpose.BRANCH_REPLAY)
+# These are run again when the first try proves unfit to tell anything.
+_REPEATED = (Purpose.LISTING, Purpose.BASELINE, *_REPLAYS)
 
 
 def gather_facts(
     change: Change, bundle: Path, manifest: Manifest, diff_findings: tuple[Finding, ...], today: date
 ) -> Facts:
-    jobs = [
-        JobFacts(job, change.suites[job], change.command(job), change.analyses[job], readings)
-        for job in change.frozen.jobs()
-        for readings in [list(_readings(change, job, bundle, manifest))]
-    ]
+    jobs = [_job_facts(change, job, bundle, manifest) for job in change.frozen.jobs()]
     own = [reading for job in jobs for reading in job.current(Purpose.CANDIDATE)]
     base = [reading for job in jobs for reading in job.current(Purpose.BASELINE) if reading.attempt.subject == MEASURED]
     # Figures from only a part of the base would be too low, and excuse too much.
@@ -49,28 +51,78 @@ def gather_facts(
     )
 
 
-def _readings(change: Change, job: Job, bundle: Path, manifest: Manifest) -> Iterator[Reading]:
-    @cache
-    def expected_tree(purpose: Purpose, subject: str) -> GitTree | None:
+def _job_facts(change: Change, job: Job, bundle: Path, manifest: Manifest) -> JobFacts:
+    readings = [reading for run in manifest.earlier for reading in _RunReader(change, job, bundle, run).as_earlier()]
+    due: Counter[tuple[Purpose, str]] = Counter()
+    branch = change.branch_tests(job)
+    findings = list(branch.findings)
+    for run in manifest.runs:
+        reader = _RunReader(change, job, bundle, run)
+        readings += reader.as_current()
+        if reader.plan:
+            due.update((replay.purpose, replay.subject) for replay in reader.plan.replays)
+            findings += reader.plan.shared.findings
+    return JobFacts(
+        job,
+        change.suites[job],
+        change.command(job),
+        change.analyses[job],
+        readings,
+        replays_due=due,
+        earlier_versions=branch.versions,
+        unlike_base=[each for run in manifest.runs for each in run.unlike_base if each.job == job],
+        findings=findings,
+    )
+
+
+class _RunReader:
+    """Reads what one run did for one job, and holds each attempt against the tree that it should have run on."""
+
+    def __init__(self, change: Change, job: Job, bundle: Path, run: Run) -> None:
+        self._change, self._job, self._bundle, self._run = change, job, bundle, run
+        own = [attempt for attempt in run.attempts if attempt.job == job]
+        last = {(attempt.purpose, attempt.subject, attempt.shard): attempt for attempt in own}
+        self._attempts = [each for each in own if each.purpose not in _REPEATED or each in last.values()]
+        self.plan: ReplayPlan | None = None
+
+    def as_earlier(self) -> Iterator[Reading]:
+        for attempt in self._attempts:
+            if attempt.purpose in _COUNT_FROM_EARLIER_RUNS and attempt.subject == OWN:
+                with suppress(_OtherTreeError):
+                    yield replace(self._read(attempt), earlier=True)
+
+    def as_current(self) -> list[Reading]:
+        """Which replays were owed follows from the other attempts, so those are read first."""
+        readings = {each.id: self._read(each) for each in self._attempts if each.purpose not in _REPLAYS}
+        listings = [reading for reading in readings.values() if reading.attempt.purpose is Purpose.LISTING]
+        own = [reading for reading in readings.values() if reading.attempt.purpose is Purpose.CANDIDATE]
+        if listings:
+            shard = self._run.shard if any(reading.attempt.shard for reading in own) else None
+            self.plan = ReplayPlan(self._change, self._job, listings[-1], own, shard)
+        return [readings.get(attempt.id) or self._read(attempt) for attempt in self._attempts]
+
+    def _read(self, attempt: Attempt) -> Reading:
+        tree = self._expected_tree(attempt.purpose, attempt.subject)
+        if tree is None or (attempt.tree != tree.oid and attempt.purpose not in (Purpose.SETUP, Purpose.CANARY)):
+            raise _OtherTreeError(Code.EVIDENCE_STALE, f"attempt {attempt.id} ran on another tree than it should have")
+        return read_attempt(attempt, attempt_folder(self._bundle, attempt.id), self._change.suites[self._job], tree)
+
+    def _expected_tree(self, purpose: Purpose, subject: str) -> GitTree | None:
+        change = self._change
         match purpose:
             case Purpose.LISTING | Purpose.BASELINE:
                 return change.base
-            case Purpose.REPLAY:
-                return change.replay_tree(job)
+            case Purpose.REPLAY if subject == OWN:
+                return change.delta.replay_tree(self._job)
+            case Purpose.REPLAY | Purpose.BRANCH_REPLAY:
+                replays = self.plan.replays if self.plan else ()
+                return next((each.tree for each in replays if (each.purpose, each.subject) == (purpose, subject)), None)
             case Purpose.PROOF:
-                return change.proof_tree(job)
+                return change.delta.proof_tree(self._job)
             case Purpose.FAULT:
                 return change.faulty_trees.get(subject)
         return change.tested
 
-    for earlier, runs in ((True, manifest.earlier), (False, manifest.runs)):
-        for attempt in (attempt for run in runs for attempt in run.attempts if attempt.job == job):
-            if earlier and attempt.purpose not in _COUNT_FROM_EARLIER_RUNS:
-                continue
-            tree = expected_tree(attempt.purpose, attempt.subject)
-            if tree is None or (attempt.tree != tree.oid and attempt.purpose not in (Purpose.SETUP, Purpose.CANARY)):
-                if earlier:
-                    continue
-                raise GateError(Code.EVIDENCE_STALE, f"attempt {attempt.id} ran on another tree than it should have")
-            reading = read_attempt(attempt, attempt_folder(bundle, attempt.id), change.suites[job], tree)
-            yield replace(reading, earlier=earlier)
+
+class _OtherTreeError(GateError):
+    pass

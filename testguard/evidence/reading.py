@@ -1,6 +1,7 @@
 """Parsing the stored files of one attempt."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from testguard.model.cases import Outcome, Report
 from testguard.model.codes import Code
 from testguard.model.evidence import Attempt, Purpose, Stop
 from testguard.model.facts import Reading
-from testguard.model.finding import GateError
+from testguard.model.finding import Finding, GateError
 from testguard.model.measures import Coverage, Measures, Metric
 from testguard.model.plan import Suite
 from testguard.model.source import Tree
@@ -21,6 +22,10 @@ from testguard.runners.base import RawEvidence
 LOG_FILE = "output.log"
 EVENTS_FILE = "events.jsonl"
 SELECTION_FILE = "selection.json"
+
+_NOT_STARTED = re.compile(
+    r"([^\s:]+): ((?:command )?not found|Permission denied|No such file or directory)$", re.MULTILINE
+)
 
 
 def read_attempt(attempt: Attempt, folder: Path, suite: Suite, tree: Tree) -> Reading:
@@ -35,7 +40,8 @@ def read_attempt(attempt: Attempt, folder: Path, suite: Suite, tree: Tree) -> Re
     raw = RawEvidence(attempt, suite, tree, folder / LOG_FILE, events, stored("outbox"), stored("reports"))
     if attempt.purpose is Purpose.SETUP or attempt.exit.stop is Stop.SETUP_FAILED:
         return Reading(attempt, Report(), raw.log_excerpt())
-    reading = Reading(attempt, runner_for(suite.runner).read(raw), raw.log_excerpt(), artifacts=(*stored("artifacts"),))
+    report = _with_unstarted_program(runner_for(suite.runner).read(raw), raw)
+    reading = Reading(attempt, report, raw.log_excerpt(), artifacts=(*stored("artifacts"),))
     if SELECTION_FILE in attempt.files:
         reading = _only_asked(reading, frozenset(json.loads((folder / SELECTION_FILE).read_bytes())))
     try:
@@ -48,6 +54,21 @@ def measures_of(readings: Sequence[Reading]) -> Measures:
     coverages = [reading.coverage for reading in readings if reading.coverage is not None]
     mutations = [reading.mutation for reading in readings if reading.mutation is not None]
     return Measures(merge(coverages) if coverages else None, Metric.sum(mutations) if mutations else None)
+
+
+def _with_unstarted_program(report: Report, raw: RawEvidence) -> Report:
+    """When a wrapper cannot start a program, the runner sees only a build that failed or a report that is missing."""
+    if report.cases or not raw.attempt.exit.code or any(each.code is Code.TOOL_MISSING for each in report.problems):
+        return report
+    log = raw.log_excerpt()
+    found = _NOT_STARTED.search(log)
+    if found is None or not (raw.attempt.exit.code in (126, 127) or "] Error 12" in log):
+        return report
+    advice = "install it where the tests can use it, or add a `setup` step to the plan"
+    problem = Finding.of(
+        Code.TOOL_MISSING, f"the command cannot start `{found[1]}`: {found[2]}", help=advice, detail=log
+    )
+    return replace(report, problems=(problem,))
 
 
 def _only_asked(reading: Reading, asked: frozenset[str]) -> Reading:

@@ -1,13 +1,17 @@
 """Attempts on the base. Its copy is made only when the cache has no answer."""
 
 from contextlib import ExitStack
-from functools import cached_property
 from pathlib import Path
 
 from testguard.evidence.bundle import attempt_folder
 from testguard.evidence.reading import read_attempt
+from testguard.execution.ignored.missed import missed
+from testguard.execution.ignored.supplies import Withheld
 from testguard.execution.session import Session
 from testguard.execution.workspace import Task, Workspace, open_workspace
+from testguard.git.submodules import empty_submodules
+from testguard.model.cases import Outcome
+from testguard.model.evidence import Mismatch
 from testguard.model.facts import Reading
 from testguard.model.frozen import Job
 from testguard.model.plan import Isolation
@@ -20,21 +24,41 @@ class Baseline:
         self._job = job
         self._level = level
         self._stack = stack
+        self._workspace: Workspace | None = None
+        self._outdated = session.providers[job].outdated(session.change.base)
+        for output in session.providers[job].irreplaceable(self._outdated):
+            self._run_with(output)
 
     def attempt(self, task: Task) -> Reading:
+        reading = self._attempt(task)
+        if found := missed([reading], self._outdated):
+            self._run_with(found[0])
+            return self.attempt(task)
+        return reading
+
+    def _run_with(self, output: Withheld) -> None:
+        """Nothing can build it for the base. The candidate's lets the tests be named, but is no excuse for any."""
+        self._session.recorder.note_mismatch(Mismatch(job=self._job, path=output.path))
+        self._outdated.remove(output)
+        self._workspace = None
+
+    def _attempt(self, task: Task) -> Reading:
         session, key = self._session, self._key(task)
         if cached := self._fetch(key, task):
             return cached
+        if self._workspace is None:
+            supplies = session.providers[self._job].supplies(self._outdated)
+            opened = open_workspace(session, self._job, session.change.base, self._level, supplies)
+            self._workspace = self._stack.enter_context(opened)
         reading = self._workspace.attempt(task)
-        if session.cache and reading.sound and not session.cancel.is_set():
+        if session.cache and reading.sound and not session.cancel.is_set() and self._is_repeatable(reading):
             session.cache.store(key, reading.attempt, attempt_folder(session.recorder.bundle, reading.attempt.id))
         return reading
 
-    @cached_property
-    def _workspace(self) -> Workspace:
-        return self._stack.enter_context(
-            open_workspace(self._session, self._job, self._session.change.base, self._level)
-        )
+    def _is_repeatable(self, reading: Reading) -> bool:
+        """With the network, a test may have skipped or failed only because a server was down."""
+        has_excuses = any(case.outcome in (Outcome.SKIPPED, Outcome.FAILED) for case in reading.report.cases)
+        return not (has_excuses and self._session.change.suites[self._job].network)
 
     def _fetch(self, key: str, task: Task) -> Reading | None:
         session = self._session
@@ -55,11 +79,13 @@ class Baseline:
     def _key(self, task: Task) -> str:
         change = self._session.change
         world = [
-            change.base.oid,
+            change.base.commit,
             change.binding.plan,
             str(self._job),
             self._session.environments[self._job],
             self._level,
+            sorted(each.path for each in self._session.providers[self._job].supplies(self._outdated).withheld),
+            empty_submodules(change.repository.root, change.base),
         ]
         only = None if task.only is None else sorted(case.id for case in task.only)
         return digest_of([world, task.purpose, task.subject, only, str(task.shard)])

@@ -15,12 +15,13 @@ Stamp = tuple[int, int, int] | None
 class CopyState:
     """Git is never run in a copy that project code has touched, since that code could have configured it."""
 
-    def __init__(self, copy: Path, tree: GitTree, dependencies: Collection[str]) -> None:
+    def __init__(self, copy: Path, tree: GitTree, dependencies: Collection[str], reencoded: Collection[str]) -> None:
         self._copy = copy
         self._tree = tree
         self._skip = {".git", *dependencies, *tree.submodules}
         self._stamps = {path: self._stamp(path) for path in tree.paths}
         self._untracked = set(self._untracked_files())
+        self._reencoded = {path: (copy / path).read_bytes() for path in reencoded if not (copy / path).is_symlink()}
 
     def clear(self, patterns: Sequence[str]) -> None:
         """Delete old outputs. A committed file stays, and counts as an output only if it is written again."""
@@ -39,7 +40,7 @@ class CopyState:
         return touched, new
 
     def differs(self, path: str) -> bool:
-        file, original = self._copy / path, self._tree.read(path) or b""
+        file, original = self._copy / path, self._reencoded.get(path) or self._tree.read(path) or b""
         if self._stamps[path] is None or file.parent.resolve() != self._copy.resolve() / Path(path).parent:
             return True
         if self._tree.entries[path].mode == LINK_MODE:

@@ -2,12 +2,11 @@
 
 import os
 import select
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from testguard.isolation.redaction import Redactor
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 
@@ -15,7 +14,7 @@ _CHUNK_BYTES = 2**16
 
 
 @contextmanager
-def recording(pipe: Path, target: Path, limit: int, secrets: Sequence[str]) -> Iterator[None]:
+def recording(pipe: Path, target: Path, limit: int) -> Iterator[None]:
     os.mkfifo(pipe)
     pipe.chmod(0o666)
     # Holding both ends lets writers come and go without an end of file.
@@ -23,7 +22,7 @@ def recording(pipe: Path, target: Path, limit: int, secrets: Sequence[str]) -> I
     stop_reader, stop_writer = os.pipe()
     try:
         with ThreadPoolExecutor(1) as pool:
-            size = pool.submit(_store, source, stop_reader, target, limit, Redactor(secrets))
+            size = pool.submit(_store, source, stop_reader, target, limit)
             try:
                 yield
             finally:
@@ -35,7 +34,7 @@ def recording(pipe: Path, target: Path, limit: int, secrets: Sequence[str]) -> I
         raise GateError(Code.LIMIT_EXCEEDED, f"the runner reported more than the `report` limit of {limit:,} bytes")
 
 
-def _store(source: int, stop: int, target: Path, limit: int, redactor: Redactor) -> int:
+def _store(source: int, stop: int, target: Path, limit: int) -> int:
     size = 0
     chunks = _chunks(source, stop)
     try:
@@ -43,9 +42,8 @@ def _store(source: int, stop: int, target: Path, limit: int, redactor: Redactor)
             for chunk in chunks:
                 size += len(chunk)
                 if size <= limit:
-                    file.write(redactor.feed(chunk))
+                    file.write(chunk)
                     file.flush()
-            file.write(redactor.finish())
     finally:
         # Even when the disk is full, the runner must not be left blocked on the pipe.
         for _ in chunks:

@@ -3,25 +3,30 @@
 import uuid
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 
 from pydantic import TypeAdapter, ValidationError
 
+from testguard.changes.shared_files import worth_watching
 from testguard.execution.baseline import Baseline
+from testguard.execution.dependencies import Dependencies
+from testguard.execution.ignored.missed import missed, not_found
+from testguard.execution.questions import Questions
 from testguard.execution.session import Session
 from testguard.execution.workspace import Task, Workspace, open_workspace
 from testguard.git.tree import GitTree
 from testguard.isolation.sandbox import available_levels, obstacle
 from testguard.model.cases import Case, Outcome
 from testguard.model.codes import Code
-from testguard.model.evidence import Purpose, Shard, Stop
+from testguard.model.evidence import Mismatch, Purpose, Shard, Stop
 from testguard.model.facts import MEASURED, Reading
 from testguard.model.finding import GateError
 from testguard.model.frozen import Job
-from testguard.model.patterns import id_matcher
 from testguard.model.plan import Isolation
-from testguard.model.source import Overlay
+from testguard.model.source import Overlay, Role
 from testguard.model.wire import digest_of
+from testguard.plan.replays import Replay, ReplayPlan
 from testguard.runners import runner_for
 
 
@@ -31,26 +36,34 @@ class JobRun:
         self._change = session.change
         self._job = job
         self._suite = session.change.suites[job]
-        self._analysis = session.analyses[job]
+        self._analysis = session.change.analyses[job]
         self._runner = runner_for(self._suite.runner)
         self._shard = session.options.shard if self._runner.shards else None
         self._stack = stack
+        provider = session.providers[job]
+        outdated = provider.outdated(session.change.tested)
+        for output in provider.irreplaceable(outdated):
+            raise output.refusal()
+        self._supplies = provider.supplies(outdated)
         self._workspace = self._best_workspace()
         self._baseline = Baseline(session, job, self._workspace.level, stack.enter_context(ExitStack()))
         self._shared_durations = self._recorded_durations()
 
     def run(self) -> list[Reading]:
         """Return the readings of the candidate's own run."""
+        dependencies = self._checked_dependencies()
         listing, candidate = self._list_and_run()
+        self._blame_the_machine(candidate, dependencies)
         if any(reading.attempt.exit.stop is not Stop.EXITED for reading in candidate):
             return candidate
         self._keep_durations(candidate)
         failed = self._retry([case for case in _cases(candidate) if case.outcome is Outcome.FAILED])
+        for replay in ReplayPlan(self._change, self._job, listing, candidate, self._shard).replays:
+            self._replay(replay, listing, candidate)
+        self._ask_base(listing, candidate)
         built = not any(
             problem.code is Code.BUILD_FAILED for reading in candidate for problem in reading.report.problems
         )
-        replay = self._replay() if any(case.outcome.executed for case in _cases(candidate)) or built else []
-        self._ask_base(listing, candidate, replay)
         if self._shard is None or self._shard.index == 1:
             self._canary(candidate)
             if built and not failed:
@@ -74,19 +87,44 @@ class JobRun:
         ]
         least = max(filter(None, demands), key=lambda level: level.rank, default=Isolation.PROCESS)
         available = available_levels()
+        closed: list[str] = []
         for level in available:
             with ExitStack() as trial:
-                workspace = trial.enter_context(open_workspace(self._session, self._job, self._change.tested, level))
-                if not workspace.can_start():
+                workspace = trial.enter_context(self._opened(self._change.tested, level))
+                if place := workspace.out_of_reach():
+                    closed.append(f"at `{level}` isolation the tests cannot use {place}")
                     continue
                 if level.rank < least.rank:
-                    raise _insufficient(self._job, least, level)
+                    raise _insufficient(self._job, least, level, closed)
+                for reason in closed:
+                    self._say(f"{reason}, so they run at `{level}`")
                 self._stack.enter_context(trial.pop_all())
                 return workspace
         if available[0].rank < least.rank:
-            raise _insufficient(self._job, least, available[0])
+            raise _insufficient(self._job, least, available[0], [])
         # It starts nowhere. The attempt will say which program is missing.
-        return self._stack.enter_context(open_workspace(self._session, self._job, self._change.tested, available[0]))
+        return self._stack.enter_context(self._opened(self._change.tested, available[0]))
+
+    def _checked_dependencies(self) -> Dependencies | None:
+        role_of = self._change.delta.roles[self._job]
+        if self._suite.setup or not any(role_of(path) is Role.HARNESS for path in self._change.diff.paths):
+            return None
+        if (packages := self._workspace.packages()) is None:
+            return None
+        dependencies = Dependencies(packages, self._change.diff, role_of)
+        dependencies.demand_fit()
+        for path, name in dependencies.unlike_base():
+            self._session.recorder.note_mismatch(Mismatch(job=self._job, path=path, package=name))
+        return dependencies
+
+    def _blame_the_machine(self, candidate: list[Reading], dependencies: Dependencies | None) -> None:
+        """Raise where the run failed for a reason that lies outside the commits."""
+        for reading in candidate:
+            self._workspace.demand_reach(reading)
+            if dependencies:
+                dependencies.demand_presence(not_found(reading))
+        if found := missed(candidate, self._supplies.withheld):
+            raise found[0].refusal(found[1])
 
     def _list_and_run(self) -> tuple[Reading, list[Reading]]:
         shard = None if self._runner.lists else self._shard
@@ -105,14 +143,15 @@ class JobRun:
 
     def _candidate_tasks(self) -> list[Task]:
         jobs = self._session.options.jobs if self._runner.shards else 1
-        durations = self._shared_durations
+        watched = worth_watching(self._change.diff, self._change.delta.roles[self._job])
+        task = Task(Purpose.CANDIDATE, shard=self._shard, durations=self._shared_durations, watched=watched)
         if jobs == 1:
-            return [Task(Purpose.CANDIDATE, shard=self._shard, durations=durations)]
+            return [task]
         if self._shard is None and self._session.cache:
-            durations = self._session.cache.durations(self._durations_key) or durations
+            task = replace(task, durations=self._session.cache.durations(self._durations_key) or task.durations)
         outer = self._shard or Shard(index=1, count=1)
         shards = [Shard(index=(outer.index - 1) * jobs + part + 1, count=outer.count * jobs) for part in range(jobs)]
-        return [Task(Purpose.CANDIDATE, shard=shard, durations=durations) for shard in shards]
+        return [replace(task, shard=shard) for shard in shards]
 
     def _retry(self, failed: list[Case]) -> list[Case]:
         """Return the tests that never passed."""
@@ -125,35 +164,21 @@ class JobRun:
             failed = [case for case in failed if case.id not in passed]
         return failed
 
-    def _replay(self) -> list[Reading]:
-        overlay = self._analysis.replay
-        if not overlay.needed:
-            return []
-        self._say("replaying the base's tests on this code")
-        task = Task(Purpose.REPLAY, files=_targets(overlay), shard=self._shard, durations=self._shared_durations)
-        return [self._once(self._change.replay_tree(self._job), task)]
+    def _replay(self, replay: Replay, listing: Reading, candidate: list[Reading]) -> None:
+        whose = "the base's tests" if replay.purpose is Purpose.REPLAY else f"the tests of {replay.subject[:12]}"
+        self._say(f"replaying {whose} on this code")
+        task = Task(replay.purpose, replay.subject, shard=self._shard, durations=self._shared_durations)
+        files = None if replay.files is None else sorted(replay.files)
+        reading = self._once(replay.tree, replace(task, files=files, is_split=replay.is_split))
+        if files is not None and replay.may_lack_neighbours(reading, listing, candidate):
+            self._say(f"replaying all of {whose}, since one may need those in other files")
+            self._once(replay.tree, replace(task, is_split=False))
 
-    def _ask_base(self, listing: Reading, candidate: list[Reading], replay: list[Reading]) -> None:
-        """Run on the base only the tests whose outcome there matters: those that did not simply pass here."""
-        outcomes = {case.id: case.outcome for case in _cases(candidate) if case.outcome is not Outcome.LISTED}
-        known_paths = {case.path for case in _cases(candidate)} | self._change.diff.paths
-        known_paths |= {path for reading in candidate for path in reading.report.skipped_files}
-        listed_here = {case.id for case in _cases(candidate)}
-        broken_in_replay = {case.id for case in _cases(replay) if case.outcome is Outcome.FAILED}
-        excluded = id_matcher(self._suite.exclude)
-
-        def in_question(case: Case) -> bool:
-            outcome = outcomes.get(case.id)
-            if outcome is Outcome.FAILED or case.id in broken_in_replay:
-                return True
-            if outcome is None and self._shard and (case.id in listed_here or case.path not in known_paths):
-                return False  # Another shard has it.
-            return outcome not in (Outcome.PASSED, Outcome.FLAKY) and not excluded(case.id)
-
-        cases = [case for case in listing.report.cases if case.outcome is Outcome.LISTED and in_question(case)]
-        if cases:
-            self._say(f"running {len(cases)} of the tests on the base")
-            self._baseline.attempt(Task(Purpose.BASELINE, only=cases))
+    def _ask_base(self, listing: Reading, candidate: list[Reading]) -> None:
+        questions = Questions(self._suite, self._analysis, self._change.diff.paths, listing, candidate)
+        if task := questions.task(self._shard):
+            self._say("running the base's tests, to compare those that did not pass here")
+            self._baseline.attempt(replace(task, durations=self._shared_durations))
 
     def _canary(self, candidate: list[Reading]) -> None:
         if not self._analysis.harness:
@@ -169,11 +194,14 @@ class JobRun:
         overlay = self._analysis.tests.proof
         if overlay.needed:
             self._say("running the new tests on the base's code")
-            self._once(self._change.proof_tree(self._job), Task(Purpose.PROOF, files=_targets(overlay)))
+            self._once(self._change.delta.proof_tree(self._job), Task(Purpose.PROOF, files=_targets(overlay)))
 
     def _once(self, tree: GitTree, task: Task) -> Reading:
-        with open_workspace(self._session, self._job, tree, self._workspace.level) as workspace:
+        with self._opened(tree, self._workspace.level) as workspace:
             return workspace.attempt(task)
+
+    def _opened(self, tree: GitTree, level: Isolation) -> AbstractContextManager[Workspace]:
+        return open_workspace(self._session, self._job, tree, level, self._supplies)
 
     def _recorded_durations(self) -> Mapping[str, float]:
         """Shards on different machines must agree on a partition, so they use only the base's file."""
@@ -204,6 +232,6 @@ def _targets(overlay: Overlay) -> list[str] | None:
     return None if overlay.targets is None else sorted(overlay.targets)
 
 
-def _insufficient(job: Job, least: Isolation, best: Isolation) -> GateError:
+def _insufficient(job: Job, least: Isolation, best: Isolation, closed: Sequence[str]) -> GateError:
     message = f"{job} needs `{least}` isolation, and the best that works here is `{best}`"
-    return GateError(Code.ISOLATION_INSUFFICIENT, message, detail=obstacle(least))
+    return GateError(Code.ISOLATION_INSUFFICIENT, message, detail=obstacle(least) or "\n".join(closed))

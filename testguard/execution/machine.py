@@ -2,26 +2,38 @@
 
 import os
 import platform
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from testguard.execution.ignored import split_ignored
+from testguard.execution.ignored.survey import contents_digest
+from testguard.git.repository import Repository
+from testguard.isolation.environment import passed, tool_settings
 from testguard.model.plan import Suite
 from testguard.model.version import VERSION
 from testguard.model.wire import digest_of
 from testguard.runners import runner_for
+
+_MOST_NAMED_FILES = 20_000
 
 
 def machine_name() -> str:
     return os.environ.get("RUNNER_NAME") or os.environ.get("CI_RUNNER_DESCRIPTION") or platform.node()
 
 
-def environment_digest(suite: Suite, checkout: Path, ignored: Sequence[str]) -> str:
-    private, borrowed = split_ignored(ignored, suite, checkout, ())
-    paths = [*runner_for(suite.runner).installed(suite, checkout), *(checkout / path for path in (*private, *borrowed))]
-    variables = {name: os.environ.get(name) for name in ("PATH", *suite.pass_env)}
+def environment_digest(suite: Suite, repository: Repository, ignored: Mapping[str, str]) -> str:
+    """`ignored` has a digest of each ignored file and folder that a copy may get."""
+    checkout = repository.root
     machine = [VERSION, platform.system(), platform.release(), platform.machine(), str(checkout)]
-    return digest_of([machine, variables, {str(path): _stamp(path) for path in paths}])
+    tools = {str(path): _stamp(path) for path in runner_for(suite.runner).installed(suite, checkout)}
+    variables = tool_settings(network=True) | passed(("PATH", *suite.pass_env))
+    # A variable that names a file or a folder opens it to the tests.
+    values = (*suite.env.values(), *passed(suite.pass_env).values())
+    named = [Path(part) for value in values for part in value.split(os.pathsep) if part.startswith("/")]
+    named += [Path.home() / name for name in suite.pass_home]
+    files = {str(path): contents_digest(path, _MOST_NAMED_FILES) for path in named}
+    tags = repository.git.line("for-each-ref", "refs/tags")
+    large_files = contents_digest(repository.git_dir / "lfs/objects")
+    return digest_of([machine, tools, variables, files, tags, large_files, ignored])
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

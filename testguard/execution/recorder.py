@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from testguard.evidence.bundle import PROCESSES_FILE, attempt_folder, write_atomically, write_document
-from testguard.model.evidence import MANIFEST_FILE, Attempt, Manifest, Purpose, Run
+from testguard.model.evidence import MANIFEST_FILE, Attempt, Manifest, Mismatch, Purpose, Run
 from testguard.model.finding import Finding
 from testguard.model.frozen import Binding
 
@@ -35,6 +35,10 @@ class Recorder:
     def add(self, attempt: Attempt) -> None:
         with self._lock:
             self._update(attempts=tuple(sorted((*self._run.attempts, attempt), key=lambda known: known.id)))
+
+    def note_mismatch(self, mismatch: Mismatch) -> None:
+        with self._lock:
+            self._update(unlike_base=tuple(dict.fromkeys((*self._run.unlike_base, mismatch))))
 
     def finish(self, errors: tuple[Finding, ...] = ()) -> None:
         with self._lock:

@@ -8,18 +8,21 @@ from pathlib import Path
 
 from testguard.evidence.reading import measures_of
 from testguard.execution.cache import BaselineCache, cache_folder
+from testguard.execution.ignored.supplies import Provider
 from testguard.execution.job import JobRun
 from testguard.execution.machine import environment_digest, machine_name
 from testguard.execution.options import RunOptions
 from testguard.execution.recorder import Recorder
 from testguard.execution.session import Session
-from testguard.git.copies import empty_submodules
+from testguard.git.submodules import empty_submodules
 from testguard.git.worktree import ignored_paths
+from testguard.isolation.environment import withheld_settings
 from testguard.model.codes import Code
 from testguard.model.evidence import Run, Stop
 from testguard.model.facts import Reading
 from testguard.model.finding import Finding, GateError
 from testguard.model.frozen import Job
+from testguard.model.source import Role
 from testguard.model.version import VERSION
 from testguard.model.wire import digest_of
 from testguard.plan.change import Change
@@ -52,7 +55,11 @@ def select_jobs(change: Change, options: RunOptions) -> list[Job]:
 
 def execute(change: Change, jobs: list[Job], bundle: Path, options: RunOptions) -> tuple[Finding, ...]:
     """Run the jobs, and return why the run could not go on, if so. Ctrl-C ends the tests and keeps the evidence."""
+    _refuse_edits_that_are_only_staged(change)
     session = _session(change, jobs, bundle, options)
+    for name in withheld_settings():
+        if any(change.suites[job].setup and name not in change.suites[job].pass_env for job in jobs):
+            session.say(f"{name} holds a credential, so `setup` does not get it; `pass-env` can pass it")
     for path in empty_submodules(change.repository.root, change.tested):
         session.say(f"the submodule {path} is empty; if the tests need it, run `git submodule update --init`")
     errors: list[Finding] = []
@@ -73,10 +80,26 @@ def execute(change: Change, jobs: list[Job], bundle: Path, options: RunOptions) 
     return tuple(errors)
 
 
+def _refuse_edits_that_are_only_staged(change: Change) -> None:
+    """The tests run on the working files, so a pass would say nothing of the commit that is about to be made."""
+    paths = sorted(change.staged.only_staged) if change.staged else []
+    if path := next((path for path in paths if change.role_of(path) is not Role.OTHER), None):
+        message = f"an edit to {path} is staged, and the working file does not have it"
+        advice = "`git restore FILE` puts the edit into the working file, and `git restore --staged FILE` drops it"
+        raise GateError(Code.USAGE_ERROR, message, path=path, help=advice)
+
+
 def _session(change: Change, jobs: list[Job], bundle: Path, options: RunOptions) -> Session:
     repository = change.repository
     ignored = ignored_paths(repository.git)
-    environments = {job: environment_digest(change.suites[job], repository.root, ignored) for job in jobs}
+    cache = cache_folder(repository.git_dir)
+    hidden = tuple(path.absolute() for path in (bundle, cache, *options.hidden))
+    providers = {job: Provider(change, job, ignored, hidden) for job in jobs}
+    environments = {job: environment_digest(change.suites[job], repository, providers[job].digests()) for job in jobs}
+    for job in jobs:
+        # Analyse now, on the one thread that Ctrl-C can interrupt.
+        change.delta.analysis(job)
+        change.branch_tests(job)
     run = Run(
         id=uuid.uuid4().hex[:8],
         version=VERSION,
@@ -87,11 +110,9 @@ def _session(change: Change, jobs: list[Job], bundle: Path, options: RunOptions)
         shard=options.shard,
         trigger=options.trigger,
     )
-    cache = cache_folder(repository.git_dir)
-    hidden = tuple(path.absolute() for path in (bundle, cache, *options.hidden))
     recorder = Recorder(bundle, change.binding, run)
     baselines = BaselineCache(cache) if options.cache else None
-    return Session(change, options, recorder, baselines, ignored, hidden, environments, change.analyses)
+    return Session(change, options, recorder, baselines, providers, hidden, environments)
 
 
 def _run_jobs(session: Session, jobs: list[Job]) -> None:

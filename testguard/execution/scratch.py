@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from testguard.git.temporary import temporary_root
+
 # Tests and package managers leave read-only folders behind.
 _DELETE = 'rm -rf -- "$1" || { chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }'
 _PATIENCE_SECONDS = 0.25
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder(checkout: Path) -> Iterator[Path]:
     """Deleting a `node_modules` can take longer than the tests did, so a slow deletion finishes in the background."""
-    folder = Path(tempfile.mkdtemp(prefix="testguard-")).resolve()
+    folder = Path(tempfile.mkdtemp(prefix="testguard-", dir=temporary_root(checkout))).resolve()
     try:
         folder.chmod(0o711)
         yield folder

@@ -1,14 +1,14 @@
 """What all the work of one run shares."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from testguard.execution.cache import BaselineCache
+from testguard.execution.ignored.supplies import Provider
 from testguard.execution.options import RunOptions
 from testguard.execution.recorder import Recorder
-from testguard.model.facts import Analysis
 from testguard.model.frozen import Job
 from testguard.plan.change import Change
 
@@ -19,12 +19,10 @@ class Session:
     options: RunOptions
     recorder: Recorder
     cache: BaselineCache | None
-    ignored: Sequence[str]
+    providers: Mapping[Job, Provider]
     hidden: tuple[Path, ...]
     environments: Mapping[Job, str]
     """The digest of each job's tools and dependencies."""
-    analyses: Mapping[Job, Analysis]
-    """Made before the run starts, on the one thread that Ctrl-C can interrupt."""
     cancel: threading.Event = field(default_factory=threading.Event)
 
     def say(self, text: str) -> None:

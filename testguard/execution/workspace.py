@@ -10,13 +10,15 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
 
-from testguard.evidence.bundle import folder_digests
+from testguard.evidence.bundle import attempt_folder, folder_digests
 from testguard.evidence.reading import EVENTS_FILE, LOG_FILE, SELECTION_FILE, read_attempt
 from testguard.execution.copy_state import CopyState
 from testguard.execution.events import recording
-from testguard.execution.ignored import split_ignored
+from testguard.execution.ignored.supplies import Supplies
+from testguard.execution.reach import demand_reach, out_of_reach
 from testguard.execution.scratch import scratch_folder
 from testguard.execution.session import Session
+from testguard.execution.storing import store_redacted
 from testguard.git.copies import make_copy
 from testguard.git.tree import GitTree
 from testguard.isolation.collect import collect, regular_files
@@ -32,6 +34,7 @@ from testguard.model.patterns import path_matcher
 from testguard.model.plan import Isolation
 from testguard.runners import runner_for
 from testguard.runners.base import Invocation, Place, Request
+from testguard.runners.packages import Packages
 
 _MOST_NEW_FILES = 200
 _CACHE = re.compile(r"(?:__pycache__|\.pytest_cache)/")
@@ -47,6 +50,9 @@ class Task:
     files: Sequence[str] | None = None
     shard: Shard | None = None
     durations: Mapping[str, float] = field(default_factory=dict)
+    is_split: bool = True
+    """If not, the runner is not told of `shard`, and runs all that is selected."""
+    watched: Sequence[str] = ()
 
 
 class Workspace:
@@ -60,21 +66,32 @@ class Workspace:
         self._sandbox = sandbox
         self._place = Place(self._suite, tree, layout.checkout, layout.copy, sandbox.root, sandbox.home)
         self._tooling = self._runner.tooling(self._place)
-        self._state = CopyState(layout.copy, tree, layout.borrowed)
-        self._secrets = secrets_of(self._suite.pass_env)
-
-    def can_start(self) -> bool:
-        first = (
-            self._setup_commands[0] if self._suite.setup else self._invocation(Task(Purpose.CANDIDATE), "trial")[0].argv
+        self._state = CopyState(
+            layout.copy, tree, layout.borrowed, session.change.repository.encodings(tree, tree.paths)
         )
-        return self._sandbox.can_start(first[0], self._tooling.path, self._suite.directory)
+        self._secrets = secrets_of(self._suite.pass_env)
+        self._unredacted = layout.scratch.with_name("unredacted")
+        self._unredacted.mkdir(mode=0o700)
+
+    def out_of_reach(self) -> str | None:
+        """Name what the suite needs and cannot use at this level."""
+        suite = self._suite
+        first = self._setup_commands[0] if suite.setup else self._invocation(Task(Purpose.CANDIDATE), "trial")[0].argv
+        return out_of_reach(self._sandbox, suite, self._session.change.base, self._tooling, first[:1])
+
+    def demand_reach(self, reading: Reading) -> None:
+        demand_reach(self._sandbox, self._tooling, reading)
+
+    def packages(self) -> Packages | None:
+        probe = partial(self._sandbox.output_of, path=self._tooling.path, directory=self._suite.directory)
+        return self._runner.packages(self._place, probe)
 
     def attempt(self, task: Task) -> Reading:
         """Run the suite's command, after `setup` if that has not run here yet."""
         failed_setup = self._failed_setup
-        attempt_id, folder = self._session.recorder.new_attempt(task.purpose)
+        attempt_id, folder = self._new_attempt(task.purpose)
         if failed_setup:
-            shutil.copyfile(failed_setup[1] / LOG_FILE, folder / LOG_FILE)
+            shutil.copyfile(self._stored(failed_setup[1]) / LOG_FILE, folder / LOG_FILE)
             return self._record(attempt_id, folder, task, (), datetime.now(UTC), failed_setup[0])
         invocation, request = self._invocation(task, attempt_id)
         outputs = self._outputs(task, invocation)
@@ -82,38 +99,49 @@ class Workspace:
         if task.only is not None:
             (folder / SELECTION_FILE).write_text(json.dumps([case.id for case in task.only]))
         started, limit = datetime.now(UTC), self._suite.limits.report
-        with recording(request.events, folder / EVENTS_FILE, limit, self._secrets):
+        with recording(request.events, folder / EVENTS_FILE, limit):
             ended = self._run(attempt_id, folder, invocation.argv, invocation.env, setup=False)
         touched, new = self._state.written()
         try:
-            collect(request.outbox, regular_files(request.outbox), folder / "outbox", limit, self._secrets)
+            collect(request.outbox, regular_files(request.outbox), folder / "outbox", limit)
             for kind, patterns in outputs.items():
                 fresh = filter(path_matcher(patterns), (*touched, *new))
-                collect(self._place.copy, fresh, folder / kind, limit, self._secrets)
+                collect(self._place.copy, fresh, folder / kind, limit)
         except GateError as error:
             ended = ended.model_copy(update={"stop": Stop.LIMIT, "reason": str(error)})
         declared = (*invocation.reports, *self._suite.coverage, *self._suite.mutation, *self._suite.artifacts)
         sources = [path for path in touched if not path_matcher(declared)(path)]
         return self._record(attempt_id, folder, task, invocation.argv, started, ended, sources, new)
 
+    def _new_attempt(self, purpose: Purpose) -> tuple[str, Path]:
+        """Return its id and the folder for its files. Where they may hold a secret, that is not in the bundle."""
+        attempt_id, folder = self._session.recorder.new_attempt(purpose)
+        if self._secrets:
+            folder = self._unredacted / attempt_id
+            folder.mkdir()
+        return attempt_id, folder
+
+    def _stored(self, attempt_id: str) -> Path:
+        return attempt_folder(self._session.recorder.bundle, attempt_id)
+
     @property
     def _setup_commands(self) -> tuple[tuple[str, ...], ...]:
         return (*self._tooling.before_setup, *self._suite.setup)
 
     @cached_property
-    def _failed_setup(self) -> tuple[Exit, Path] | None:
-        """Run `setup` once. If it fails, return how each attempt here ends, and the folder with the log."""
+    def _failed_setup(self) -> tuple[Exit, str] | None:
+        """Run `setup` once. If it fails, return how each attempt here ends, and the id of the one with the log."""
         for argv in self._setup_commands:
             if argv in self._suite.setup:
                 self._session.say(f"{self._job}: setup: {' '.join(argv)}")
-            attempt_id, folder = self._session.recorder.new_attempt(Purpose.SETUP)
+            attempt_id, folder = self._new_attempt(Purpose.SETUP)
             started = datetime.now(UTC)
             ended = self._run(attempt_id, folder, argv, {}, setup=True)
             self._record(attempt_id, folder, Task(Purpose.SETUP), argv, started, ended, *self._state.written())
             if ended.stop is not Stop.EXITED:
-                return ended.model_copy(update={"reason": f"in setup: {ended.reason}"}), folder
+                return ended.model_copy(update={"reason": f"in setup: {ended.reason}"}), attempt_id
             if ended.code:
-                return Exit(stop=Stop.SETUP_FAILED, reason=f"`{' '.join(argv)}` exited with {ended.code}"), folder
+                return Exit(stop=Stop.SETUP_FAILED, reason=f"`{' '.join(argv)}` exited with {ended.code}"), attempt_id
         if self._suite.setup:
             self._session.say(f"{self._job}: setup is done; the tests start")
         return None
@@ -121,7 +149,10 @@ class Workspace:
     def _invocation(self, task: Task, name: str) -> tuple[Invocation, Request]:
         inbox, outbox = self._sandbox.new_folder(f"{name}-in"), self._sandbox.new_folder(f"{name}-out")
         listing = task.purpose is Purpose.LISTING and self._runner.lists
-        request = Request(inbox, outbox, inbox / "events", listing, task.only, task.files, task.shard, task.durations)
+        shard = task.shard if task.is_split else None
+        request = Request(
+            inbox, outbox, inbox / "events", listing, task.only, task.files, shard, task.durations, task.watched
+        )
         return self._runner.invocation(self._place, request), request
 
     def _outputs(self, task: Task, invocation: Invocation) -> dict[str, tuple[str, ...]]:
@@ -179,34 +210,35 @@ class Workspace:
             isolation=self.level,
             started=started,
             exit=ended,
-            changed_files=tuple(map(_storable, filter(self._state.differs, touched))),
-            new_files=tuple([_storable(path) for path in new if not _CACHE.search(path)][:_MOST_NEW_FILES]),
+            changed_files=tuple(filter(self._state.differs, touched)),
+            new_files=tuple([path for path in new if not _CACHE.search(path)][:_MOST_NEW_FILES]),
             files=folder_digests(folder),
         )
+        stored = self._stored(attempt_id)
+        if self._secrets:
+            attempt = store_redacted(attempt, folder, stored, self._suite, self._tree, self._secrets)
         self._session.recorder.add(attempt)
-        return read_attempt(attempt, folder, self._suite, self._tree)
-
-
-def _storable(path: str) -> str:
-    return path.encode(errors="backslashreplace").decode()
+        return read_attempt(attempt, stored, self._suite, self._tree)
 
 
 @contextmanager
-def open_workspace(session: Session, job: Job, tree: GitTree, level: Isolation) -> Iterator[Workspace]:
+def open_workspace(
+    session: Session, job: Job, tree: GitTree, level: Isolation, supplies: Supplies
+) -> Iterator[Workspace]:
     repository, suite = session.change.repository, session.change.suites[job]
-    with scratch_folder() as folder:
+    with scratch_folder(repository.root) as folder:
         # Some projects depend on the name of their folder.
         copy, scratch = folder / "copy" / (repository.root.name or "root"), folder / "sandbox"
         copy.parent.mkdir()
         scratch.mkdir()
         make_copy(repository, tree, copy)
-        private, borrowed = split_ignored(session.ignored, suite, repository.root, session.hidden)
         layout = Layout(
             checkout=repository.root,
             copy=copy,
             scratch=scratch,
-            private=private,
-            borrowed=borrowed,
+            private=supplies.private,
+            borrowed=supplies.borrowed,
+            withheld=frozenset(each.path for each in supplies.withheld),
             objects=repository.object_folders,
             hidden=session.hidden,
             home_files=suite.pass_home,

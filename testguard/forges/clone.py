@@ -45,7 +45,7 @@ class Clone:
     def fetch(self, *commits: str) -> None:
         """Get these commits with their whole history. The job's own checkout gains objects, and no ref."""
         shallow = self._git.line("rev-parse", "--is-shallow-repository") == "true"
-        if shallow or not all(map(self._has, commits)):
+        if shallow or not all(map(self._git.has, commits)):
             options = ["--unshallow"] * shallow + ["--tags" if self._own else "--no-tags", "--no-write-fetch-head"]
             self._git.output("fetch", "--quiet", "--no-recurse-submodules", *options, "--", self._url, *commits)
 
@@ -78,6 +78,3 @@ class Clone:
             if edits:
                 touching[commit] = None
         return list(touching)
-
-    def _has(self, commit: str) -> bool:
-        return self._git.attempt("cat-file", "-e", f"{commit}^{{commit}}").returncode == 0

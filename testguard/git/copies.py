@@ -8,6 +8,7 @@ from pathlib import Path
 
 from testguard.git.process import Git
 from testguard.git.repository import Repository
+from testguard.git.submodules import submodule_git
 from testguard.git.tree import GitTree, Objects
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
@@ -23,35 +24,50 @@ def make_copy(repository: Repository, tree: GitTree, copy: Path) -> None:
     git.output("init", "--template=", f"--object-format={'sha256' if len(tree.commit) == _SHA256_LENGTH else 'sha1'}")
     own = copy / ".git"
     (own / "objects/info/alternates").write_bytes(b"\n".join(map(bytes, repository.object_folders)) + b"\n")
-    # What runs must be what was analysed, whatever the candidate's .gitattributes say.
+    # What runs must be what was analysed, and these two would put other text into a file.
     (own / "info").mkdir()
-    (own / "info/attributes").write_text("* -filter -ident -working-tree-encoding\n")
+    (own / "info/attributes").write_text("* -filter -ident\n")
     refs = ("--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
     (own / "packed-refs").write_bytes(repository.git.output("for-each-ref", *refs))
     (own / "HEAD").write_text(f"{tree.commit}\n")
     if (repository.git_dir / "shallow").exists():
         shutil.copyfile(repository.git_dir / "shallow", own / "shallow")
+    _fetch_absent_files(repository.git, tree)
     git.output("read-tree", "--reset", "-u", tree.commit)
-    _fill_submodules(repository.root, tree, copy, own / "submodule-index")
+    _fill_submodules(repository.git, tree, copy, own / "submodule-index")
     _fill_large_files(repository.git_dir / "lfs/objects", tree, copy)
 
 
-def empty_submodules(checkout: Path, tree: GitTree) -> list[str]:
-    return [path for path in tree.submodules if not (checkout / path / ".git").exists()]
+def _fetch_absent_files(git: Git, tree: GitTree) -> None:
+    """A partial clone gets a file from its remote when it first needs it. The copy has no remote."""
+    promisors = git.attempt("config", "--name-only", "--get-regexp", r"^remote\..*\.promisor$").stdout.split()
+    if not promisors or not tree.paths:
+        return
+    listed = git.output("rev-list", "--objects", "--no-walk", "--missing=print", tree.commit).splitlines()
+    absent = b"".join(line[1:] + b"\n" for line in listed if line.startswith(b"?"))
+    remote = os.fsdecode(promisors[0]).removeprefix("remote.").removesuffix(".promisor")
+    options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin")
+    fetch = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *options, "--", remote)
+    if absent and (done := git.attempt(*fetch, stdin=absent)).returncode:
+        raise GateError(
+            Code.ENVIRONMENT_FAULT,
+            f"this partial clone lacks files of {tree.commit[:12]}, and cannot get them from {remote}",
+            help="make that remote reachable, or clone without --filter",
+            detail=os.fsdecode(done.stderr).strip(),
+        )
 
 
-def _fill_submodules(checkout: Path, tree: GitTree, copy: Path, index: Path) -> None:
-    empty = empty_submodules(checkout, tree)
+def _fill_submodules(parent: Git, tree: GitTree, copy: Path, index: Path) -> None:
     for path, commit in tree.submodules.items():
-        if path in empty:
+        if (inner := submodule_git(parent, path)) is None:
             continue
-        git = Git(checkout / path).using(GIT_INDEX_FILE=index)
+        git = inner.using(GIT_INDEX_FILE=index)
         if git.attempt("read-tree", commit).returncode:
             advice = f"run `git -C {path} fetch origin {commit}`"
             raise GateError(Code.ENVIRONMENT_FAULT, f"the submodule lacks commit {commit}", path=path, help=advice)
         git.output("checkout-index", "--all", f"--prefix={copy / path}/")
         with closing(Objects(git)) as objects:
-            _fill_submodules(checkout / path, GitTree(objects, commit), copy / path, index)
+            _fill_submodules(git, GitTree(objects, commit), copy / path, index)
 
 
 def _fill_large_files(store: Path, tree: GitTree, copy: Path) -> None:

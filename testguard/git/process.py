@@ -8,6 +8,7 @@ from pathlib import Path
 
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
+from testguard.model.source import MAX_SOURCE_BYTES
 
 _SETTINGS = (
     "core.hooksPath=/dev/null",
@@ -15,6 +16,13 @@ _SETTINGS = (
     "core.splitIndex=false",
     "core.untrackedCache=false",
     "core.safecrlf=false",
+    # Settings by which git would miss an edit.
+    "core.ignoreStat=false",
+    "core.trustctime=true",
+    "core.checkStat=default",
+    # A larger file is streamed, not held in memory.
+    f"core.bigFileThreshold={MAX_SOURCE_BYTES}",
+    "maintenance.auto=false",
     "commit.gpgsign=false",
     "gc.auto=0",
 )
@@ -73,6 +81,9 @@ class Git:
     def line(self, *arguments: str, stdin: bytes = b"") -> str:
         return os.fsdecode(self.output(*arguments, stdin=stdin)).removesuffix("\n")
 
-    def fields(self, *arguments: str) -> list[str]:
+    def has(self, commit: str) -> bool:
+        return self.attempt("cat-file", "-e", f"{commit}^{{commit}}").returncode == 0
+
+    def fields(self, *arguments: str, stdin: bytes = b"") -> list[str]:
         """Return the output of a command that was given `-z`."""
-        return os.fsdecode(self.output(*arguments)).split("\0")[:-1]
+        return os.fsdecode(self.output(*arguments, stdin=stdin)).split("\0")[:-1]

@@ -4,57 +4,85 @@ import os
 import re
 import tempfile
 import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
-from functools import cache
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache, cached_property
 from pathlib import Path
 
 from testguard.git.process import Git
+from testguard.git.refs import commit_named, default_branch
+from testguard.git.submodules import submodule_git
+from testguard.git.temporary import temporary_root
 from testguard.git.tree import SUBMODULE_MODE, GitTree, Objects
-from testguard.git.worktree import snapshot
+from testguard.git.worktree import Snapshot, snapshot
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.source import Diff, FileChange
 
-_DEFAULT_BASES = ("refs/remotes/origin/HEAD", "main", "master", "origin/main", "origin/master")
 _UNSHALLOW = "run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'` (on GitHub: `fetch-depth: 0`)"
 _HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 class Repository:
-    def __init__(self, objects: Objects, git_dir: Path, scratch: Path) -> None:
+    def __init__(self, objects: Objects, git_dir: Path, scratch: Path, stack: ExitStack) -> None:
         self.git = objects.git
         self.root = objects.git.folder
         self.git_dir = git_dir
         self.object_folders = (scratch / "objects", git_dir / "objects")
         self._objects = objects
         self._scratch = scratch
+        self._stack = stack
 
     def tree(self, commit: str) -> GitTree:
         return GitTree(self._objects, commit)
 
+    def submodule(self, tree: GitTree, path: str) -> GitTree | None:
+        """Return the commit that `tree` has for a submodule, if the checkout holds it."""
+        git, commit = submodule_git(self.git, path), tree.submodules.get(path)
+        if git is None or commit is None or not git.has(commit):
+            return None
+        return GitTree(self._stack.enter_context(closing(Objects(git))), commit)
+
     def default_base(self) -> str:
-        for name in _DEFAULT_BASES:
-            if self._commit(name):
-                return self.git.line("rev-parse", "--abbrev-ref", name)
+        if name := default_branch(self.git):
+            return name
         raise GateError(Code.USAGE_ERROR, "found no default branch, `main` or `master`", help="name it with --base")
 
     def resolve(self, ref: str) -> str:
-        commit = self._commit(ref)
+        commit = commit_named(self.git, ref)
         if commit:
             return commit
         advice = "check the name with `git branch --all`, or fetch it"
-        if self._commit(f"origin/{ref}"):
+        if commit_named(self.git, f"origin/{ref}"):
             advice = f"there is no such local branch; use origin/{ref}"
         elif self._is_shallow():
             advice = f"this is a shallow clone; {_UNSHALLOW}"
         raise GateError(Code.USAGE_ERROR, f"{ref!r} is not a commit in {self.root}", help=advice)
 
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return snapshot(self.git, self._scratch)
+
     def working_tree(self) -> GitTree:
         """Return `HEAD`, or a commit on top of it that holds the uncommitted and untracked files."""
+        return self.on_head(self.snapshot.tree)
+
+    def on_head(self, tree: str) -> GitTree:
         head = self.tree(self.resolve("HEAD"))
-        tree = snapshot(self.git, self._new_index())
         return head if tree == head.oid else self._commit_tree(tree, head.commit)
+
+    def differing(self, old: str, new: str) -> set[str]:
+        return set(self.git.fields("diff-tree", "-r", "-z", "--name-only", old, new))
+
+    def encodings(self, tree: GitTree, paths: Collection[str]) -> dict[str, str]:
+        """Return the `working-tree-encoding` that the attributes in `tree` give to any of these paths."""
+        files = (path for path in tree.paths if path.endswith(".gitattributes"))
+        if not any(b"working-tree-encoding" in (tree.read(path) or b"") for path in files):
+            return {}
+        command = ("check-attr", "--cached", "-z", "--stdin", "working-tree-encoding")
+        fields = self._with_index(tree).fields(*command, stdin=os.fsencode("\0".join(paths)))
+        values = zip(fields[::3], fields[2::3], strict=True)
+        return {path: value for path, value in values if value not in ("unspecified", "unset")}
 
     def merged(self, base: GitTree, candidate: GitTree) -> GitTree:
         common = self.git.attempt("merge-base", base.commit, candidate.commit).stdout.decode().strip()
@@ -100,9 +128,6 @@ class Repository:
 
         return Diff(base, head, tuple(changes), added_lines)
 
-    def patch(self, old: str, new: str) -> bytes:
-        return self.git.output("diff-tree", "-r", "-p", "--binary", "--no-ext-diff", "--no-textconv", old, new)
-
     def overlaid(self, tree: GitTree, files: Mapping[str, bytes | None], modes_from: GitTree) -> GitTree:
         """Return `tree` with these files written or, for None, deleted. A submodule is as in `modes_from`."""
         records, submodules = [], modes_from.submodules
@@ -128,10 +153,6 @@ class Repository:
             return None
         return self._commit_tree(git.line("write-tree"), tree.commit)
 
-    def _commit(self, ref: str) -> str:
-        found = self.git.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-        return found.stdout.decode().strip() if found.returncode == 0 else ""
-
     def _commit_tree(self, tree: str, *parents: str) -> GitTree:
         options = [part for parent in parents for part in ("-p", parent)]
         return self.tree(self.git.line("commit-tree", *options, "-m", "Tested tree", tree))
@@ -139,11 +160,8 @@ class Repository:
     def _is_shallow(self) -> bool:
         return (self.git_dir / "shallow").exists()
 
-    def _new_index(self) -> Path:
-        return self._scratch / f"index-{uuid.uuid4().hex}"
-
     def _with_index(self, tree: GitTree) -> Git:
-        git = self.git.using(GIT_INDEX_FILE=self._new_index())
+        git = self.git.using(GIT_INDEX_FILE=self._scratch / f"index-{uuid.uuid4().hex}")
         git.output("read-tree", tree.commit)
         return git
 
@@ -159,12 +177,13 @@ def open_repository(path: str | os.PathLike[str]) -> Iterator[Repository]:
             detail=os.fsdecode(found.stderr).strip(),
         )
     root, git_dir = map(Path, os.fsdecode(found.stdout).splitlines())
-    with tempfile.TemporaryDirectory(prefix="testguard-objects-") as name:
+    with tempfile.TemporaryDirectory(prefix="testguard-objects-", dir=temporary_root(root)) as name:
         scratch = Path(name)
         (scratch / "objects/info").mkdir(parents=True)
         (scratch / "objects/info/alternates").write_bytes(bytes(git_dir / "objects") + b"\n")
         # Tests that run as another user read the objects through their copy's history.
         scratch.chmod(0o711)
         (scratch / "objects").chmod(0o755)
-        with closing(Objects(Git(root).using(GIT_OBJECT_DIRECTORY=scratch / "objects"))) as objects:
-            yield Repository(objects, git_dir, scratch)
+        with ExitStack() as stack:
+            objects = stack.enter_context(closing(Objects(Git(root).using(GIT_OBJECT_DIRECTORY=scratch / "objects"))))
+            yield Repository(objects, git_dir, scratch, stack)

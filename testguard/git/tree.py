@@ -65,7 +65,7 @@ class GitTree:
     def entries(self) -> dict[str, Entry]:
         return {path: entry for path, entry in self._listing.items() if entry.mode != SUBMODULE_MODE}
 
-    @property
+    @cached_property
     def submodules(self) -> dict[str, str]:
         return {path: entry.oid for path, entry in self._listing.items() if entry.mode == SUBMODULE_MODE}
 

@@ -3,11 +3,16 @@
 import os
 import posixpath
 import shutil
+import uuid
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from testguard.git.process import Git
+from testguard.git.submodules import submodule_git
+from testguard.git.tree import SUBMODULE_MODE
+from testguard.model.credentials import KEY_FILE_BYTES, is_credential_file
 from testguard.model.evidence import BUNDLE_FORMAT, MANIFEST_FILE
 
 # Nobody means to commit these, even where .gitignore forgets them.
@@ -15,19 +20,48 @@ _LOCAL_NAMES = ("--exclude=node_modules", "--exclude=__pycache__", "--exclude=.p
 _LOCAL_MARKERS = {"pyvenv.cfg", "CACHEDIR.TAG"}
 
 
-def snapshot(git: Git, index: Path) -> str:
-    """Return the tree of the working files. `index` is a scratch file, so the user's own index stays as it is."""
+@dataclass(frozen=True)
+class Snapshot:
+    tree: str
+    """Of the working files."""
+    staged: str | None
+    """The tree that `git commit` would record. There is none in the middle of a conflict."""
+    credentials: tuple[str, ...]
+    """Untracked files that were left out."""
+    concealed: tuple[str, ...]
+    """Files whose edits git was told to overlook. That is where people keep their own settings."""
+
+
+def snapshot(git: Git, scratch: Path) -> Snapshot:
+    """This works on a copy of the index, so the user's own stays as it is."""
+    index = scratch / f"index-{uuid.uuid4().hex}"
     with suppress(FileNotFoundError):
         # The copy keeps its timestamp, by which git notices edits made in the same second as the index.
-        shutil.copy2(git.line("rev-parse", "--path-format=absolute", "--git-path", "index"), index)
+        shutil.copy2(_index_in_use(git), index)
     git = git.using(GIT_INDEX_FILE=index)
-    git.output("add", "--update")
+    entries = [_IndexEntry.parse(record) for record in git.fields("ls-files", "-z", "--stage", "-v")]
+    staged = git.attempt("write-tree").stdout.decode().strip() or None
+
+    concealed = _reveal(git, entries)
+    git.output("add", "--update", "--sparse")
     untracked = _untracked(git)
     local = tuple(f"{folder}/" for folder in _marked_folders(untracked) + _bundles(git.folder, untracked))
-    work = [path for path in untracked if not path.startswith(local) and not path.endswith("/")]
-    if work:
-        git.output("update-index", "--add", "--replace", "-z", "--stdin", stdin=os.fsencode("\0".join(work)))
-    return git.line("write-tree")
+    files = [path for path in untracked if not path.startswith(local) and not path.endswith("/")]
+    credentials = [path for path in files if is_credential(git.folder, path)]
+    _update_index(git, set(files).difference(credentials), "--add", "--replace")
+    for path in (entry.path for entry in entries if entry.mode == SUBMODULE_MODE):
+        credentials += _add_submodule_work(git, path, scratch)
+    return Snapshot(git.line("write-tree"), staged, tuple(credentials), tuple(concealed))
+
+
+def is_credential(root: Path, path: str) -> bool:
+    file, content = root / path, b""
+    with suppress(OSError):
+        if file.is_symlink() and is_credential_file(os.fspath(file.readlink())):
+            return True
+        if file.is_file() and file.stat().st_size <= KEY_FILE_BYTES:
+            content = file.read_bytes()
+    return is_credential_file(path, content)
 
 
 def ignored_paths(git: Git) -> list[str]:
@@ -38,6 +72,53 @@ def ignored_paths(git: Git) -> list[str]:
         if not (outermost and outermost[-1].endswith("/") and path.startswith(outermost[-1])):
             outermost.append(path)
     return [path for path in outermost if not _is_manifest(git.folder / path / MANIFEST_FILE)]
+
+
+@dataclass(frozen=True, slots=True)
+class _IndexEntry:
+    mode: str
+    path: str
+    is_overlooked: bool
+
+    @classmethod
+    def parse(cls, record: str) -> "_IndexEntry":
+        header, _, path = record.partition("\t")
+        tag, mode, *_ = header.split()
+        # Lower case stands for assume-unchanged, and S for skip-worktree.
+        return cls(mode, path, tag.islower() or tag == "S")
+
+
+def _index_in_use(git: Git) -> Path:
+    """`git commit --all` gives its hooks another index beside the usual one."""
+    usual = Path(git.line("rev-parse", "--path-format=absolute", "--git-path", "index"))
+    given = Path(os.environ.get("GIT_INDEX_FILE") or usual).resolve()
+    return given if given.parent == usual.parent.resolve() else usual
+
+
+def _reveal(git: Git, entries: Iterable[_IndexEntry]) -> list[str]:
+    """Let git see the edits that it was told to overlook, except those that put in a credential."""
+    paths = [entry.path for entry in entries if entry.is_overlooked and not is_credential_file(entry.path)]
+    _update_index(git, paths, "--no-assume-unchanged")
+    # A sparse checkout marks its absent files in the same way. They are not deleted.
+    _update_index(git, [path for path in paths if os.path.lexists(git.folder / path)], "--no-skip-worktree")
+    return paths
+
+
+def _add_submodule_work(git: Git, path: str, scratch: Path) -> list[str]:
+    """Point the index at a commit that holds the submodule's uncommitted work. Return the credentials left out."""
+    inner = submodule_git(git, path)
+    if inner is None:
+        return []
+    work = snapshot(inner, scratch)
+    if work.tree != inner.line("rev-parse", "HEAD^{tree}"):
+        commit = inner.line("commit-tree", "-p", "HEAD", "-m", "Tested tree", work.tree)
+        git.output("update-index", "--add", "--cacheinfo", SUBMODULE_MODE, commit, path)
+    return [f"{path}/{name}" for name in work.credentials]
+
+
+def _update_index(git: Git, paths: Iterable[str], *options: str) -> None:
+    if listed := "\0".join(paths):
+        git.output("update-index", *options, "-z", "--stdin", stdin=os.fsencode(listed))
 
 
 def _untracked(git: Git) -> list[str]:
@@ -56,7 +137,8 @@ def _bundles(root: Path, paths: Iterable[str]) -> list[str]:
 
 
 def _is_manifest(file: Path) -> bool:
-    if not file.is_file():
-        return False
-    with file.open("rb") as stream:
-        return BUNDLE_FORMAT.rpartition("/")[0].encode() in stream.read(64)
+    with suppress(OSError):
+        if file.is_file():
+            with file.open("rb") as stream:
+                return BUNDLE_FORMAT.rpartition("/")[0].encode() in stream.read(64)
+    return False

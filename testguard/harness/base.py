@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 
 from testguard.harness.layout import Layout
+from testguard.harness.roles import Roles
 from testguard.model.finding import Finding, GateError
 from testguard.model.plan import Suite
 from testguard.model.source import Diff, FileChange, Role, RoleOf, Tree
@@ -33,15 +33,8 @@ class Harness:
     layout: type[Layout]
     checks: tuple[Check, ...] = ()
 
-    def roles(self, suite: Suite, diff: Diff) -> RoleOf:
-        """Class a file that the base has by the base's config, so that the candidate cannot reclassify it."""
-        base, head = self.layout(suite, diff.base), self.layout(suite, diff.head)
-
-        @cache
-        def role_of(path: str) -> Role:
-            return base.role(path) if path in diff.base.paths else head.role(path)
-
-        return role_of
+    def roles(self, suite: Suite, diff: Diff) -> Roles:
+        return Roles(diff, self.layout(suite, diff.base), self.layout(suite, diff.head))
 
     def compare(self, suite: Suite, diff: Diff, role_of: RoleOf) -> Iterator[Finding]:
         """Yield what the change does to the harness that could alter selection or outcomes."""

@@ -21,8 +21,11 @@ TEST_FOLDER = re.compile(r"(?i)(\w+[-_])?tests?|tests?[-_]\w+|(unit|integration)
 DATA_FOLDER = re.compile(r"__(tests?|mocks|snapshots|fixtures)__|test[-_]?(data|fixtures)|.+-snapshots")
 _FIXTURE_FOLDER = re.compile(r"fixtures?|data|samples?|cases|golden|snapshots?|resources")
 _SIDE_FOLDER = re.compile(r"docs?|examples?|bench(es|marks?)?|\.(github|gitlab|circleci|ci|vscode|idea|devcontainer)")
-_PROSE = re.compile(r"(?i).*\.(md|rst|adoc)|(licen[cs]e|copying|notice|authors|changes|changelog|codeowners)(\.txt)?")
+_PROSE = re.compile(
+    r"(?i).*\.(mdc?|markdown|rst|adoc)|(licen[cs]e|copying|notice|authors|changes|changelog|codeowners)(\.txt)?"
+)
 _TOOL_SETTINGS = re.compile(r"\.(git\w+|gitlab-ci|editorconfig|pre-commit|prettier|eslint|readthedocs).*")
+_NOTHING = re.compile("(?!)")
 
 
 def extension(path: str) -> str:
@@ -32,6 +35,12 @@ def extension(path: str) -> str:
 class Layout(ABC):
     sources: frozenset[str]
     """The extensions of the code that this runner tests."""
+    loading = r"^.*\b(import|from|require|use|mod)\b.*\b{module}\b"
+    """A line that loads a module."""
+    makes_checks = _NOTHING
+    """Marks a source file that has tests, or assertions for them, wherever it lies."""
+    declares_tests = _NOTHING
+    """Marks one of those that the runner would take tests from, so that no test need load it."""
 
     def __init__(self, suite: Suite, tree: Tree) -> None:
         self.suite = suite
@@ -66,11 +75,15 @@ class Layout(ABC):
             return Role.TEST
         if not is_within(path, self.suite.directory):
             return Role.PRODUCT if self._tests_from_outside(path) else Role.OTHER
-        if self.is_test_file(path) or self.is_support(path):
+        if self.is_test_file(path) or self.is_support(path) or extension(path) == ".feature":
             return self._role_among_tests(path)
         if self.is_config(path):
             return Role.OTHER if self.is_aside(path) else Role.HARNESS
-        return Role.OTHER if self.is_aside(path) or self.is_foreign(path) or _is_prose(path) else Role.PRODUCT
+        return Role.OTHER if self.is_aside(path) or self.is_foreign(path) or is_prose(path) else Role.PRODUCT
+
+    def has_inline_tests(self, source: str) -> bool:
+        """Whether this is product code with tests inside it."""
+        return False
 
     def is_always_test(self, path: str) -> bool:
         """Whether this is test code even where the plan's `test-files` leaves it out."""
@@ -98,9 +111,8 @@ class Layout(ABC):
 
     def _role_among_tests(self, path: str) -> Role:
         if self.suite.test_files and not self.is_always_test(path):
-            return Role.OTHER if self.is_foreign(path) or _is_prose(path) else Role.PRODUCT
-        is_data = any(_FIXTURE_FOLDER.fullmatch(part) or DATA_FOLDER.fullmatch(part) for part in path.split("/")[:-1])
-        return Role.OTHER if self.is_foreign(path) and not is_data else Role.TEST
+            return Role.OTHER if self.is_foreign(path) or is_prose(path) else Role.PRODUCT
+        return Role.OTHER if self.is_foreign(path) and not in_data_folder(path) else Role.TEST
 
     def _tests_from_outside(self, path: str) -> bool:
         """A suite that lives in a folder such as `e2e` tests the code around it."""
@@ -120,6 +132,10 @@ class Layout(ABC):
         return scripts_of(self.suite, self.tree)
 
 
-def _is_prose(path: str) -> bool:
+def in_data_folder(path: str) -> bool:
+    return any(_FIXTURE_FOLDER.fullmatch(part) or DATA_FOLDER.fullmatch(part) for part in path.split("/")[:-1])
+
+
+def is_prose(path: str) -> bool:
     name = name_of(path)
     return path == PLAN_PATH or bool(_PROSE.fullmatch(name) or _TOOL_SETTINGS.fullmatch(name))

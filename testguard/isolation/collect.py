@@ -3,11 +3,10 @@
 import os
 import shutil
 import stat
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from testguard.isolation.redaction import Redactor
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 
@@ -39,9 +38,7 @@ def regular_files(root: Path, skip: Collection[str] = ()) -> Iterator[str]:
                 yield path
 
 
-def collect(
-    root: Path, relative_paths: Iterable[str], destination: Path, limit: int, secrets: Sequence[str] = ()
-) -> None:
+def collect(root: Path, relative_paths: Iterable[str], destination: Path, limit: int) -> None:
     """Copy those of the paths that are regular files to the same paths under `destination`."""
     for path in relative_paths:
         try:
@@ -56,11 +53,9 @@ def collect(
                 message = f"{path} has {size:,} bytes, and `limits.report` allows {limit:,}"
                 raise GateError(Code.LIMIT_EXCEEDED, message)
             (destination / path).parent.mkdir(parents=True, exist_ok=True)
-            redactor = Redactor(secrets)
             with (destination / path).open("wb") as target:
                 while chunk := source.read(min(size - source.tell(), 1 << 20)):
-                    target.write(redactor.feed(chunk))
-                target.write(redactor.finish())
+                    target.write(chunk)
 
 
 def remove(root: Path, relative_path: str) -> None:

@@ -25,12 +25,20 @@ class Layout:
     """Ignored paths of the checkout that appear in the copy and can be written there."""
     borrowed: tuple[str, ...] = ()
     """Large ignored folders of the checkout, such as `.venv` and `node_modules`, in which a run writes only caches."""
+    withheld: frozenset[str] = frozenset()
+    """Paths inside the private and borrowed ones that the tests do not get."""
     objects: tuple[Path, ...] = ()
     """Git object folders. The sandbox names them in the copy's `.git/objects/info/alternates`."""
     hidden: tuple[Path, ...] = ()
     """What the tests must not read: the bundle, the cache, a key."""
     home_files: tuple[str, ...] = ()
     """Files of the real home to copy into the throwaway one."""
+
+    @property
+    def withheld_from_borrowed(self) -> list[Path]:
+        """These are not copied anyway, so they must be kept out of sight."""
+        folders = tuple(f"{folder}/" for folder in self.borrowed)
+        return [self.checkout / path for path in sorted(self.withheld) if path.startswith(folders)]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from testguard.isolation.redaction import CREDENTIAL_NAME, URL_CREDENTIALS
+from testguard.model.credentials import CREDENTIAL_NAME, url_credentials
 
 HOME_FOLDERS = {
     "XDG_CONFIG_HOME": ".config",
@@ -63,13 +63,26 @@ def is_personal(name: str) -> bool:
 
 
 def tool_settings(*, network: bool) -> dict[str, str]:
-    """Return the caller's variables that toolchains need, except any that holds a login."""
+    """Return the caller's variables that toolchains need, except any that holds a credential."""
     return {
         name: value
         for name, value in os.environ.items()
         if _TOOL_SETTINGS.fullmatch(name) or (network and _PROXIES.fullmatch(name))
-        if not URL_CREDENTIALS.search(value if "://" in value else f"://{value}")
+        if not _holds_credential(value)
     }
+
+
+def withheld_settings() -> list[str]:
+    """Name the variables that the tests would get if they held no credential."""
+    names = (name for name in os.environ if _TOOL_SETTINGS.fullmatch(name) or _PROXIES.fullmatch(name))
+    return sorted(name for name in names if _holds_credential(os.environ[name]))
+
+
+def _holds_credential(value: str) -> bool:
+    # A proxy may be given without a scheme.
+    return not value.startswith(("/", "file:")) and bool(
+        url_credentials(value if "://" in value else f"http://{value}")
+    )
 
 
 def passed(names: Iterable[str]) -> dict[str, str]:

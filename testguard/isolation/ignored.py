@@ -22,12 +22,14 @@ class Importer:
     def __init__(self, layout: Layout, root: Path) -> None:
         self._checkout, self._copy, self._root = layout.checkout, layout.copy, root
         self._hidden = {str(path.resolve()) for path in layout.hidden}
+        self._hidden |= {str(layout.checkout / path) for path in layout.withheld}
+        self._above_hidden = {str(folder) for path in self._hidden for folder in Path(path).parents}
 
     def vacant(self, paths: Iterable[str]) -> Iterator[str]:
         """Yield the paths that the copy has room for, with their parents made."""
         for path in paths:
             source = self._checkout / path
-            if stays_inside(self._copy, path) and not within(source, map(Path, self._hidden)):
+            if stays_inside(self._copy, path) and self._hidden.isdisjoint(map(str, (source, *source.parents))):
                 (self._copy / path).parent.mkdir(parents=True, exist_ok=True)
                 yield path.rstrip("/")
 
@@ -41,7 +43,7 @@ class Importer:
                 continue
             # An ignored file may vanish or be another user's; the run then does without it, as a fresh clone would.
             with suppress(FileNotFoundError, PermissionError, FileExistsError):
-                if source.is_symlink():
+                if source.is_symlink() and not self.holds_hidden(path):
                     self._relink(path)
                 elif source.is_dir():
                     target.mkdir(exist_ok=True)
@@ -52,7 +54,8 @@ class Importer:
 
     def link(self, path: str) -> None:
         """Make a real folder of links to the checkout, so that what is new in it stays in the copy."""
-        if (self._checkout / path).is_symlink() or not (self._checkout / path).is_dir():
+        is_plain_link = (self._checkout / path).is_symlink() and not self.holds_hidden(path)
+        if is_plain_link or not (self._checkout / path).is_dir():
             self.copy(path)
             return
         if (self._copy / path).is_symlink() or (self._copy / path).is_file():
@@ -63,10 +66,14 @@ class Importer:
             source = self._checkout / child
             if str(source) in self._hidden:
                 continue
-            if name.startswith("@") or name == ".bin" or not source.is_dir() or source.is_symlink():
+            is_opened = name.startswith("@") or name == ".bin" or self.holds_hidden(child)
+            if is_opened or not source.is_dir() or source.is_symlink():
                 self.link(child)
             elif not os.path.lexists(self._copy / child):
                 (self._copy / child).symlink_to(source)
+
+    def holds_hidden(self, path: str) -> bool:
+        return str(self._checkout / path) in self._above_hidden
 
     def links_to_workspace(self, path: str) -> bool:
         """Say whether a `node_modules` has a package that is really a folder of the checkout."""
@@ -77,7 +84,9 @@ class Importer:
 
     def _names(self, path: str) -> list[str]:
         skipped = NODE_CACHES if Path(path).name == "node_modules" else ()
-        return [child.name for child in (self._checkout / path).iterdir() if child.name not in skipped]
+        with suppress(PermissionError, FileNotFoundError):
+            return [child.name for child in (self._checkout / path).iterdir() if child.name not in skipped]
+        return []
 
     def _retarget_script(self, script: Path) -> None:
         """A virtual environment's scripts name its interpreter, so the copy's `pip` would install into the checkout."""

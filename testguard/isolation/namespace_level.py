@@ -59,10 +59,12 @@ class NamespaceSandbox(ConfinedSandbox):
     def _borrow(self, importer: Importer, paths: list[str]) -> None:
         for path in paths:
             source, target = self.layout.checkout / path, self.layout.copy / path
-            writable = self._bubblewrap.overlays or source.name != "node_modules"
+            writable = (self._bubblewrap.overlays and not importer.holds_hidden(path)) or source.name != "node_modules"
             if writable and source.is_dir() and not source.is_symlink() and not os.path.lexists(target):
                 target.mkdir()
                 self._mounted.append(path)
+            elif source.is_symlink() and importer.holds_hidden(path):
+                importer.link(path)
             else:
                 importer.copy(path)
 

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -71,15 +71,32 @@ class Sandbox:
         found = self._find(program, path, directory)
         if found is None or self.level is Isolation.PROCESS:
             return found is not None
-        needed = []
-        # What the candidate committed has no say, or it could break its own script to get a weaker level.
-        if not within(found, [self.root]) or within(found, self._imported):
-            with self._on_host(found).open("rb") as file:
-                script = re.match(rb"#!\s*(/\S+)", file.readline(4096))
-            needed = [str(found), *([os.fsdecode(script[1])] if script else [])]
-        test = ("/bin/sh", "-c", 'for file; do test -x "$file" || exit 1; done', "sh", *needed)
-        probe = Command(test, self.layout.scratch / "probe.log", path=(*path, found.parent), timeout=60)
-        return self.run(probe, threading.Event(), lambda _: None).code == 0
+        needed = [found] if self._is_the_machines(found) else []
+        return self._first_closed(needed, (*path, found.parent)) is None
+
+    def closed_place(self, programs: Iterable[str], path: Iterable[Path], homes: Iterable[str]) -> str | None:
+        """Name one of these programs, or of the folders behind these variables, that only the caller can use."""
+        return None
+
+    def output_of(self, argv: Sequence[str], path: Iterable[Path], directory: str = ".") -> str:
+        """Run a short command of TestGuard's own."""
+        command = Command(tuple(argv), self.layout.scratch / "probe.log", directory, path=tuple(path), timeout=60)
+        self.run(command, threading.Event(), lambda _: None)
+        return command.log.read_text(errors="replace")
+
+    def _is_the_machines(self, program: Path) -> bool:
+        """What the candidate committed has no say, or it could break its own script to get a weaker level."""
+        return not within(program, [self.root]) or within(program, self._imported)
+
+    def _first_closed(self, places: Sequence[Path], path: Iterable[Path]) -> str | None:
+        needed = list(map(str, places))
+        for file in filter(Path.is_file, map(self._on_host, places)):
+            with file.open("rb") as stream:
+                script = re.match(rb"#!\s*(/\S+)", stream.readline(4096))
+            needed += [os.fsdecode(script[1])] if script else []
+        test = 'for file; do test -x "$file" || { echo "$file"; exit; }; done; echo open'
+        answer = self.output_of(("/bin/sh", "-c", test, "sh", *needed), path).strip()
+        return None if answer == "open" else answer or "/bin/sh"
 
     def run(self, command: Command, cancel: threading.Event, on_start: Callable[[int], None]) -> Exit:
         """Run a command between the start and the stop of its services. Afterwards none of its processes lives."""

@@ -1,71 +1,138 @@
-"""Keeping the values of `pass-env` out of stored logs and reports."""
+"""Keeping the values of `pass-env` out of stored logs and reports, also where a runner shortened or split them."""
 
 import json
+import mmap
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
-from urllib.parse import quote, unquote
+from typing import BinaryIO, NamedTuple
+from urllib.parse import quote
 
-MASK = b"[redacted]"
-URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s\"'<>]+@")
-CREDENTIAL_NAME = re.compile(
-    r"(^|_)((AUTH)?TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(API|ACCESS|PRIVATE|SIGNING)_?KEY)(_|$)"
-    r"|^(SSH_AUTH_SOCK|PGPASSWORD)$",
-    re.IGNORECASE,
-)
+from testguard.model.credentials import CREDENTIAL_NAME, URL, looks_random, url_credentials
 
-_SHORTEST_SECRET = 6
-# Masking these would shred the ids, paths and numbers in reports.
+MASK_START = "[redacted"
+
+# Masking these would shred the words and numbers in reports.
 _ORDINARY = re.compile(r".{0,5}|[\d.]{0,11}|[a-z]{0,7}|postgres|password")
 _SETTING = re.compile(r".{0,7}|[a-z]{0,15}")
+_SHORTEST_PIECE, _SHORTEST_PLAIN_PIECE, _SHORTEST_NUMBER = 8, 10, 12
+_SHORTEST_END = 4
+_WORD_BYTES, _CHUNK_BYTES = 4, 2**20
 
 
-def secrets_of(pass_env: Iterable[str]) -> tuple[str, ...]:
-    """Return the values of these variables, each of their lines, and any password in a URL, unless too plain."""
+class Secret(NamedTuple):
+    text: str
+    is_credential: bool
+    """Even a part of it must not be stored. Otherwise it is a setting, such as the name of a database."""
+
+
+def secrets_of(pass_env: Iterable[str]) -> tuple[Secret, ...]:
+    """Return the values of these variables, each of their lines, and the credentials in a URL, unless too plain."""
     found = []
-    for name in pass_env:
-        value = os.environ.get(name, "")
+    for name in sorted(pass_env):
+        value, is_named = os.environ.get(name, ""), bool(CREDENTIAL_NAME.search(name))
         for text in (value, *map(str.strip, value.splitlines())):
             is_setting = _SETTING.fullmatch(text) or (text.startswith("/") and os.path.lexists(text))
-            if CREDENTIAL_NAME.search(name) or not is_setting:
-                found.append(text)
-        for login in URL_CREDENTIALS.findall(value):
-            password = login[:-1].rpartition(":")[2]
-            found += [password, unquote(password)]
-    return tuple(dict.fromkeys(secret for secret in found if not _ORDINARY.fullmatch(secret)))
-
-
-def _spellings(secret: str) -> Iterator[str]:
-    markup = secret.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    quoted = markup.replace('"', "&quot;")
-    for text in (secret, repr(secret)[1:-1]):
-        yield from (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
-    yield from (markup, quoted, quoted.replace("'", "&apos;"), quoted.replace("'", "&#39;"))
-    yield quote(secret, safe="", errors="surrogateescape")
+            if is_named or not is_setting:
+                found.append(Secret(text, not URL.match(text) and (is_named or looks_random(text))))
+        found += [Secret(text, is_credential=True) for text in url_credentials(value)]
+    return tuple(dict.fromkeys(secret for secret in found if not _ORDINARY.fullmatch(secret.text)))
 
 
 class Redactor:
-    """Masks secrets in a stream, wherever its chunks happen to end."""
+    def __init__(self, secrets: Sequence[Secret], ids: str = "", committed: str = "") -> None:
+        """`ids` holds the ids of the tests, and `committed` text of the repository, in which nothing is secret."""
+        self._masks: dict[bytes, str] = {}
+        self._pieces: set[bytes] = set()
+        for number, (text, is_credential) in enumerate(secrets, 1):
+            if text in committed or (text in ids and not is_credential):
+                continue
+            # Two tests whose ids differ only in a credential must stay two.
+            mask = f"{MASK_START}-{number}]" if text in ids else f"{MASK_START}]"
+            self._masks |= dict.fromkeys(_spellings(text), mask)
+            for piece in _pieces(text) if is_credential else ():
+                if piece not in committed and (piece not in ids or looks_random(piece)):
+                    self._pieces.update(_spellings(piece))
 
-    def __init__(self, secrets: Sequence[str]) -> None:
-        forms = {os.fsencode(form) for text in secrets if len(text) >= _SHORTEST_SECRET for form in _spellings(text)}
-        self._forms = sorted(forms, key=len, reverse=True)
-        self._pattern = re.compile(b"|".join(map(re.escape, self._forms)))
-        self._held = b""
+    def text(self, text: str) -> str:
+        return os.fsdecode(b"".join(self._redacted(os.fsencode(text))))
 
-    def feed(self, data: bytes) -> bytes:
-        if not self._forms:
-            return data
-        data = self._held + data
-        # Only what starts before this point is sure to be whole.
-        cut = max(0, len(data) - len(self._forms[0]) + 1)
-        for match in self._pattern.finditer(data):
-            if match.start() < cut < match.end():
-                cut = match.end()
-                break
-        self._held = data[cut:]
-        return self._pattern.sub(MASK, data[:cut])
+    def copy(self, source: BinaryIO, target: BinaryIO) -> None:
+        if os.fstat(source.fileno()).st_size:
+            with mmap.mmap(source.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                target.writelines(self._redacted(data))
 
-    def finish(self) -> bytes:
-        held, self._held = self._held, b""
-        return self._pattern.sub(MASK, held) if held else b""
+    def _redacted(self, data: bytes | mmap.mmap) -> Iterator[bytes]:
+        done = 0
+        for start, end, mask in self._spans(data):
+            yield from _chunks(data, done, start)
+            yield mask.encode()
+            done = end
+        yield from _chunks(data, done, len(data))
+
+    def _spans(self, data: bytes | mmap.mmap) -> list[tuple[int, int, str]]:
+        forms = dict.fromkeys(self._likely_pieces(data), f"{MASK_START}]") | self._masks
+        found = sorted((at, at + len(form), mask) for form, mask in forms.items() for at in _places(data, form))
+        merged: list[tuple[int, int, str]] = []
+        for start, end, mask in found:
+            if merged and start < merged[-1][1]:
+                first, last, known = merged.pop()
+                merged.append((first, max(last, end), max(known, mask, key=len)))
+            else:
+                merged.append((_outside_escape(data, start), end, mask))
+        return merged
+
+    def _likely_pieces(self, data: bytes | mmap.mmap) -> list[bytes]:
+        """A key has thousands of pieces. Wherever one stands, it covers a whole aligned word of the data."""
+        words = {piece: {_word(piece[at : at + _WORD_BYTES]) for at in range(_WORD_BYTES)} for piece in self._pieces}
+        wanted: set[int] = set().union(*words.values())
+        present: set[int] = set()
+        for chunk in _chunks(data, 0, len(data) - len(data) % _WORD_BYTES) if wanted else ():
+            present |= wanted.intersection(memoryview(chunk).cast("I"))
+        return [piece for piece, own in words.items() if not own.isdisjoint(present)]
+
+
+def _pieces(secret: str) -> Iterator[str]:
+    """Yield the shortest parts that are not likely to stand anywhere by chance, and the ends that `...` leaves."""
+    for start in range(len(secret)):
+        short = secret[start : start + _SHORTEST_PIECE]
+        kinds = sum(any(map(is_kind, short)) for is_kind in (str.isdigit, str.islower, str.isupper))
+        length = (
+            _SHORTEST_PIECE if kinds > 1 else _SHORTEST_PLAIN_PIECE if re.search(r"[^\d.]", short) else _SHORTEST_NUMBER
+        )
+        if start + length <= len(secret):
+            yield secret[start : start + length]
+    for length in range(_SHORTEST_END, _SHORTEST_PLAIN_PIECE):
+        yield from (f"{secret[:length]}...", f"...{secret[-length:]}", f"{secret[:length]}…")
+
+
+def _spellings(secret: str) -> set[bytes]:
+    markup = secret.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    quoted = markup.replace('"', "&quot;")
+    forms = [markup, quoted, quoted.replace("'", "&apos;"), quoted.replace("'", "&#39;")]
+    forms.append(quote(secret, safe="", errors="surrogateescape"))
+    for text in (secret, repr(secret)[1:-1]):
+        forms += (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
+    return set(map(os.fsencode, forms))
+
+
+def _outside_escape(data: bytes | mmap.mmap, start: int) -> int:
+    """A mask that began at the `n` of `\\n` would leave JSON that cannot be read."""
+    before = data[max(0, start - 64) : start]
+    return start - (len(before) - len(before.rstrip(b"\\"))) % 2
+
+
+def _places(data: bytes | mmap.mmap, form: bytes) -> Iterator[int]:
+    at = data.find(form, 0)
+    while at >= 0:
+        yield at
+        at = data.find(form, at + 1)
+
+
+def _chunks(data: bytes | mmap.mmap, start: int, end: int) -> Iterator[bytes]:
+    return (data[at : min(at + _CHUNK_BYTES, end)] for at in range(start, end, _CHUNK_BYTES))
+
+
+def _word(letters: bytes) -> int:
+    return int.from_bytes(letters, sys.byteorder)

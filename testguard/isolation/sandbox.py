@@ -20,6 +20,7 @@ if sys.platform == "win32":
         help="run it in WSL 2 or on Linux or macOS; `testguard diff` needs no isolation",
     )
 
+from testguard.git.temporary import temporary_root
 from testguard.isolation.command import Command, Layout
 from testguard.isolation.namespace_level import NamespaceSandbox, ways_to_start
 from testguard.isolation.process_level import Sandbox
@@ -86,7 +87,7 @@ def _maker(level: Isolation) -> _Maker | str:
 
 def _failure(maker: _Maker) -> str:
     """Really run something, with a borrowed folder to write to, and return what went wrong."""
-    with tempfile.TemporaryDirectory(prefix="testguard-probe-") as name, ExitStack() as stack:
+    with tempfile.TemporaryDirectory(prefix="testguard-probe-", dir=temporary_root()) as name, ExitStack() as stack:
         folder = Path(name).resolve()
         for part in ("checkout/node_modules", "copy", "scratch"):
             (folder / part).mkdir(parents=True)

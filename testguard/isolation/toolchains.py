@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from testguard.isolation.mirror import mirror
-from testguard.isolation.redaction import URL_CREDENTIALS
+from testguard.model.credentials import URL, URL_LOGIN, url_credentials
 
 # Only read. Each is found by its variable, else in a usual place, and the variable then names it.
 _INSTALLATIONS = {
@@ -77,6 +77,8 @@ _SAFE_SETTING = re.compile(
     r"|default|trusted-host|cert|find-links|timeout|native-tls|replace-with|protocol|cainfo|(https-)?proxy"
     r"|git-fetch-with-cli|omit-lockfile-registry-resolved)\s*=\s*[^\s\[{].*$)"
 )
+# The address stays one that fails. With none, the tool would turn to the public registry for private packages.
+_WITHHELD = "https://withheld.invalid/"
 _MAVEN_SECRETS = re.compile(
     r"<!--.*?-->|<(servers|properties|username|password)\b[^>]*(?<!/)>.*?</\1\s*>", flags=re.DOTALL
 )
@@ -88,6 +90,8 @@ class Toolchains:
     installations: list[Path] = field(default_factory=list)
     mirrored: list[Path] = field(default_factory=list)
     """What the links in the throwaway home lead to."""
+    homes: dict[str, list[Path]] = field(default_factory=dict)
+    """The real folders behind each variable."""
 
 
 def real_homes() -> list[Path]:
@@ -114,6 +118,7 @@ def furnish(home: Path, project_files: Collection[str] = (), seen_as: Callable[[
         if found := locate(variable, places):
             tools.env[variable] = str(found)
             tools.installations.append(found)
+            tools.homes[variable] = [found]
     for cache in _CACHES:
         found = locate(cache.variable, cache.places)
         if found is None or (cache.markers and not any(name in project_files for name in cache.markers)):
@@ -123,12 +128,15 @@ def furnish(home: Path, project_files: Collection[str] = (), seen_as: Callable[[
             if os.access(found / part, os.R_OK):
                 mirror(found / part, home / cache.places[0] / part, seen_as(found / part), depth, _REWRITTEN.search)
                 tools.mirrored.append(found / part)
+                if any((found / part).iterdir()):
+                    tools.homes.setdefault(cache.variable, []).append(found / part)
     gradle = locate("GRADLE_USER_HOME", (".gradle",))
     if gradle and "GRADLE_USER_HOME" in tools.env and (modules := gradle / "caches/modules-2").is_dir():
         # Gradle has its own way to build on a cache that it cannot lock.
         mirror(modules, home / ".gradle/shared/modules-2", seen_as(modules), 0, _REWRITTEN.search)
         tools.env["GRADLE_RO_DEP_CACHE"] = str(home / ".gradle/shared")
         tools.mirrored.append(modules)
+        tools.homes.setdefault("GRADLE_USER_HOME", []).append(modules)
     if os.environ.get("PLAYWRIGHT_BROWSERS_PATH") == "0":
         tools.env["PLAYWRIGHT_BROWSERS_PATH"] = "0"
     _copy_settings(home)
@@ -147,7 +155,8 @@ def _copy_settings(home: Path) -> None:
 
 def without_logins(name: str, text: str) -> str:
     """Keep of a settings file only what is known to be no secret."""
-    text = URL_CREDENTIALS.sub("", text)
+    # Without its login an address may still work. Without a token in its path or query it cannot.
+    text = URL.sub(lambda url: _WITHHELD if url_credentials(url[0]) else url[0], URL_LOGIN.sub("", text))
     if name.endswith(".xml"):
         return _MAVEN_SECRETS.sub("", text)
     return "".join(f"{line}\n" for line in text.splitlines() if _SAFE_SETTING.match(line))

@@ -2,10 +2,11 @@
 
 import os
 import stat
-import tempfile
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
+from testguard.git.temporary import temporary_root
 from testguard.isolation.claims import claim_uid
 from testguard.isolation.command import Command
 from testguard.isolation.process_level import Sandbox
@@ -57,7 +58,8 @@ class ConfinedSandbox(Sandbox):
         named += [*self._tools.installations, *(folder for folder in ignored if folder.is_symlink())]
         shown = needed_to_run(folders, named, layout.checkout)
         shown = {path for path in shown if not within(path, [hidden.resolve() for hidden in layout.hidden])}
-        hidden = [*secret_places(layout.checkout, layout.hidden), *(path / ".git" for path in shown)]
+        hidden = secret_places(layout.checkout, (*layout.hidden, *layout.withheld_from_borrowed))
+        hidden += [path / ".git" for path in shown]
         return {*filter(Path.exists, SYSTEM), *shown}, [path for path in hidden if os.access(path, os.F_OK)]
 
 
@@ -67,11 +69,18 @@ class UserSandbox(ConfinedSandbox):
     def open(self, stack: ExitStack) -> None:
         super().open(stack)
         self.layout.copy.chmod(0o700)
-        temporary = Path(tempfile.gettempdir()).resolve()
+        temporary = temporary_root(self.layout.checkout)
         for folder in {self.layout.scratch, *self.layout.scratch.parents, *self.layout.copy.parents}:
             # The caller's own temporary folders must let the uid pass; nothing else on the machine is changed.
             if folder == self.layout.scratch or temporary in folder.parents:
                 folder.chmod(folder.stat().st_mode | stat.S_IXOTH)
+
+    def closed_place(self, programs: Iterable[str], path: Iterable[Path], homes: Iterable[str]) -> str | None:
+        found = [self._find(program, path, ".") for program in sorted(programs)]
+        places = [file for file in found if file and self._is_the_machines(file)]
+        places += [folder for variable in homes for folder in self._tools.homes.get(variable, ())]
+        places += [self.layout.checkout / folder for folder in self.layout.borrowed if folder.endswith("node_modules")]
+        return self._first_closed(places, path)
 
     def _enclose(self, command: Command, orders: Orders) -> list[str]:
         layout = self.layout

@@ -16,7 +16,6 @@ from typing import BinaryIO
 import psutil
 
 from testguard.isolation.command import Command
-from testguard.isolation.redaction import Redactor, secrets_of
 from testguard.isolation.supervisor.children import GRACE_SECONDS
 from testguard.isolation.supervisor.orders import Orders
 from testguard.model.evidence import Exit, Stop
@@ -38,25 +37,23 @@ def _libraries() -> dict[str, str]:
 
 
 class _Log:
-    def __init__(self, file: BinaryIO, secrets: Sequence[str], limit: int) -> None:
-        self._file, self._redactor, self._room = file, Redactor(secrets), limit
+    def __init__(self, file: BinaryIO, limit: int) -> None:
+        self._file, self._room = file, limit
 
     def write(self, data: bytes) -> bool:
         """Store what there is room for, and say whether that was all."""
-        self._file.write(self._redactor.feed(data[: max(0, self._room)]))
+        self._file.write(data[: max(0, self._room)])
         self._room -= len(data)
         return self._room >= 0
 
     def close(self) -> None:
-        # What is held back at a cut may be the start of a secret.
-        self._file.write(self._redactor.finish() if self._room >= 0 else b"\n[cut at `limits.output`]\n")
+        self._file.write(b"" if self._room >= 0 else b"\n[cut at `limits.output`]\n")
         self._file.close()
 
 
 class Watch:
     def __init__(self, command: Command, cancel: threading.Event) -> None:
         self._command, self._cancel = command, cancel
-        self._secrets = secrets_of(command.pass_env)
         self._stack = ExitStack()
         self._logs: dict[str, _Log] = {}
         self._facts: dict[str, str] = {}
@@ -140,7 +137,7 @@ class Watch:
             log = self._command.log
             path = log if channel == "output" else log.with_name(f"service-{channel.partition(':')[2]}.log")
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._logs[channel] = _Log(path.open("wb", buffering=0), self._secrets, self._command.limits.output)
+            self._logs[channel] = _Log(path.open("wb", buffering=0), self._command.limits.output)
             self._stack.callback(self._logs[channel].close)
         return self._logs[channel]
 
@@ -187,13 +184,12 @@ class Watch:
         elif "done" not in self._facts:
             self._halt(Stop.FAULT, f"the sandbox failed: {errors.splitlines()[-1] if errors else 'it was killed'}")
         stop, reason = self._stop or (Stop.EXITED, "")
-        redactor = Redactor(self._secrets)
         return Exit(
             stop=stop,
             code=int(self._facts["code"]) if "code" in self._facts else None,
             killed="killed" in self._facts,
             seconds=round(seconds, 3),
-            reason=(redactor.feed(reason.encode()) + redactor.finish()).decode(errors="replace")[:600],
+            reason=reason[:600],
             unclean_services=tuple(self._unclean),
         )
 

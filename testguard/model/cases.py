@@ -43,6 +43,8 @@ class Case(NamedTuple):
     seconds: float = 0.0
     message: str = ""
     """Why it failed or was skipped."""
+    failed_as_expected: bool = False
+    """It counts as skipped, but it ran and did fail."""
 
 
 @dataclass(frozen=True)
@@ -56,3 +58,7 @@ class Report:
     """Source files skipped as a whole, whose cases the runner therefore never named."""
     exit_ignores_failures: bool = False
     """TestGuard told the runner to go on after failures, which also makes it exit 0."""
+    test_files: frozenset[str] | None = None
+    """All the files that the suite selects, from a runner that would run any other file if it were named."""
+    reads: frozenset[tuple[str, str | None]] = frozenset()
+    """Watched files that were opened, each with the source file that did it, or None for the runner and its plugins."""

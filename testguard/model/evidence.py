@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from testguard.model.finding import Finding
 from testguard.model.frozen import Binding, Job
 from testguard.model.plan import Isolation
-from testguard.model.wire import Wire
+from testguard.model.wire import Printable, Wire
 
 BUNDLE_FORMAT: Final = "testguard.bundle/v1"
 MANIFEST_FILE = "bundle.json"
@@ -22,11 +22,13 @@ class Purpose(StrEnum):
     LISTING = "listing"
     """Names the base's tests, by running them where the runner cannot list."""
     BASELINE = "baseline"
-    """Runs, on the base, the tests whose outcome there is in question."""
+    """Runs the base's tests, because the outcome of some of them there is in question."""
     CANDIDATE = "candidate"
     RETRY = "retry"
     REPLAY = "replay"
     """The base's tests on the candidate's product code."""
+    BRANCH_REPLAY = "branch-replay"
+    """An earlier commit's version of the branch's own tests on the candidate's product code."""
     PROOF = "proof"
     """The new tests on the base's product code."""
     CANARY = "canary"
@@ -83,20 +85,20 @@ class Attempt(Wire):
     job: Job
     purpose: Purpose
     subject: str = ""
-    """The patch of a fault, or the name of a canary."""
+    """The patch of a fault, the name of a canary, or what a replay restores."""
     shard: Shard | None = None
     tree: str
     """The git tree that it ran on."""
-    command: tuple[str, ...]
-    root: str
+    command: tuple[Printable, ...]
+    root: Printable
     """Where the tests saw the repository, which absolute paths in their reports start with."""
     isolation: Isolation
     started: datetime
     exit: Exit
     cached: bool = False
-    changed_files: tuple[str, ...] = ()
+    changed_files: tuple[Printable, ...] = ()
     """Tracked files whose content differed afterwards."""
-    new_files: tuple[str, ...] = ()
+    new_files: tuple[Printable, ...] = ()
     files: dict[str, str] = Field(default_factory=dict)
     """The SHA-256 of each stored file."""
 
@@ -109,6 +111,15 @@ class Trigger(Wire):
     url: str | None = None
     editable: bool = False
     """The author of the change could have edited the workflow that ran."""
+
+
+class Mismatch(Wire):
+    """Something in the checkout that fits the candidate, and that the base's tests had to run with."""
+
+    job: Job
+    path: Printable
+    """Build output, or the manifest that asks for another version of a package."""
+    package: str | None = None
 
 
 class Run(Wire):
@@ -126,6 +137,7 @@ class Run(Wire):
     shard: Shard | None = None
     trigger: Trigger | None = None
     attempts: tuple[Attempt, ...] = ()
+    unlike_base: tuple[Mismatch, ...] = ()
     errors: tuple[Finding, ...] = ()
     """Why the run could not go on."""
 

@@ -1,15 +1,16 @@
 """All that the rules decide from: the plan, what the diff shows, and the parsed evidence."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from testguard.model.cases import Report
-from testguard.model.evidence import Attempt, Manifest, Purpose, Stop
+from testguard.model.evidence import Attempt, Manifest, Mismatch, Purpose, Stop
 from testguard.model.finding import Finding
 from testguard.model.frozen import FrozenPlan, Job
 from testguard.model.measures import Coverage, Measures, Metric
 from testguard.model.plan import Plan, Suite
+from testguard.model.replays import EarlierVersion
 from testguard.model.source import Overlay
 from testguard.model.succession import TestChanges
 
@@ -55,6 +56,12 @@ class JobFacts:
     analysis: Analysis
     readings: Sequence[Reading]
     """Oldest first."""
+    replays_due: Mapping[tuple[Purpose, str], int] = field(default_factory=dict)
+    """How many runs owe a replay of each purpose and subject."""
+    earlier_versions: Sequence[EarlierVersion] = ()
+    unlike_base: Sequence[Mismatch] = ()
+    findings: Sequence[Finding] = ()
+    """What the diff shows once a run has told which files are tests, and what the branch's commits show."""
 
     def current(self, *purposes: Purpose) -> list[Reading]:
         return [reading for reading in self.readings if reading.attempt.purpose in purposes and not reading.earlier]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Self
 
 from testguard.model.codes import Code, Level
-from testguard.model.wire import Wire
+from testguard.model.wire import Printable, Wire
 
 
 class Finding(Wire):
@@ -12,15 +12,15 @@ class Finding(Wire):
 
     code: Code
     level: Level
-    message: str
-    help: str
-    path: str | None = None
+    message: Printable
+    help: Printable
+    path: Printable | None = None
     line: int | None = None
-    tests: tuple[str, ...] = ()
-    before: str | None = None
+    tests: tuple[Printable, ...] = ()
+    before: Printable | None = None
     """The old check or setting, to show beside `after`."""
-    after: str | None = None
-    detail: str | None = None
+    after: Printable | None = None
+    detail: Printable | None = None
     """A failure or an excerpt of a log. It can differ between runs, so approvals do not cover it."""
 
     @classmethod

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from testguard.model.plan import Plan, Suite
-from testguard.model.wire import Wire
+from testguard.model.wire import Printable, Wire
 
 
 class Binding(Wire):
@@ -36,7 +36,7 @@ class Obligation(Wire):
     kind: Literal["suite", "requirement", "threshold", "fault"]
     name: str
     selected: bool
-    reason: str
+    reason: Printable
     origin: str
 
 

@@ -12,7 +12,7 @@ from testguard.model.finding import Finding
 from testguard.model.frozen import Binding, Job
 from testguard.model.measures import Metric
 from testguard.model.plan import Isolation, RequirementKind
-from testguard.model.wire import Wire
+from testguard.model.wire import Printable, Wire
 
 Execution = Literal["running", "completed", "error", "cancelled"]
 Behavior = Literal["pass", "fail", "unknown", "not-applicable"]
@@ -88,7 +88,7 @@ class Result(Wire):
     """The most serious first."""
     metrics: dict[str, Metric] = Field(default_factory=dict)
     isolation: Isolation | None = None
-    bundle: str | None = None
+    bundle: Printable | None = None
     binding: Binding | None = None
     jobs: tuple[JobSummary, ...] = ()
     requirements: tuple[RequirementStatus, ...] = ()
@@ -113,8 +113,8 @@ class Observation(Wire):
 
 
 class TestRecord(Wire):
-    id: str
-    path: str | None = None
+    id: Printable
+    path: Printable | None = None
     line: int | None = None
     required: bool
     discovered: bool

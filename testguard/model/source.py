@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Protocol
 
 MAX_SOURCE_BYTES = 8 * 2**20
@@ -47,8 +48,11 @@ class Diff:
     changes: tuple[FileChange, ...]
     added_lines: Callable[[str], frozenset[int]]
     """The lines, counted from 1, that the change adds to a file of `head`."""
+    links: Mapping[str, str] = field(default_factory=dict)
+    """Where each file that is reached through a link is stored."""
+    submodules: frozenset[str] = frozenset()
 
-    @property
+    @cached_property
     def paths(self) -> frozenset[str]:
         return frozenset(path for change in self.changes for path in change.paths)
 

@@ -53,6 +53,10 @@ class Succession:
     """It differs only by following a rename in the product, so the base's version is bound to fail."""
     rows_proven: bool = True
     """False if its rows come from something that was not compared, so that the run must account for them."""
+    affected: bool = True
+    """False for a test that only shares a changed file."""
+    loosened: bool = False
+    """It asks for less, or no longer runs. A test that now asks for something else, as exactly, is not loosened."""
 
 
 @dataclass(frozen=True)

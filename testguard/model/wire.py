@@ -2,8 +2,17 @@
 
 import hashlib
 import json
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+
+def printable(text: str) -> str:
+    """A file name need not be UTF-8, and JSON must be. Spell out the bytes that are not."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+Printable = Annotated[str, BeforeValidator(lambda value: printable(value) if isinstance(value, str) else value)]
 
 
 class Wire(BaseModel):

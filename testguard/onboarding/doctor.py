@@ -12,9 +12,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from testguard.execution.ignored import split_ignored
-from testguard.git.copies import empty_submodules, make_copy
+from testguard.execution.ignored.survey import survey
+from testguard.execution.reach import out_of_reach
+from testguard.git.copies import make_copy
 from testguard.git.repository import Repository, open_repository
+from testguard.git.submodules import empty_submodules
+from testguard.git.temporary import temporary_root
 from testguard.git.tree import GitTree
 from testguard.git.worktree import ignored_paths
 from testguard.isolation.command import Command, Layout
@@ -70,8 +73,8 @@ def diagnose(path: Path, base: str | None = None) -> Diagnosis:
 
 
 @contextmanager
-def _empty_layout() -> Iterator[Layout]:
-    with tempfile.TemporaryDirectory(prefix="testguard-") as name:
+def _empty_layout(checkout: Path | None = None) -> Iterator[Layout]:
+    with tempfile.TemporaryDirectory(prefix="testguard-", dir=temporary_root(checkout)) as name:
         layout = Layout(Path(name, "checkout"), Path(name, "copy"), Path(name, "sandbox"))
         layout.scratch.mkdir()
         yield layout
@@ -124,7 +127,7 @@ def _project(path: Path, base: str | None) -> Iterator[Check]:
             yield from _submodules(repository.root, tree)
             for name, suite in plan.suites.items():
                 for environment in suite.environments or [None]:
-                    job = str(Job(suite=name, environment=environment))
+                    job = Job(suite=name, environment=environment)
                     yield _suite(job, suite.in_environment(environment), plan, repository, tree)
     except GateError as error:
         where = ":".join(str(part) for part in (error.finding.path, error.finding.line) if part)
@@ -140,28 +143,31 @@ def _submodules(checkout: Path, tree: GitTree) -> Iterator[Check]:
         yield Check(area="project", name=path, status="absent", detail=detail, help=advice)
 
 
-def _suite(name: str, suite: Suite, plan: Plan, repository: Repository, tree: GitTree) -> Check:
+def _suite(job: Job, suite: Suite, plan: Plan, repository: Repository, tree: GitTree) -> Check:
     least = Isolation.NAMESPACE if suite.network is False else plan.isolation or Isolation.PROCESS
-    programs: dict[str, bool] = {}
+    closed: list[str] = []
+    place = None
     for level in available_levels():
-        programs = _startable(suite, level, repository, tree)
-        if all(programs.values()):
-            detail = f"{', '.join(programs)} can start at `{level}` isolation"
-            if level.rank >= least.rank:
-                return Check(area="project", name=name, status="ok", detail=detail)
-            detail += f", but the plan demands `{least}`"
-            return Check(area="project", name=name, status="problem", detail=detail, help=_HOW_TO_GET[least])
-    detail = f"cannot start {', '.join(program for program, starts in programs.items() if not starts)}"
+        programs, place = _reach(suite, level, repository, tree)
+        if place:
+            closed.append(f"at `{level}` the tests cannot use {place}")
+            continue
+        detail = "; ".join([f"{', '.join(programs)} can start at `{level}` isolation", *closed])
+        if level.rank >= least.rank:
+            return Check(area="project", name=str(job), status="ok", detail=detail)
+        detail += f", but the plan demands `{least}`"
+        return Check(area="project", name=str(job), status="problem", detail=detail, help=_HOW_TO_GET[least])
     advice = "install it, put it on PATH, or add a `setup` step to the plan"
-    return Check(area="project", name=name, status="problem", detail=detail, help=advice)
+    return Check(area="project", name=str(job), status="problem", detail=f"cannot start {place}", help=advice)
 
 
-def _startable(suite: Suite, level: Isolation, repository: Repository, tree: GitTree) -> dict[str, bool]:
+def _reach(suite: Suite, level: Isolation, repository: Repository, tree: GitTree) -> tuple[list[str], str | None]:
+    """Return the programs that start the suite, and what of all that it needs the tests cannot use."""
     runner = runner_for(suite.runner)
-    private, borrowed = split_ignored(ignored_paths(repository.git), suite, repository.root, ())
-    with _empty_layout() as empty:
+    entries = survey(repository.root, ignored_paths(repository.git), runner, ())
+    with _empty_layout(repository.root) as empty:
         # Nothing will write to them, so none is worth copying.
-        layout = replace(empty, checkout=repository.root, borrowed=(*private, *borrowed))
+        layout = replace(empty, checkout=repository.root, borrowed=tuple(entry.path for entry in entries))
         make_copy(repository, tree, layout.copy)
         with open_sandbox(level, layout) as sandbox:
             place = Place(suite, tree, layout.checkout, layout.copy, sandbox.root, sandbox.home)
@@ -170,4 +176,7 @@ def _startable(suite: Suite, level: Isolation, repository: Repository, tree: Git
             # What comes after `setup` may be installed by it.
             commands = [*tooling.before_setup, *suite.setup][:1] if suite.setup else []
             commands = commands or [runner.command(place, ()), *services, suite.console or (), suite.client or ()]
-            return {argv[0]: sandbox.can_start(argv[0], tooling.path, suite.directory) for argv in commands if argv}
+            programs = list(dict.fromkeys(argv[0] for argv in commands if argv))
+            # A wrapper starts anywhere. What it wraps may not be installed at all.
+            needed = programs if suite.setup else [*programs, *runner.programs[:1]]
+            return programs, out_of_reach(sandbox, suite, tree, tooling, needed)

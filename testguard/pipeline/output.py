@@ -1,5 +1,6 @@
 """The result of a stage, whichever way the stage ends, and its copy in the bundle."""
 
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
@@ -12,9 +13,11 @@ from testguard.evidence.bundle import (
     RESULT_FILE,
     REVIEW_FILE,
     create_bundle,
-    write_atomically,
     write_document,
 )
+from testguard.evidence.earlier import Attempts
+from testguard.git.patches import write_patch
+from testguard.isolation.redaction import Redactor, secrets_of
 from testguard.model.approval import Review, ReviewRecord
 from testguard.model.result import Ledger, Result
 from testguard.pipeline.static import StrPath
@@ -32,11 +35,11 @@ class Output:
     def start(self, change: Change, out: StrPath | None) -> Path:
         """Make the bundle. If the process is killed from here on, its result reads `running`."""
         bundle = self._bundle = create_bundle(change.repository.root, None if out is None else Path(out))
+        Attempts(change.repository.root, change.repository.git_dir, change.binding).remember(bundle)
         self.finish(Result(execution="running", binding=change.binding))
         write_document(bundle, PLAN_FILE, change.frozen)
         if change.candidate.commit != change.binding.candidate:
-            patch = change.repository.patch(change.binding.candidate, change.candidate.commit)
-            write_atomically(bundle / PATCH_FILE, patch)
+            _store_patch(change, bundle / PATCH_FILE)
         return bundle
 
     def finish(self, result: Result, ledger: Ledger | None = None, review: Review | None = None) -> None:
@@ -61,3 +64,13 @@ class Output:
         with suppress(OSError):  # The disk may be full; the stored result then still reads `running`.
             self.finish(undecided(error).model_copy(update={"binding": self.result.binding}))
         return True
+
+
+def _store_patch(change: Change, file: Path) -> None:
+    repository = change.repository
+    secrets = secrets_of({name for suite in change.suites.values() for name in suite.pass_env})
+    with tempfile.TemporaryFile() as patch, file.open("wb") as target:
+        committed = repository.tree(change.binding.candidate)
+        write_patch(repository.git, committed, change.candidate, patch, repository.snapshot.concealed)
+        patch.seek(0)
+        Redactor([secret for secret in secrets if secret.is_credential]).copy(patch, target)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from testguard.evidence.bundle import REVIEW_FILE, read_document, read_manifest
+from testguard.evidence.earlier import Attempts
 from testguard.evidence.facts import gather_facts
 from testguard.evidence.merging import merge_evidence, open_evidence
 from testguard.execution.options import RunOptions
@@ -43,7 +44,7 @@ def check(
     hidden = [*hidden, *map(Path, retry_of)]
     options = RunOptions((), None, None, jobs, trigger, least_isolation, hidden, cache, progress)
     with Output() as output, open_change(path, base, candidate) as change:
-        retried = _opened(retry_of, change, as_earlier=True)
+        retried = _retried(retry_of, change, review)
         bundle = output.start(change, out)
         execute(change, select_jobs(change, options), bundle, options)
         manifest = merge_evidence(bundle, read_manifest(bundle), [], retried)
@@ -91,7 +92,7 @@ def judge(
     """Decide from git objects and raw evidence, and store the whole in a new bundle. Runs no project code."""
     with Output() as output, open_change(path, base, candidate) as change:
         current = _opened([bundles] if isinstance(bundles, str | os.PathLike) else bundles, change)
-        retried = _opened(retry_of, change, as_earlier=True)
+        retried = _retried(retry_of, change, review)
         bundle = output.start(change, out)
         manifest = merge_evidence(bundle, Manifest(binding=change.binding), current, retried)
         output.finish(*_judged(change, bundle, manifest, review), review)
@@ -134,6 +135,12 @@ def verify(
 
 def _opened(bundles: Sequence[StrPath], change: Change, *, as_earlier: bool = False) -> list[tuple[Path, Manifest]]:
     return [(folder, open_evidence(folder, change.binding, as_earlier=as_earlier)) for folder in map(Path, bundles)]
+
+
+def _retried(named: Sequence[StrPath], change: Change, review: Review | None) -> list[tuple[Path, Manifest]]:
+    """On a platform, the earlier attempts are the signed ones that the caller names. Here they are the checkout's."""
+    attempts = Attempts(change.repository.root, change.repository.git_dir, change.binding)
+    return [*_opened(named, change, as_earlier=True), *(attempts.with_failures() if review is None else ())]
 
 
 def _judged(change: Change, bundle: Path, manifest: Manifest, review: Review | None) -> tuple[Result, Ledger]:

@@ -41,10 +41,25 @@ def diff(path: StrPath = ".", base: str | None = None, *, candidate: str | None 
 
 def diff_findings(change: Change, unrun: Iterable[Job]) -> tuple[Finding, ...]:
     """For a job that runs, the fates of its tests are judged together with the evidence instead."""
+    findings = _of_candidate(change, unrun)
+    if staged := change.staged:
+        as_staged = Change(change.repository, change.base.commit, staged.tree.commit)
+        known = set(_of_candidate(change, change.suites))
+        found = _of_candidate(as_staged, as_staged.suites)
+        findings += [_in_index(each) for each in found if each.path in staged.paths and each not in known]
+    return tuple(findings)
+
+
+def _in_index(finding: Finding) -> Finding:
+    advice = f"stage the working file with `git add` if that is what you mean to commit; else {finding.help}"
+    return finding.model_copy(update={"message": f"as staged, {finding.message}", "help": advice})
+
+
+def _of_candidate(change: Change, unrun: Iterable[Job]) -> list[Finding]:
     findings = list(change.findings)
     for job in unrun:
         suite, successions = change.suites[job], change.analyses[job].tests.successions
         tests = [succession for succession in successions if succession.old.names[:1] != (DOCTEST,)]
         with_doctests = len(tests) < len(successions) and harness_for(suite.runner).runs_doctests(suite, change.base)
         findings += fate_findings(successions if with_doctests else tests)
-    return tuple(findings)
+    return findings

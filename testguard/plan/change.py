@@ -4,25 +4,32 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 from testguard.changes.awareness import find_test_awareness
 from testguard.changes.gate import find_gate_changes
-from testguard.changes.suite import analyze_suite
+from testguard.git.history import Commit, commits_between, current_author
 from testguard.git.repository import Repository, open_repository
 from testguard.git.tree import GitTree
-from testguard.harness import harness_for
 from testguard.model.codes import Code
 from testguard.model.facts import Analysis
 from testguard.model.finding import Finding, GateError
 from testguard.model.frozen import Binding, Job
 from testguard.model.patterns import path_matcher
 from testguard.model.plan import Plan
-from testguard.model.source import MAX_SOURCE_BYTES, Role, RoleOf, Tree
+from testguard.model.source import MAX_SOURCE_BYTES, Role, Tree
 from testguard.model.version import RULES_REVISION
 from testguard.plan.compare import compare_plans
+from testguard.plan.delta import Delta
+from testguard.plan.encodings import reencoded_files
 from testguard.plan.freeze import base_plan, freeze_plan, plan_digest
+from testguard.plan.staged import Staged, staged_work
 from testguard.runners import runner_for
+
+if TYPE_CHECKING:
+    from testguard.plan.branch import BranchTests
 
 _BLANK_OR_COMMENT = re.compile(rb"\s*(?:$|#|//|/?\*|[\])}]+[;,]?\s*$)")
 
@@ -31,15 +38,15 @@ class Change:
     def __init__(self, repository: Repository, base: str | None, candidate: str | None) -> None:
         self.repository = repository
         self.base = repository.tree(repository.resolve(base or repository.default_base()))
-        commit = repository.resolve(candidate or "HEAD")
-        self.candidate = repository.tree(commit) if candidate else repository.working_tree()
+        self._committed = repository.tree(repository.resolve(candidate or "HEAD"))
+        self.is_working_tree = not candidate
+        self.candidate = repository.working_tree() if self.is_working_tree else self._committed
         """With any uncommitted work."""
         self.plan = base_plan(self.base)
         self.tested = repository.merged(self.base, self.candidate)
-        self.diff = repository.diff(self.base, self.tested)
         self.binding = Binding(
             base=self.base.commit,
-            candidate=commit,
+            candidate=self._committed.commit,
             tree=self.tested.oid,
             plan=plan_digest(self.plan),
             rules=RULES_REVISION,
@@ -49,8 +56,10 @@ class Change:
             for name, suite in self.plan.suites.items()
             for environment in suite.environments or [None]
         }
-        self.roles = {job: harness_for(suite.runner).roles(suite, self.diff) for job, suite in self.suites.items()}
-        self.frozen = freeze_plan(self.plan, self.binding, self.diff, self.roles)
+        self.delta = Delta(repository, self.base, self.tested, self.suites)
+        self.diff, self.role_of = self.delta.diff, self.delta.role_of
+        self.frozen = freeze_plan(self.plan, self.binding, self.diff, self.delta.roles)
+        self.branch_tests = cache(self._branch_tests)
 
     def command(self, job: Job) -> tuple[str, ...]:
         suite = self.suites[job]
@@ -58,21 +67,25 @@ class Change:
 
     @cached_property
     def analyses(self) -> Mapping[Job, Analysis]:
-        """Environments that differ only in variables share one analysis."""
-        shared: dict[str, Analysis] = {}
-        analyses = {}
-        for job, suite in self.suites.items():
-            key = suite.model_dump_json(exclude={"env", "pass_env", "services", "timeout"})
-            if key not in shared:
-                shared[key] = analyze_suite(self.diff, suite, self.roles[job])
-            analyses[job] = shared[key]
-        return analyses
+        return {job: self.delta.analysis(job) for job in self.suites}
 
-    def replay_tree(self, job: Job) -> GitTree:
-        return self.repository.overlaid(self.tested, self.analyses[job].replay.files, modes_from=self.base)
+    @cached_property
+    def staged(self) -> Staged | None:
+        return staged_work(self.repository, self._committed, self.candidate) if self.is_working_tree else None
 
-    def proof_tree(self, job: Job) -> GitTree:
-        return self.repository.overlaid(self.base, self.analyses[job].tests.proof.files, modes_from=self.tested)
+    def _branch_tests(self, job: Job) -> "BranchTests":
+        from testguard.plan.branch import BranchReview
+
+        return BranchReview(self.repository, self.tested, job, self.suites[job], self.delta.roles[job]).of(
+            self._commits
+        )
+
+    @cached_property
+    def _commits(self) -> list[Commit]:
+        commits = commits_between(self.repository.git, self.base.commit, self.candidate.commit)
+        if self.candidate.commit != self._committed.commit and len(commits) > 1:
+            commits[-1] = replace(commits[-1], author=current_author(self.repository.git) or commits[-2].author)
+        return commits
 
     @cached_property
     def faulty_trees(self) -> Mapping[str, GitTree | None]:
@@ -85,22 +98,17 @@ class Change:
         """What the diff shows, apart from the fates of the base's tests."""
         advice = "update the patch so that it plants the same fault, and have that approved"
         return (
-            *compare_plans(self.plan, self.diff),
+            *compare_plans(self.plan, self.delta.stored),
             *(
                 Finding.of(Code.PLAN_WEAKENED, "an approved fault patch no longer applies", path=path, help=advice)
                 for path, tree in self.faulty_trees.items()
                 if tree is None
             ),
-            *find_gate_changes(self.diff),
+            *find_gate_changes(self.delta.stored),
+            *reencoded_files(self.repository, self.base, self.tested, self.diff, self.role_of),
             *find_test_awareness(self.diff, self.role_of, path_matcher(self.plan.allow_test_aware)),
             *(finding for analysis in self.analyses.values() for finding in analysis.harness + analysis.tests.findings),
         )
-
-    @property
-    def role_of(self) -> RoleOf:
-        """Over all suites: what is a test or harness to one is not product to another."""
-        order = (Role.TEST, Role.HARNESS, Role.PRODUCT, Role.OTHER)
-        return lambda path: min((role_of(path) for role_of in self.roles.values()), key=order.index)
 
     def proposed_plan(self) -> Plan | None:
         with suppress(GateError):
@@ -110,9 +118,9 @@ class Change:
     def changed_code(self) -> dict[str, frozenset[int]]:
         code = {}
         for path in self.diff.paths:
-            if path in self.tested.paths and self.role_of(path) is Role.PRODUCT:
-                lines = _source(self.tested, path).split(b"\n")
-                added = (number for number in self.diff.added_lines(path) if number <= len(lines))
+            if path in self.tested.paths and path not in self.diff.links and self.role_of(path) is Role.PRODUCT:
+                lines = _source(self.diff.head, path).splitlines()
+                added = (number for number in self.diff.added_lines(path) if number <= len(lines)) if lines else ()
                 code[path] = frozenset(number for number in added if not _BLANK_OR_COMMENT.match(lines[number - 1]))
         return code
 

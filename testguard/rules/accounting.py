@@ -8,7 +8,7 @@ from functools import cached_property
 
 from testguard.model.cases import Case, Outcome
 from testguard.model.evidence import Purpose
-from testguard.model.facts import Facts
+from testguard.model.facts import MEASURED, Facts
 from testguard.model.succession import Declaration, Fate, Succession
 from testguard.rules.tally import Tally, unbuilt_paths
 
@@ -61,7 +61,7 @@ class _Accountant:
                 if succession.old not in self._verdicts:
                     self._verdicts[succession.old] = self._through_successors(succession)
                 return Account(case, *self._verdicts[succession.old])
-        if now is None and (stand_ins := self._under_other_ids.get(_test(case))):
+        if now is None and (stand_ins := self._under_other_ids.get(case.id)):
             return Account(case, Absence.REPLACED, stand_ins)
         return Account(case, self._why_not_run(case, now))
 
@@ -132,30 +132,31 @@ class _Accountant:
         return demand
 
     @cached_property
-    def _under_other_ids(self) -> dict[Test, tuple[Case, ...]]:
-        """Find tables whose ids hold a time or a random value: the base itself does not give them twice."""
+    def _under_other_ids(self) -> dict[str, tuple[Case, ...]]:
+        """Find the stand-ins of tests whose ids hold a time or a random value: the base does not give them twice."""
         tally = self._tally
         unrepeatable = set(self._not_given_again())
-        lost: dict[Test, list[str]] = defaultdict(list)
-        for test, case in tally.required.items():
-            if test not in tally.cases and case.path:
-                lost[_test(case)].append(test)
-        fresh: dict[Test, list[Case]] = defaultdict(list)
-        for case in tally.cases.values():
-            if case.id not in tally.base and _test(case) in lost:
-                fresh[_test(case)].append(case)
-        return {
-            test: tuple(cases)
-            for test, cases in fresh.items()
-            if unrepeatable.issuperset(lost[test])
-            and len(cases) >= len(lost[test])
-            and all(case.outcome.executed for case in cases)
-        }
+        lost = [case for test, case in tally.required.items() if test in unrepeatable and test not in tally.cases]
+        added = {case.id for new in tally.facts.analysis.tests.added for case in tally.rows.get(new, ())}
+        fresh = [case for test, case in tally.cases.items() if test not in tally.base and test not in added]
+        # Where the random part is in a test's very name, only its file is left to go by.
+        names = {_test(case) for case in fresh}
+        keys = {_test(case): _test(case) if _test(case) in names else (case.path, ()) for case in lost}
+        owed = Counter(keys[_test(case)] for case in lost)
+        ran: dict[Test, list[Case]] = defaultdict(list)
+        for case in fresh:
+            if case.outcome.executed:
+                ran[_test(case) if _test(case) in owed else (case.path, ())].append(case)
+        stand_ins = {key: tuple(cases) for key, cases in ran.items() if len(cases) >= owed[key]}
+        return {case.id: stand_ins.get(keys[_test(case)], ()) for case in lost}
 
     def _not_given_again(self) -> Iterator[str]:
-        for reading in self._tally.facts.current(Purpose.BASELINE):
-            if reading.asked and reading.sound:
-                yield from reading.asked - {case.id for case in reading.report.cases}
+        job = self._tally.facts
+        for reading in job.current(Purpose.BASELINE):
+            listings = [each for each in job.current(Purpose.LISTING) if each.attempt.shard == reading.attempt.shard]
+            if reading.sound and reading.attempt.subject != MEASURED:
+                asked = reading.asked or {case.id for listing in listings for case in listing.report.cases}
+                yield from asked - {case.id for case in reading.report.cases}
 
 
 def _test(case: Case) -> Test:

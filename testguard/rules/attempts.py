@@ -9,7 +9,8 @@ from testguard.model.evidence import Purpose, Stop
 from testguard.model.facts import Facts, Reading
 from testguard.model.finding import Finding
 from testguard.model.patterns import path_matcher
-from testguard.rules.standing import Standing
+from testguard.rules.excuses import lacking_neighbours
+from testguard.rules.standing import Standing, subject
 from testguard.rules.tally import OWN_RUNS, unbuilt_paths
 
 _STOPS = {
@@ -116,6 +117,24 @@ def incomplete_baseline(standing: Standing, facts: Facts) -> Iterator[Finding]:
                     path=finding.path,
                     detail=f"{finding.message}\n{finding.detail or ''}".strip(),
                 )
+
+
+def unfit_excuses(standing: Standing, facts: Facts) -> Iterator[Finding]:
+    """A skip on the base excuses a test only if the base ran as it would by itself."""
+    tally = standing.tally
+    skipped = [case for case in tally.base.values() if case.outcome is Outcome.SKIPPED and not tally.executed(case.id)]
+    for mismatch in tally.facts.unlike_base:
+        if cases := [case for case in skipped if (mismatch.package or "").casefold() in case.message.casefold()]:
+            what = f"this change's version of {mismatch.package}" if mismatch.package else "this change's build of it"
+            message = f"{subject(cases)} skipped on the base too, but for {mismatch.path} the base had only {what}"
+            advice = "add a `setup` step to the plan, so that each side gets its own, or ask a reviewer to approve"
+            tests = [case.id for case in cases]
+            yield Finding.of(Code.BASELINE_INCOMPLETE, message, help=advice, path=mismatch.path, tests=tests)
+    for reading in lacking_neighbours(tally.facts):
+        idle = (case for case in reading.report.cases if case.outcome is Outcome.SKIPPED and case.id in tally.required)
+        if case := next((case for case in idle if not tally.executed(case.id)), None):
+            message = f"{case.id} skipped on the base in a run without its neighbours, which excuses nothing"
+            yield Finding.of(Code.EVIDENCE_STALE, message)
 
 
 def passed_canary(standing: Standing, facts: Facts) -> Iterator[Finding]:

@@ -30,14 +30,23 @@ def missing_attempts(standing: Standing, facts: Facts) -> Iterator[Finding]:
     # Every shard lists the base for itself.
     parts = {"the base's tests": list({reading.attempt.shard for reading in job.current(Purpose.LISTING)})}
     if not tally.cut_short:
-        if job.analysis.replay.needed and any(case.outcome.executed for case in tally.cases.values()):
-            parts["the replay"] = [reading.attempt.shard for reading in job.current(Purpose.REPLAY)]
+        yield from _missing_replays(standing)
         for patch in facts.applicable_faults:
             planted = (reading.attempt for reading in job.current(Purpose.FAULT))
             parts[f"the fault {patch}"] = [attempt.shard for attempt in planted if attempt.subject == patch]
     for part, shards in parts.items():
         if gap := _gap(shards):
             yield Finding.of(Code.EVIDENCE_INVALID, f"{job.job}: the evidence of {part} {gap}", help=_ALL_PARTS)
+
+
+def _missing_replays(standing: Standing) -> Iterator[Finding]:
+    job = standing.tally.facts
+    done = Counter(
+        (reading.attempt.purpose, reading.attempt.subject) for reading in job.readings if not reading.earlier
+    )
+    has_run = any(case.outcome.executed for case in standing.tally.cases.values())
+    if has_run and any(done[replay] < count for replay, count in job.replays_due.items()):
+        yield Finding.of(Code.EVIDENCE_INVALID, f"{job.job}: the evidence lacks a replay that this change calls for")
 
 
 def weak_isolation(standing: Standing, facts: Facts, least: Isolation | None) -> Iterator[Finding]:

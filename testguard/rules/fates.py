@@ -18,7 +18,7 @@ _CODES = {
 
 def fate_findings(successions: Iterable[Succession]) -> Iterator[Finding]:
     """Without a run, a test goes by the name that the source gives it."""
-    return (_finding(succession, [str(succession.old)]) for succession in successions if succession.fate in _CODES)
+    return (fate_finding(succession, [str(succession.old)]) for succession in successions if succession.fate in _CODES)
 
 
 def changed_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:
@@ -26,10 +26,10 @@ def changed_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:
     for succession in tally.successions:
         if succession.fate in _CODES:
             rows = sorted(case.id for case in tally.base_rows.get(succession.old, ()))
-            yield _finding(succession, rows or [str(succession.old)])
+            yield fate_finding(succession, rows or [str(succession.old)])
 
 
-def _finding(succession: Succession, tests: list[str]) -> Finding:
+def fate_finding(succession: Succession, tests: list[str]) -> Finding:
     code, predicate = _CODES[succession.fate]
     now = succession.new[0] if succession.new else succession.old
     return Finding.of(

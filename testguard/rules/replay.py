@@ -10,7 +10,7 @@ from testguard.model.finding import Finding
 from testguard.rules.attempts import trouble
 from testguard.rules.matching import Declarations
 from testguard.rules.standing import Standing, grouped, subject
-from testguard.rules.tally import Tally, unbuilt_paths
+from testguard.rules.tally import Tally
 
 _EXPLAINS_A_FAILURE = {
     Code.TEST_REMOVED,
@@ -28,7 +28,7 @@ def with_replay(findings: Iterable[Finding], standing: Standing) -> Iterator[Fin
     tally = standing.tally
     replays = [reading for reading in tally.facts.readings if reading.attempt.purpose is Purpose.REPLAY]
     cases = [case for reading in replays for case in reading.report.cases]
-    failed = {case.id: case for case in cases if case.outcome is Outcome.FAILED and _is_news(case, tally)}
+    failed = {case.id: case for case in cases if _is_news(case, tally)}
     passed = {case.id for case in cases if case.outcome is Outcome.PASSED}
     unbuilt = {finding.path: finding for finding in _unbuilt(replays, tally)}
     explained: set[str | None] = set()
@@ -63,10 +63,16 @@ def unproven_change(standing: Standing, facts: Facts) -> Iterator[Finding]:
             yield Finding.of(Code.UNPROVEN_CHANGE, message, path=cases[0].path, tests=sorted(case.id for case in cases))
 
 
+def fails_only_in_replay(case: Case, tally: Tally) -> bool:
+    """A test that fails as the candidate has it has its code already. Having been red before excuses none."""
+    now = tally.cases.get(case.id)
+    if case.failed_as_expected:
+        return now is not None and now.outcome is Outcome.PASSED
+    return case.outcome is Outcome.FAILED and not (now and now.outcome in (Outcome.FAILED, Outcome.FLAKY))
+
+
 def _is_news(case: Case, tally: Tally) -> bool:
-    """A test that also fails on the base, or as the candidate has it, has its code already."""
-    known = [tally.base.get(case.id), tally.cases.get(case.id)]
-    if any(other and other.outcome in (Outcome.FAILED, Outcome.FLAKY) for other in known):
+    if not fails_only_in_replay(case, tally):
         return False
     succession = tally.succession_of.get(case.id)
     # A rename excuses a wrong name. It does not excuse a wrong result where new test code could have set that right.
@@ -75,13 +81,12 @@ def _is_news(case: Case, tally: Tally) -> bool:
 
 
 def _unbuilt(replays: Sequence[Reading], tally: Tally) -> Iterator[Finding]:
-    known = tally.broken_paths | unbuilt_paths(tally.facts.current(Purpose.LISTING))
     following = {succession.old.path for succession in tally.successions if succession.follows_rename}
     test_files = {case.path for case in tally.base.values()} - {None} if following else set()
     for problem in (problem for reading in replays for problem in reading.report.problems):
         # A rename can also break a helper that is no test file.
         follows_rename = problem.path in following or (following and problem.path not in test_files)
-        if problem.code is Code.BUILD_FAILED and problem.path not in known and not follows_rename:
+        if problem.code is Code.BUILD_FAILED and problem.path not in tally.broken_paths and not follows_rename:
             yield problem
 
 

@@ -10,7 +10,9 @@ from testguard.model.evidence import Purpose, Stop
 from testguard.model.facts import JobFacts, Reading
 from testguard.model.patterns import id_matcher
 from testguard.model.succession import DOCTEST, Declaration, Succession
+from testguard.rules.excuses import base_cases
 from testguard.rules.matching import Declarations
+from testguard.rules.positions import at_new_positions
 
 OWN_RUNS = (Purpose.CANDIDATE, Purpose.RETRY)
 
@@ -26,10 +28,10 @@ class Tally:
         self.is_named = id_matcher(tuple(named))
         self.is_excluded = id_matcher(facts.suite.exclude)
         self.own_runs = facts.current(Purpose.CANDIDATE)
-        self.base = _base_cases(facts.current(Purpose.LISTING), facts.current(Purpose.BASELINE))
-        """The base's tests, each with its outcome there as far as that is known."""
         self.cases = _candidate_cases([reading for reading in facts.readings if reading.attempt.purpose in OWN_RUNS])
         """The candidate's tests, each with its outcome over all attempts."""
+        self.base = at_new_positions(base_cases(facts), self.cases)
+        """The base's tests, each with its outcome there as far as that is known."""
         self.required = {test: case for test, case in self.base.items() if self._is_required(case)}
         self.required |= {
             test: case for test, case in self.cases.items() if test not in self.base and self.is_named(test)
@@ -109,20 +111,6 @@ class Tally:
 def unbuilt_paths(readings: Iterable[Reading]) -> set[str | None]:
     problems = (problem for reading in readings for problem in reading.report.problems)
     return {problem.path for problem in problems if problem.code is Code.BUILD_FAILED}
-
-
-def _base_cases(listings: Sequence[Reading], baselines: Sequence[Reading]) -> dict[str, Case]:
-    # A test that ran on the base in any attempt is not excused by a skip in another.
-    order = (Outcome.FAILED, Outcome.FLAKY, Outcome.PASSED, *_NOT_RUN)
-    cases: dict[str, Case] = {}
-    for reading in (*listings, *baselines):
-        for case in reading.report.cases:
-            known = cases.get(case.id)
-            if known is None and reading.attempt.purpose is Purpose.LISTING:
-                cases[case.id] = case
-            elif known is not None and order.index(case.outcome) < order.index(known.outcome):
-                cases[case.id] = known._replace(outcome=case.outcome, message=case.message)
-    return cases
 
 
 def _candidate_cases(readings: Sequence[Reading]) -> dict[str, Case]:

@@ -11,7 +11,18 @@ from testguard.model.finding import Finding
 from testguard.model.measures import Metric
 from testguard.model.plan import Isolation
 from testguard.model.result import Behavior, Completeness, Counts, JobSummary, Ledger, Result
-from testguard.rules import attempts, completeness, failures, fates, faults, replay, requirements, sets, thresholds
+from testguard.rules import (
+    attempts,
+    branch,
+    completeness,
+    failures,
+    fates,
+    faults,
+    replay,
+    requirements,
+    sets,
+    thresholds,
+)
 from testguard.rules.accounting import Absence
 from testguard.rules.decision import approval_digest, decide, execution_of, in_order
 from testguard.rules.ledger import counts_of, ledger_of
@@ -24,6 +35,7 @@ JOB_RULES: tuple[Callable[[Standing, Facts], Iterator[Finding]], ...] = (
     attempts.unclean_services,
     attempts.changed_sources,
     attempts.incomplete_baseline,
+    attempts.unfit_excuses,
     attempts.passed_canary,
     attempts.missing_artifacts,
     failures.failures,
@@ -48,6 +60,7 @@ def verdict(facts: Facts, review: Review | None = None) -> tuple[Result, Ledger]
     found = [*facts.diff_findings, *completeness.unfinished_runs(facts), *(review.findings if review else ())]
     for standing in standings:
         found += replay.with_replay((finding for rule in JOB_RULES for finding in rule(standing, facts)), standing)
+        found += (*standing.tally.facts.findings, *branch.undone_tests(standing, facts))
         found += completeness.weak_isolation(standing, facts, Isolation.USER if review else None)
     found += thresholds.missing_reports(standings, facts)
     # Of a run that broke, these would only repeat that it did.

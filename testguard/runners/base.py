@@ -11,6 +11,7 @@ from testguard.model.cases import Case, Report
 from testguard.model.evidence import Attempt, Shard
 from testguard.model.plan import Suite
 from testguard.model.source import Overlay, Tree
+from testguard.runners.packages import Packages, Probe
 
 _LOG_EXCERPT_BYTES = 3000
 
@@ -44,6 +45,8 @@ class Request:
     files: Sequence[str] | None = None
     shard: Shard | None = None
     durations: Mapping[str, float] = field(default_factory=dict)
+    watched: Sequence[str] = ()
+    """Files of which to report who opens them, if the runner can."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,10 @@ class Runner(ABC):
     """Path patterns of ignored folders that a run only reads, unless `setup` installs into them."""
     build_output: tuple[str, ...] = ()
     """Path patterns of ignored folders that a run writes to, so that they are copied however large they are."""
+    programs: tuple[str, ...] = ()
+    """What it starts, whatever the suite's command is."""
+    homes: tuple[str, ...] = ()
+    """The variables that name its toolchain and its package cache."""
 
     def detect(self, tree: Tree) -> Iterator[Suite]:
         """Yield the suites of a repository that has no plan, each with its `command`."""
@@ -112,6 +119,18 @@ class Runner(ABC):
     def installed(self, suite: Suite, checkout: Path) -> Iterable[Path]:
         """Name the files and folders that change when tools or dependencies do, to key the baseline cache."""
         return ()
+
+    def packages(self, place: Place, probe: Probe) -> Packages | None:
+        """Give access to the installed packages, unless the command installs what the manifests ask for by itself."""
+        return None
+
+    def own_extensions(self, suite: Suite, checkout: Path) -> Iterable[tuple[str, int]]:
+        """Name the project's compiled modules among the installed packages, each with the time of its build."""
+        return ()
+
+    def may_build(self, command: Sequence[str]) -> bool:
+        """Say whether this command could compile the project's extension modules before the tests."""
+        return True
 
     def canary(self, name: str, suite: Suite, tree: Tree, ran: Sequence[Case]) -> Overlay | None:
         """Write a test that must fail, with `name` in its id, beside tests that ran."""

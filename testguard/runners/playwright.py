@@ -1,6 +1,7 @@
 """Playwright Test."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from testguard.model.cases import Report
@@ -52,7 +53,7 @@ class Playwright(NodeRunner):
             return report
         advice = "install it, or add `[playwright, install]` to the suite's `setup`"
         problem = Finding.of(Code.TOOL_MISSING, "Playwright has no browser", help=advice, detail=missing[0])
-        return Report(report.cases, (problem, *report.problems))
+        return replace(report, problems=(problem, *report.problems))
 
 
 RUNNER = Playwright()

@@ -40,7 +40,8 @@ def parse_to_read(path: str, source: bytes) -> tree_sitter.Node:
 
 
 def text(node: tree_sitter.Node) -> str:
-    return (node.text or b"").decode(errors="replace")
+    """Bytes that are not UTF-8 stay distinct, as they are to a compiler that was told of another encoding."""
+    return (node.text or b"").decode(errors="backslashreplace")
 
 
 @cache

@@ -150,7 +150,16 @@ def parsed(path: str, source: bytes) -> tuple[tree_sitter.Node, int | None]:
     """Return the root, and the `error_line` of its `Module`."""
     root = node = parse_to_read(path, source)
     if not root.has_error:
-        return root, None
+        return root, _undecodable_line(source) if path.endswith(".py") else None
     while not node.is_error and (broken := next((child for child in node.children if child.has_error), None)):
         node = broken
     return root, node.start_point.row + 1
+
+
+def _undecodable_line(source: bytes) -> int | None:
+    """Python source arrives here as UTF-8, unless Python itself cannot decode it."""
+    try:
+        source.decode()
+    except UnicodeDecodeError as error:
+        return source.count(b"\n", 0, error.start) + 1
+    return None

@@ -86,8 +86,11 @@ class World:
         ]
         frozen = FrozenPlan(binding=BINDING, derived=False, plan=self.plan, obligations=obligations)
         analysis = Analysis(TestChanges(tuple(self.successions), tuple(self.added)), self.harness, self.replay)
+        due = {("replay", ""): 1} if self.replay.needed else {}
         jobs = [
-            JobFacts(job, frozen.suite(job), ("pytest",), analysis, [r for r in self.readings if r.attempt.job == job])
+            JobFacts(
+                job, frozen.suite(job), ("pytest",), analysis, [r for r in self.readings if r.attempt.job == job], due
+            )
             for job in frozen.jobs()
         ]
         defaults = {

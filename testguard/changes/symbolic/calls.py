@@ -50,7 +50,10 @@ class Calls(Signatures, ABC):
         if covers(self.dialect.harmless, callee.name):
             return NOTHING
         if (op := self.dialect.operators.get(callee.name)) and not arguments.named and not arguments.is_open:
-            return self.apply(op, arguments.positional, dropped=dropped)
+            if arguments.positional:
+                return self.apply(op, arguments.positional, dropped=dropped)
+            if op in ("as list", "as tuple", "as set"):
+                return self.collect(op.removeprefix("as "), [])
         return self.call_out(Callee(callee, callee.name, None, callee.definition), arguments, dropped)
 
     def apply(self, op: str, operands: Sequence[Value], *, dropped: bool = False) -> Value:

@@ -27,6 +27,11 @@ _RELATIVE_IMPORT = re.compile(r"""(?:from|import|require)\s*\(?\s*["'](\.[^"']*)
 
 class JavaScriptLayout(Layout):
     sources = JAVASCRIPT
+    loading = r"""(from|import|require)\s*\(?\s*["'][^"']*\b{module}(/index)?(\.\w+)?["']"""
+    makes_checks = re.compile(
+        r"(?m)^\s*(await |return )?expect(\.\w+)?\(.*\)\s*\.(to|not|re(solv|ject)es)|=> \{? ?expect\("
+    )
+    declares_tests = re.compile(r"""(?m)^(describe|it|test)(\.\w+)*\(\s*["'`\[]""")
 
     @cached_property
     def config(self) -> Config:
@@ -39,6 +44,9 @@ class JavaScriptLayout(Layout):
 
     def is_loaded(self, path: str) -> bool:
         return path in self.loaded or path in self.imported or self.replaces_runner(path)
+
+    def has_inline_tests(self, source: str) -> bool:
+        return "import.meta.vitest" in source
 
     def is_always_test(self, path: str) -> bool:
         return path.endswith(".snap") or "/__mocks__/" in f"/{path}"

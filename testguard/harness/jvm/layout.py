@@ -16,11 +16,16 @@ FRAMEWORK_CLASS = re.compile(
     r"(^|/)src/\w+/(java|kotlin|groovy)/(org/(junit|opentest4j|testng|assertj|hamcrest)|junit)/"
 )
 _TEST_SOURCE_SET = re.compile(r"(^|/)src/(test\w*|\w+Tests?|it|\w+-test)/")
+_MAY_BE_INHERITED = re.compile(r"Test|Spec|Contract|T[cC][kK]|Suite|^Abstract")
 _TEST_DIRECTORY = re.compile(r"<testSourceDirectory>\s*(?:\$\{[\w.]*basedir\}/)?([^<\s]+)")
 
 
 class JvmLayout(Layout):
     sources = JVM
+    # A class of the same package needs no import.
+    loading = r"^(?!\s*(//|/?\*)).*\b{module}\b"
+    makes_checks = re.compile(r"(?m)^import (static )?org\.(junit|testng)\.([\w.]*\.)?(Assert\w*|\w*Test|\*)[.;\s]")
+    declares_tests = re.compile(r"(?m)^\s*@([\w.]+\.)?(\w*Test|TestFactory|TestTemplate)\b")
     build_files: re.Pattern[str]
 
     def is_config(self, path: str) -> bool:
@@ -34,7 +39,16 @@ class JvmLayout(Layout):
         return bool(FRAMEWORK_CLASS.search(path)) and not self._is_framework
 
     def is_test_file(self, path: str) -> bool:
-        return extension(path) in JVM and self.is_support(path)
+        return extension(path) in JVM and (self.is_support(path) or self._has_shared_tests(path))
+
+    def _has_shared_tests(self, path: str) -> bool:
+        """Tests that several modules inherit are often kept among the main sources."""
+        if not _MAY_BE_INHERITED.search(name_of(path)):
+            return False
+        with suppress(GateError):  # The comparison reports a file that cannot be read.
+            source = read_text(self.tree, path)
+            return bool(self.makes_checks.search(source) and self.declares_tests.search(source))
+        return False
 
     def is_support(self, path: str) -> bool:
         if "/src/main/" in f"/{path}" and not _TEST_SOURCE_SET.search(path.partition("src/main/")[0]):

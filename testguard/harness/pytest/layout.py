@@ -23,6 +23,9 @@ _LARGEST_PTH = 2**16  # The same extension is used for model weights.
 
 class PytestLayout(Layout):
     sources = PYTHON
+    # A name in an import may stand on a line of its own.
+    loading = r"^\s*(import|from)\b.*\b{module}\b|^\s+{module},$"
+    makes_checks = re.compile(r"(?ms)\A(?=.*^\s+(assert |self\.assert)).*?^(\s*(async )?def test_|def assert_)")
 
     @cached_property
     def config(self) -> Config:

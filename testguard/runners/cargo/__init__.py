@@ -31,6 +31,8 @@ _PLAIN_TEXT = {
 class Cargo(Runner):
     lists = True
     build_output = ("target/",)
+    programs = ("cargo", "rustc")
+    homes = ("RUSTUP_HOME", "CARGO_HOME")
 
     def detect(self, tree: Tree) -> Iterator[Suite]:
         for folder in workspaces_with_tests(tree):
@@ -70,7 +72,7 @@ class Cargo(Runner):
         own = [word for word in command[start:] if not _ONLY_DISPLAY.fullmatch(word)]
         split = own.index("--") if "--" in own else len(own)
         for_cargo, for_libtest = own[:split], own[split + 1 :]
-        if not any(map(_NAMES_TARGETS.fullmatch, for_cargo)):
+        if not any(map(_NAMES_TARGETS.fullmatch, for_cargo)) and _tests_every_package(place, for_cargo):
             for_cargo += _targets(place.tree, request)
         if _takes_libtest_options(place, own):
             for_libtest += ["--list"] if request.listing else _filters(request, for_libtest)
@@ -87,6 +89,14 @@ def _command(tree: Tree, folder: str) -> tuple[str, ...]:
 
 def _environment(suite: Suite) -> dict[str, str]:
     return _PLAIN_TEXT if suite.network else {**_PLAIN_TEXT, "CARGO_NET_OFFLINE": "true"}
+
+
+def _tests_every_package(place: Place, command: Sequence[str]) -> bool:
+    """Cargo refuses to select a target of a package that the command leaves out."""
+    if any(word.startswith(("-p", "--package", "--exclude", "--manifest-path")) for word in command):
+        return False
+    root = workspace_root(place.tree, place.suite.directory)
+    return "workspace" not in manifest(place.tree, root) or not {"--workspace", "--all"}.isdisjoint(command)
 
 
 def _targets(tree: Tree, request: Request) -> list[str]:

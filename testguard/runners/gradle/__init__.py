@@ -38,6 +38,8 @@ _ALWAYS = (
 class Gradle(Runner):
     shards = True
     stale = ("build/", ".gradle/", ".kotlin/", "*.class", "test-results/")
+    programs = ("java",)
+    homes = ("JAVA_HOME", "GRADLE_USER_HOME")
 
     def detect(self, tree: Tree) -> Iterator[Suite]:
         for directory in root_builds(tree, GRADLE_FILES):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 
 from testguard.model.evidence import Shard
 from testguard.runners.base import Request
-from testguard.runners.jvm.sources import SOURCE_SUFFIXES, Sources
+from testguard.runners.jvm.sources import Sources
 
 _TEST = re.compile(r"@(?:\w+\.)*(?:\w*Test|TestFactory|TestTemplate)\b|\bvoid\s+test")
 _RUNS_OTHER_CLASSES = re.compile(r"@(?:\w+\.)*(?:Suite|SuiteClasses|Factory)\b|Suite(?:\.|::)class|\bTestSuite\b")
@@ -31,7 +31,7 @@ def classes_left_out(sources: Sources, request: Request, class_of: Callable[[str
         # A class that the sources do not show may be reported under a display name.
         if named <= wanted:
             wanted = named | _suites(sources)
-    elif request.files is not None and all(path.endswith(SOURCE_SUFFIXES) for path in request.files):
+    elif request.files is not None and set(request.files) <= set(sources.paths):
         wanted = _with_heirs(sources, request.files) | _suites(sources)
     if request.shard is not None and request.only is None:
         seconds: dict[str, float] = {}

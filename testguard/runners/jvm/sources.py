@@ -56,8 +56,9 @@ class Sources:
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
+        """With the main sources, from which a class may inherit its tests."""
         stems = defaultdict(list)
-        for path in self.paths:
+        for path in sorted(path for path in self._tree.paths if path.endswith(SOURCE_SUFFIXES)):
             stems[posixpath.splitext(posixpath.basename(path))[0]].append(path)
         return stems
 
@@ -80,7 +81,7 @@ class Sources:
         return self._files[top, module]
 
     def _lineage(self, path: str, names: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, ...]]]:
-        """Yield a type and then what it inherits from, as far as that is test code."""
+        """Yield a type and then what it inherits from."""
         queue = [(path, names)] if names in self.outline(path).types else []
         for file, owner in queue:
             yield file, owner

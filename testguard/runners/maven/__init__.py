@@ -38,6 +38,8 @@ _COMMITTED_CLASS = re.compile(r"(?:^|/)target/.*\.class$")
 class Maven(Runner):
     shards = True
     stale = ("target/", "*.class", "surefire-reports/", "failsafe-reports/")
+    programs = ("java",)
+    homes = ("JAVA_HOME", "MAVEN_USER_HOME")
 
     def detect(self, tree: Tree) -> Iterator[Suite]:
         for directory in root_builds(tree, MAVEN_FILES):

@@ -20,6 +20,7 @@ from testguard.runners.layout import upwards
 from testguard.runners.node.canary import failing_test
 from testguard.runners.node.events import Stream, read_stream, tally_of
 from testguard.runners.node.packages import Package, Signs, detect_suites
+from testguard.runners.packages import Packages, Probe
 
 REPORT = "report.json"
 
@@ -48,6 +49,7 @@ class NodeRunner(Runner):
     stale: tuple[str, ...] = ("coverage/", ".nyc_output/", "*.tsbuildinfo", ".jest-cache/", ".turbo/", ".nx/")
     dependencies = ("node_modules/",)
     build_output = ("dist/", "build/", "lib/", "out/", ".next/", ".nuxt/", ".output/", ".svelte-kit/")
+    programs = ("node",)
 
     signs: Signs
     reporter: str
@@ -78,6 +80,11 @@ class NodeRunner(Runner):
             yield checkout / folder / ".pnp.cjs"
         if node := shutil.which("node"):
             yield Path(node).resolve()
+
+    def packages(self, place: Place, probe: Probe) -> Packages | None:
+        from testguard.runners.node.installed import NodePackages
+
+        return NodePackages(place.checkout)
 
     def canary(self, name: str, suite: Suite, tree: Tree, ran: Sequence[Case]) -> Overlay | None:
         return failing_test(name, tree, ran)
@@ -119,7 +126,8 @@ class NodeRunner(Runner):
         problems = [*stream.problems, *self._check_report(raw, stream)]
         if ended.code and not problems and all(case.outcome is not Outcome.FAILED for case in stream.cases):
             problems = _why_red(raw, stream)
-        return Report(stream.cases, tuple(problems))
+        files = frozenset(filter(None, [*(case.path for case in stream.cases), *(each.path for each in problems)]))
+        return Report(stream.cases, tuple(problems), test_files=files if stream.ended else None)
 
     def _check_report(self, raw: RawEvidence, stream: Stream) -> list[Finding]:
         if REPORT not in raw.outbox:

@@ -88,7 +88,11 @@ def read_stream(raw: RawEvidence) -> Stream:
         names = (*filter(None, test.names[:-1]), *test.names[-1:])
         seconds = (test.milliseconds or 0) / 1000
         name = case_id(test.project, shown(test.file), names)
-        stream.cases.append(Case(name, test.outcome, locate(test.file), names, test.line, seconds, plain(test.message)))
+        as_expected = test.inverted and test.status == "passed"
+        message = plain(test.message)
+        stream.cases.append(
+            Case(name, test.outcome, locate(test.file), names, test.line, seconds, message, as_expected)
+        )
     as_reported = zip(stream.cases, (_OUTCOMES[test.status] for test in tests), strict=True)
     stream.tally = tally_of(case._replace(outcome=outcome) for case, outcome in as_reported)
     stream.cases = number_namesakes(stream.cases)

@@ -4,9 +4,11 @@ import json
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from testguard.model.patterns import path_matcher
 from testguard.model.plan import RunnerName, Suite
 from testguard.model.source import Tree, text_of
 from testguard.runners.layout import inside, project_folders, upwards
@@ -68,6 +70,20 @@ class Package:
         return next((path for up in upwards(self.folder) if (path := inside(up, name)) in self.tree.paths), None)
 
     @property
+    def is_member(self) -> bool:
+        """Whether a workspace above lists this package."""
+        for folder in upwards(self.folder)[1:]:
+            listed = Package(self.tree, folder)._manifest.get("workspaces")
+            listed = listed.get("packages") if isinstance(listed, dict) else listed
+            settings = text_of(self.tree, inside(folder, "pnpm-workspace.yaml")) or ""
+            patterns = [*map(str, listed)] if isinstance(listed, list) else _pnpm_members(settings)
+            inner = posixpath.relpath(f"/{self.folder}", f"/{folder}")
+            fitting = [pattern for pattern in patterns if _fits(inner, pattern.removeprefix("!"))]
+            if fitting:
+                return not any(pattern.startswith("!") for pattern in fitting)
+        return False
+
+    @property
     def install_step(self) -> str:
         return next((step for lock, step in _LOCK_FILES.items() if self.above(lock)), "[npm, install]")
 
@@ -88,8 +104,23 @@ class Package:
         return manifest if isinstance(manifest, dict) else {}
 
 
+def _pnpm_members(settings: str) -> list[str]:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    with suppress(YAMLError, TypeError, LookupError):
+        return [str(pattern) for pattern in YAML(typ="safe").load(settings)["packages"]]
+    return []
+
+
+def _fits(folder: str, pattern: str) -> bool:
+    """Unlike a line of `.gitignore`, `a/*` does not take in what lies deeper."""
+    pattern = posixpath.normpath(pattern)
+    return path_matcher((f"/{pattern}",))(folder) and ("**" in pattern or pattern.count("/") == folder.count("/"))
+
+
 def detect_suites(tree: Tree, signs: Signs) -> Iterator[Suite]:
-    folders = project_folders(tree, "package.json")
+    folders = project_folders(tree, "package.json", lambda folder: Package(tree, folder).is_member)
     if not folders:
         return
     files = _files_by_package(tree, set(folders), signs)

@@ -5,15 +5,18 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from testguard.isolation.redaction import MASK_START
 from testguard.model.cases import Report
 from testguard.model.plan import Suite
 from testguard.model.source import Tree
 from testguard.model.succession import DOCTEST
 from testguard.runners.base import Invocation, Place, RawEvidence, Request, Runner, Tooling
 from testguard.runners.layout import is_sample, project_folders, upwards
+from testguard.runners.packages import Packages, Probe
 from testguard.runners.pytest.events import read_events
 
 _HERE = Path(__file__).parent
@@ -22,13 +25,14 @@ _PROJECT_FILES = {"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pyte
 _OTHER_PROJECT_FILES = {"package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "go.mod"}
 # For tox.ini, tox.toml and pyproject.toml.
 _TOX_OVERRIDES = [f"{table}.pass_env+=PYTHONPATH" for table in ("testenv", "env_run_base", "tool.tox.env_run_base")]
+_INSTALLERS = {"tox", "nox", "uv", "hatch"}
 _PACKAGE = re.compile(r"(?P<folder>(?:src/|lib/)?)(?P<name>\w+)/__init__\.py|(?P<src>src/)(?P<module>\w+)\.py")
 
 
 class Pytest(Runner):
     lists = True
     shards = True
-    stale = (".coverage", ".coverage.*", "*.pyc", ".testmondata")
+    stale = (".coverage", ".coverage.*", "*.pyc", ".testmondata", "**/build/lib*/")
     dependencies = (".venv/", "venv/")
 
     def detect(self, tree: Tree) -> Iterator[Suite]:
@@ -65,11 +69,31 @@ class Pytest(Runner):
         prefixes = [environment] if environment else [python.parent.parent, *python.parent.parent.glob("versions/*")]
         return [python, *(folder for prefix in prefixes for folder in prefix.glob("lib/python3*/*-packages"))]
 
+    def packages(self, place: Place, probe: Probe) -> Packages | None:
+        from testguard.runners.pytest.packages import PythonPackages
+
+        if not _INSTALLERS.isdisjoint(self.command(place, ())):
+            return None
+        return PythonPackages(_python(_environment(place.suite, place.checkout)), probe)
+
+    def own_extensions(self, suite: Suite, checkout: Path) -> Iterator[tuple[str, int]]:
+        for packages in self.installed(suite, checkout):
+            for origin in packages.glob("*.dist-info/direct_url.json"):
+                with suppress(OSError):
+                    if f'"{(checkout / suite.directory).as_uri()}"' in origin.read_text():
+                        files = re.findall(r"(?m)^([^,]+\.(?:so|pyd)),", origin.with_name("RECORD").read_text())
+                        for file in (packages / name for name in files):
+                            yield os.fspath(file).removeprefix(f"{checkout}/"), file.stat().st_mtime_ns
+
+    def may_build(self, command: Sequence[str]) -> bool:
+        return not re.match(r"(\S*python[\d.]* (-\S+ )*?-m )?(\S*/)?(pytest|coverage)\b", " ".join(command))
+
     def invocation(self, place: Place, request: Request) -> Invocation:
         # No file of the project can shadow a name that it cannot know.
         plugin = f"testguard_{uuid.uuid4().hex[:12]}"
-        for source, suffix in (("observer", ""), ("imports", "_imports"), ("partition", "_partition")):
-            shutil.copyfile(_HERE / f"{source}.py", request.inbox / f"{plugin}{suffix}.py")
+        shutil.copyfile(_HERE / "observer.py", request.inbox / f"{plugin}.py")
+        for part in ("imports", "partition", "readers"):
+            shutil.copyfile(_HERE / f"{part}.py", request.inbox / f"{plugin}_{part}.py")
         (request.inbox / "request.json").write_text(json.dumps(_instructions(place, request)))
         argv = self.command(place, ["-p", plugin, *(["--collect-only", "-qq"] if request.listing else [])])
         if argv[0] == "python" and not place.suite.setup:
@@ -93,9 +117,11 @@ def _python(environment: Path | None) -> str:
 
 
 def _instructions(place: Place, request: Request) -> dict[str, object]:
-    files = request.files
-    if request.only is not None and all(case.path for case in request.only):
-        files = [case.path for case in request.only if case.path]
+    # Every file is collected even for a few tests, since importing one can change what another's tests do.
+    only, files = request.only, request.files
+    if only and any(MASK_START in case.id for case in only):
+        files = [case.path for case in only if case.path]
+        only = None
     return {
         "events": str(request.events),
         "root": str(place.root),
@@ -103,7 +129,8 @@ def _instructions(place: Place, request: Request) -> dict[str, object]:
         "packages": _packages(place.suite, place.tree),
         "installed_by_setup": bool(place.suite.setup),
         "doctest": DOCTEST,
-        "only": None if request.only is None else [case.id for case in request.only],
+        "only": None if only is None else [case.id for case in only],
+        "watched": list(request.watched),
         "files": None if files is None else sorted(set(files)),
         "shard": request.shard and (request.shard.index, request.shard.count),
         "durations": dict(request.durations) if request.shard else {},

@@ -9,6 +9,7 @@ from testguard.model.cases import Case, Outcome, Report
 from testguard.model.codes import Code
 from testguard.model.evidence import Stop
 from testguard.model.finding import Finding
+from testguard.model.wire import printable
 from testguard.runners.base import RawEvidence
 
 _BROKEN_CONFTEST = re.compile(r"Error while loading conftest '([^']+)'")
@@ -25,7 +26,11 @@ def read_events(raw: RawEvidence) -> Report:
         stream.problems.append(Finding.of(Code.REPORT_UNREADABLE, f"pytest's event stream is damaged: {error}"))
     if raw.attempt.exit.stop is Stop.EXITED and "finished" not in stream.seen:
         stream.problems.append(_why_unfinished(raw, stream))
-    return Report(list(stream.cases.values()), tuple(stream.problems), frozenset(stream.skipped_files))
+    cases = [
+        case._replace(failed_as_expected=True) if test in stream.expected else case
+        for test, case in stream.cases.items()
+    ]
+    return Report(cases, tuple(stream.problems), frozenset(stream.skipped_files), reads=frozenset(stream.reads))
 
 
 class _Stream:
@@ -33,6 +38,8 @@ class _Stream:
         self.cases: dict[str, Case] = {}
         self.problems: list[Finding] = []
         self.skipped_files: set[str] = set()
+        self.expected: set[str] = set()
+        self.reads: set[tuple[str, str | None]] = set()
         self.seen: set[str] = set()
 
     def read(self, lines: Iterable[bytes]) -> None:
@@ -49,7 +56,11 @@ class _Stream:
             elif kind == "ended":
                 self._record(fields[0], Outcome(fields[1]), float(fields[2]), fields[3])
             elif kind == "skipped-file":
-                self.skipped_files.add(_text(fields[0]))
+                self.skipped_files.add(str(fields[0]))
+            elif kind == "failed-as-expected":
+                self.expected.add(_text(fields[0]))
+            elif kind == "read":
+                self.reads.add((str(fields[0]), fields[1] and str(fields[1])))
             elif kind in _PROBLEMS:
                 self.problems.append(_PROBLEMS[kind](*(field and _text(field) for field in fields)))
 
@@ -57,7 +68,7 @@ class _Stream:
         for raw_id, path, names, line in tests:
             test = _text(raw_id)
             known = self.cases.get(test) or Case(test, outcome)
-            self.cases[test] = known._replace(path=_text(path), names=tuple(map(_text, names)), line=line and int(line))
+            self.cases[test] = known._replace(path=str(path), names=tuple(map(_text, names)), line=line and int(line))
 
     def _record(self, raw_id: object, outcome: Outcome, seconds: float = 0.0, message: object = "") -> None:
         test = _text(raw_id)
@@ -71,8 +82,7 @@ class _Stream:
 
 
 def _text(value: object) -> str:
-    # JSON can carry lone surrogates, which could not be stored again.
-    return str(value).encode(errors="backslashreplace").decode()
+    return printable(str(value))
 
 
 def _broken(path: str, message: str) -> Finding:

@@ -48,6 +48,8 @@ def _sibling(name: str) -> Any:
 
 emit("loaded")
 _sibling("imports").point_at_copy(_REQUEST)
+if _REQUEST["watched"]:
+    _sibling("readers").watch(_ROOT, _REQUEST["watched"], emit)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -83,6 +85,7 @@ class Observer:
         """Return the node id as typed, less what differs between copies and runs."""
         if item not in self.ids:
             typed = _ADDRESS.sub("0x0", self.as_typed(item.nodeid, item.path).replace(f"{_ROOT}/", ""))
+            typed = typed.encode(errors="backslashreplace").decode()
             self.namesakes[typed] += 1
             self.ids[item] = typed if self.namesakes[typed] == 1 else f"{typed} #{self.namesakes[typed]}"
         return self.ids[item]
@@ -148,6 +151,9 @@ class Observer:
             selected = dict.fromkeys([*session.items, *self.other_shards])
             deselected = [item for item in self.ids if item not in selected and item not in self.left_out]
             emit("collected", [self.describe(item) for item in selected], [self.describe(item) for item in deselected])
+            for item in selected if self.config.option.collectonly else ():
+                if reason := _marked_to_skip(item):
+                    emit("ended", self.id_of(item), "skipped", 0, reason)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
@@ -180,6 +186,8 @@ class Observer:
         retried = [_message(report) for report in self.reports if report.outcome not in ("passed", "skipped")]
         retried += [repr(error) for error in self.calls[:-1] if error is not None]
         if excused:
+            if self.calls and isinstance(self.calls[-1], Exception) and hasattr(excused[0], "wasxfail"):
+                emit("failed-as-expected", test)
             emit("ended", test, "failed" if retried else "skipped", seconds, (retried or [_message(excused[0])])[0])
         elif not any(report.when == "call" and report.passed for report in self.reports):
             emit("ended", test, "listed", seconds, "")
@@ -207,6 +215,22 @@ class Observer:
             emit("foreign", foreign)
         if self.worker is None:
             emit("finished")
+
+
+def _marked_to_skip(item: Any) -> str | None:
+    """Give the reason if collection alone settles that a test does not count. Then the base need not run to show it."""
+    if not item.config.pluginmanager.has_plugin("skipping"):
+        return None
+    for mark in item.iter_markers():
+        conditions = [mark.kwargs["condition"]] if "condition" in mark.kwargs else mark.args or [True]
+        # A condition in a string is evaluated only when the test's turn comes.
+        holds = any(condition is True for condition in conditions)
+        is_expected = mark.name == "xfail" and not item.config.option.runxfail
+        if mark.name == "skip" or (holds and (mark.name == "skipif" or is_expected)):
+            return str(mark.kwargs.get("reason") or (mark.name == "skip" and mark.args and mark.args[0]) or mark.name)
+    owners = (getattr(item, "cls", None), getattr(item, "_obj", None))
+    skipped = next((owner for owner in owners if getattr(owner, "__unittest_skip__", False) is True), None)
+    return skipped and (getattr(skipped, "__unittest_skip_why__", "") or "skip")
 
 
 def _passes_a_failing_test(module: Any) -> bool:

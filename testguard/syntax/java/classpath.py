@@ -160,8 +160,12 @@ class ClassPath:
         line = [kind]
         for current in line:
             parents = filter(None, (self.find(current.path, name) for name in current.supertypes))
-            line += [parent for parent in parents if parent not in line and "src/main/" not in parent.path]
+            line += [parent for parent in parents if parent not in line and not self._is_product(parent.path)]
         return line
+
+    def _is_product(self, path: str) -> bool:
+        """Tests that several modules inherit are often kept among the main sources."""
+        return "src/main/" in path and not _INHERITED_TESTS.search(self.source(path))
 
     def enclosing(self, kind: Type) -> list[Type]:
         return [Type(kind.path, node) for node in reversed(list(ancestors(kind.node))) if node.type in TYPES]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from testguard.model.source import Tree
-from testguard.syntax.javascript import library
+from testguard.syntax.javascript import inline, library
 from testguard.syntax.javascript.project import Project
 from testguard.syntax.javascript.snapshots import snapshot_file
 from testguard.syntax.javascript.suites import Suites
@@ -38,3 +38,9 @@ class JavaScriptReader(Reader):
 
     def ambient(self, path: str) -> Sequence[str]:
         return (snapshot_file(path),)
+
+    def inline_tests(self, path: str, source: bytes) -> Sequence[bytes]:
+        return inline.texts(path, source)
+
+    def splice(self, path: str, base: bytes, head: bytes) -> bytes:
+        return inline.splice(path, base, head)

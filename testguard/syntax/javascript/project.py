@@ -102,7 +102,9 @@ def arguments(call: Node) -> list[Node]:
 
 
 def required(node: Node | None) -> str | None:
-    """Return the specifier of `require("x")` or `await import("x")`."""
+    """Return the specifier of `require("x")` or `await import("x")`. In-source tests get Vitest in another way."""
+    if node and unwrapped(node).text == b"import.meta.vitest":
+        return "vitest"
     if node and node.type == "await_expression":
         node = next(iter(parts(node)), None)
     if node is None or node.type != "call_expression" or word(node, "function") not in ("require", "import"):

@@ -9,7 +9,7 @@ from tree_sitter import Node
 from testguard.syntax.braces.lowering import field, parts, word
 from testguard.syntax.braces.notation import FALSE, TRUE, negation, op
 from testguard.syntax.javascript.library import RUNNERS
-from testguard.syntax.javascript.project import FUNCTIONS, Imported, Project, arguments, unwrapped
+from testguard.syntax.javascript.project import FUNCTIONS, Imported, Project, arguments, required, unwrapped
 from testguard.syntax.parsing import text
 from testguard.syntax.shape import Expr
 
@@ -56,6 +56,8 @@ class Registrars:
         if node.type == "identifier":
             declared = self._project.declaration(node)
             return self._declared(path, declared, hops) if declared else GLOBALS.get(text(node))
+        if required(node) in RUNNERS:
+            return Registrar("runner")
         if node.type == "member_expression" or node.type == "subscript_expression":
             owner = self.of(path, field(node, "object"), hops)
             return _modified(owner, word(node, "property") or word(node, "index")[1:-1]) if owner else None

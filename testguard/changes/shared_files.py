@@ -1,0 +1,99 @@
+"""Changed files that are no tests by their place, but that tests come from or read. They are replayed too."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from testguard.changes import data
+from testguard.changes.analysis import inline_tests
+from testguard.harness.files import folder_of, is_within
+from testguard.harness.layout import SOURCES, extension
+from testguard.harness.roles import Roles, is_document
+from testguard.model.cases import Report
+from testguard.model.finding import Finding
+from testguard.model.source import Diff, FileChange, Role
+from testguard.model.succession import DOCTEST
+
+_PROGRAMS = (".sh", ".bash", ".ps1", ".c", ".h", ".cc", ".cpp", ".hpp", ".lua", ".pl")
+
+
+@dataclass(frozen=True)
+class SharedFiles:
+    paths: frozenset[str] = frozenset()
+    findings: tuple[Finding, ...] = ()
+
+
+def worth_watching(diff: Diff, roles: Roles) -> list[str]:
+    """Name the files whose readers a run should note. For a deleted file, its neighbours stand in."""
+    changes = [change for change in _unclaimed(diff, roles) if _may_be_data(change.paths[0])]
+    gone = {_kind(change.paths[0]) for change in changes if change.old != change.new}
+    neighbours = (path for path in diff.head.paths if _kind(path) in gone) if gone else ()
+    return sorted({*(change.new for change in changes if change.new), *neighbours})
+
+
+def shared_files(diff: Diff, roles: Roles, reports: Sequence[Report]) -> SharedFiles:
+    """`reports` are those of the base's listing and of the candidate's run."""
+    observed = _Observed(diff, roles, reports)
+    paths: set[str] = set()
+    findings = []
+    for change in _unclaimed(diff, roles):
+        path, usage = change.paths[0], roles.usage(change.paths[0])
+        is_collected = observed.is_collected(path)
+        if not is_collected and not (_may_be_data(path) and observed.only_tests_use(change)):
+            continue
+        is_for_people = is_document(path, usage.layout.suite)
+        lost = data.loss(diff, change, only_examples=is_for_people)
+        if lost or not is_for_people:
+            paths.update(change.paths)
+        # Which of a document's examples run is not known, so there the replay alone decides.
+        if (
+            lost
+            and not is_for_people
+            and extension(path) not in SOURCES
+            and (is_collected or roles.is_expectation(path))
+        ):
+            findings.append(data.finding(change, lost))
+    return SharedFiles(frozenset(paths), tuple(findings))
+
+
+class _Observed:
+    def __init__(self, diff: Diff, roles: Roles, reports: Sequence[Report]) -> None:
+        self._diff, self._roles = diff, roles
+        cases = [case for report in reports for case in report.cases if case.path]
+        self._homes = {case.path for case in cases if case.path}
+        self._with_functions = {case.path for case in cases if case.line and case.names[:1] != (DOCTEST,)}
+        self._read_by: dict[str, set[bool]] = {}
+        """For each opened file, whether each reader was on the tests' side."""
+        for report in reports:
+            for path, reader in report.reads:
+                self._read_by.setdefault(path, set()).add(reader is None or roles(reader) is not Role.PRODUCT)
+
+    def is_collected(self, path: str) -> bool:
+        if path in self._diff.submodules:
+            return any(is_within(home, path) for home in self._homes)
+        if extension(path) not in SOURCES:
+            return path in self._homes
+        # Runners also take doctests, inline tests and lint checks from the product's own files.
+        if path not in self._with_functions or path.endswith(".rs") or inline_tests(self._diff.base, path):
+            return False
+        return not self._roles.usage(path).imports(Role.PRODUCT, path)
+
+    def only_tests_use(self, change: FileChange) -> bool:
+        path = change.paths[0]
+        seen = [
+            other for other in self._read_by if other == path or (path != change.new and _kind(other) == _kind(path))
+        ]
+        by_tests = {side for other in seen for side in self._read_by[other]}
+        # A test that hands a path to the product still owns the file.
+        return by_tests == {True} or self._roles.usage(path).only_tests_name(path)
+
+
+def _unclaimed(diff: Diff, roles: Roles) -> Iterator[FileChange]:
+    return (change for change in diff.changes if change.old and roles(change.old) in (Role.PRODUCT, Role.OTHER))
+
+
+def _may_be_data(path: str) -> bool:
+    return extension(path) not in SOURCES and not path.endswith(_PROGRAMS) and bool(extension(path))
+
+
+def _kind(path: str) -> tuple[str, str]:
+    return folder_of(path), extension(path)

@@ -1,0 +1,69 @@
+"""Finding a checkout's earlier attempts at the same tree and plan, so that running again erases no failure."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from testguard.evidence.bundle import RESULT_FILE, RUNS_FOLDER, read_document
+from testguard.evidence.merging import open_evidence
+from testguard.model.codes import Code
+from testguard.model.evidence import MANIFEST_FILE, Manifest
+from testguard.model.finding import GateError
+from testguard.model.frozen import Binding
+from testguard.model.result import Result
+from testguard.model.wire import digest_of
+
+_FAILURES = {Code.TEST_FAILED, Code.FLAKY, Code.ALREADY_FAILING, Code.TIMEOUT, Code.LIMIT_EXCEEDED}
+_MACHINE_FAULTS = {Code.ENVIRONMENT_FAULT, Code.TOOL_MISSING}
+_START_BYTES = 1024
+
+
+class Attempts:
+    def __init__(self, checkout: Path, git_dir: Path, binding: Binding) -> None:
+        self._runs = checkout / RUNS_FOLDER
+        self._binding = binding
+        key = digest_of([binding.tree, binding.plan]).removeprefix("sha256:")
+        self._elsewhere = git_dir / "testguard-attempts" / key
+        """Lists the bundles that `--out` put in other places."""
+
+    def remember(self, bundle: Path) -> None:
+        with suppress(OSError):  # The repository may be read-only.
+            if bundle.parent != self._runs:
+                self._elsewhere.parent.mkdir(exist_ok=True)
+                with self._elsewhere.open("ab") as listing:
+                    listing.write(bytes(bundle) + b"\0")
+
+    def with_failures(self) -> list[tuple[Path, Manifest]]:
+        """Each is copied into the new bundle, so one that shows no further failure is passed over."""
+        found = []
+        known: set[str] = set()
+        for bundle in self._bundles():
+            # A bundle that is damaged, or is for something else, is no more than one that was deleted.
+            with suppress(GateError, OSError):
+                failures = _failures(read_document(bundle, RESULT_FILE, Result), bundle)
+                if failures <= known:
+                    continue
+                manifest = open_evidence(bundle, self._binding, as_earlier=True)
+                if _MACHINE_FAULTS.isdisjoint(error.code for run in manifest.runs for error in run.errors):
+                    known |= failures
+                    found.append((bundle, manifest))
+        return found
+
+    def _bundles(self) -> list[Path]:
+        listed = []
+        with suppress(OSError):
+            listed = [Path(name) for name in os.fsdecode(self._elsewhere.read_bytes()).split("\0")[:-1]]
+        own = (file.parent for file in sorted(self._runs.glob(f"*/{MANIFEST_FILE}")) if self._names_the_tree(file))
+        return list(dict.fromkeys([*own, *listed]))
+
+    def _names_the_tree(self, manifest: Path) -> bool:
+        with suppress(OSError), manifest.open("rb") as file:
+            return self._binding.tree.encode() in file.read(_START_BYTES)
+        return False
+
+
+def _failures(result: Result, bundle: Path) -> set[str]:
+    """A bundle that was never judged may hold any failure."""
+    if not result.jobs:
+        return {str(bundle)}
+    return {test for finding in result.findings if finding.code in _FAILURES for test in finding.tests}

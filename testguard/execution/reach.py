@@ -1,0 +1,51 @@
+"""Whether the tests can start the programs that a suite needs, also those that a wrapper starts."""
+
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+
+from testguard.harness.commands import scripts_of, shell_lines
+from testguard.isolation.sandbox import Sandbox
+from testguard.model.cases import Outcome
+from testguard.model.codes import Code
+from testguard.model.facts import Reading
+from testguard.model.finding import GateError
+from testguard.model.plan import Isolation, Suite
+from testguard.model.source import Tree, text_of
+from testguard.runners import runner_for
+from testguard.runners.base import Tooling
+
+_WORD = re.compile(r"(?<![\w$./-])/?[\w][\w.+/-]*")
+_DENIED = re.compile(r"([\w.+/-]+): Permission denied|Permission denied: '([^']+)'|spawn\w* (\S+) EACCES")
+_REMEDY = "install bubblewrap, or put it where every user can read it, or set TESTGUARD_ISOLATION=process"
+
+
+def out_of_reach(sandbox: Sandbox, suite: Suite, base: Tree, tooling: Tooling, programs: Sequence[str]) -> str | None:
+    """Name a program, or a folder, that the caller can use and the tests cannot.
+
+    `programs` start the suite. Scripts are read on the base, or a change could name a program to get a weaker level.
+    """
+    if missing := next((name for name in programs if not sandbox.can_start(name, tooling.path, suite.directory)), None):
+        return missing
+    if sandbox.level is not Isolation.USER:
+        return None
+    runner = runner_for(suite.runner)
+    # What `setup` installs comes before the machine's programs of the same name.
+    named = () if suite.setup and tooling.path else _named_programs(suite, base)
+    return sandbox.closed_place({*runner.programs, *named}, tooling.path, runner.homes)
+
+
+def demand_reach(sandbox: Sandbox, tooling: Tooling, reading: Reading) -> None:
+    """Raise if a run failed because its uid may not start a program of the machine."""
+    texts = [case.message for case in reading.report.cases if case.outcome is Outcome.FAILED]
+    texts += [] if reading.sound and reading.attempt.exit.code == 0 else [reading.log_excerpt]
+    denied = {name for found in _DENIED.findall("\n".join(texts)) for name in found if name}
+    if denied and sandbox.level is Isolation.USER and (closed := sandbox.closed_place(denied, tooling.path, ())):
+        message = f"at `user` isolation the tests run as another user, who may not use {closed}"
+        raise GateError(Code.ENVIRONMENT_FAULT, message, help=_REMEDY, detail=reading.log_excerpt)
+
+
+def _named_programs(suite: Suite, base: Tree) -> Iterator[str]:
+    lines = [" ".join(argv) for argv in (suite.command or (), *suite.setup)]
+    lines += [line for path in scripts_of(suite, base) for line in shell_lines(text_of(base, path) or "")]
+    return filter(shutil.which, set(_WORD.findall("\n".join(lines))))

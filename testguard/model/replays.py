@@ -1,0 +1,32 @@
+"""Runs of older tests on the candidate's code."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from testguard.model.finding import Finding
+from testguard.model.source import Overlay
+from testguard.model.succession import Declaration, Succession
+
+OWN = ""
+"""The subject of the replay that restores what the diff shows to be tests."""
+READ_BY_TESTS = "read-by-tests"
+"""The subject of the replay that also restores other files, which the tests name, open or come from."""
+
+
+@dataclass(frozen=True)
+class EarlierVersion:
+    """Tests that the branch itself brought, as they were before a later commit touched them."""
+
+    commit: str
+    tests: Mapping[Declaration, Succession | None]
+    """Each with what became of it, unless only the code around it changed."""
+    data: tuple[Finding, ...]
+    """What was lost from test data that the branch brought."""
+    replay: Overlay
+    explained: frozenset[str]
+    """Test files that are bound to fail, since they follow a rename in the product."""
+
+
+def paths_with_fates(successions: Iterable[Succession]) -> frozenset[str]:
+    """The files in which the comparison already accounts for a failing old test."""
+    return frozenset(each.old.path for each in successions if each.fate != "kept" or each.follows_rename)

@@ -1,0 +1,26 @@
+"""What `git commit` would record, where that is neither `HEAD` nor the working tree."""
+
+from dataclasses import dataclass
+
+from testguard.git.repository import Repository
+from testguard.git.tree import GitTree
+
+
+@dataclass(frozen=True)
+class Staged:
+    tree: GitTree
+    paths: frozenset[str]
+    """Staged in a version that the working tree does not have."""
+    only_staged: frozenset[str]
+    """Of those, the files that the working tree has just as `HEAD` does."""
+
+
+def staged_work(repository: Repository, head: GitTree, work: GitTree) -> Staged | None:
+    index = repository.snapshot.staged
+    if index is None or index in (head.oid, work.oid):
+        return None
+    paths = repository.differing(head.oid, index) & repository.differing(index, work.oid)
+    if not paths:
+        return None
+    only_staged = (paths - repository.differing(head.oid, work.oid)).intersection(head.paths)
+    return Staged(repository.on_head(index), frozenset(paths), frozenset(only_staged))

@@ -1,0 +1,68 @@
+"""A test that the branch brought, that a later commit loosened or took over, and whose earlier version fails."""
+
+from collections.abc import Iterator
+
+from testguard.model.cases import Case
+from testguard.model.codes import Code, Level
+from testguard.model.evidence import Purpose
+from testguard.model.facts import Facts, Reading
+from testguard.model.finding import Finding
+from testguard.model.replays import EarlierVersion
+from testguard.model.succession import Declaration, Fate
+from testguard.rules.attempts import trouble
+from testguard.rules.fates import fate_finding
+from testguard.rules.matching import Declarations
+from testguard.rules.replay import fails_only_in_replay
+from testguard.rules.standing import Standing
+
+
+def undone_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:
+    job = standing.tally.facts
+    # What the change does to a test of the base is a finding already.
+    known = {(each.old.path, each.old.names) for each in job.analysis.tests.successions if each.fate is not Fate.KEPT}
+    for version in job.earlier_versions:
+        for reading in job.current(Purpose.BRANCH_REPLAY):
+            if reading.attempt.subject != version.commit:
+                continue
+            failed = [case for case in reading.report.cases if fails_only_in_replay(case, standing.tally)]
+            rows = Declarations(version.tests).group(failed)
+            for test in version.tests:
+                why = rows[test][0].message if test in rows else _why_not_run(test, reading, standing)
+                if (
+                    why is not None
+                    and (test.path, test.names) not in known
+                    and not _follows_rename(test, version, rows)
+                ):
+                    yield _undone(_what_became_of(test, version), version, why)
+            yield from (_undone(finding, version, failed[0].message) for finding in version.data if failed)
+
+
+def _why_not_run(test: Declaration, reading: Reading, standing: Standing) -> str | None:
+    """A test that does not build fails. A replay that gave no answer has shown nothing."""
+    if any(case.path == test.path and case.outcome.executed for case in reading.report.cases) and reading.sound:
+        return None
+    for problem in trouble(reading):
+        stops_it = problem.path == test.path or not reading.report.cases
+        if problem.level is Level.ERROR or (stops_it and problem.path not in standing.tally.broken_paths):
+            return f"{problem.message}\n{problem.detail or ''}"
+    return None
+
+
+def _follows_rename(test: Declaration, version: EarlierVersion, rows: dict[Declaration, list[Case]]) -> bool:
+    fate = version.tests[test]
+    is_kept = fate is None or fate.fate is Fate.KEPT
+    return bool(fate and fate.follows_rename) or (is_kept and test not in rows and test.path in version.explained)
+
+
+def _what_became_of(test: Declaration, version: EarlierVersion) -> Finding:
+    fate = version.tests[test]
+    if fate and fate.fate is not Fate.KEPT:
+        return fate_finding(fate, [str(test)])
+    message = f"{test} passes only since another author changed the test code"
+    return Finding.of(Code.EXPECTATION_CHANGED, message, path=test.path, line=test.line, tests=[str(test)])
+
+
+def _undone(finding: Finding, version: EarlierVersion, why: str) -> Finding:
+    """The commit is only detail, so that an approval outlasts a rebase in a merge queue."""
+    message = f"{finding.message}; its earlier version on this branch fails on this code"
+    return finding.model_copy(update={"message": message, "detail": f"as of {version.commit[:12]}: {why}".strip()})

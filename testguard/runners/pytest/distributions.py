@@ -1,0 +1,19 @@
+"""Print the installed distributions as JSON. Like the observer, this runs in the project's interpreter."""
+
+from __future__ import annotations
+
+import json
+from importlib import metadata
+
+
+def describe(distribution: metadata.Distribution) -> list[object]:
+    files = (line.partition(",")[0] for line in (distribution.read_text("RECORD") or "").splitlines())
+    modules = {file.partition("/")[0].partition(".")[0] for file in files if file.endswith((".py", ".so"))}
+    modules.update((distribution.read_text("top_level.txt") or "").split())
+    is_own = '"dir_info"' in (distribution.read_text("direct_url.json") or "")
+    requires = [line for line in distribution.requires or () if "extra ==" not in line]
+    return [distribution.metadata["Name"] or "", distribution.version, sorted(modules), requires, is_own]
+
+
+if __name__ == "__main__":
+    print(json.dumps([describe(distribution) for distribution in metadata.distributions()]))
