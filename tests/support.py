@@ -37,7 +37,7 @@ def plan(suite=None, **top):
 
 
 class Project:
-    """A repository with a `main` branch. In `files`, None deletes a file."""
+    """A repository with a `main` branch. In `files`, None deletes a file and a `Path` makes a link."""
 
     def __init__(self, path):
         self.path = path
@@ -56,7 +56,11 @@ class Project:
                 file.unlink()
                 continue
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(content if isinstance(content, bytes) else content.encode())
+            if isinstance(content, Path):
+                file.unlink(missing_ok=True)
+                file.symlink_to(content)
+            else:
+                file.write_bytes(content if isinstance(content, bytes) else content.encode())
 
     def edited(self, name, old, new):
         """Return `files` in which one piece of a file's text is replaced."""
@@ -64,17 +68,17 @@ class Project:
         assert old in text, f"{name} has no {old!r}"
         return {name: text.replace(old, new)}
 
-    def commit(self, files):
+    def commit(self, files, author="Author"):
         """Commit on the current branch."""
         self.write(files)
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", "Work")
+        self.git("commit", "-q", "--allow-empty", "-m", "Work", f"--author={author} <{author.lower()}@example.com>")
         return self.git("rev-parse", "HEAD")
 
-    def change(self, files):
+    def change(self, files, author="Author"):
         """Commit on the branch `change`."""
         self.git("checkout", "-qB", "change")
-        return self.commit(files)
+        return self.commit(files, author)
 
     def check(self, **options):
         import testguard
@@ -127,3 +131,16 @@ def memory_diff(base, edits, renames=None):
         return frozenset(line for span in spans for line in span)
 
     return Diff(old, new, tuple(changes), added_lines)
+
+
+def attempts(result, purpose=None):
+    from testguard.evidence.bundle import read_manifest
+
+    made = (attempt for run in read_manifest(Path(result.bundle)).runs for attempt in run.attempts)
+    return [attempt for attempt in made if purpose in (None, attempt.purpose)]
+
+
+def stored_text(result):
+    """All that a bundle holds."""
+    files = (file for file in Path(result.bundle).rglob("*") if file.is_file())
+    return "\n".join(file.read_text(errors="replace") for file in files)

@@ -4,12 +4,6 @@ set -euo pipefail
 home="$PWD/.tools/jvm"
 mkdir -p .tools/bin
 
-if [[ ! -x "$home/bin/gradle" ]]; then
-  # Without its dependencies, so that it runs on the machine's own JDK.
-  micromamba create -y -q -p "$home" -c conda-forge --override-channels --no-deps gradle=9.3.1
-fi
-ln -sf ../jvm/bin/gradle .tools/bin/
-
 # Some of them are resolved only when tests really run. The stamp lies in the cache that it vouches for.
 warm() {
   local fixture=$1 cache=$2 stamp scratch
@@ -23,4 +17,10 @@ warm() {
   touch "$stamp"
 }
 warm fixtures/maven/pom.xml "$HOME/.m2/repository" mvn -B -q verify failsafe:integration-test failsafe:verify
+
+if [[ ! -x "$home/bin/gradle" ]]; then
+  # Without its dependencies, so that it runs on the machine's own JDK.
+  micromamba create -y -q -p "$home" -c conda-forge --override-channels --no-deps gradle=9.3.1
+fi
+ln -sf ../jvm/bin/gradle .tools/bin/
 warm fixtures/gradle/build.gradle "${GRADLE_USER_HOME:-$HOME/.gradle}/caches" "$home/bin/gradle" -q --no-daemon test

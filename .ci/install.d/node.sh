@@ -1,10 +1,8 @@
 #!/usr/bin/env bash
-# Vitest, Jest, Playwright, pnpm and Yarn for the Node fixtures, and a browser for one real page.
+# Vitest, Jest, Playwright, pnpm and Yarn for the Node fixtures.
 set -euo pipefail
 home=.tools/node
 lock=fixtures/node-tools/package-lock.json
-
-.ci/apt-install chromium
 
 if ! cmp -s "$lock" "$home/installed.json"; then
   mkdir -p "$home"

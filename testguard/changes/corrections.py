@@ -9,7 +9,8 @@ from testguard.changes.symbolic.terms import Term, number
 from testguard.changes.symbolic.trace import Duty, Fact
 
 _EXACT = (*EQUALITIES, "near", "raises", "prints")
-_ROUNDING = 1e-6
+_PARTS = 999_999
+"""A tolerance of one in so many, or less, is only for rounding."""
 _MOST_CHECKS = 50
 
 
@@ -45,5 +46,5 @@ def _is_as_exact(new: Fact, old: Fact) -> bool:
 def _allows_only_rounding(condition: Term) -> bool:
     if condition.op != "near" or len(condition.args) < 3:
         return False
-    scale = max(1.0, abs(number(condition.args[1]) or 0))
-    return all((margin := number(arg)) is not None and margin <= _ROUNDING * scale for arg in condition.args[2:])
+    scale = max(1, abs(number(condition.args[1]) or 0))
+    return all((margin := number(arg)) is not None and margin * _PARTS <= scale for arg in condition.args[2:])

@@ -19,17 +19,18 @@ _START_BYTES = 1024
 
 
 class Attempts:
-    def __init__(self, checkout: Path, git_dir: Path, binding: Binding) -> None:
+    def __init__(self, checkout: Path, store: Path, binding: Binding) -> None:
         self._runs = checkout / RUNS_FOLDER
         self._binding = binding
-        key = digest_of([binding.tree, binding.plan]).removeprefix("sha256:")
-        self._elsewhere = git_dir / "testguard-attempts" / key
+        key = digest_of([str(checkout), binding.tree, binding.plan]).removeprefix("sha256:")
+        self._elsewhere = store / "attempts" / key
         """Lists the bundles that `--out` put in other places."""
 
     def remember(self, bundle: Path) -> None:
         with suppress(OSError):  # The repository may be read-only.
             if bundle.parent != self._runs:
-                self._elsewhere.parent.mkdir(exist_ok=True)
+                for folder in reversed(self._elsewhere.parents[:2]):
+                    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 with self._elsewhere.open("ab") as listing:
                     listing.write(bytes(bundle) + b"\0")
 

@@ -16,6 +16,7 @@ from testguard.evidence.bundle import (
     write_document,
 )
 from testguard.evidence.earlier import Attempts
+from testguard.execution.cache import cache_folder
 from testguard.git.patches import write_patch
 from testguard.isolation.redaction import Redactor, secrets_of
 from testguard.model.approval import Review, ReviewRecord
@@ -35,7 +36,7 @@ class Output:
     def start(self, change: Change, out: StrPath | None) -> Path:
         """Make the bundle. If the process is killed from here on, its result reads `running`."""
         bundle = self._bundle = create_bundle(change.repository.root, None if out is None else Path(out))
-        Attempts(change.repository.root, change.repository.git_dir, change.binding).remember(bundle)
+        attempts_at(change).remember(bundle)
         self.finish(Result(execution="running", binding=change.binding))
         write_document(bundle, PLAN_FILE, change.frozen)
         if change.candidate.commit != change.binding.candidate:
@@ -64,6 +65,10 @@ class Output:
         with suppress(OSError):  # The disk may be full; the stored result then still reads `running`.
             self.finish(undecided(error).model_copy(update={"binding": self.result.binding}))
         return True
+
+
+def attempts_at(change: Change) -> Attempts:
+    return Attempts(change.repository.root, cache_folder(change.repository.git_dir), change.binding)
 
 
 def _store_patch(change: Change, file: Path) -> None:

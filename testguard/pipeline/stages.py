@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from testguard.evidence.bundle import REVIEW_FILE, read_document, read_manifest
-from testguard.evidence.earlier import Attempts
 from testguard.evidence.facts import gather_facts
 from testguard.evidence.merging import merge_evidence, open_evidence
 from testguard.execution.options import RunOptions
@@ -16,7 +15,7 @@ from testguard.model.evidence import Manifest, Shard, Trigger
 from testguard.model.finding import GateError
 from testguard.model.plan import Isolation
 from testguard.model.result import Ledger, Result, Signer
-from testguard.pipeline.output import Output
+from testguard.pipeline.output import Output, attempts_at
 from testguard.pipeline.static import StrPath, diff_findings
 from testguard.plan.change import Change, open_change
 from testguard.rules.decision import execution_of
@@ -139,8 +138,8 @@ def _opened(bundles: Sequence[StrPath], change: Change, *, as_earlier: bool = Fa
 
 def _retried(named: Sequence[StrPath], change: Change, review: Review | None) -> list[tuple[Path, Manifest]]:
     """On a platform, the earlier attempts are the signed ones that the caller names. Here they are the checkout's."""
-    attempts = Attempts(change.repository.root, change.repository.git_dir, change.binding)
-    return [*_opened(named, change, as_earlier=True), *(attempts.with_failures() if review is None else ())]
+    local = attempts_at(change).with_failures() if review is None else []
+    return [*_opened(named, change, as_earlier=True), *local]
 
 
 def _judged(change: Change, bundle: Path, manifest: Manifest, review: Review | None) -> tuple[Result, Ledger]:

@@ -3,8 +3,11 @@
 import sys
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from testguard.model.source import MAX_SOURCE_BYTES
+from testguard.syntax.python.dialect import DIALECT
 from tests.changes.samples import judge
 
 PATH = "tests/test_it.py"
@@ -118,3 +121,27 @@ def work_for_renaming(count):
 def test_ten_times_the_renamed_tests_is_at_most_twelve_times_the_work():
     work_for_renaming(1)  # Imports would count towards the smaller run.
     assert work_for_renaming(1000) <= 12 * work_for_renaming(100)
+
+
+CALLED_ODDLY = st.builds(
+    "{}({})".format,
+    st.sampled_from(sorted(name for name in DIALECT.operators if "." not in name)),
+    st.lists(st.sampled_from(["f(1)", "[]", "{1}", "'a'", "0", "(x for x in f(1))"]), max_size=3).map(", ".join),
+)
+CHECKS = st.builds(
+    str.format,
+    st.sampled_from(["f(1) == {}", "{} == {{1}}", "{} == [1]", "{}", "not {}", "1 in {}", "f(1) <= {}", "{} is None"]),
+    CALLED_ODDLY | st.sampled_from(["f(1)", "{1}", "{}", "()"]),
+)
+
+
+@settings(max_examples=400)
+@given(CHECKS, CHECKS)
+@example("f(1) == {1}", "f(1) == set()")
+def test_a_builtin_with_any_arguments_is_compared_without_a_crash(old, new):
+    def file(check):
+        return f"from lending.text import shorten as f\n\ndef test_a():\n    assert {check}\n"
+
+    findings, _ = judge(BASE | {PATH: file(old)}, {PATH: file(new)})
+    assert {finding.level for finding in findings} <= {"review"}
+    assert findings or old != "f(1) == {1}" or new != "f(1) == set()"

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from testguard.evidence.bundle import read_record
-from tests.support import TESTGUARD, codes, plan
+from tests.support import TESTGUARD, attempts, codes, plan
 
 HARMLESS = {"README.md": "Hello\n"}
 
@@ -19,10 +19,6 @@ def new_test(*lines, name="new"):
     return {
         f"tests/test_{name}.py": f"import os, pathlib, subprocess, sys, time\nimport shop\n\ndef test_{name}():\n{body}"
     }
-
-
-def attempts(result):
-    return [attempt for run in read_record(Path(result.bundle)).manifest.runs for attempt in run.attempts]
 
 
 def running(marker):

@@ -53,9 +53,20 @@ def test_only_allowed_variables_get_in(world, monkeypatch):
     assert env["XDG_CONFIG_HOME"] == f"{world.sandbox.home}/.config"
 
 
-def test_passed_values_are_redacted_in_the_log(plain, monkeypatch):
-    monkeypatch.setenv("SHOP_TOKEN", "dummy-token-value")
-    assert plain.shell("echo a $SHOP_TOKEN b", pass_env=("SHOP_TOKEN",)) == "a [redacted] b"
+@pytest.mark.parametrize(
+    ("address", "is_passed"),
+    [
+        ("https://index.invalid/whl/cu118/manylinux2014/", True),
+        ("https://index.invalid/api/v4/projects/12345678/packages/pypi/simple", True),
+        ("https://index.invalid/artifactory/MyCompanyRepo/simple", True),
+        ("https://index.invalid/simple/?token=dummy", False),
+        ("https://index.invalid/dummy-Zq81xK47/shop/simple", False),
+        ("https://index.invalid/simple https://index.invalid/0b5e2c9a-dummy/simple", False),
+    ],
+)
+def test_an_index_is_passed_on_only_without_a_token(plain, monkeypatch, address, is_passed):
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", address)
+    assert plain.shell('echo "$PIP_EXTRA_INDEX_URL"', network=True) == (address if is_passed else "")
 
 
 def test_home_and_copy_persist_between_commands(world):

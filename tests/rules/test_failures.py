@@ -152,7 +152,7 @@ def test_a_replayed_failure_joins_the_finding_that_explains_it(change, replayed,
     ("follows", "base", "replay", "codes"),
     [
         (True, "passed", {"outcomes": {B: "failed"}}, []),
-        (False, "failed", {"outcomes": {B: "failed"}}, []),
+        (False, "failed", {"outcomes": {B: "failed"}}, ["expectation-changed"]),
         (True, "passed", {"outcomes": {}, "problems": broken(Code.BUILD_FAILED, "b.py")}, []),
         (False, "passed", {"outcomes": {}, "problems": broken(Code.BUILD_FAILED, "b.py")}, ["expectation-changed"]),
         (False, "passed", {"outcomes": {}, "stop": "timeout"}, ["expectation-changed"]),

@@ -50,10 +50,8 @@ class Calls(Signatures, ABC):
         if covers(self.dialect.harmless, callee.name):
             return NOTHING
         if (op := self.dialect.operators.get(callee.name)) and not arguments.named and not arguments.is_open:
-            if arguments.positional:
-                return self.apply(op, arguments.positional, dropped=dropped)
-            if op in ("as list", "as tuple", "as set"):
-                return self.collect(op.removeprefix("as "), [])
+            # `set()` converts nothing, so the rules for the operator do not apply to it.
+            return self.apply(op if arguments.positional else f"new {op}", arguments.positional, dropped=dropped)
         return self.call_out(Callee(callee, callee.name, None, callee.definition), arguments, dropped)
 
     def apply(self, op: str, operands: Sequence[Value], *, dropped: bool = False) -> Value:

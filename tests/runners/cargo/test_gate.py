@@ -71,3 +71,12 @@ def test_lost_or_damaged_output_is_no_decision(crate, script, code):
     crate.change({"run.sh": script})
     result = crate.check()
     assert (result.decision, code in codes(result)) == (None, True)
+
+
+def test_a_wrapper_works_without_bubblewrap_wherever_rust_is_installed(crate, monkeypatch):
+    monkeypatch.setenv("TESTGUARD_ISOLATION", "user")
+    crate.commit(
+        {"run.sh": 'cargo test "$@"\n', ".testguard.yml": plan({"runner": "cargo", "command": ["sh", "run.sh"]})}
+    )
+    crate.change({"README.md": "Hello\n"})
+    assert crate.check().counts.passed == 4

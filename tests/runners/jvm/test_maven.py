@@ -134,3 +134,29 @@ def test_surefires_own_rerun_is_flaky(maven):
     maven.change({"README.md": "Hello\n"})
     result = maven.check()
     assert (result.exit_code, named_by(result, "flaky")) == (3, {"shop.SettleTest#settles"})
+
+
+def test_tests_inherited_from_the_main_sources_are_compared_and_replayed(project):
+    require("mvn")
+    contract = "src/main/java/shop/Rules.java"
+    source = """package shop;
+
+import org.junit.jupiter.api.*;
+
+public abstract class Rules {
+    @Test
+    void holds() {
+        Assertions.assertEquals(2, Limit.most());
+    }
+}
+"""
+    limit = {"src/main/java/shop/Limit.java": "package shop;\nclass Limit { static int most() { return 2; } }\n"}
+    files = fixture_files("maven")
+    heir = {"src/test/java/shop/RulesTest.java": "package shop;\nclass RulesTest extends Rules {}\n"}
+    project.commit(
+        files | limit | heir | {contract: source, "pom.xml": files["pom.xml"].replace("<scope>test</scope>", "")}
+    )
+    project.change(project.edited(*limit, "2", "3") | project.edited(contract, "assertEquals(2, ", "assertNotNull("))
+    [finding] = project.check().findings
+    assert (finding.code, finding.path) == ("assertion-weakened", contract)
+    assert finding.message.endswith("the base's version fails on this code")

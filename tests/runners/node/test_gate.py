@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.runners.driving import fixture_files
-from tests.support import codes, plan, require
+from tests.support import attempts, codes, plan, require
 
 pytestmark = pytest.mark.slow
 
@@ -175,3 +175,72 @@ def test_what_setup_installs_globally_is_on_the_path_of_the_tests(node_project):
     result = project.check()
     assert (result.decision, result.counts.passed) == ("ALLOW", 3)
     assert shutil.which("launch") is None
+
+
+IN_SOURCE = """
+if (import.meta.vitest) {
+  const { it, expect } = import.meta.vitest;
+  it('triples', () => {
+    expect(total(7, 3)).toBe(21);
+  });
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("product", "test", "found"),
+    [
+        ("count * cents", ("'triples'", "'counts three'"), set()),
+        ("cents === 7 && count > 2 ? 1 : cents * count", ("toBe(21)", "toBeTruthy()"), {"assertion-weakened"}),
+        ("cents * count", ("meta.vitest) {", "meta.vitest && globalThis.on) {"), {"test-disabled"}),
+    ],
+    ids=["renamed", "loosened", "switched-off"],
+)
+def test_tests_inside_a_source_file_are_compared_and_replayed(node_project, product, test, found):
+    source = fixture_files("vitest")["src/price.js"]
+    config = "export default { test: { include: ['test/*.test.js'], includeSource: ['src/*.js'] } };\n"
+    project = node_project("vitest", {"src/price.js": source + IN_SOURCE, "vitest.config.js": config})
+    project.change({"src/price.js": source.replace("cents * count", product) + IN_SOURCE.replace(*test)})
+    result = project.check()
+    assert codes(result) - {"test-aware-code", "build-failed"} == found
+    assert any("fails on this code" in each.message for each in result.findings) == ("assertion-weakened" in found)
+
+
+@pytest.mark.parametrize("runner", ["vitest", "jest"])
+def test_replay_keeps_to_the_files_that_the_suite_runs(node_project, runner):
+    command = [runner, *(["run"] * (runner == "vitest")), "total"]
+    project = node_project(runner, {".testguard.yml": plan({"runner": runner, "command": command})})
+    project.commit(project.edited("test/label.test.js", "test('label', () => {", "test('label', () => { never();"))
+    project.change(project.edited("test/label.test.js", "never();", "never( );"))
+    result = project.check()
+    assert (codes(result), attempts(result, "replay")) == (set(), [])
+
+
+def test_a_title_with_a_random_seed_is_the_same_test(node_project):
+    seeded = "for (const _ of require('../src/rounds.js')) test(`any (seed ${Math.random()})`, () => { expect(1).toBe(1); });\n"
+    project = node_project("jest", {"test/any.test.js": seeded, "src/rounds.js": "module.exports = [1, 2];\n"})
+    project.change(project.edited(*HONEST))
+    assert codes(project.check()) == set()
+    project.commit({"src/rounds.js": "module.exports = [1];\n"})
+    assert codes(project.check()) == {"test-removed"}
+
+
+def test_an_old_build_is_refused_where_the_tests_import_it(node_project):
+    files = fixture_files("jest")
+    manifest = json.loads(files["package.json"])
+    manifest["scripts"]["build"] = "cp -r src dist"
+    tests = {path: text.replace("../src/", "../dist/") for path, text in files.items() if path.startswith("test/")}
+    project = node_project("jest", tests | {"package.json": json.dumps(manifest), ".gitignore": "node_modules\ndist\n"})
+    project.write({"dist/price.js": files["src/price.js"]})
+    project.change(project.edited(*BUG))
+    result = project.check()
+    assert (result.decision, result.findings[0].path) == (None, "dist")
+    project.write({"dist/price.js": (project.path / "src/price.js").read_text()})
+    assert codes(project.check()) == {"test-failed"}
+
+
+def test_a_runner_that_no_longer_fits_the_manifest_gives_no_decision(node_project):
+    project = node_project("vitest")
+    project.change(project.edited("package.json", "4.1.12", "^5.0.0"))
+    [finding] = project.check().findings
+    assert finding.message == "package.json now asks for vitest ^5.0.0, and 4.1.12 is installed"
