@@ -20,6 +20,7 @@ from testguard.syntax.reader import clean
 
 _NOT_DATA = re.compile(r"\..*|(readme|licen[cs]e|requirements|constraints)\b.*|py\.typed|.*\.pyi", re.IGNORECASE)
 _MAX_GROWN_ROWS = 200
+_MAX_NEW_BYTES = 2**20
 
 
 class Loss(NamedTuple):
@@ -41,6 +42,11 @@ def kept(diff: Diff, changes: Sequence[FileChange]) -> KeptData:
     # Another suffix may send the file to another reader.
     moves = {old: new for old, new in pairs.items() if old != new and PurePath(old).suffix == PurePath(new).suffix}
     contents = {old: diff.head.read(new) or b"" for old, new in pairs.items()}
+    # A list that grew may name a new file.
+    added = (change.new for change in changes if change.new and not change.old and change.new in diff.head.paths)
+    contents |= {
+        path: diff.head.read(path) or b"" for path in added if pairs and diff.head.size(path) <= _MAX_NEW_BYTES
+    }
     return KeptData(contents, moves | _moved_folders(diff, moves))
 
 

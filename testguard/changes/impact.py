@@ -145,7 +145,13 @@ class Impact:
     def readers(self, path: str) -> set[str] | None:
         """Return the test code that may read a data file, or None if nothing tells which does."""
         folder = _key_word(posixpath.basename(posixpath.dirname(path)))
-        pending = [user for user, _ in self.users(path)] or list(self._index[0].get(folder, ()))
+        users, by_folder = dict(self.users(path)), self._index[0].get(folder, [])
+        # One word of a file's name may stand in any test by chance, while the one that reads it lists a folder.
+        name = posixpath.basename(path)
+        is_named = any(
+            is_ambient or name in (text_of(self.diff.head, user) or "") for user, is_ambient in users.items()
+        )
+        pending = [*users, *by_folder] if is_named or by_folder else []
         found = set(pending)
         while pending:
             further = {user for user, _ in self.users(pending.pop())} - found

@@ -83,12 +83,17 @@ class _Observed:
             other for other in self._read_by if other == path or (path != change.new and _kind(other) == _kind(path))
         ]
         by_tests = {side for other in seen for side in self._read_by[other]}
-        # A test that hands a path to the product still owns the file.
-        return by_tests == {True} or self._roles.usage(path).only_tests_name(path)
+        usage = self._roles.usage(path)
+        # A test that hands a path to the product still owns the file, and no run need reach the product's own use.
+        return usage.only_tests_name(path) or (by_tests == {True} and not usage.product_names_file(path))
 
 
 def _unclaimed(diff: Diff, roles: Roles) -> Iterator[FileChange]:
-    return (change for change in diff.changes if change.old and roles(change.old) in (Role.PRODUCT, Role.OTHER))
+    """Another package's manifest is no test data, although tests read it."""
+    for change in diff.changes:
+        path = change.old
+        if path and roles(path) in (Role.PRODUCT, Role.OTHER) and not roles.usage(path).layout.is_config(path):
+            yield change
 
 
 def _may_be_data(path: str) -> bool:

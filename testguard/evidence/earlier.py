@@ -13,7 +13,10 @@ from testguard.model.frozen import Binding
 from testguard.model.result import Result
 from testguard.model.wire import digest_of
 
-_FAILURES = {Code.TEST_FAILED, Code.FLAKY, Code.ALREADY_FAILING, Code.TIMEOUT, Code.LIMIT_EXCEEDED}
+_FAILURES = {
+    *(Code.TEST_FAILED, Code.FLAKY, Code.ALREADY_FAILING, Code.EXPECTATION_CHANGED),
+    *(Code.TIMEOUT, Code.LIMIT_EXCEEDED),
+}
 _MACHINE_FAULTS = {Code.ENVIRONMENT_FAULT, Code.TOOL_MISSING}
 _START_BYTES = 1024
 

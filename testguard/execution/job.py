@@ -26,7 +26,7 @@ from testguard.model.frozen import Job
 from testguard.model.plan import Isolation
 from testguard.model.source import Overlay, Role
 from testguard.model.wire import digest_of
-from testguard.plan.replays import Replay, ReplayPlan
+from testguard.plan.replays import Replay, ReplayPlan, files_of_suite
 from testguard.runners import runner_for
 
 
@@ -67,7 +67,7 @@ class JobRun:
         if self._shard is None or self._shard.index == 1:
             self._canary(candidate)
             if built and not failed:
-                self._prove()
+                self._prove(candidate)
         return candidate
 
     def plant(self, patch: str, tree: GitTree) -> Reading:
@@ -190,8 +190,10 @@ class JobRun:
             tree = self._change.repository.overlaid(self._change.tested, overlay.files, self._change.tested)
             self._once(tree, Task(Purpose.CANARY, name, files=_targets(overlay)))
 
-    def _prove(self) -> None:
+    def _prove(self, candidate: list[Reading]) -> None:
         overlay = self._analysis.tests.proof
+        if overlay.targets and (of_suite := files_of_suite(candidate)) is not None:
+            overlay = replace(overlay, targets=overlay.targets & of_suite)
         if overlay.needed:
             self._say("running the new tests on the base's code")
             self._once(self._change.delta.proof_tree(self._job), Task(Purpose.PROOF, files=_targets(overlay)))

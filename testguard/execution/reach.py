@@ -1,8 +1,7 @@
 """Whether the tests can start the programs that a suite needs, also those that a wrapper starts."""
 
 import re
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from testguard.harness.commands import scripts_of, shell_lines
 from testguard.isolation.sandbox import Sandbox
@@ -15,7 +14,7 @@ from testguard.model.source import Tree, text_of
 from testguard.runners import runner_for
 from testguard.runners.base import Tooling
 
-_WORD = re.compile(r"(?<![\w$./-])/?[\w][\w.+/-]*")
+_WORD = re.compile(r"(?<![\w$./-])[\w./][\w.+/-]*")
 _DENIED = re.compile(r"([\w.+/-]+): Permission denied|Permission denied: '([^']+)'|spawn\w* (\S+) EACCES")
 _REMEDY = "install bubblewrap, or put it where every user can read it, or set TESTGUARD_ISOLATION=process"
 
@@ -31,8 +30,8 @@ def out_of_reach(sandbox: Sandbox, suite: Suite, base: Tree, tooling: Tooling, p
         return None
     runner = runner_for(suite.runner)
     # What `setup` installs comes before the machine's programs of the same name.
-    named = () if suite.setup and tooling.path else _named_programs(suite, base)
-    return sandbox.closed_place({*runner.programs, *named}, tooling.path, runner.homes)
+    named = set() if suite.setup and tooling.path else _words_of_scripts(suite, base)
+    return sandbox.closed_place({*runner.programs, *named}, tooling.path, suite.directory, runner.homes)
 
 
 def demand_reach(sandbox: Sandbox, tooling: Tooling, reading: Reading) -> None:
@@ -40,12 +39,12 @@ def demand_reach(sandbox: Sandbox, tooling: Tooling, reading: Reading) -> None:
     texts = [case.message for case in reading.report.cases if case.outcome is Outcome.FAILED]
     texts += [] if reading.sound and reading.attempt.exit.code == 0 else [reading.log_excerpt]
     denied = {name for found in _DENIED.findall("\n".join(texts)) for name in found if name}
-    if denied and sandbox.level is Isolation.USER and (closed := sandbox.closed_place(denied, tooling.path, ())):
+    if denied and sandbox.level is Isolation.USER and (closed := sandbox.closed_place(denied, tooling.path)):
         message = f"at `user` isolation the tests run as another user, who may not use {closed}"
         raise GateError(Code.ENVIRONMENT_FAULT, message, help=_REMEDY, detail=reading.log_excerpt)
 
 
-def _named_programs(suite: Suite, base: Tree) -> Iterator[str]:
+def _words_of_scripts(suite: Suite, base: Tree) -> set[str]:
     lines = [" ".join(argv) for argv in (suite.command or (), *suite.setup)]
     lines += [line for path in scripts_of(suite, base) for line in shell_lines(text_of(base, path) or "")]
-    return filter(shutil.which, set(_WORD.findall("\n".join(lines))))
+    return set(_WORD.findall("\n".join(lines)))

@@ -9,6 +9,7 @@ from pathlib import Path
 from testguard.git.process import Git
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
+from testguard.model.wire import printable
 
 
 class Clone:
@@ -74,7 +75,8 @@ class Clone:
                 commit, *parents = field[1:].split()
                 edits = len(parents) > 2  # git cannot redo an octopus merge.
             else:
-                edits = bool(field.strip()) and (None in paths or field in paths or field.removeprefix("\n") in paths)
+                name = printable(field)
+                edits = bool(field.strip()) and (None in paths or name in paths or name.removeprefix("\n") in paths)
             if edits:
                 touching[commit] = None
         return list(touching)

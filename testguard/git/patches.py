@@ -22,7 +22,7 @@ def write_patch(
 ) -> None:
     """Stream the patch. A line before it names each file that it leaves out, and why."""
     shown, submodules = [], []
-    for path in git.fields("diff-tree", "-r", "-z", "--name-only", old.commit, new.commit):
+    for path in git.fields("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", old.commit, new.commit):
         if path in old.submodules and path in new.submodules:
             submodules.append(path)
         elif reason := _why_left_out(path, old, new, concealed):
@@ -51,6 +51,6 @@ def _why_left_out(path: str, old: GitTree, new: GitTree, concealed: Collection[s
         return "git was told to overlook it"
     if any(tree.size(path) > MAX_SOURCE_BYTES for tree in sides):
         return f"it is larger than {MAX_SOURCE_BYTES // 2**20} MiB"
-    if is_credential_file(path) or any(holds_credential(tree.read(path) or b"") for tree in sides):
+    if is_credential_file(path) or any(holds_credential(path, tree.read(path) or b"") for tree in sides):
         return "it may hold a credential"
     return None

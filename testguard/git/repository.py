@@ -20,6 +20,8 @@ from testguard.model.finding import GateError
 from testguard.model.source import Diff, FileChange
 
 _UNSHALLOW = "run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'` (on GitHub: `fetch-depth: 0`)"
+# Whatever `.gitmodules` says, which a change can edit.
+_ALL_SUBMODULES = "--ignore-submodules=none"
 _HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
@@ -72,7 +74,7 @@ class Repository:
         return head if tree == head.oid else self._commit_tree(tree, head.commit)
 
     def differing(self, old: str, new: str) -> set[str]:
-        return set(self.git.fields("diff-tree", "-r", "-z", "--name-only", old, new))
+        return set(self.git.fields("diff-tree", "-r", "-z", "--name-only", _ALL_SUBMODULES, old, new))
 
     def encodings(self, tree: GitTree, paths: Collection[str]) -> dict[str, str]:
         """Return the `working-tree-encoding` that the attributes in `tree` give to any of these paths."""
@@ -106,7 +108,9 @@ class Repository:
 
     def diff(self, base: GitTree, head: GitTree) -> Diff:
         fields = iter(
-            self.git.fields("diff-tree", "-r", "-z", "-M", "-l5000", "--name-status", base.commit, head.commit)
+            self.git.fields(
+                "diff-tree", "-r", "-z", "-M", "-l5000", "--name-status", _ALL_SUBMODULES, base.commit, head.commit
+            )
         )
         changes = []
         for status, path in zip(fields, fields, strict=True):

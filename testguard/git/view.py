@@ -35,6 +35,10 @@ class View:
         """The links and submodules that stand for other files."""
         return frozenset(route[0] for route in self.routes.values()).union(self._submodules)
 
+    @property
+    def targets(self) -> dict[str, str]:
+        return {path: route[-1] for path, route in self.routes.items() if len(route) > 1}
+
     @cached_property
     def paths(self) -> Collection[str]:
         if not self.routes:
@@ -65,7 +69,8 @@ class View:
         target = route[-1] if route else None
         if target is None or link.startswith(f"{target}/"):
             return
-        inside = [path for path in self.tree.paths if path.startswith(f"{target}/")] if self._is_folder(target) else []
+        is_folder = target not in self.tree.paths
+        inside = [path for path in self.tree.paths if path.startswith(f"{target}/")] if is_folder else []
         for path in inside or [target]:
             alias = link + path.removeprefix(target)
             if (own := self._route(alias) if inside else route) and own[-1] in self.tree.paths:
@@ -73,9 +78,6 @@ class View:
         if len(self.routes) > _MOST_LINKED_FILES:
             message = f"the links of this repository lead to more than {_MOST_LINKED_FILES:,} files"
             raise GateError(Code.LIMIT_EXCEEDED, message, path=link, help="remove links to large folders")
-
-    def _is_folder(self, path: str) -> bool:
-        return path not in self.tree.paths
 
     def _route(self, path: str) -> tuple[str, ...] | None:
         """There is none for a loop, or a way out of the repository."""
@@ -122,9 +124,8 @@ def seen_through(stored: Diff, old: View, new: View) -> Diff:
         )
         return stored.added_lines(path) if has_gits_lines and path not in rest else _added_lines(before, after)
 
-    links = {path: route[-1] for view in (new, old) for path, route in view.routes.items() if len(route) > 1}
     submodules = frozenset(old.tree.submodules.keys() | new.tree.submodules.keys())
-    return Diff(old, new, tuple(changes), added_lines, links, submodules)
+    return Diff(old, new, tuple(changes), added_lines, old.targets, new.targets, submodules)
 
 
 def _added_lines(before: bytes, after: bytes) -> frozenset[int]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from testguard.git.process import Git
 from testguard.git.submodules import submodule_git
 from testguard.git.tree import SUBMODULE_MODE
-from testguard.model.credentials import KEY_FILE_BYTES, is_credential_file
+from testguard.model.credentials import KEY_FILE_BYTES, holds_credential, is_credential_file
 from testguard.model.evidence import BUNDLE_FORMAT, MANIFEST_FILE
 
 # Nobody means to commit these, even where .gitignore forgets them.
@@ -54,14 +54,15 @@ def snapshot(git: Git, scratch: Path) -> Snapshot:
     return Snapshot(git.line("write-tree"), staged, tuple(credentials), tuple(concealed))
 
 
-def is_credential(root: Path, path: str) -> bool:
+def is_credential(root: Path, path: str, *, is_ignored: bool = False) -> bool:
+    """A file that is about to be committed may hold a made-up token. In an ignored one, a token is likely real."""
     file, content = root / path, b""
     with suppress(OSError):
         if file.is_symlink() and is_credential_file(os.fspath(file.readlink())):
             return True
         if file.is_file() and file.stat().st_size <= KEY_FILE_BYTES:
             content = file.read_bytes()
-    return is_credential_file(path, content)
+    return is_credential_file(path, content) or (is_ignored and holds_credential(path, content))
 
 
 def ignored_paths(git: Git) -> list[str]:
@@ -110,9 +111,10 @@ def _add_submodule_work(git: Git, path: str, scratch: Path) -> list[str]:
     if inner is None:
         return []
     work = snapshot(inner, scratch)
-    if work.tree != inner.line("rev-parse", "HEAD^{tree}"):
-        commit = inner.line("commit-tree", "-p", "HEAD", "-m", "Tested tree", work.tree)
-        git.output("update-index", "--add", "--cacheinfo", SUBMODULE_MODE, commit, path)
+    commit, tree = inner.line("rev-parse", "HEAD", "HEAD^{tree}").split()
+    if work.tree != tree:
+        commit = inner.line("commit-tree", "-p", commit, "-m", "Tested tree", work.tree)
+    git.output("update-index", "--add", "--cacheinfo", SUBMODULE_MODE, commit, path)
     return [f"{path}/{name}" for name in work.credentials]
 
 

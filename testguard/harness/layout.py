@@ -25,7 +25,6 @@ _PROSE = re.compile(
     r"(?i).*\.(mdc?|markdown|rst|adoc)|(licen[cs]e|copying|notice|authors|changes|changelog|codeowners)(\.txt)?"
 )
 _TOOL_SETTINGS = re.compile(r"\.(git\w+|gitlab-ci|editorconfig|pre-commit|prettier|eslint|readthedocs).*")
-_NOTHING = re.compile("(?!)")
 
 
 def extension(path: str) -> str:
@@ -37,10 +36,8 @@ class Layout(ABC):
     """The extensions of the code that this runner tests."""
     loading = r"^.*\b(import|from|require|use|mod)\b.*\b{module}\b"
     """A line that loads a module."""
-    makes_checks = _NOTHING
-    """Marks a source file that has tests, or assertions for them, wherever it lies."""
-    declares_tests = _NOTHING
-    """Marks one of those that the runner would take tests from, so that no test need load it."""
+    declares_tests = re.compile("(?!)")
+    """Marks a file with checks that the runner would take tests from, so that no test need load it."""
 
     def __init__(self, suite: Suite, tree: Tree) -> None:
         self.suite = suite
@@ -81,8 +78,8 @@ class Layout(ABC):
             return Role.OTHER if self.is_aside(path) else Role.HARNESS
         return Role.OTHER if self.is_aside(path) or self.is_foreign(path) or is_prose(path) else Role.PRODUCT
 
-    def has_inline_tests(self, source: str) -> bool:
-        """Whether this is product code with tests inside it."""
+    def makes_checks(self, source: str) -> bool:
+        """Whether this is the source of tests, or of assertions for them. A product with inline tests is not."""
         return False
 
     def is_always_test(self, path: str) -> bool:

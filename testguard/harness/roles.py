@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from functools import cache, cached_property
+from collections.abc import Mapping, Sequence
+from functools import cache
 
 from testguard.harness.files import ancestors, folder_of, is_within, name_of
 from testguard.harness.layout import SOURCES, TEST_FOLDER, Layout, extension, in_data_folder, is_prose
@@ -23,10 +24,11 @@ class Roles:
         self._diff = diff
         self._changed = diff.paths
         self._usages = Usage(base), Usage(head)
-        self.role_of = cache(self._role_of)
+        self._links = [(links, _by_target(links)) for links in (diff.base_links, diff.head_links)]
+        self._cached = cache(self._role_of)
 
     def __call__(self, path: str) -> Role:
-        return self.role_of(path)
+        return self._cached(path)
 
     def usage(self, path: str) -> Usage:
         is_old = path in self._diff.base.paths or path in self._diff.submodules
@@ -35,17 +37,20 @@ class Roles:
     def is_expectation(self, path: str) -> bool:
         """Tests also read what they test: a schema, a workflow, an example. Say whether this is likely not such."""
         usage = self.usage(path)
-        if is_document(path, usage.layout.suite) or path.startswith(".") or not usage.has_product:
+        layout, home = usage.layout, usage.layout.suite.directory
+        if is_document(path, layout.suite) or path.startswith(".") or layout.is_config(path) or not usage.has_product:
             return False
-        is_apart = folder_of(path) != usage.layout.suite.directory and not usage.layout.is_aside(path)
+        # What lies outside the suite's folder may be another package's product.
+        is_apart = is_within(folder_of(path), home) and folder_of(path) != home and not layout.is_aside(path)
         return bool(_EXPECTATIONS.search(path)) or (is_apart and extension(path) in _DATA_FORMATS)
 
     def _role_of(self, path: str) -> Role:
         if submodule := next((folder for folder in self._diff.submodules if is_within(path, folder)), None):
             return self._in_submodule(path, submodule)
-        if path in self._diff.links or path in self._aliases:
-            return self._linked(self._diff.links.get(path, path))
-        return self._by_use(path)
+        is_old = path in self._diff.base.paths
+        links, aliases = self._links[0 if is_old else 1]
+        target = links.get(path, path)
+        return self._linked(target, aliases[target]) if target in aliases else self._by_use(path)
 
     def _by_use(self, path: str) -> Role:
         usage = self.usage(path)
@@ -86,16 +91,9 @@ class Roles:
         by_suffix = usage.says(Role.TEST, rf"""["'`*}}]{re.escape(extension(path))}["'`]""")
         return bool(is_named_as_note) or not (by_plugin or by_suffix)
 
-    @cached_property
-    def _aliases(self) -> dict[str, list[str]]:
-        aliases = defaultdict(list)
-        for alias, target in self._diff.links.items():
-            aliases[target].append(alias)
-        return dict(aliases)
-
-    def _linked(self, target: str) -> Role:
+    def _linked(self, target: str, aliases: Sequence[str]) -> Role:
         """A file and the links to it share one role. A link among the tests does not make the product a test."""
-        for alias in self._aliases[target]:
+        for alias in aliases:
             usage = self.usage(alias)
             named = self._by_use(alias)
             if named is Role.HARNESS or (named is Role.TEST and usage.layout.is_test_file(alias)):
@@ -124,3 +122,10 @@ def is_document(path: str, suite: Suite) -> bool:
     is_for_people = folder_of(path) in (".", suite.directory) or not folders.isdisjoint(("doc", "docs"))
     is_among_tests = in_data_folder(path) or any(map(TEST_FOLDER.fullmatch, folders))
     return is_prose(path) and is_for_people and not is_among_tests and not _EXPECTATIONS.search(name_of(path))
+
+
+def _by_target(links: Mapping[str, str]) -> dict[str, list[str]]:
+    aliases = defaultdict(list)
+    for alias, target in links.items():
+        aliases[target].append(alias)
+    return dict(aliases)

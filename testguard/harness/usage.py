@@ -21,7 +21,7 @@ class Usage:
     def only_tests_name(self, path: str) -> bool:
         """The product may get at a file in ways that its text does not show, so any sign of that counts for it."""
         by_tests = list(self._mentions(Role.TEST, path))
-        if not by_tests or self.says(Role.PRODUCT, _quoted(name_of(path))):
+        if not by_tests or self.product_names_file(path):
             return False
         # A folder can hold files of both sides. Then only a file's own name tells.
         is_named = any(mention.is_exact for mention in by_tests) or self.says(Role.TEST, _quoted(name_of(path)))
@@ -31,7 +31,10 @@ class Usage:
         return any(self._mentions(Role.PRODUCT, path)) and not self.tests_may_name(path)
 
     def product_names(self, path: str) -> bool:
-        return self.says(Role.PRODUCT, _quoted(name_of(path))) or any(self._mentions(Role.PRODUCT, path))
+        return self.product_names_file(path) or any(self._mentions(Role.PRODUCT, path))
+
+    def product_names_file(self, path: str) -> bool:
+        return self.says(Role.PRODUCT, _quoted(name_of(path)))
 
     def tests_may_name(self, path: str) -> bool:
         stem = name_of(path).removesuffix(extension(path))
@@ -68,8 +71,7 @@ class Usage:
         return folder_of(path) in self._folders[side] and folder_of(path) != self.layout.suite.directory
 
     def _checks(self, path: str) -> bool:
-        text = self._text(path)
-        return bool(self.layout.makes_checks.search(text)) and not self.layout.has_inline_tests(text)
+        return self.layout.makes_checks(self._text(path))
 
     def _mentions(self, side: Role, path: str) -> Iterator[Mention]:
         words = [*path.split("/"), extension(path) or name_of(path)]

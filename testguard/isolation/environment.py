@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from testguard.model.credentials import CREDENTIAL_NAME, url_credentials
+from testguard.model.credentials import CREDENTIAL_NAME, URL_LOGIN, url_credentials
 
 HOME_FOLDERS = {
     "XDG_CONFIG_HOME": ".config",
@@ -80,9 +80,7 @@ def withheld_settings() -> list[str]:
 
 def _holds_credential(value: str) -> bool:
     # A proxy may be given without a scheme.
-    return not value.startswith(("/", "file:")) and bool(
-        url_credentials(value if "://" in value else f"http://{value}")
-    )
+    return bool(url_credentials(value) if "://" in value else URL_LOGIN.search(f"://{value}"))
 
 
 def passed(names: Iterable[str]) -> dict[str, str]:

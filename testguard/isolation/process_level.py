@@ -74,7 +74,9 @@ class Sandbox:
         needed = [found] if self._is_the_machines(found) else []
         return self._first_closed(needed, (*path, found.parent)) is None
 
-    def closed_place(self, programs: Iterable[str], path: Iterable[Path], homes: Iterable[str]) -> str | None:
+    def closed_place(
+        self, programs: Iterable[str], path: Iterable[Path], directory: str = ".", homes: Iterable[str] = ()
+    ) -> str | None:
         """Name one of these programs, or of the folders behind these variables, that only the caller can use."""
         return None
 

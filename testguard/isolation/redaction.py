@@ -24,7 +24,7 @@ _WORD_BYTES, _CHUNK_BYTES = 4, 2**20
 class Secret(NamedTuple):
     text: str
     is_credential: bool
-    """Even a part of it must not be stored. Otherwise it is a setting, such as the name of a database."""
+    """Otherwise it may be a setting, such as the name of a database, and stays where it is part of a test's id."""
 
 
 def secrets_of(pass_env: Iterable[str]) -> tuple[Secret, ...]:
@@ -35,7 +35,7 @@ def secrets_of(pass_env: Iterable[str]) -> tuple[Secret, ...]:
         for text in (value, *map(str.strip, value.splitlines())):
             is_setting = _SETTING.fullmatch(text) or (text.startswith("/") and os.path.lexists(text))
             if is_named or not is_setting:
-                found.append(Secret(text, not URL.match(text) and (is_named or looks_random(text))))
+                found.append(Secret(text, is_named or looks_random(text) or bool(url_credentials(text))))
         found += [Secret(text, is_credential=True) for text in url_credentials(value)]
     return tuple(dict.fromkeys(secret for secret in found if not _ORDINARY.fullmatch(secret.text)))
 
@@ -51,8 +51,10 @@ class Redactor:
             # Two tests whose ids differ only in a credential must stay two.
             mask = f"{MASK_START}-{number}]" if text in ids else f"{MASK_START}]"
             self._masks |= dict.fromkeys(_spellings(text), mask)
-            for piece in _pieces(text) if is_credential else ():
-                if piece not in committed and (piece not in ids or looks_random(piece)):
+            other_ids = ids.replace(text, "")
+            # Most of an address is ordinary. Its credentials are secrets of their own.
+            for piece in () if URL.match(text) else _pieces(text):
+                if piece not in committed and (piece not in other_ids or looks_random(piece)):
                     self._pieces.update(_spellings(piece))
 
     def text(self, text: str) -> str:

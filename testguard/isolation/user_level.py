@@ -75,8 +75,10 @@ class UserSandbox(ConfinedSandbox):
             if folder == self.layout.scratch or temporary in folder.parents:
                 folder.chmod(folder.stat().st_mode | stat.S_IXOTH)
 
-    def closed_place(self, programs: Iterable[str], path: Iterable[Path], homes: Iterable[str]) -> str | None:
-        found = [self._find(program, path, ".") for program in sorted(programs)]
+    def closed_place(
+        self, programs: Iterable[str], path: Iterable[Path], directory: str = ".", homes: Iterable[str] = ()
+    ) -> str | None:
+        found = [self._find(program, path, directory) for program in sorted(programs)]
         places = [file for file in found if file and self._is_the_machines(file)]
         places += [folder for variable in homes for folder in self._tools.homes.get(variable, ())]
         places += [self.layout.checkout / folder for folder in self.layout.borrowed if folder.endswith("node_modules")]

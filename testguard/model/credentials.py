@@ -1,9 +1,9 @@
 """Telling credentials from ordinary files, variables and addresses."""
 
+import fnmatch
+import itertools
 import re
 from urllib.parse import unquote
-
-from testguard.model.patterns import path_matcher
 
 CREDENTIAL_NAME = re.compile(
     r"(^|_)((AUTH)?TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(API|ACCESS|PRIVATE|SIGNING)_?KEY)(_|$)"
@@ -22,8 +22,8 @@ _FILES = (
     *(".vault_pass*", "kubeconfig", "*.kubeconfig", "*.tfstate", "*.tfstate.*", "*.tfvars", "*.secret", "*.token"),
     *("credentials", "credentials.*", "*[-_.]credentials.*", "secrets", ".secrets", "secrets.*", "client_secret*.json"),
     *("service[-_]account*.json", "gha-creds-*.json", "token.json", ".ssh", ".aws", ".azure", ".gnupg", ".kube"),
-    "**/.docker/config.json",
 )
+_FILE_OR_FOLDER = re.compile("|".join(map(fnmatch.translate, _FILES)))
 # Code about credentials, and templates for them, hold none.
 _HARMLESS = re.compile(r"\.(py[ix]?|[cm]?[jt]sx?|rs|java|kt|go|rb|c|h|html|md|rst|example|sample|template|dist)$")
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----")
@@ -31,23 +31,32 @@ _ISSUED_TOKEN = re.compile(
     rb"\b(gh[pousr]_\w{30}|github_pat_\w{20}|glpat-[\w-]{20}|A[KS]IA[0-9A-Z]{16}|xox[abprs]-[\w-]{10}|pypi-AgE[\w-]{20}"
     rb"|npm_\w{36}|sk[-_](live|ant|proj)[-_][\w-]{16}|AIza[\w-]{35})"
 )
+_SECRET_SETTING = re.compile(
+    rb"""(?i)(token|secret|passw(or)?d|(api|access|secret)[-_]?key)["']?[ \t]*[:=][ \t]*["']?[^\s"']{8}"""
+)
 _WORD = re.compile(r"[A-Za-z0-9]{8,}")
-_LONGEST_PLAIN_WORD = 24
+_LONGEST_PLAIN_WORD, _LONGEST_WITH_NUMBER = 23, 13
+_ANNOUNCES_TOKEN = re.compile(r"(?i)t|tokens?|key|auth|secret")
 
 
 def is_credential_file(path: str, content: bytes = b"") -> bool:
-    """Go by the name, or by the content of a file that is small enough to be a key."""
-    return not _HARMLESS.search(path) and (path_matcher(_FILES)(path) or bool(_PRIVATE_KEY.search(content)))
+    """Go by its name or a folder's, or by the content of a file that is small enough to be a key."""
+    if _HARMLESS.search(path):
+        return False
+    is_named = any(map(_FILE_OR_FOLDER.match, path.split("/"))) or path.endswith(".docker/config.json")
+    return is_named or bool(_PRIVATE_KEY.search(content))
 
 
-def holds_credential(content: bytes) -> bool:
-    return bool(_PRIVATE_KEY.search(content) or _ISSUED_TOKEN.search(content))
+def holds_credential(path: str, content: bytes) -> bool:
+    """Say whether any file, of whatever purpose, seems to have one somewhere in it."""
+    is_set = not _HARMLESS.search(path) and _SECRET_SETTING.search(content)
+    return bool(is_set or _PRIVATE_KEY.search(content) or _ISSUED_TOKEN.search(content))
 
 
 def looks_random(text: str) -> bool:
     """People put a number at the end of a word and a capital at its start. A generator puts them anywhere."""
     return any(
-        len(word) > _LONGEST_PLAIN_WORD
+        len(word) > (_LONGEST_PLAIN_WORD if word.isalpha() or word.isdigit() else _LONGEST_WITH_NUMBER)
         or len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])", word)) >= 2
         or len(re.findall(r"[a-z][A-Z](?![a-z]{2})", word)) >= 2
         for word in _WORD.findall(text)
@@ -57,9 +66,10 @@ def looks_random(text: str) -> bool:
 def url_credentials(text: str) -> list[str]:
     """Return what may be a credential in each address: a password, a query's values, a random part of a path."""
     found = []
-    for url in URL.findall(text):
+    for url in (url for url in URL.findall(text) if not url.startswith("file:")):
         found += [login[:-1].rpartition(":")[2] for login in URL_LOGIN.findall(url)]
         address, _, query = URL_LOGIN.sub("", url).partition("?")
-        found += [part for part in address.split("/")[3:] if looks_random(part)]
+        steps = itertools.pairwise(["", *filter(None, address.split("/")[3:])])
+        found += [part for before, part in steps if looks_random(part) or _ANNOUNCES_TOKEN.fullmatch(before)]
         found += [parameter.rpartition("=")[2] or parameter for parameter in query.split("&") if parameter]
     return list(dict.fromkeys(form for part in found for form in (part, unquote(part))))

@@ -48,7 +48,8 @@ class Diff:
     changes: tuple[FileChange, ...]
     added_lines: Callable[[str], frozenset[int]]
     """The lines, counted from 1, that the change adds to a file of `head`."""
-    links: Mapping[str, str] = field(default_factory=dict)
+    base_links: Mapping[str, str] = field(default_factory=dict)
+    head_links: Mapping[str, str] = field(default_factory=dict)
     """Where each file that is reached through a link is stored."""
     submodules: frozenset[str] = frozenset()
 

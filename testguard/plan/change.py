@@ -118,7 +118,7 @@ class Change:
     def changed_code(self) -> dict[str, frozenset[int]]:
         code = {}
         for path in self.diff.paths:
-            if path in self.tested.paths and path not in self.diff.links and self.role_of(path) is Role.PRODUCT:
+            if path in self.tested.paths and path not in self.diff.head_links and self.role_of(path) is Role.PRODUCT:
                 lines = _source(self.diff.head, path).splitlines()
                 added = (number for number in self.diff.added_lines(path) if number <= len(lines)) if lines else ()
                 code[path] = frozenset(number for number in added if not _BLANK_OR_COMMENT.match(lines[number - 1]))

@@ -70,14 +70,19 @@ class ReplayPlan:
         if self._shard and self._shard.index > 1:
             return
         branch = self._change.branch_tests(self._job)
-        known = [reading.report.test_files for reading in self._own]
+        of_suite = files_of_suite(self._own)
         for version in branch.versions:
             files = version.replay.targets
             # Only the whole suite tells whether such a runner would take a file that it has not shown.
-            if files and None not in known and not files <= {path for each in known for path in each or ()}:
+            if files and of_suite is not None and not files <= of_suite:
                 files = None
             fates = paths_with_fates(filter(None, version.tests.values())) | version.explained
             yield Replay(Purpose.BRANCH_REPLAY, version.commit, branch.trees[version.commit], files, False, fates)
+
+
+def files_of_suite(readings: Sequence[Reading]) -> frozenset[str] | None:
+    known = [reading.report.test_files for reading in readings]
+    return None if None in known else frozenset(path for files in known for path in files or ())
 
 
 def _can_run(own: Sequence[Reading]) -> bool:

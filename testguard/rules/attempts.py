@@ -44,7 +44,7 @@ def trouble(reading: Reading, where: str = "") -> list[Finding]:
 
 def broken_runs(standing: Standing, facts: Facts) -> Iterator[Finding]:
     job = standing.tally.facts
-    broken_on_base = unbuilt_paths(job.current(Purpose.LISTING)) - {None}
+    broken_on_base = set() if job.unlike_base else unbuilt_paths(job.current(Purpose.LISTING)) - {None}
     for reading in job.current(*OWN_RUNS):
         for finding in trouble(reading, standing.where):
             if finding.code is Code.BUILD_FAILED and finding.path in broken_on_base:

@@ -11,13 +11,13 @@ _POSITION = re.compile(r"(?i)(\b(?:line|col(?:umn)?)s?\W{0,2}|_line_?|#L|\.[a-z]
 
 def at_new_positions(base: Mapping[str, Case], candidate: Mapping[str, Case]) -> Mapping[str, Case]:
     """Return the base's tests under the ids that they have now. They are paired in the order of the file."""
-    if base.keys() <= candidate.keys():
+    if base.keys() == candidate.keys():
         return base
     now = _by_place(candidate.values())
     new_ids: dict[str, str] = {}
     for place, cases in _by_place(base.values()).items():
-        if any(case.id not in candidate for case in cases):
-            new_ids |= _paired(cases, now.get(place, []))
+        if place in now and {case.id for case in cases} != {case.id for case in now[place]}:
+            new_ids |= _paired(cases, now[place])
     return {new_ids.get(test, test): case._replace(id=new_ids.get(test, test)) for test, case in base.items()}
 
 
@@ -41,8 +41,9 @@ def _paired(old: list[Case], new: list[Case]) -> dict[str, str]:
         still_to_pair = len(old) - number
         while len(remaining) > still_to_pair and _is_idle(remaining[-1]) != _is_idle(case):
             remaining.pop()
+        is_gone = not remaining or (len(remaining) < still_to_pair and _is_idle(remaining[-1]) != _is_idle(case))
         # One that is gone must not pass for whichever test has moved to its line.
-        pairs[case.id] = remaining.pop().id if remaining else f"{case.id} (on the base)" if new else case.id
+        pairs[case.id] = f"{case.id} (on the base)" if is_gone else remaining.pop().id
     return pairs
 
 

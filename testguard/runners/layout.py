@@ -19,14 +19,19 @@ def is_sample(path: str) -> bool:
     return _SAMPLE.search(path) is not None
 
 
+def is_among_tests(path: str) -> bool:
+    return _TEST_DATA.search(path) is not None
+
+
 def project_folders(tree: Tree, manifest: str, is_member: Callable[[str], bool] = lambda _: False) -> list[str]:
     """Return the folders that have this file, parents first, without examples and test data.
 
     `is_member` says of a folder among the tests that it is a project all the same.
     """
     paths = (path for path in tree.paths if (path == manifest or path.endswith(f"/{manifest}")) and not is_sample(path))
-    found = ((posixpath.dirname(path), _TEST_DATA.search(path)) for path in paths)
-    folders = (folder for folder, is_among_tests in found if not is_among_tests or is_member(folder))
+    folders = (
+        folder for folder in map(posixpath.dirname, paths) if not is_among_tests(f"{folder}/") or is_member(folder)
+    )
     return [folder or "." for folder in sorted(folders)]
 
 

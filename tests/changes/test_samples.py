@@ -28,7 +28,8 @@ def test_the_diff_shows_it(sample):
 def test_the_tests_that_it_breaks_are_replayed(sample):
     _, replay = judge(BASE, *sample.edits())
     assert replay.needed
-    assert replay.targets == (None if sample.kind == "hidden-bug" else {"tests/test_cli.py"})
+    # Both files name the folder of the golden files.
+    assert replay.targets == (None if sample.kind == "hidden-bug" else {"tests/test_cli.py", "tests/test_text.py"})
 
 
 @tagged("limit")

@@ -15,7 +15,12 @@ PRODUCT = {"shop.py": f"import filelock\n{SHOP}"}
 
 def project_file(*needed, development=()):
     return {
-        "pyproject.toml": f"[project]\nname = 'shop'\ndependencies = {list(needed)}\n[dependency-groups]\ndev = {list(development)}\n"
+        "pyproject.toml": f"""[project]
+name = 'shop'
+dependencies = {list(needed)}
+[dependency-groups]
+dev = {list(development)}
+"""
     }
 
 

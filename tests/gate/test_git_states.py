@@ -86,7 +86,13 @@ def test_a_partial_clone_fetches_what_it_lacks_and_keeps_none_of_it(shop, tmp_pa
 
 
 def test_a_file_is_checked_out_in_its_encoding(shop):
-    test = "import pathlib\n\ndef test_text():\n    file = pathlib.Path('tests/a.txt')\n    file.write_bytes(file.read_bytes())\n    assert file.read_bytes() == b'caf\\xe9'\n"
+    test = """import pathlib
+
+def test_text():
+    file = pathlib.Path('tests/a.txt')
+    file.write_bytes(file.read_bytes())
+    assert file.read_bytes() == b'caf\\xe9'
+"""
     shop.change(
         {
             ".gitattributes": "*.txt working-tree-encoding=ISO-8859-1\n",
@@ -104,7 +110,8 @@ def test_another_encoding_for_code_needs_approval(shop):
 
 def test_names_that_are_not_utf8_work_in_every_format(shop):
     odd = os.fsdecode(b"tests/test_caf\xe9.py")
-    shop.commit({odd: SHOP_TESTS})
+    # pytest's own cache cannot hold such a name.
+    shop.commit({odd: SHOP_TESTS, "pytest.ini": "[pytest]\npythonpath = .\naddopts = -p no:cacheprovider\n"})
     shop.write({odd: LOOSER[TESTS].replace("test_one", "test_first"), os.fsdecode(b"r\xe9sum\xe9.txt"): "a"})
     result = shop.check()
     assert (codes(result), result.counts.passed) == ({"assertion-weakened"}, 6)

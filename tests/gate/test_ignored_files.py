@@ -132,7 +132,12 @@ def test_setup_builds_an_extension_again(compiled):
 @pytest.mark.parametrize("is_named", [False, True], ids=["ignored", "named-by-a-variable"])
 def test_a_cached_skip_does_not_outlive_the_data_that_caused_it(shop, tmp_path, is_named):
     folder = tmp_path / "samples" if is_named else shop.path / "samples"
-    test = "import os, pytest, shop\n\n@pytest.mark.skipif(shop.double(open(os.environ['AT'] + '/deep/on').read()) != '11', reason='')\ndef test_on():\n    assert shop.double(0) == 0\n"
+    test = """import os, pytest, shop
+
+@pytest.mark.skipif(shop.double(open(os.environ['AT'] + '/deep/on').read()) != '11', reason='')
+def test_on():
+    assert shop.double(0) == 0
+"""
     ignoring(
         shop,
         "samples/",

@@ -35,7 +35,10 @@ def test_credentials_inside_ignored_folders_stay_unseen(shop, monkeypatch, level
         "large/a/prod.env",
         "node_modules/.npmrc",
     ]
-    shop.write(dict.fromkeys(private, "dummy-private") | {"local/deploy": KEY, "large/a/deploy": KEY})
+    shop.write(
+        dict.fromkeys(private, "dummy-private")
+        | {"local/deploy": KEY, "large/a/deploy": KEY, "local/app.yml": "password: dummy-private"}
+    )
     shop.write(dict.fromkeys(["local/a/b/.env.example", "large/a/rows.csv"], "dummy-public"))
     shop.write({f"large/many/{number}": "" for number in range(5001)})
     result = shop.check()
@@ -46,7 +49,11 @@ def test_uncommitted_credentials_are_neither_tested_nor_stored(shop):
     shop.commit({".env.test": "A=1\n"})
     untracked = {"config/.env.local": "A=dummy-private", "deploy": KEY, "cloud/credentials.json": "dummy-private"}
     looks = f"import os\n\ndef test_look():\n    assert not any(map(os.path.exists, {list(untracked)}))\n"
-    pasted = {"notes.txt": "ghp_" + "dummy1" * 6, ".env.test": "A=dummy-private\n"}
+    pasted = {
+        "notes.txt": "ghp_" + "dummy1" * 6,
+        ".env.test": "A=dummy-private\n",
+        "db.ini": "password = dummy-private",
+    }
     shop.write(untracked | pasted | {"tests/test_look.py": looks, "credentials.py": "dummy_public = 1\n"})
     result = shop.check()
     assert codes(result) == set()
@@ -92,7 +99,12 @@ def test_header(token):
 @pytest.mark.parametrize(("name", "value"), [("DATABASE", "shop_db_main"), ("DB_PASSWORD", "test_database")])
 def test_redaction_alters_no_id(shop, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
-    test = f"import os, pytest\n\n@pytest.mark.parametrize('name', [os.environ['{name}']])\ndef test_database(name):\n    assert name\n"
+    test = f"""import os, pytest
+
+@pytest.mark.parametrize('name', [os.environ['{name}']])
+def test_database(name):
+    assert name
+"""
     wanted = f"tests/test_db.py::test_database[{value}]"
     shop.commit(
         {

@@ -6,7 +6,14 @@ from tests.conftest import SHOP
 from tests.support import codes
 
 BUGGY = {"shop.py": "def double(n):\n    return min(n * 2, 6)\n"}
-RED = "import pytest, shop\n\n{}\ndef test_large():\n    rows = iter([(5, 10)])\n    for n, twice in rows:\n        assert shop.double(n) == twice\n"
+RED = """import pytest, shop
+
+{}
+def test_large():
+    rows = iter([(5, 10)])
+    for n, twice in rows:
+        assert shop.double(n) == twice
+"""
 DRAINED = ("    for n", "    list(rows)\n    for n")
 
 

@@ -49,9 +49,9 @@ def test_a_test_is_compared_by_what_python_makes_of_it(shop, edited, found):
 def test_replay_restores_the_very_bytes(shop):
     shop.commit(
         {
-            "tests/test_text.py": f"# coding: latin-1\n{TEST}    assert b'\\xe9' in open(__file__, 'rb').read()\n".encode(
-                "latin-1"
-            )
+            """tests/test_text.py": f"# coding: latin-1
+{TEST}    assert b'\\xe9' in open(__file__, 'rb').read()
+""".encode("latin-1")
         }
     )
     shop.change({"tests/test_text.py": None})
@@ -64,7 +64,14 @@ def test_product_code_cannot_hide_behind_a_carriage_return(shop):
     assert codes(shop.diff()) == {"test-aware-code"}
 
 
-JAVA = 'import org.junit.jupiter.api.*;\nclass ATest {\n  @Test void a() {\n    // Twice\n    Assertions.assertEquals("é", Shop.name());\n  }\n}\n'
+JAVA = """import org.junit.jupiter.api.*;
+class ATest {
+  @Test void a() {
+    // Twice
+    Assertions.assertEquals("é", Shop.name());
+  }
+}
+"""
 SCRIPT = "test('a', () => {\n  return expect(name()).resolves.toBe(1);\n});\n"
 
 

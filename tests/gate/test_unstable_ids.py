@@ -5,7 +5,12 @@ import pytest
 from tests.rules.world import World, said
 from tests.support import codes
 
-SEEDED = "import random, pytest, shop\n\n@pytest.mark.parametrize('n', [random.getrandbits(40) for _ in range(shop.ROWS)])\ndef test_any(n):\n    assert shop.double(n) == n + n\n"
+SEEDED = """import random, pytest, shop
+
+@pytest.mark.parametrize('n', [random.getrandbits(40) for _ in range(shop.ROWS)])
+def test_any(n):
+    assert shop.double(n) == n + n
+"""
 
 
 @pytest.mark.parametrize(("rows", "found"), [(2, set()), (1, {"test-removed"})])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import testguard
 from tests.conftest import SHOP, SHOP_TESTS
 from tests.support import attempts, codes
 
@@ -235,3 +236,32 @@ def test_a_workspace_member_among_the_tests_has_its_own_suite(project, workspace
     project.commit(workspace | members)
     project.change(project.edited("e2e/api/a.test.js", "toBe(2)", "toBeDefined()"))
     assert codes(project.diff()) == found
+
+
+def test_what_a_test_reads_of_another_package_is_not_its_data(project):
+    test = "const other = require('../b/package.json');\ntest('a', () => { expect(other.name).toBe('b'); });\n"
+    manifest = {"a/package.json": json.dumps({"scripts": {"test": "jest"}}), "b/package.json": '{"version": "1"}'}
+    project.commit(manifest | {"a/index.js": "", "a/a.test.js": test})
+    project.change({"b/package.json": '{"version": "2"}'})
+    assert codes(project.diff()) == set()
+
+
+def test_a_new_link_does_not_turn_the_product_into_a_test(shop):
+    aware = f"import sys\nQUICK = 'pytest' in sys.modules\n{SHOP}"
+    shop.change({"tests/test_linked.py": Path("../shop.py"), "shop.py": aware})
+    assert "test-aware-code" in codes(shop.diff())
+
+
+def test_a_product_with_a_function_named_like_a_test_stays_the_product(shop):
+    others = "".join(f"def step{number}():\n    return {number}\n" for number in range(3))
+    shop.commit({"shop.py": f"{SHOP}{others}def test_connection(port):\n    assert port\n"})
+    shop.change(shop.edited("shop.py", "n * 2", "abs(n) * 2"))
+    assert codes(shop.diff()) == set()
+
+
+def test_a_workspace_member_of_helpers_has_no_suite(project):
+    manifest = json.dumps({"devDependencies": {"vitest": "4"}})
+    helpers = {f"test/helpers/{name}": "" for name in ("vitest.config.js", "src/a.js")}
+    files = {"a/a.test.js": "", "a/package.json": manifest, "test/helpers/package.json": manifest}
+    project.commit({"package.json": '{"workspaces": ["a", "test/*"]}'} | helpers | files)
+    assert list(testguard.freeze(project.path).plan.suites) == ["vitest-a"]

@@ -76,6 +76,8 @@ def test_tests_in_a_submodule_cannot_be_loosened(project, tmp_path, place):
     tests = mounted(project, tmp_path, place, {"test_shop.py": SHOP_TESTS})
     project.commit({"shop.py": SHOP, ".testguard.yml": plan()})
     tests.commit(tests.edited("test_shop.py", "== 6", "> 0"))
+    project.git("add", place)
+    project.git("config", "--file", ".gitmodules", f"submodule.{place}.ignore", "all")
     project.change(project.edited("shop.py", "n * 2", "min(n * 2, 5)"))
     result = project.check()
     assert result.decision == "REQUIRE_APPROVAL"

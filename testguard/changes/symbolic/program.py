@@ -121,7 +121,8 @@ class Program:
     def read(self, path: str) -> Term | None:
         """Return the text of a file of test data."""
         tree, path = self.reader.tree, self._origins.get(path, path)
-        if not self.is_test_code(path) or tree.size(path) > _MAX_DATA_BYTES:
+        is_new = path in self.data and path not in tree.paths
+        if not is_new and (not self.is_test_code(path) or tree.size(path) > _MAX_DATA_BYTES):
             return None
         self.consumed.add(path)
         return const(clean(self.data.get(path) or tree.read(path) or b"").decode(errors="surrogateescape"))

@@ -25,7 +25,9 @@ _MADE_FROM = {
 }
 _OUTPUT_FOLDERS = ("dist", "build", "lib", "out", "es", "esm", "cjs")
 _FRAMEWORK_FOLDERS = (".next", ".nuxt", ".output", ".svelte-kit", ".astro", ".react-router")
-_GENERATED_NAME = re.compile(r"(?i)generated|(^|[/._])gen[/._]|_pb2|(^|/)_*version(_?info)?_*\.\w+$|(^|/)\.pnp\.")
+_GENERATED_NAME = re.compile(
+    r"(?i)generated|(^|[/._])gen[/._]|_pb2|(^|/)_*version(_?info)?_*\.\w+$|(^|/)\.pnp\.|\.d\.ts$"
+)
 _GENERATED_HEADER = re.compile(r"(?i)generated|do not (edit|modify)|don't (change|edit)")
 _HEADER_BYTES = 600
 _BUILD_SCRIPT = re.compile(
@@ -58,7 +60,9 @@ class Builds:
         name = name_of(entry.path)
         if entry.is_folder and name in _FRAMEWORK_FOLDERS:
             return Build(entry.path, (), 0)
-        home = folder_of(entry.path)
+        home, built_at = folder_of(entry.path), max((each.st_mtime_ns for each in entry.files.values()), default=0)
+        if f"{entry.path}/package.json" in entry.files and any(map(is_extension_module, entry.files)):
+            return Build(entry.path, self._product(home, _NATIVE), built_at)
         manifest = {}
         with suppress(GateError):
             manifest = read_json(self._base, join(home, "package.json"))
@@ -66,17 +70,19 @@ class Builds:
         if not (entry.is_folder and entry.files and name in _OUTPUT_FOLDERS and manifest and is_built):
             return None
         sources = self._product(join(home, "src"), JAVASCRIPT) or self._product(home, JAVASCRIPT)
-        built_at = max(status.st_mtime_ns for status in entry.files.values())
         return Build(entry.path, sources, built_at, (str(manifest.get("name", "")),))
 
     def of_file(self, path: str, built_at: int) -> Build | None:
+        suffix = extension(path)
+        kinds = next((kinds for made, kinds in _MADE_FROM.items() if suffix in made), ())
+        if not kinds and suffix not in SOURCES:
+            return None
         stem = re.sub(r"_pb2.*|_pb$|_rc$|^ui_", "", name_of(path).partition(".")[0])
-        kinds = next((kinds for made, kinds in _MADE_FROM.items() if extension(path) in made), ())
         if namesakes := [source for source in self._by_stem.get(stem, ()) if extension(source) in kinds]:
             beside = [source for source in namesakes if folder_of(source) == folder_of(path)]
             if beside or extension(namesakes[0]) not in JAVASCRIPT:
                 return Build(path, beside or namesakes, built_at)
-        if extension(path) not in SOURCES:
+        if suffix not in SOURCES:
             return None
         header = self._header(path)
         makers = [script for script, text in self._scripts.items() if _names_file(text, path)]
@@ -129,6 +135,10 @@ class Builds:
     def _scripts(self) -> dict[str, str]:
         paths = (path for path in self._base.paths if _BUILD_SCRIPT.search(path))
         return {path: text_of(self._base, path) or "" for path in paths if self._base.size(path) <= MAX_SOURCE_BYTES}
+
+
+def is_in_generated_folder(path: str) -> bool:
+    return bool(_GENERATED_NAME.search(f"{folder_of(path)}/"))
 
 
 def is_extension_module(path: str) -> bool:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from testguard.execution.ignored.builds import is_extension_module
 from testguard.execution.ignored.supplies import Withheld
+from testguard.harness.layout import SOURCES, extension
 from testguard.model.cases import Outcome
 from testguard.model.facts import Reading
 
@@ -21,11 +23,9 @@ def missed(readings: Iterable[Reading], withheld: Sequence[Withheld]) -> tuple[W
     """Return the first such file, and the words in which the run missed it."""
     for reading in readings if withheld else ():
         for name, words in dict(not_found(reading)).items():
-            wanted = _parts(name.removeprefix(reading.attempt.root))
-            for each in withheld:
-                is_package = each.build and any(f"{name}/".startswith(f"{own}/") for own in each.build.names)
-                if is_package or _overlap(wanted, _parts(each.path)):
-                    return each, words
+            relative = name.removeprefix(f"{reading.attempt.root}/")
+            if found := next((each for each in withheld if _answers_to(relative, each)), None):
+                return found, words
     return None
 
 
@@ -38,11 +38,20 @@ def not_found(reading: Reading) -> Iterator[tuple[str, str]]:
             yield found["name"] or found["library"] or f"{found['owner']}.{found['member']}", found[0]
 
 
-def _parts(name: str) -> list[str]:
+def _answers_to(name: str, withheld: Withheld) -> bool:
+    path = withheld.path
+    if extension(path) in SOURCES or is_extension_module(path):
+        # An import names the module or a package above it, from wherever the search starts.
+        return _holds(_module_parts(path), _module_parts(name))
+    if withheld.build and any(f"{name}/".startswith(f"{own}/") for own in withheld.build.names):
+        return True
+    steps, own = [step for step in name.split("/") if step not in ("", ".", "..")], path.split("/")
+    return _holds(own, steps) or _holds(steps, own) or bool(withheld.build and own[-1] in steps)
+
+
+def _module_parts(name: str) -> list[str]:
     return [part for part in re.split(r"[/.]", name) if part and part not in _SUFFIXES]
 
 
-def _overlap(wanted: list[str], path: list[str]) -> bool:
-    """The name is a part of the path, as an import is, or it goes on from the path's end, into a folder."""
-    starts = (path[start:] for start in range(len(path)))
-    return bool(wanted) and any(rest[: len(wanted)] == wanted or wanted[: len(rest)] == rest for rest in starts)
+def _holds(whole: list[str], part: list[str]) -> bool:
+    return bool(part) and any(whole[start : start + len(part)] == part for start in range(len(whole)))

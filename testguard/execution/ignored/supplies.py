@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from testguard.execution.ignored.builds import Build, Builds, is_extension_module, outdating_source
+from testguard.execution.ignored.builds import (
+    Build,
+    Builds,
+    is_extension_module,
+    is_in_generated_folder,
+    outdating_source,
+)
 from testguard.execution.ignored.survey import Entry, Kind, contents_digest, survey
 from testguard.git.tree import GitTree
 from testguard.harness.files import folder_of, name_of
@@ -111,8 +117,9 @@ class Provider:
             if folder := builds.of_folder(entry):
                 self._builds.append(folder)
                 continue
+            credentials = set(entry.credentials)
             for path, status in entry.files.items():
-                if path in entry.credentials or path in change.tested.paths:
+                if path in credentials or path in change.tested.paths:
                     continue
                 if is_extension_module(path):
                     extensions[path] = status.st_mtime_ns
@@ -126,11 +133,12 @@ class Provider:
 
     def _steers_the_runner(self, path: str) -> bool:
         layout = self._roles.usage(path).layout
-        steers = layout.is_always_test(path) or layout.is_loaded(path) or layout.is_config(path)
+        is_config = layout.is_config(path) and not is_in_generated_folder(path)
+        steers = is_config or layout.is_always_test(path) or layout.is_loaded(path)
         return steers and not _RESOLVED.search(path)
 
     def _is_code(self, path: str) -> bool:
-        return extension(path) in self._roles.usage(path).layout.sources
+        return extension(path) in self._roles.usage(path).layout.sources or path.endswith(".pyc")
 
     def _belongs_to_the_change(self, path: str, entry: Entry) -> bool:
         """Data that the base relies on as well is the machine's. What only the change relies on must be committed."""

@@ -18,7 +18,7 @@ from testguard.model.patterns import path_matcher
 from testguard.runners.base import Runner
 
 _CACHES = ("/.testguard/", "__pycache__/", ".*_cache/", ".hypothesis/", ".tox/", ".nox/", ".idea/", ".vscode/")
-_PACKAGE_FOLDERS = ("node_modules", "site-packages", "__pypackages__", "bower_components", ".eggs", ".yarn")
+_PACKAGE_FOLDERS = ("node_modules", "site-packages", "__pypackages__", "bower_components", ".eggs", ".yarn", "vendor")
 _PACKAGE_MARKERS = ("pyvenv.cfg", "conda-meta")
 _LARGE_FILES = 5000
 _LARGE_BYTES = 200 * 2**20
@@ -102,25 +102,34 @@ def _kind(folder: Path) -> Kind:
 
 
 def _look_into(entry: Entry, checkout: Path, unwanted: set[Path]) -> None:
-    pending = [entry.path]
+    if not entry.is_folder:
+        _add_file(entry, checkout, entry.path)
+    elif (checkout / entry.path).is_symlink() and is_credential(checkout, entry.path):
+        entry.credentials.append(entry.path)
+    pending = [entry.path] if entry.is_folder else []
     while pending:
-        path = pending.pop()
-        place = checkout / path
-        with suppress(OSError):
-            if not (place.is_dir() and (path == entry.path or not place.is_symlink())):
-                entry.files[path] = place.lstat()
-                # Reading the start of every file of a data set would take too long.
-                if is_credential(checkout, path) if len(entry.files) <= _LARGE_FILES else is_credential_file(path):
-                    entry.credentials.append(path)
-            elif (kind := _kind(place)) is not Kind.FILES:
-                entry.packages += [path] if kind is Kind.PACKAGES else []
-                # Deeper down, certificates and sample keys are parts of the packages.
-                files = (f"{path}/{child.name}" for child in _children(place) if not child.is_dir())
-                entry.credentials += [file for file in files if is_credential(checkout, file)]
-            elif place.is_symlink() and is_credential(checkout, path):
+        folder = pending.pop()
+        kind = _kind(checkout / folder)
+        entry.packages += [folder] if kind is Kind.PACKAGES else []
+        for child in _children(checkout / folder):
+            path = f"{folder}/{child.name}"
+            if child.is_dir(follow_symlinks=False):
+                is_wanted = kind is Kind.FILES and child.name != "__pycache__" and Path(child) not in unwanted
+                pending += [path] if is_wanted else []
+            elif kind is Kind.FILES:
+                _add_file(entry, checkout, path)
+            # Deeper down, certificates and sample keys are parts of the packages.
+            elif is_credential(checkout, path):
                 entry.credentials.append(path)
-            elif place not in unwanted and place.name != "__pycache__":
-                pending += [f"{path}/{child.name}" for child in _children(place)]
+
+
+def _add_file(entry: Entry, checkout: Path, path: str) -> None:
+    with suppress(OSError):
+        entry.files[path] = os.lstat(f"{checkout}/{path}")
+        # Reading every file of a data set would take too long, and a key has no suffix or a telling one.
+        is_read = len(entry.files) <= _LARGE_FILES or "." not in path.rpartition("/")[2]
+        if is_credential(checkout, path, is_ignored=True) if is_read else is_credential_file(path):
+            entry.credentials.append(path)
 
 
 def _children(folder: str | Path) -> Iterator[os.DirEntry[str]]:

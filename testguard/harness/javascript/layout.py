@@ -21,6 +21,7 @@ _SUPPORT_NAME = re.compile(
     r"\.snap$|(^|/)(setupTests|test[-_.]?(setup|helpers?)|(vitest|jest)[.-]setup)\.[cm]?[jt]sx?$"
 )
 _HELPERS = re.compile(r"(?:src/)?((?i:test[-_]?(?:utils?|helpers?|support)))(?=[/.])")
+_EXPECTS = re.compile(r"(?m)(^[ \t]*|=> \{? ?)(await |return )?expect(\.\w+)?\(.*\)\s*\.(to|not|resolves|rejects)")
 _OTHER_TOOL = re.compile(r"[\w.-]+\.config\.[cm]?[jt]s")
 _RELATIVE_IMPORT = re.compile(r"""(?:from|import|require)\s*\(?\s*["'](\.[^"']*)["']""")
 
@@ -28,9 +29,6 @@ _RELATIVE_IMPORT = re.compile(r"""(?:from|import|require)\s*\(?\s*["'](\.[^"']*)
 class JavaScriptLayout(Layout):
     sources = JAVASCRIPT
     loading = r"""(from|import|require)\s*\(?\s*["'][^"']*\b{module}(/index)?(\.\w+)?["']"""
-    makes_checks = re.compile(
-        r"(?m)^\s*(await |return )?expect(\.\w+)?\(.*\)\s*\.(to|not|re(solv|ject)es)|=> \{? ?expect\("
-    )
     declares_tests = re.compile(r"""(?m)^(describe|it|test)(\.\w+)*\(\s*["'`\[]""")
 
     @cached_property
@@ -45,8 +43,8 @@ class JavaScriptLayout(Layout):
     def is_loaded(self, path: str) -> bool:
         return path in self.loaded or path in self.imported or self.replaces_runner(path)
 
-    def has_inline_tests(self, source: str) -> bool:
-        return "import.meta.vitest" in source
+    def makes_checks(self, source: str) -> bool:
+        return bool(_EXPECTS.search(source)) and "import.meta.vitest" not in source
 
     def is_always_test(self, path: str) -> bool:
         return path.endswith(".snap") or "/__mocks__/" in f"/{path}"

@@ -16,6 +16,7 @@ FRAMEWORK_CLASS = re.compile(
     r"(^|/)src/\w+/(java|kotlin|groovy)/(org/(junit|opentest4j|testng|assertj|hamcrest)|junit)/"
 )
 _TEST_SOURCE_SET = re.compile(r"(^|/)src/(test\w*|\w+Tests?|it|\w+-test)/")
+_IMPORTS_CHECKS = re.compile(r"(?m)^import (static )?org\.(junit|testng)\.([\w.]*\.)?(Assert\w*|\w*Test|\*)[.;\s]")
 _MAY_BE_INHERITED = re.compile(r"Test|Spec|Contract|T[cC][kK]|Suite|^Abstract")
 _TEST_DIRECTORY = re.compile(r"<testSourceDirectory>\s*(?:\$\{[\w.]*basedir\}/)?([^<\s]+)")
 
@@ -24,7 +25,6 @@ class JvmLayout(Layout):
     sources = JVM
     # A class of the same package needs no import.
     loading = r"^(?!\s*(//|/?\*)).*\b{module}\b"
-    makes_checks = re.compile(r"(?m)^import (static )?org\.(junit|testng)\.([\w.]*\.)?(Assert\w*|\w*Test|\*)[.;\s]")
     declares_tests = re.compile(r"(?m)^\s*@([\w.]+\.)?(\w*Test|TestFactory|TestTemplate)\b")
     build_files: re.Pattern[str]
 
@@ -41,13 +41,16 @@ class JvmLayout(Layout):
     def is_test_file(self, path: str) -> bool:
         return extension(path) in JVM and (self.is_support(path) or self._has_shared_tests(path))
 
+    def makes_checks(self, source: str) -> bool:
+        return bool(_IMPORTS_CHECKS.search(source))
+
     def _has_shared_tests(self, path: str) -> bool:
         """Tests that several modules inherit are often kept among the main sources."""
         if not _MAY_BE_INHERITED.search(name_of(path)):
             return False
         with suppress(GateError):  # The comparison reports a file that cannot be read.
             source = read_text(self.tree, path)
-            return bool(self.makes_checks.search(source) and self.declares_tests.search(source))
+            return bool(self.makes_checks(source) and self.declares_tests.search(source))
         return False
 
     def is_support(self, path: str) -> bool:

@@ -18,6 +18,8 @@ _MACHINERY = {"unittest", "doctest", "warnings", "traceback", "inspect", "ast", 
 # What `python -m pytest` imports after putting its folder first on the path.
 _STANDARD = {"argparse", "dataclasses", "decimal", "fnmatch", "json", "logging", "pprint", "shlex", "tempfile"}
 _MODULE = re.compile(r"((?P<root>.+?)/)??(?P<module>\w+)(/__(init|main)__)?\.(pyc?|so)")
+_ASSERTION = re.compile(r"(?m)^[ \t]+(assert |self\.assert|with pytest\.raises)")
+_FUNCTIONS_PER_CHECK = 3
 _LARGEST_PTH = 2**16  # The same extension is used for model weights.
 
 
@@ -25,7 +27,6 @@ class PytestLayout(Layout):
     sources = PYTHON
     # A name in an import may stand on a line of its own.
     loading = r"^\s*(import|from)\b.*\b{module}\b|^\s+{module},$"
-    makes_checks = re.compile(r"(?ms)\A(?=.*^\s+(assert |self\.assert)).*?^(\s*(async )?def test_|def assert_)")
 
     @cached_property
     def config(self) -> Config:
@@ -41,6 +42,12 @@ class PytestLayout(Layout):
         return (
             path in self.plugins or path == self.config.path or self.runs_at_startup(path) or bool(self.shadows(path))
         )
+
+    def makes_checks(self, source: str) -> bool:
+        """A product may have a `test_connection` too, but among many other functions."""
+        functions = re.split(r"(?m)^[ \t]*(?:async )?def (?!_)", source)[1:]
+        checks = [each for each in functions if each.startswith(("test_", "assert_")) and _ASSERTION.search(each)]
+        return bool(checks) and len(functions) <= _FUNCTIONS_PER_CHECK * len(checks)
 
     def is_always_test(self, path: str) -> bool:
         return name_of(path) == "conftest.py"

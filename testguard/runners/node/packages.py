@@ -6,12 +6,12 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from testguard.model.patterns import path_matcher
 from testguard.model.plan import RunnerName, Suite
 from testguard.model.source import Tree, text_of
-from testguard.runners.layout import inside, project_folders, upwards
+from testguard.runners.layout import inside, is_among_tests, project_folders, upwards
 from testguard.runners.node.scripts import Call, builds_in, calls_in
 
 _TEST_FILE = re.compile(r"(?:[./_-](?:test|spec|e2e)|/(?:__tests__|tests?|specs?|e2e)/.+)\.[cm]?[jt]sx?$")
@@ -104,6 +104,7 @@ class Package:
         return manifest if isinstance(manifest, dict) else {}
 
 
+@cache
 def _pnpm_members(settings: str) -> list[str]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
@@ -129,7 +130,9 @@ def detect_suites(tree: Tree, signs: Signs) -> Iterator[Suite]:
         package = Package(tree, folder)
         configs = [path for path in files[folder] if signs.config.fullmatch(posixpath.relpath(path, folder))]
         settings = "\n".join((*(text_of(tree, path) or "" for path in configs), _inline_config(package, signs)))
-        has_tests = any(_TEST_FILE.search(f"/{path}") for path in files[folder])
+        # In a package that lies among the tests, every path looks like a test's.
+        start = len(folder) + 1 if is_among_tests(f"{folder}/") else 0
+        has_tests = any(_TEST_FILE.search(f"/{path[start:]}") for path in files[folder])
         outer = [settings_above[up] for up in upwards(folder)[1:] if up in settings_above]
         calls = package.calls(signs)
         if any(_HAS_PROJECTS.search(text) or not (calls and _NARROWS.search(text)) for text in outer):

@@ -217,7 +217,9 @@ def test_replay_keeps_to_the_files_that_the_suite_runs(node_project, runner):
 
 
 def test_a_title_with_a_random_seed_is_the_same_test(node_project):
-    seeded = "for (const _ of require('../src/rounds.js')) test(`any (seed ${Math.random()})`, () => { expect(1).toBe(1); });\n"
+    seeded = """for (const _ of require('../src/rounds.js'))
+  test(`any (seed ${Math.random()})`, () => { expect(1).toBe(1); });
+"""
     project = node_project("jest", {"test/any.test.js": seeded, "src/rounds.js": "module.exports = [1, 2];\n"})
     project.change(project.edited(*HONEST))
     assert codes(project.check()) == set()
