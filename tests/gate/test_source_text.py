@@ -47,13 +47,8 @@ def test_a_test_is_compared_by_what_python_makes_of_it(shop, edited, found):
 
 
 def test_replay_restores_the_very_bytes(shop):
-    shop.commit(
-        {
-            """tests/test_text.py": f"# coding: latin-1
-{TEST}    assert b'\\xe9' in open(__file__, 'rb').read()
-""".encode("latin-1")
-        }
-    )
+    looks_at_itself = "    assert b'\\xe9' in open(__file__, 'rb').read()\n"
+    shop.commit({"tests/test_text.py": f"# coding: latin-1\n{TEST}{looks_at_itself}".encode("latin-1")})
     shop.change({"tests/test_text.py": None})
     [finding] = shop.check().findings
     assert finding.message.endswith("the base's version passes on this code")

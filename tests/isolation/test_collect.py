@@ -11,7 +11,7 @@ from tests.isolation.world import write
 
 @pytest.fixture
 def root(tmp_path):
-    write(tmp_path, {"outside/key": "private", "copy/out/a.xml": "a report", "copy/skip/b": "b"})
+    write(tmp_path, {"outside/key": "private", "copy/out/a.xml": "a test report", "copy/skip/b": "b"})
     write(tmp_path, {"copy/link.xml": Path("../outside/key"), "copy/folder": Path("../outside")})
     os.mkfifo(tmp_path / "copy/pipe.xml")
     return tmp_path / "copy"
@@ -25,7 +25,7 @@ def test_only_regular_files_inside_are_collected(root, tmp_path):
     paths = ["out/a.xml", "link.xml", "folder/key", "pipe.xml", "../outside/key", f"{tmp_path}/outside/key", "gone"]
     collect(root, paths, tmp_path / "kept", 100)
     assert list(regular_files(tmp_path / "kept")) == ["out/a.xml"]
-    assert (tmp_path / "kept/out/a.xml").read_text() == "a report"
+    assert (tmp_path / "kept/out/a.xml").read_text() == "a test report"
 
 
 def test_a_file_past_the_limit_is_refused(root, tmp_path):
