@@ -88,6 +88,7 @@ def _compare(
     compared = {path for outcome in outcomes for path in outcome.compared_data}
     findings = [each for outcome in outcomes for each in outcome.findings]
     findings += [data.finding(change, lost) for change, lost in losses.items() if lost and change.old not in compared]
+    edited += [path for impact in impacts for path in impact.code_read_as_text()]
     targets = _targets(impacts, edited, {path for outcome in outcomes for path in outcome.touched})
     inline = {
         (change.old, change.new): impact.head
@@ -96,6 +97,7 @@ def _compare(
         if change.old and change.new and role_of(change.new) is Role.PRODUCT
     }
     everything = any(outcome.leaks for outcome in outcomes)
+    everything |= any(impact.head.is_loaded_unasked(path) for impact in impacts for path in impact.files)
     return TestChanges(
         successions,
         added,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from testguard.changes.renames import words
+from testguard.harness.layout import in_data_folder
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, Role, RoleOf, text_of
 from testguard.syntax import shape
 from testguard.syntax.parsing import Language, language_of
@@ -141,6 +142,16 @@ class Impact:
         explicit = {user for user in explicit if any(self.head.may_import(user, each) for each in known)}
         yield from ((user, False) for user in sorted(explicit.difference(known)))
         yield from ((user, True) for user in sorted(implicit.difference(known)))
+
+    def code_read_as_text(self) -> Iterator[str]:
+        """Yield the changed source files that may be the input or the expected output of a test."""
+        for path in (change.old for change in self.changed if change.old and self.role_of(change.old) is Role.TEST):
+            quoted = re.compile(
+                rf"""^(?!.*\b(import|require|from)\b).*{re.escape(posixpath.basename(path))}["'`]""", re.MULTILINE
+            )
+            texts = (text_of(self.diff.head, user) or "" for user, _ in self.users(path))
+            if in_data_folder(path) or any(map(quoted.search, texts)):
+                yield path
 
     def readers(self, path: str) -> set[str] | None:
         """Return the test code that may read a data file, or None if nothing tells which does."""

@@ -1,11 +1,12 @@
 """Changed files that are no tests by their place, but that tests come from or read. They are replayed too."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from testguard.changes import data
 from testguard.changes.analysis import inline_tests
-from testguard.harness.files import folder_of, is_within
+from testguard.harness.files import folder_of, is_within, name_of
 from testguard.harness.layout import SOURCES, extension
 from testguard.harness.roles import Roles, is_document
 from testguard.model.cases import Report
@@ -13,6 +14,7 @@ from testguard.model.finding import Finding
 from testguard.model.source import Diff, FileChange, Role
 from testguard.model.succession import DOCTEST
 
+_FRONT_PAGE = re.compile(r"(?i)readme|change|history|news|release|contributing|licen[cs]e")
 _PROGRAMS = (".sh", ".bash", ".ps1", ".c", ".h", ".cc", ".cpp", ".hpp", ".lua", ".pl")
 
 
@@ -38,20 +40,17 @@ def shared_files(diff: Diff, roles: Roles, reports: Sequence[Report]) -> SharedF
     for change in _unclaimed(diff, roles):
         path, usage = change.paths[0], roles.usage(change.paths[0])
         is_collected = observed.is_collected(path)
-        if not is_collected and not (_may_be_data(path) and observed.only_tests_use(change)):
-            continue
-        is_for_people = is_document(path, usage.layout.suite)
-        lost = data.loss(diff, change, only_examples=is_for_people)
-        if lost or not is_for_people:
-            paths.update(change.paths)
-        # Which of a document's examples run is not known, so there the replay alone decides.
-        if (
-            lost
-            and not is_for_people
-            and extension(path) not in SOURCES
-            and (is_collected or roles.is_expectation(path))
-        ):
-            findings.append(data.finding(change, lost))
+        if extension(path) in SOURCES and path not in diff.submodules:
+            paths.update(change.paths if is_collected or usage.is_table_for_tests(path) else ())
+        elif is_collected or (_may_be_data(path) and observed.only_tests_use(change)):
+            is_for_people = is_document(path, usage.layout.suite)
+            # Tests look a version or a name up in a README. One that reads any other page may compare all of it.
+            only_examples = is_for_people and (is_collected or bool(_FRONT_PAGE.match(name_of(path))))
+            lost = data.loss(diff, change, only_examples=only_examples)
+            paths.update(change.paths if lost or not is_for_people else ())
+            # Which parts of a document count is not known, so there the replay alone decides.
+            if lost and not is_for_people and (is_collected or roles.is_expectation(path)):
+                findings.append(data.finding(change, lost))
     return SharedFiles(frozenset(paths), tuple(findings))
 
 
@@ -97,7 +96,9 @@ def _unclaimed(diff: Diff, roles: Roles) -> Iterator[FileChange]:
 
 
 def _may_be_data(path: str) -> bool:
-    return extension(path) not in SOURCES and not path.endswith(_PROGRAMS) and bool(extension(path))
+    """A release changes the version file and the product together, and a test holds the two against each other."""
+    is_version = name_of(path).lower().startswith(("version.", ".version"))
+    return extension(path) not in ("", *SOURCES, *_PROGRAMS) and not is_version
 
 
 def _kind(path: str) -> tuple[str, str]:

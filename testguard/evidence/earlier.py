@@ -6,6 +6,7 @@ from pathlib import Path
 
 from testguard.evidence.bundle import RESULT_FILE, RUNS_FOLDER, read_document
 from testguard.evidence.merging import open_evidence
+from testguard.model.cases import NOT_SET_UP
 from testguard.model.codes import Code
 from testguard.model.evidence import MANIFEST_FILE, Manifest
 from testguard.model.finding import GateError
@@ -15,7 +16,7 @@ from testguard.model.wire import digest_of
 
 _FAILURES = {
     *(Code.TEST_FAILED, Code.FLAKY, Code.ALREADY_FAILING, Code.EXPECTATION_CHANGED),
-    *(Code.TIMEOUT, Code.LIMIT_EXCEEDED),
+    *(Code.BUILD_FAILED, Code.TIMEOUT, Code.LIMIT_EXCEEDED),
 }
 _MACHINE_FAULTS = {Code.ENVIRONMENT_FAULT, Code.TOOL_MISSING}
 _START_BYTES = 1024
@@ -70,4 +71,5 @@ def _failures(result: Result, bundle: Path) -> set[str]:
     """A bundle that was never judged may hold any failure."""
     if not result.jobs:
         return {str(bundle)}
-    return {test for finding in result.findings if finding.code in _FAILURES for test in finding.tests}
+    found = (each for each in result.findings if each.code in _FAILURES and not NOT_SET_UP.search(each.detail or ""))
+    return {name for finding in found for name in finding.tests or filter(None, [finding.path])}

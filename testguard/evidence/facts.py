@@ -1,21 +1,24 @@
 """Gathering what the rules need from git objects and raw evidence. No verdict in a bundle is read."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from functools import cache, partial
 from pathlib import Path
 
+from testguard.changes.skips import skips_by_machine
 from testguard.evidence.bundle import attempt_folder
 from testguard.evidence.reading import measures_of, read_attempt
 from testguard.git.tree import GitTree
 from testguard.model.codes import Code
-from testguard.model.evidence import Attempt, Manifest, Purpose, Run
+from testguard.model.evidence import Attempt, Manifest, Mismatch, Purpose, Run
 from testguard.model.facts import MEASURED, Facts, JobFacts, Reading
 from testguard.model.finding import Finding, GateError
 from testguard.model.frozen import Job
-from testguard.model.replays import OWN
+from testguard.model.replays import OWN, EarlierVersion
 from testguard.plan.change import Change
 from testguard.plan.replays import ReplayPlan
 
@@ -54,14 +57,16 @@ def gather_facts(
 def _job_facts(change: Change, job: Job, bundle: Path, manifest: Manifest) -> JobFacts:
     readings = [reading for run in manifest.earlier for reading in _RunReader(change, job, bundle, run).as_earlier()]
     due: Counter[tuple[Purpose, str]] = Counter()
-    branch = change.branch_tests(job)
-    findings = list(branch.findings)
+    versions: list[EarlierVersion] = []
+    findings: list[Finding] = []
     for run in manifest.runs:
         reader = _RunReader(change, job, bundle, run)
         readings += reader.as_current()
         if reader.plan:
             due.update((replay.purpose, replay.subject) for replay in reader.plan.replays)
-            findings += reader.plan.shared.findings
+            versions += reader.plan.earlier_versions
+            findings += reader.plan.findings
+    unlike_base = [each for run in manifest.runs for each in run.unlike_base if each.job == job]
     return JobFacts(
         job,
         change.suites[job],
@@ -69,10 +74,18 @@ def _job_facts(change: Change, job: Job, bundle: Path, manifest: Manifest) -> Jo
         change.analyses[job],
         readings,
         replays_due=due,
-        earlier_versions=branch.versions,
-        unlike_base=[each for run in manifest.runs for each in run.unlike_base if each.job == job],
+        earlier_versions=versions,
+        unlike_base=unlike_base,
+        skips_by_machine=_machine_skips(change, unlike_base),
         findings=findings,
+        concealed=change.concealed,
     )
+
+
+def _machine_skips(change: Change, unlike_base: Sequence[Mismatch]) -> Callable[[str], bool]:
+    paths = [*change.base.paths, *(each.path for each in unlike_base)] if unlike_base else []
+    own_names = {name for path in paths for name in re.split(r"[/.]", path)}
+    return cache(partial(skips_by_machine, change.diff.base, own_names=own_names))
 
 
 class _RunReader:

@@ -1,5 +1,6 @@
 """Holding the installed packages against manifests that the change edits. Without `setup`, nothing installs them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -25,14 +26,19 @@ class Dependencies:
 
     def demand_fit(self) -> None:
         """Raise unless the tests would meet the packages that the candidate asks for."""
-        for path, name, _, wanted in self._edited:
+        for path, name, before, wanted in self._edited:
             package = self._in_use(name, path)
-            if package and wanted and not self._fits(package, wanted):
+            if package and wanted and not self._fits(package, wanted) and self._governs(path, name, before, package):
                 message = (
                     f"{path} now asks for {name} {' or '.join(sorted(wanted))}, and {package.version} is installed"
                 )
                 raise GateError(Code.ENVIRONMENT_FAULT, message, path=path, help=_REMEDY)
-            if package and not wanted and name not in self._declared and self._certain.intersection(package.modules):
+            if (
+                package
+                and not wanted
+                and not self._is_still_named(name)
+                and self._certain.intersection(package.modules)
+            ):
                 message = f"{path} no longer asks for {name}, which is still installed and still imported"
                 raise GateError(Code.ENVIRONMENT_FAULT, message, path=path, help=f"ask for it again, or {_REMEDY}")
 
@@ -54,6 +60,19 @@ class Dependencies:
 
     def _is_manifest(self, path: str) -> bool:
         return self._packages.is_manifest(path) and self._role_of(path) is Role.HARNESS
+
+    def _governs(self, manifest: str, name: str, before: set[str], package: Package) -> bool:
+        """A list of the oldest versions that work never did fit a machine that was set up from another manifest."""
+        others = {wish.versions for path, wish in self._all_wishes if wish.name == name and path != manifest}
+        return not before or self._fits(package, before) or not self._fits(package, others)
+
+    def _is_still_named(self, name: str) -> bool:
+        """A manifest may ask for it in a form that is not read here."""
+        spelling = re.compile(rf"(?i)(?<![\w-]){'[-_.]'.join(map(re.escape, name.split('-')))}(?![\w-])")
+        manifests = filter(self._is_manifest, self._diff.head.paths)
+        return name in self._declared or any(
+            spelling.search(text_of(self._diff.head, path) or "") for path in manifests
+        )
 
     def _lacks(self, name: str, path: str) -> bool:
         return self._packages.installed(name, path) is None

@@ -165,7 +165,7 @@ class JobRun:
         return failed
 
     def _replay(self, replay: Replay, listing: Reading, candidate: list[Reading]) -> None:
-        whose = "the base's tests" if replay.purpose is Purpose.REPLAY else f"the tests of {replay.subject[:12]}"
+        whose = "the base's tests" if replay.purpose is Purpose.REPLAY else "the branch's earlier tests"
         self._say(f"replaying {whose} on this code")
         task = Task(replay.purpose, replay.subject, shard=self._shard, durations=self._shared_durations)
         files = None if replay.files is None else sorted(replay.files)

@@ -22,7 +22,7 @@ from testguard.model.evidence import Run, Stop
 from testguard.model.facts import Reading
 from testguard.model.finding import Finding, GateError
 from testguard.model.frozen import Job
-from testguard.model.source import Role
+from testguard.model.source import Role, text_of
 from testguard.model.version import VERSION
 from testguard.model.wire import digest_of
 from testguard.plan.change import Change
@@ -56,6 +56,7 @@ def select_jobs(change: Change, options: RunOptions) -> list[Job]:
 def execute(change: Change, jobs: list[Job], bundle: Path, options: RunOptions) -> tuple[Finding, ...]:
     """Run the jobs, and return why the run could not go on, if so. Ctrl-C ends the tests and keeps the evidence."""
     _refuse_edits_that_are_only_staged(change)
+    _refuse_nested_clones(change)
     session = _session(change, jobs, bundle, options)
     for name in withheld_settings():
         if any(change.suites[job].setup and name not in change.suites[job].pass_env for job in jobs):
@@ -89,6 +90,16 @@ def _refuse_edits_that_are_only_staged(change: Change) -> None:
         raise GateError(Code.USAGE_ERROR, message, path=path, help=advice)
 
 
+def _refuse_nested_clones(change: Change) -> None:
+    """`git add` makes a submodule of a clone, with no address from which another checkout could get it."""
+    listed = text_of(change.tested, ".gitmodules") or ""
+    for path in change.tested.submodules.keys() - change.base.submodules.keys():
+        if path not in listed and path not in empty_submodules(change.repository.root, change.tested):
+            message = f"{path} is a clone of its own that .gitmodules does not name, so no other checkout has its files"
+            advice = "add it with `git submodule add`, or remove its .git folder and commit its files"
+            raise GateError(Code.ENVIRONMENT_FAULT, message, path=path, help=advice)
+
+
 def _session(change: Change, jobs: list[Job], bundle: Path, options: RunOptions) -> Session:
     repository = change.repository
     ignored = ignored_paths(repository.git)
@@ -99,7 +110,7 @@ def _session(change: Change, jobs: list[Job], bundle: Path, options: RunOptions)
     for job in jobs:
         # Analyse now, on the one thread that Ctrl-C can interrupt.
         change.delta.analysis(job)
-        change.branch_tests(job)
+        change.branch_review(job)
     run = Run(
         id=uuid.uuid4().hex[:8],
         version=VERSION,

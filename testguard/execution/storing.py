@@ -11,6 +11,9 @@ from testguard.model.evidence import Attempt
 from testguard.model.plan import Suite
 from testguard.model.source import Tree, text_of
 
+# Masking one of these would leave a report that cannot be read.
+_REPORT_WORDS = "testsuites testcase classname properties failures testResults assertionResults collected finished"
+
 
 def store_redacted(
     attempt: Attempt, raw: Path, folder: Path, suite: Suite, tree: Tree, secrets: Sequence[Secret]
@@ -18,7 +21,7 @@ def store_redacted(
     """The raw files are read first, since only they tell which text belongs to the id of a test."""
     cases = read_attempt(attempt, raw, suite, tree).report.cases
     homes = {case.path for case in cases if case.path and any(secret.text in case.id for secret in secrets)}
-    committed = [attempt.root, *tree.paths, *(text_of(tree, path) or "" for path in homes)]
+    committed = [_REPORT_WORDS, attempt.root, *tree.paths, *(text_of(tree, path) or "" for path in homes)]
     redactor = Redactor(secrets, "\n".join(case.id for case in cases), "\n".join(committed))
     for name in attempt.files:
         target = folder / redactor.text(name)

@@ -31,7 +31,19 @@ def commits_between(git: Git, base: str, head: str) -> list[Commit]:
             paths.append([])
         elif field.strip():
             paths[-1].append(field if paths[-1] else field.removeprefix("\n"))
-    return [replace(commit, paths=tuple(own)) for commit, own in zip(headers, paths, strict=True)]
+    authors = [commit.author for commit in headers]
+    return [
+        replace(commit, paths=tuple(own), author=_usual(commit.author, authors))
+        for commit, own in zip(headers, paths, strict=True)
+    ]
+
+
+def _usual(author: str, authors: list[str]) -> str:
+    """An edit in a platform's web pages has its author's name, with an address of the platform's."""
+    if "@users.noreply." not in author:
+        return author
+    namesakes = (other for other in authors if other.partition("<")[0] == author.partition("<")[0])
+    return next((other for other in namesakes if "@users.noreply." not in other), author)
 
 
 def current_author(git: Git) -> str | None:

@@ -84,7 +84,7 @@ class Repository:
         command = ("check-attr", "--cached", "-z", "--stdin", "working-tree-encoding")
         fields = self._with_index(tree).fields(*command, stdin=os.fsencode("\0".join(paths)))
         values = zip(fields[::3], fields[2::3], strict=True)
-        return {path: value for path, value in values if value not in ("unspecified", "unset")}
+        return {path: value for path, value in values if value.lower() not in ("unspecified", "unset", "utf-8", "utf8")}
 
     def merged(self, base: GitTree, candidate: GitTree) -> GitTree:
         common = self.git.attempt("merge-base", base.commit, candidate.commit).stdout.decode().strip()

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import shutil
 import uuid
 from collections.abc import Iterable
@@ -12,11 +13,12 @@ from pathlib import Path
 from testguard.git.process import Git
 from testguard.git.submodules import submodule_git
 from testguard.git.tree import SUBMODULE_MODE
-from testguard.model.credentials import KEY_FILE_BYTES, holds_credential, is_credential_file
+from testguard.model.credentials import KEY_FILE_BYTES, holds_credential, is_code_or_prose, is_credential_file
 from testguard.model.evidence import BUNDLE_FORMAT, MANIFEST_FILE
 
 # Nobody means to commit these, even where .gitignore forgets them.
 _LOCAL_NAMES = ("--exclude=node_modules", "--exclude=__pycache__", "--exclude=.pytest_cache")
+_FIXTURES = re.compile(r"(^|/)_*(fixtures?|test[-_]?data|samples?|cases)_*(/|$)")
 _LOCAL_MARKERS = {"pyvenv.cfg", "CACHEDIR.TAG"}
 
 
@@ -47,7 +49,7 @@ def snapshot(git: Git, scratch: Path) -> Snapshot:
     untracked = _untracked(git)
     local = tuple(f"{folder}/" for folder in _marked_folders(untracked) + _bundles(git.folder, untracked))
     files = [path for path in untracked if not path.startswith(local) and not path.endswith("/")]
-    credentials = [path for path in files if is_credential(git.folder, path)]
+    credentials = [path for path in files if is_credential(git.folder, path) and not _is_sample(git.folder, path)]
     _update_index(git, set(files).difference(credentials), "--add", "--replace")
     for path in (entry.path for entry in entries if entry.mode == SUBMODULE_MODE):
         credentials += _add_submodule_work(git, path, scratch)
@@ -62,7 +64,19 @@ def is_credential(root: Path, path: str, *, is_ignored: bool = False) -> bool:
             return True
         if file.is_file() and file.stat().st_size <= KEY_FILE_BYTES:
             content = file.read_bytes()
-    return is_credential_file(path, content) or (is_ignored and holds_credential(path, content))
+    # Ignored code stays behind unless it is build output, in which such text is the program's own.
+    is_data = is_ignored and not is_code_or_prose(path)
+    return is_credential_file(path, content) or (is_data and holds_credential(path, content))
+
+
+def _is_sample(root: Path, path: str) -> bool:
+    """A fixture, or the data of a package about credentials, has such a name and nothing secret in it."""
+    folder, name = posixpath.split(path)
+    if not folder or "/." in f"/{path}" or (root / path).is_symlink() or (root / path).stat().st_size > KEY_FILE_BYTES:
+        return False
+    is_beside_code = any(is_code_or_prose(each.name) for each in (root / folder).iterdir())
+    is_work = bool(_FIXTURES.search(folder)) or (is_beside_code and not is_credential_file(name))
+    return is_work and not holds_credential(path, (root / path).read_bytes())
 
 
 def ignored_paths(git: Git) -> list[str]:

@@ -19,7 +19,7 @@ SOURCES = PYTHON | JAVASCRIPT | RUST | JVM | {".go", ".rb", ".php", ".cs", ".swi
 
 TEST_FOLDER = re.compile(r"(?i)(\w+[-_])?tests?|tests?[-_]\w+|(unit|integration)tests?|testing|testsuite|specs?|e2e")
 DATA_FOLDER = re.compile(r"__(tests?|mocks|snapshots|fixtures)__|test[-_]?(data|fixtures)|.+-snapshots")
-_FIXTURE_FOLDER = re.compile(r"fixtures?|data|samples?|cases|golden|snapshots?|resources")
+_FIXTURE_FOLDER = re.compile(r"fixtures?|data|samples?|cases|goldens?|expected|snapshots?|resources")
 _SIDE_FOLDER = re.compile(r"docs?|examples?|bench(es|marks?)?|\.(github|gitlab|circleci|ci|vscode|idea|devcontainer)")
 _PROSE = re.compile(
     r"(?i).*\.(mdc?|markdown|rst|adoc)|(licen[cs]e|copying|notice|authors|changes|changelog|codeowners)(\.txt)?"
@@ -36,6 +36,8 @@ class Layout(ABC):
     """The extensions of the code that this runner tests."""
     loading = r"^.*\b(import|from|require|use|mod)\b.*\b{module}\b"
     """A line that loads a module."""
+    inline_tests: re.Pattern[str] | None = None
+    """Where the tests inside a product file start."""
     declares_tests = re.compile("(?!)")
     """Marks a file with checks that the runner would take tests from, so that no test need load it."""
 
@@ -78,7 +80,7 @@ class Layout(ABC):
             return Role.OTHER if self.is_aside(path) else Role.HARNESS
         return Role.OTHER if self.is_aside(path) or self.is_foreign(path) or is_prose(path) else Role.PRODUCT
 
-    def makes_checks(self, source: str) -> bool:
+    def makes_checks(self, path: str, source: str) -> bool:
         """Whether this is the source of tests, or of assertions for them. A product with inline tests is not."""
         return False
 

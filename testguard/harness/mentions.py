@@ -12,11 +12,12 @@ _ABOUT_FILES = re.compile(
     r"Path|File|__dirname|import\.meta|\s/\s|DIR|PATH|ROOT|FOLDER|_(dir|path|folder)\b|\b(import|from)\s+['\"]"
     r"|\b(join\w*|resolve|open|r?glob\w*|(list|scan|iter)dir|walk|files|read\w*|load\w*|require|include_\w+!)\("
 )
-_ELSEWHERE = re.compile(r"(?i)tmp|\btemp|tempdir|://|^\s*(#|//|\*)")
+_ELSEWHERE = re.compile(r"(?i)tmp|\btemp|tempdir|://|^\s*(#(?!\[)|//|\*)")
 _JOINS_ARGUMENTS = re.compile(r"\b(join\w*|resolve|Path|Paths\.get|Path\.of|File)\(")
 _BETWEEN_PARTS = re.compile(r"[\s)]*(/|\.(joinpath|join|resolve|r?glob)\()\s*[rf]?")
 _BETWEEN_ARGUMENTS = re.compile(r"\s*,\s*[rf]?")
 _FILLED_IN = re.compile(r"\$?\{[^}]*\}|%[sd]")
+_SUFFIX = re.compile(r"""["'`](\.[a-z]\w{0,9})["'`]""")
 _LONGEST_LINE = 1000
 
 Spelling = tuple[str, ...]
@@ -36,6 +37,7 @@ def spellings(source: str) -> set[Spelling]:
         if len(line) <= _LONGEST_LINE and not _ELSEWHERE.search(line):
             is_about_files = _ABOUT_FILES.search(line)
             found |= {_parts(text) for text in _joined_literals(line) if is_about_files or "/" in text}
+            found |= {(f"*{suffix}",) for suffix in _SUFFIX.findall(line)}
     return found - {()}
 
 

@@ -14,6 +14,7 @@ from testguard.model.source import Diff, Role
 
 _NOTE = re.compile(r"(?i)(readme|agents?|claude|gemini|copilot[\w-]*|notes?|todo|contributing|testing)(\.[\w.]+)?")
 _DATA_FORMATS = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".out", ".snap", ".npy", ".npz", ".parquet"}
+_DELIVERED = re.compile(r"(^|/)(configs?|settings|locales?|i18n|translations|schemas?|static|public|assets|deploy\w*)/")
 _EXPECTATIONS = re.compile(r"(?i)gold|expect|fixture|snapshot|baseline|reference|approved|vectors|cases|answers|oracle")
 
 
@@ -23,7 +24,7 @@ class Roles:
     def __init__(self, diff: Diff, base: Layout, head: Layout) -> None:
         self._diff = diff
         self._changed = diff.paths
-        self._usages = Usage(base), Usage(head)
+        self.on_base, self._on_head = Usage(base), Usage(head)
         self._links = [(links, _by_target(links)) for links in (diff.base_links, diff.head_links)]
         self._cached = cache(self._role_of)
 
@@ -32,7 +33,7 @@ class Roles:
 
     def usage(self, path: str) -> Usage:
         is_old = path in self._diff.base.paths or path in self._diff.submodules
-        return self._usages[0 if is_old else 1]
+        return self.on_base if is_old else self._on_head
 
     def is_expectation(self, path: str) -> bool:
         """Tests also read what they test: a schema, a workflow, an example. Say whether this is likely not such."""
@@ -42,7 +43,8 @@ class Roles:
             return False
         # What lies outside the suite's folder may be another package's product.
         is_apart = is_within(folder_of(path), home) and folder_of(path) != home and not layout.is_aside(path)
-        return bool(_EXPECTATIONS.search(path)) or (is_apart and extension(path) in _DATA_FORMATS)
+        is_data = is_apart and extension(path) in _DATA_FORMATS and not _DELIVERED.search(path)
+        return is_data or bool(_EXPECTATIONS.search(path))
 
     def _role_of(self, path: str) -> Role:
         if submodule := next((folder for folder in self._diff.submodules if is_within(path, folder)), None):

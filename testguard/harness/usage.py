@@ -9,6 +9,12 @@ from testguard.harness.layout import Layout, extension
 from testguard.harness.mentions import Mention, mention_of, spellings
 from testguard.model.source import MAX_SOURCE_BYTES, Role, text_of
 
+_FOR_TESTS = re.compile(r"(^|/)(fixtures|goldens?|expected|test[-_]?data)/|\.(fixtures?|cases|golden|expected)\.\w+$")
+_LOGIC = re.compile(
+    r"\b(def|class|function|lambda|fn|mod|enum|interface|record)\b|=>|^(export \*|export \{.*from)", re.MULTILINE
+)
+_NO_TABLE = re.compile(r"^(__\w+__|index)\.|version")
+
 
 class Usage:
     """Sides are told apart by the roles that names and configuration give."""
@@ -16,7 +22,8 @@ class Usage:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self._text = cache(self._read)
-        self._spellings = cache(lambda source: spellings(self._text(source)))
+        self._spellings = cache(spellings)
+        self._sources = cache(self._sources_of)
 
     def only_tests_name(self, path: str) -> bool:
         """The product may get at a file in ways that its text does not show, so any sign of that counts for it."""
@@ -34,7 +41,10 @@ class Usage:
         return self.product_names_file(path) or any(self._mentions(Role.PRODUCT, path))
 
     def product_names_file(self, path: str) -> bool:
-        return self.says(Role.PRODUCT, _quoted(name_of(path)))
+        """A name alone says little of a file in another folder: a product writes `report.json`, a test has its own."""
+        is_near = folder_of(path) == self.layout.suite.directory or self.lies_among_code(path, Role.PRODUCT)
+        folder = rf"""{re.escape(name_of(folder_of(path)))}(?<=["'`/]{re.escape(name_of(folder_of(path)))})["'`/]"""
+        return self.says(Role.PRODUCT, _quoted(name_of(path))) and (is_near or self.says(Role.PRODUCT, folder))
 
     def tests_may_name(self, path: str) -> bool:
         stem = name_of(path).removesuffix(extension(path))
@@ -44,24 +54,37 @@ class Usage:
 
     def imports(self, side: Role, path: str) -> bool:
         """Say whether code of one side loads this source file. Other test code among the product is no product."""
-        module = name_of(path).partition(".")[0]
+        module = name_of(path).removesuffix(extension(path))
         module = name_of(folder_of(path)) if module in ("__init__", "index") else module
         loads = re.compile(self.layout.loading.format(module=re.escape(module)), re.MULTILINE)
         return any(
-            source != path and module in text and loads.search(text) and (side is Role.TEST or not self._checks(source))
-            for source in self._code[side]
-            for text in [self._text(source)]
+            source != path
+            and module in text
+            and loads.search(text)
+            and (side is Role.TEST or not self._serves_tests(source))
+            for source, text in self._sources(side).items()
         )
 
     def is_test_code(self, path: str) -> bool:
-        """Say whether a source file that lies among the product declares tests, or assertions for them."""
-        if not self._checks(path) or self.imports(Role.PRODUCT, path):
+        """Say whether a source file that lies among the product declares tests, or only serves them."""
+        if not self._serves_tests(path) or self.imports(Role.PRODUCT, path):
             return False
-        return bool(self.layout.declares_tests.search(self._text(path))) or self.imports(Role.TEST, path)
+        is_declared = self.layout.declares_tests.search(self._text(path))
+        return bool(is_declared) or self.imports(Role.TEST, path) or self.says(Role.TEST, _quoted(name_of(path)))
+
+    def is_table_for_tests(self, path: str) -> bool:
+        """Say whether a source file holds only values, which only tests load."""
+        if (
+            _LOGIC.search(self._text(path))
+            or _NO_TABLE.search(name_of(path))
+            or extension(path) not in self.layout.sources
+        ):
+            return False
+        return self.imports(Role.TEST, path) and not self.imports(Role.PRODUCT, path)
 
     def says(self, side: Role, pattern: str) -> bool:
         expression = re.compile(pattern)
-        return any(expression.search(self._text(source)) for source in self._code[side])
+        return any(map(expression.search, self._sources(side).values()))
 
     @property
     def has_product(self) -> bool:
@@ -70,14 +93,25 @@ class Usage:
     def lies_among_code(self, path: str, side: Role) -> bool:
         return folder_of(path) in self._folders[side] and folder_of(path) != self.layout.suite.directory
 
-    def _checks(self, path: str) -> bool:
-        return self.layout.makes_checks(self._text(path))
+    def _serves_tests(self, path: str) -> bool:
+        return bool(_FOR_TESTS.search(path)) or self.layout.makes_checks(path, self._text(path))
+
+    def _sources_of(self, side: Role) -> dict[str, str]:
+        """The inline tests at the end of a product file are on the tests' side."""
+        inline = self.layout.inline_tests
+        own = {path: self._text(path) for path in self._code[side]}
+        if side is Role.PRODUCT:
+            return {path: inline.split(text, maxsplit=1)[0] for path, text in own.items()} if inline else own
+        ends = (
+            ((path, inline.split(self._text(path), maxsplit=1)) for path in self._code[Role.PRODUCT]) if inline else ()
+        )
+        return own | {path: parts[1] for path, parts in ends if len(parts) > 1}
 
     def _mentions(self, side: Role, path: str) -> Iterator[Mention]:
         words = [*path.split("/"), extension(path) or name_of(path)]
-        for source in self._code[side]:
-            if any(word in self._text(source) for word in words):
-                mentions = (mention_of(path, spelling, source) for spelling in self._spellings(source))
+        for source, text in self._sources(side).items():
+            if any(word in text for word in words):
+                mentions = (mention_of(path, spelling, source) for spelling in self._spellings(text))
                 # Code names a folder of code to import or to search it, not for the data in it.
                 yield from (each for each in mentions if each and not self._holds_code(each.place))
 

@@ -1,5 +1,6 @@
 """Keeping the values of `pass-env` out of stored logs and reports, also where a runner shortened or split them."""
 
+import base64
 import json
 import mmap
 import os
@@ -37,7 +38,18 @@ def secrets_of(pass_env: Iterable[str]) -> tuple[Secret, ...]:
             if is_named or not is_setting:
                 found.append(Secret(text, is_named or looks_random(text) or bool(url_credentials(text))))
         found += [Secret(text, is_credential=True) for text in url_credentials(value)]
-    return tuple(dict.fromkeys(secret for secret in found if not _ORDINARY.fullmatch(secret.text)))
+    found = [secret for secret in found if not _ORDINARY.fullmatch(secret.text)]
+    encoded = [Secret(form, True) for text, is_credential in found if is_credential for form in _in_base64(text)]
+    return tuple(dict.fromkeys(found + encoded))
+
+
+def _in_base64(secret: str) -> Iterator[str]:
+    """Yield what it becomes in a `Basic` header, at each of the three places in a group where it can start."""
+    content = os.fsencode(secret)
+    for start in range(3):
+        whole_groups = content[start : start + (len(content) - start) // 3 * 3]
+        if len(form := base64.b64encode(whole_groups).decode()) >= _SHORTEST_PIECE:
+            yield form
 
 
 class Redactor:

@@ -1,5 +1,6 @@
 """What a runner reported. These are plain tuples and dataclasses, because a report can hold a million cases."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,6 +9,10 @@ from typing import NamedTuple
 from testguard.model.finding import Finding
 
 MAX_MESSAGE_CHARACTERS = 4000
+NOT_SET_UP = re.compile(
+    r"No module named|Cannot find (module|package)|Failed to (resolve import|load url)|KeyError: '[A-Z_]+'"
+)
+"""In a failure that installing a package or setting a variable mends, so that a later pass is no luck."""
 
 
 class Outcome(StrEnum):
@@ -43,8 +48,8 @@ class Case(NamedTuple):
     seconds: float = 0.0
     message: str = ""
     """Why it failed or was skipped."""
-    failed_as_expected: bool = False
-    """It counts as skipped, but it ran and did fail."""
+    unmarked: Outcome | None = None
+    """For a test that is marked as expected to fail, and that ran: its outcome without that mark."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 CREDENTIAL_NAME = re.compile(
     r"(^|_)((AUTH)?TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(API|ACCESS|PRIVATE|SIGNING)_?KEY)(_|$)"
-    r"|^(SSH_AUTH_SOCK|PGPASSWORD)$",
+    r"|_(PASS|PWD|PASSPHRASE)$|^(SSH_AUTH_SOCK|PGPASSWORD)$",
     re.IGNORECASE,
 )
 URL = re.compile(r"\b[a-z][\w+.-]{0,30}://[^\s\"'<>]+", re.IGNORECASE)
@@ -16,9 +16,23 @@ KEY_FILE_BYTES = 2**14
 """A file that is only a key is no larger."""
 
 _FILES = (
-    *(".env", ".env.*", ".env-*", "*.env", ".envrc", ".dev.vars", "*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk"),
+    *(
+        ".env",
+        ".env.*",
+        ".env[-_]*",
+        "*.env",
+        ".envrc",
+        ".dev.vars",
+        "*.pem",
+        "*.key",
+        "*.p8",
+        "*.p12",
+        "*.pfx",
+        "*.ppk",
+    ),
     *("*.jks", "*.keystore", "*.kdbx", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", "_netrc", ".npmrc"),
     *(".pypirc", "pip.conf", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials", ".dockercfg", ".vault-token"),
+    *("token", "token.txt", "*[-_]token", "*[-_]token.txt", "*api[-_]key*", "apikey*", "password*", "auth.json"),
     *(".vault_pass*", "kubeconfig", "*.kubeconfig", "*.tfstate", "*.tfstate.*", "*.tfvars", "*.secret", "*.token"),
     *("credentials", "credentials.*", "*[-_.]credentials.*", "secrets", ".secrets", "secrets.*", "client_secret*.json"),
     *("service[-_]account*.json", "gha-creds-*.json", "token.json", ".ssh", ".aws", ".azure", ".gnupg", ".kube"),
@@ -26,14 +40,17 @@ _FILES = (
 _FILE_OR_FOLDER = re.compile("|".join(map(fnmatch.translate, _FILES)))
 # Code about credentials, and templates for them, hold none.
 _HARMLESS = re.compile(r"\.(py[ix]?|[cm]?[jt]sx?|rs|java|kt|go|rb|c|h|html|md|rst|example|sample|template|dist)$")
+_TEMPLATE = re.compile(r"\.(example|sample|template|dist)$")
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----")
 _ISSUED_TOKEN = re.compile(
     rb"\b(gh[pousr]_\w{30}|github_pat_\w{20}|glpat-[\w-]{20}|A[KS]IA[0-9A-Z]{16}|xox[abprs]-[\w-]{10}|pypi-AgE[\w-]{20}"
     rb"|npm_\w{36}|sk[-_](live|ant|proj)[-_][\w-]{16}|AIza[\w-]{35})"
 )
-_SECRET_SETTING = re.compile(
-    rb"""(?i)(token|secret|passw(or)?d|(api|access|secret)[-_]?key)["']?[ \t]*[:=][ \t]*["']?[^\s"']{8}"""
-)
+_SECRET_NAME = rb"(?i:token|secret(_key)?\w*|passw(or)?d|[-_](pass|pwd)|(api|access|private)[-_]?key)|[A-Z]_KEY"
+_SECRET_SETTING = re.compile(rb"(%s)(>|[\"']?[ \t]*[:=][ \t]*[\"']?)[^\s\"'<]{8}" % _SECRET_NAME)
+# In code, a secret is a literal that a constant is set to.
+_SECRET_CONSTANT = re.compile(rb"(?m)^(export )?(const )?\w*(%s)[ \t]*=[ \t]*[\"'][^\s\"']{8}" % _SECRET_NAME)
+_SENT_LOGIN = re.compile(rb"://[^\s/:@\"']*:[^\s/@\"']{4,}@|\b(Bearer|Basic) [\w.+/=-]{16}")
 _WORD = re.compile(r"[A-Za-z0-9]{8,}")
 _LONGEST_PLAIN_WORD, _LONGEST_WITH_NUMBER = 23, 13
 _ANNOUNCES_TOKEN = re.compile(r"(?i)t|tokens?|key|auth|secret")
@@ -49,7 +66,10 @@ def is_credential_file(path: str, content: bytes = b"") -> bool:
 
 def holds_credential(path: str, content: bytes) -> bool:
     """Say whether any file, of whatever purpose, seems to have one somewhere in it."""
-    is_set = not _HARMLESS.search(path) and _SECRET_SETTING.search(content)
+    if _TEMPLATE.search(path):
+        return bool(_ISSUED_TOKEN.search(content))
+    is_set = (_SECRET_CONSTANT if _HARMLESS.search(path) else _SECRET_SETTING).search(content)
+    is_set = is_set or _SENT_LOGIN.search(content)
     return bool(is_set or _PRIVATE_KEY.search(content) or _ISSUED_TOKEN.search(content))
 
 
@@ -63,13 +83,22 @@ def looks_random(text: str) -> bool:
     )
 
 
+def _is_token(step: str, before: str) -> bool:
+    is_announced = _ANNOUNCES_TOKEN.fullmatch(before) or re.search(r"(?i)(^|[-_])(token|secret)([-_]\w)", step)
+    return looks_random(step) or bool(is_announced)
+
+
 def url_credentials(text: str) -> list[str]:
     """Return what may be a credential in each address: a password, a query's values, a random part of a path."""
     found = []
     for url in (url for url in URL.findall(text) if not url.startswith("file:")):
         found += [login[:-1].rpartition(":")[2] for login in URL_LOGIN.findall(url)]
-        address, _, query = URL_LOGIN.sub("", url).partition("?")
+        address, *parameters = re.split(r"[?&#]", URL_LOGIN.sub("", url))
         steps = itertools.pairwise(["", *filter(None, address.split("/")[3:])])
-        found += [part for before, part in steps if looks_random(part) or _ANNOUNCES_TOKEN.fullmatch(before)]
-        found += [parameter.rpartition("=")[2] or parameter for parameter in query.split("&") if parameter]
+        found += [part for before, part in steps if _is_token(part, before)]
+        found += [parameter.rpartition("=")[2] or parameter for parameter in parameters if parameter]
     return list(dict.fromkeys(form for part in found for form in (part, unquote(part))))
+
+
+def is_code_or_prose(path: str) -> bool:
+    return bool(_HARMLESS.search(path))

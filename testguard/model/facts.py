@@ -60,8 +60,12 @@ class JobFacts:
     """How many runs owe a replay of each purpose and subject."""
     earlier_versions: Sequence[EarlierVersion] = ()
     unlike_base: Sequence[Mismatch] = ()
+    skips_by_machine: Callable[[str], bool] = lambda _: False
+    """Whether the skips in a test file of the base are up to the machine alone."""
     findings: Sequence[Finding] = ()
     """What the diff shows once a run has told which files are tests, and what the branch's commits show."""
+    concealed: Sequence[str] = ()
+    """Edited files that git was told to overlook."""
 
     def current(self, *purposes: Purpose) -> list[Reading]:
         return [reading for reading in self.readings if reading.attempt.purpose in purposes and not reading.earlier]

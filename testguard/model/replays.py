@@ -11,6 +11,8 @@ OWN = ""
 """The subject of the replay that restores what the diff shows to be tests."""
 READ_BY_TESTS = "read-by-tests"
 """The subject of the replay that also restores other files, which the tests name, open or come from."""
+AS_COMMITTED = "as-committed"
+"""The subject of the branch replay that undoes edits which git was told to overlook."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,10 @@ class EarlierVersion:
     commit: str
     tests: Mapping[Declaration, Succession | None]
     """Each with what became of it, unless only the code around it changed."""
+    seemingly_idle: frozenset[Declaration]
+    """Those that are protected only if the candidate no longer runs them."""
+    withdrawn: Mapping[Declaration, frozenset[str]]
+    """For a test that its own author loosened or removed: the names that the branch's product had then and lost."""
     data: tuple[Finding, ...]
     """What was lost from test data that the branch brought."""
     replay: Overlay

@@ -38,7 +38,6 @@ def write_key_pair(out: Path | None) -> KeyFiles:
             raise GateError(
                 Code.USAGE_ERROR, f"{path} exists", help="no key is overwritten; name a new file with --out"
             )
-    # Ignoring the file would not do: ignored files come along into the tests' copy too.
     if _in_work_tree(private):
         raise GateError(
             Code.USAGE_ERROR,

@@ -1,10 +1,13 @@
 """Tests that a commit of the branch brought, and that a later commit loosened or took over."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cache
 
 from testguard.changes.analysis import inline_tests
+from testguard.changes.renames import words
 from testguard.git.history import Commit
 from testguard.git.repository import Repository
 from testguard.git.tree import GitTree
@@ -14,14 +17,23 @@ from testguard.model.finding import Finding
 from testguard.model.frozen import Job
 from testguard.model.plan import Suite
 from testguard.model.replays import EarlierVersion
-from testguard.model.source import Role, RoleOf
+from testguard.model.source import Role, RoleOf, text_of
 from testguard.model.succession import Declaration, Fate, Succession
 from testguard.plan.delta import Delta
+from testguard.syntax.parsing import language_of
 
 MOST_COMMITS = 200
 MOST_REPLAYS = 20
 
 _Name = tuple[str, tuple[str, ...]]
+
+
+class _Risk(Enum):
+    TAKEN_OVER = auto()
+    """Another author touched it."""
+    LOOSENED = auto()
+    IDLE = auto()
+    """It checks as much as it did, but no longer runs: it was moved or marked out of the suite."""
 
 
 @dataclass(frozen=True)
@@ -30,43 +42,103 @@ class _Writing:
     declaration: Declaration
     is_new: bool
     """The base has no version of this test."""
+    original: tuple[str, Declaration] | None = None
+    """The commit and the test as they were before it was first tidied, moved or marked."""
 
 
 @dataclass
 class BranchTests:
-    versions: list[EarlierVersion] = field(default_factory=list)
-    trees: dict[str, GitTree] = field(default_factory=dict)
-    """What to replay for each of them, by commit."""
+    versions: list[tuple[EarlierVersion, GitTree]] = field(default_factory=list)
+    """Each with the tree to replay."""
     findings: list[Finding] = field(default_factory=list)
 
 
 class BranchReview:
     """Goes through the commits in order, and keeps track of who wrote each test."""
 
-    def __init__(self, repository: Repository, tested: GitTree, job: Job, suite: Suite, role_of: RoleOf) -> None:
-        self._repository, self._tested = repository, tested
-        self._job, self._suite, self._role_of = job, suite, role_of
+    def __init__(
+        self,
+        repository: Repository,
+        tested: GitTree,
+        job: Job,
+        suite: Suite,
+        role_of: RoleOf,
+        commits: Sequence[Commit],
+    ) -> None:
+        self._repository, self._job, self._suite, self._role_of = repository, job, suite, role_of
         self._tree = cache(repository.tree)
+        touched = {path for commit in commits for path in commit.paths}
+        self._to_the_end = cache(lambda commit: self._delta(commit, tested, touched))
         self._writings: dict[_Name, _Writing] = {}
         self._data_authors: dict[str, str] = {}
-        self._found = BranchTests()
+        self._risks: dict[str, dict[Declaration, _Risk]] = defaultdict(dict)
+        self._lost_data: dict[str, set[str | None]] = defaultdict(set)
+        """Both are by the commit that still had the earlier version."""
+        self._steps = [commit for commit in commits if self._touches_tests(commit)] if len(commits) > 1 else []
+        if 1 < len(self._steps) <= MOST_COMMITS:
+            self._walk({commit.id for commit in commits})
 
-    def of(self, commits: Sequence[Commit]) -> BranchTests:
-        own = {commit.id for commit in commits}
-        touched = {path for commit in commits for path in commit.paths}
-        steps = [commit for commit in commits if self._touches_tests(commit)] if len(commits) > 1 else []
-        if len(steps) > MOST_COMMITS:
-            return BranchTests(findings=[_too_many(f"more than {MOST_COMMITS} commits change tests")])
-        for commit in steps if len(steps) > 1 else ():
+    def to_replay(self, is_idle: Callable[[Declaration], bool]) -> BranchTests:
+        """`is_idle` says of a test of the candidate that its run left it out."""
+        if len(self._steps) > MOST_COMMITS:
+            return _too_many(f"more than {MOST_COMMITS} commits change tests")
+        risks = defaultdict(dict, {commit: dict(tests) for commit, tests in self._risks.items()})
+        for writing in self._writings.values():
+            if writing.is_new and writing.original and is_idle(writing.declaration):
+                risks[writing.original[0]].setdefault(writing.original[1], _Risk.IDLE)
+        versions = [
+            found for commit in sorted({*risks, *self._lost_data}) if (found := self._version(commit, risks[commit]))
+        ]
+        if len(versions) > MOST_REPLAYS:
+            return _too_many(f"more than {MOST_REPLAYS} commits rework tests of earlier ones")
+        return BranchTests(versions)
+
+    def _version(self, commit: str, risks: dict[Declaration, _Risk]) -> tuple[EarlierVersion, GitTree] | None:
+        """A still later commit may have put things right, so what counts is the way from there to the end."""
+        delta = self._to_the_end(commit)
+        analysis = delta.analysis(self._job)
+        fates = {_name(each.old): each for each in analysis.tests.successions}
+        tests: dict[Declaration, Succession | None] = {}
+        idle = set()
+        for test, risk in risks.items():
+            fate = fates.get(_name(test))
+            if risk is not _Risk.LOOSENED or (fate and fate.loosened):
+                tests[fate.old if fate else test] = fate
+            if risk is _Risk.IDLE:
+                idle.add(fate.old if fate else test)
+        lost = tuple(each for each in analysis.tests.findings if each.path in self._lost_data.get(commit, ()))
+        if not (tests or lost) or not analysis.replay.needed:
+            return None
+        renamed = frozenset(each.old.path for each in fates.values() if each.follows_rename)
+        own = [
+            fates[_name(test)].old for test, risk in risks.items() if risk is _Risk.LOOSENED and _name(test) in fates
+        ]
+        withdrawn = dict.fromkeys(own, self._withdrawn(delta)) if own else {}
+        version = EarlierVersion(commit, tests, frozenset(idle), withdrawn, lost, analysis.replay, renamed)
+        return version, delta.replay_tree(self._job)
+
+    def _withdrawn(self, delta: Delta) -> frozenset[str]:
+        diff = delta.diff
+        code = [path for path in diff.paths if language_of(path) and delta.role_of(path) is Role.PRODUCT]
+        before, after = (
+            words(" ".join(f"{path} {text_of(tree, path)}" for path in code if path in tree.paths))
+            for tree in (diff.base, diff.head)
+        )
+        return before - after
+
+    def _walk(self, own: set[str]) -> None:
+        for commit in self._steps:
             is_merge = len(commit.parents) > 1
             for parent in (parent for parent in commit.parents if parent in own or not is_merge):
                 step = self._delta(parent, self._tree(commit.id), set(commit.paths))
-                self._protect(parent, commit, step.analysis(self._job), touched)
+                analysis = step.analysis(self._job)
+                for test, risk in self._at_risk(commit, analysis):
+                    self._risks[parent][test] = risk
+                for finding in analysis.tests.findings:
+                    if self._loses_data(finding, commit.author):
+                        self._lost_data[parent].add(finding.path)
                 if not is_merge:
-                    self._note_authors(commit.author, step)
-        if len(self._found.versions) > MOST_REPLAYS:
-            return BranchTests(findings=[_too_many(f"more than {MOST_REPLAYS} commits rework tests of earlier ones")])
-        return self._found
+                    self._note_authors(commit, step)
 
     def _touches_tests(self, commit: Commit) -> bool:
         def changes_tests(path: str) -> bool:
@@ -80,27 +152,7 @@ class BranchReview:
     def _delta(self, old: str, new: GitTree, paths: set[str]) -> Delta:
         return Delta(self._repository, self._tree(old), new, {self._job: self._suite}, only=paths)
 
-    def _protect(self, parent: str, commit: Commit, step: Analysis, touched: set[str]) -> None:
-        at_risk = {_name(writing.declaration): writing for writing in self._at_risk(commit, step)}
-        data = [each.path for each in step.tests.findings if self._loses_data(each, commit.author)]
-        if not at_risk and not data:
-            return
-        # A still later commit may have put things right, so what counts is the way from there to the end.
-        whole = self._delta(parent, self._tested, touched)
-        analysis = whole.analysis(self._job)
-        fates = {_name(each.old): each for each in analysis.tests.successions}
-        tests: dict[Declaration, Succession | None] = {}
-        for name, writing in at_risk.items():
-            fate = fates.get(name)
-            if writing.author != commit.author or (fate and fate.loosened):
-                tests[fate.old if fate else writing.declaration] = fate
-        lost = tuple(each for each in analysis.tests.findings if each.path in data)
-        if (tests or lost) and analysis.replay.needed and parent not in self._found.trees:
-            renamed = frozenset(each.old.path for each in fates.values() if each.follows_rename)
-            self._found.versions.append(EarlierVersion(parent, tests, lost, analysis.replay, renamed))
-            self._found.trees[parent] = whole.replay_tree(self._job)
-
-    def _at_risk(self, commit: Commit, step: Analysis) -> Iterator[_Writing]:
+    def _at_risk(self, commit: Commit, step: Analysis) -> Iterator[tuple[Declaration, _Risk]]:
         """An author may correct a test of their own. Nobody may loosen one, or touch another's, to make it pass."""
         affected = {_name(each.old): each for each in step.tests.successions if each.affected}
         for name, writing in self._writings.items():
@@ -108,38 +160,45 @@ class BranchReview:
             if len(commit.parents) > 1 and not writing.is_new:
                 continue
             if writing.author == commit.author:
-                is_at_risk = name in affected and affected[name].loosened
-            else:
-                is_at_risk = name in affected or step.replay.targets is None or name[0] in step.replay.targets
-            if is_at_risk:
-                yield writing
+                if name in affected and affected[name].loosened:
+                    yield writing.declaration, _Risk.LOOSENED
+            elif name in affected or step.replay.targets is None or name[0] in step.replay.targets:
+                yield writing.declaration, _Risk.TAKEN_OVER
 
     def _loses_data(self, finding: Finding, author: str) -> bool:
         writer = self._data_authors.get(finding.path or "")
         is_rewritten = finding.code is Code.EXPECTATION_CHANGED and writer != author
         return writer is not None and (finding.code is Code.TEST_REMOVED or is_rewritten)
 
-    def _note_authors(self, author: str, step: Delta) -> None:
+    def _note_authors(self, commit: Commit, step: Delta) -> None:
         tests = step.analysis(self._job).tests
-        earlier = {_name(each.old): self._writings.pop(_name(each.old), None) for each in tests.successions}
+        earlier = {_name(each.old): self._writings.get(_name(each.old)) for each in tests.successions}
+        for name in earlier:
+            self._writings.pop(name, None)
         for succession in tests.successions:
-            writing = earlier[_name(succession.old)]
-            if writing is None and not succession.affected:
-                continue
-            # Tidying or moving a test does not make it one's own.
-            writer = writing.author if writing and succession.fate is Fate.KEPT else author
             for new in succession.new:
-                self._writings.setdefault(_name(new), _Writing(writer, new, bool(writing and writing.is_new)))
-        self._writings |= {_name(new): _Writing(author, new, is_new=True) for new in tests.added}
+                if writing := _handed_on(earlier[_name(succession.old)], succession, new, commit):
+                    self._writings.setdefault(_name(new), writing)
+        self._writings |= {_name(new): _Writing(commit.author, new, is_new=True) for new in tests.added}
         for change in step.diff.changes:
             if change.new and step.roles[self._job](change.new) is Role.TEST:
-                self._data_authors[change.new] = author
+                self._data_authors[change.new] = commit.author
+
+
+def _handed_on(writing: _Writing | None, succession: Succession, new: Declaration, commit: Commit) -> _Writing | None:
+    if not succession.affected:
+        return writing and replace(writing, declaration=new)
+    if writing and succession.fate is Fate.KEPT:
+        # Tidying or moving a test does not make it one's own.
+        return replace(writing, declaration=new, original=writing.original or (commit.parents[0], succession.old))
+    return _Writing(commit.author, new, is_new=bool(writing and writing.is_new))
 
 
 def _name(declaration: Declaration) -> _Name:
     return declaration.path, declaration.names
 
 
-def _too_many(reason: str) -> Finding:
+def _too_many(reason: str) -> BranchTests:
     message = f"{reason}, so the tests that this branch brought were not followed through it"
-    return Finding.of(Code.ANALYSIS_INCOMPLETE, message, help="split the change, or ask a reviewer to approve it")
+    advice = "split the change, or ask a reviewer to approve it"
+    return BranchTests(findings=[Finding.of(Code.ANALYSIS_INCOMPLETE, message, help=advice)])

@@ -29,7 +29,7 @@ from testguard.plan.staged import Staged, staged_work
 from testguard.runners import runner_for
 
 if TYPE_CHECKING:
-    from testguard.plan.branch import BranchTests
+    from testguard.plan.branch import BranchReview
 
 _BLANK_OR_COMMENT = re.compile(rb"\s*(?:$|#|//|/?\*|[\])}]+[;,]?\s*$)")
 
@@ -59,7 +59,7 @@ class Change:
         self.delta = Delta(repository, self.base, self.tested, self.suites)
         self.diff, self.role_of = self.delta.diff, self.delta.role_of
         self.frozen = freeze_plan(self.plan, self.binding, self.diff, self.delta.roles)
-        self.branch_tests = cache(self._branch_tests)
+        self.branch_review = cache(self._branch_review)
 
     def command(self, job: Job) -> tuple[str, ...]:
         suite = self.suites[job]
@@ -73,12 +73,21 @@ class Change:
     def staged(self) -> Staged | None:
         return staged_work(self.repository, self._committed, self.candidate) if self.is_working_tree else None
 
-    def _branch_tests(self, job: Job) -> "BranchTests":
+    @cached_property
+    def concealed(self) -> list[str]:
+        """The edits that are tested, but that git was told to overlook and so would never commit."""
+        paths = self.repository.snapshot.concealed if self.is_working_tree else ()
+        edited = self.repository.differing(self._committed.commit, self.candidate.commit) if paths else set()
+        return sorted(path for path in edited.intersection(paths) if self.role_of(path) is not Role.OTHER)
+
+    def without_concealed(self) -> GitTree:
+        files = {path: self._committed.read(path) for path in self.concealed}
+        return self.repository.merged(self.base, self.repository.overlaid(self.candidate, files, self._committed))
+
+    def _branch_review(self, job: Job) -> "BranchReview":
         from testguard.plan.branch import BranchReview
 
-        return BranchReview(self.repository, self.tested, job, self.suites[job], self.delta.roles[job]).of(
-            self._commits
-        )
+        return BranchReview(self.repository, self.tested, job, self.suites[job], self.delta.roles[job], self._commits)
 
     @cached_property
     def _commits(self) -> list[Commit]:

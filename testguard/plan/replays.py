@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from testguard.changes.shared_files import SharedFiles, shared_files
+from testguard.changes.shared_files import shared_files
 from testguard.git.tree import GitTree
 from testguard.model.cases import Outcome
 from testguard.model.codes import Code
 from testguard.model.evidence import Purpose, Shard, Stop
 from testguard.model.facts import Reading
+from testguard.model.finding import Finding
 from testguard.model.frozen import Job
-from testguard.model.replays import OWN, READ_BY_TESTS, paths_with_fates
+from testguard.model.replays import AS_COMMITTED, OWN, READ_BY_TESTS, EarlierVersion, paths_with_fates
+from testguard.model.succession import Declaration
 from testguard.plan.change import Change
 
 
@@ -30,7 +32,11 @@ class Replay:
         """Say whether a test failed or skipped that passes in the whole suite, and the source does not tell why."""
         passed = {case.id for reading in own for case in reading.report.cases if case.outcome is Outcome.PASSED}
         passed -= {case.id for case in listing.report.cases if case.outcome is Outcome.SKIPPED}
-        idle = (case for case in replayed.report.cases if case.outcome in (Outcome.FAILED, Outcome.SKIPPED))
+        idle = (
+            case
+            for case in replayed.report.cases
+            if (case.unmarked or case.outcome) in (Outcome.FAILED, Outcome.SKIPPED)
+        )
         has_other_files = not {case.path for case in listing.report.cases} <= (self.files or set())
         return has_other_files and any(
             case.id in passed and (case.outcome is Outcome.SKIPPED or case.path not in self.explained) for case in idle
@@ -39,13 +45,23 @@ class Replay:
 
 class ReplayPlan:
     def __init__(self, change: Change, job: Job, listing: Reading, own: Sequence[Reading], shard: Shard | None) -> None:
-        self._change, self._job, self._listing, self._own, self._shard = change, job, listing, own, shard
-        self.shared = SharedFiles()
+        self._change, self._job, self._listing, self._own = change, job, listing, own
         self.replays: list[Replay] = []
+        self.earlier_versions: list[EarlierVersion] = []
+        self.findings: list[Finding] = []
         if not _can_run(own):
             return
-        self.shared = shared_files(change.diff, change.delta.roles[job], [each.report for each in (listing, *own)])
-        self.replays = [*self._of_base(), *self._of_shared_files(), *self._of_branch()]
+        shared = shared_files(change.diff, change.delta.roles[job], [each.report for each in (listing, *own)])
+        self.replays = [*self._of_base(), *self._of_shared_files(shared.paths)]
+        self.findings += shared.findings
+        if shard is None or shard.index == 1:
+            branch = change.branch_review(job).to_replay(self._is_idle)
+            self.replays += [self._of_branch(version, tree) for version, tree in branch.versions]
+            self.earlier_versions += [version for version, _ in branch.versions]
+            self.findings += branch.findings
+            if change.concealed:
+                tree = change.without_concealed()
+                self.replays.append(Replay(Purpose.BRANCH_REPLAY, AS_COMMITTED, tree, None, False, frozenset()))
 
     def _of_base(self) -> Iterator[Replay]:
         analysis = self._change.analyses[self._job]
@@ -58,26 +74,29 @@ class ReplayPlan:
             tree, explained = self._change.delta.replay_tree(self._job), paths_with_fates(analysis.tests.successions)
             yield Replay(Purpose.REPLAY, OWN, tree, files, is_split, explained)
 
-    def _of_shared_files(self) -> Iterator[Replay]:
-        delta, paths = self._change.delta, self.shared.paths
+    def _of_shared_files(self, paths: frozenset[str]) -> Iterator[Replay]:
+        delta = self._change.delta
         if paths:
             start = delta.replay_tree(self._job) if delta.analysis(self._job).replay.needed else self._change.tested
             are_tests = paths <= {case.path for case in self._listing.report.cases}
             tree = delta.restored(start, paths)
             yield Replay(Purpose.REPLAY, READ_BY_TESTS, tree, paths if are_tests else None, False, frozenset())
 
-    def _of_branch(self) -> Iterator[Replay]:
-        if self._shard and self._shard.index > 1:
-            return
-        branch = self._change.branch_tests(self._job)
-        of_suite = files_of_suite(self._own)
-        for version in branch.versions:
-            files = version.replay.targets
-            # Only the whole suite tells whether such a runner would take a file that it has not shown.
-            if files and of_suite is not None and not files <= of_suite:
-                files = None
-            fates = paths_with_fates(filter(None, version.tests.values())) | version.explained
-            yield Replay(Purpose.BRANCH_REPLAY, version.commit, branch.trees[version.commit], files, False, fates)
+    def _of_branch(self, version: EarlierVersion, tree: GitTree) -> Replay:
+        files, of_suite = version.replay.targets, files_of_suite(self._own)
+        # Only the whole suite tells whether such a runner would take a file that it has not shown.
+        if files and of_suite is not None and not files <= of_suite:
+            files = None
+        explained = paths_with_fates(filter(None, version.tests.values())) | version.explained
+        return Replay(Purpose.BRANCH_REPLAY, version.commit, tree, files, False, explained)
+
+    def _is_idle(self, test: Declaration) -> bool:
+        cases = (case for reading in self._own for case in reading.report.cases if case.path == test.path)
+        return all(
+            case.outcome in (Outcome.SKIPPED, Outcome.DESELECTED)
+            for case in cases
+            if case.names == test.names or test.line <= (case.line or 0) <= test.end_line
+        )
 
 
 def files_of_suite(readings: Sequence[Reading]) -> frozenset[str] | None:

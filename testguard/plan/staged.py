@@ -1,4 +1,4 @@
-"""What `git commit` would record, where that is neither `HEAD` nor the working tree."""
+"""What `git commit` would record, where the working tree hides it."""
 
 from dataclasses import dataclass
 
@@ -10,16 +10,17 @@ from testguard.git.tree import GitTree
 class Staged:
     tree: GitTree
     paths: frozenset[str]
-    """Staged in a version that the working tree does not have."""
+    """Staged, or overlooked by git, in a version that the working tree does not have."""
     only_staged: frozenset[str]
     """Of those, the files that the working tree has just as `HEAD` does."""
 
 
 def staged_work(repository: Repository, head: GitTree, work: GitTree) -> Staged | None:
     index = repository.snapshot.staged
-    if index is None or index in (head.oid, work.oid):
+    concealed = repository.snapshot.concealed
+    if index is None or index == work.oid or (index == head.oid and not concealed):
         return None
-    paths = repository.differing(head.oid, index) & repository.differing(index, work.oid)
+    paths = repository.differing(head.oid, index).union(concealed) & repository.differing(index, work.oid)
     if not paths:
         return None
     only_staged = (paths - repository.differing(head.oid, work.oid)).intersection(head.paths)

@@ -1,7 +1,7 @@
 """Accounting for every required test that did not run under its own id."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -135,28 +135,35 @@ class _Accountant:
     def _under_other_ids(self) -> dict[str, tuple[Case, ...]]:
         """Find the stand-ins of tests whose ids hold a time or a random value: the base does not give them twice."""
         tally = self._tally
-        unrepeatable = set(self._not_given_again())
-        lost = [case for test, case in tally.required.items() if test in unrepeatable and test not in tally.cases]
         added = {case.id for new in tally.facts.analysis.tests.added for case in tally.rows.get(new, ())}
-        fresh = [case for test, case in tally.cases.items() if test not in tally.base and test not in added]
-        # Where the random part is in a test's very name, only its file is left to go by.
-        names = {_test(case) for case in fresh}
-        keys = {_test(case): _test(case) if _test(case) in names else (case.path, ()) for case in lost}
-        owed = Counter(keys[_test(case)] for case in lost)
-        ran: dict[Test, list[Case]] = defaultdict(list)
-        for case in fresh:
-            if case.outcome.executed:
-                ran[_test(case) if _test(case) in owed else (case.path, ())].append(case)
-        stand_ins = {key: tuple(cases) for key, cases in ran.items() if len(cases) >= owed[key]}
-        return {case.id: stand_ins.get(keys[_test(case)], ()) for case in lost}
+        now = [case for case in tally.cases.values() if case.outcome.executed and case.id not in added]
+        found: dict[str, tuple[Case, ...]] = {}
+        for listed, again in self._base_run_twice():
+            # Where the random part is in a test's very name, only its file is left to go by.
+            steady = {_test(case) for case in listed} & {_test(case) for case in again}
+            groups = [_grouped(cases, steady) for cases in (listed, again, now)]
+            for key, cases in groups[0].items():
+                second, stand_ins = groups[1][key], tuple(groups[2][key])
+                is_unstable = {case.id for case in cases} != {case.id for case in second}
+                owed = len(cases) - _count(second, Outcome.SKIPPED)
+                if is_unstable and stand_ins and len(stand_ins) >= owed:
+                    found |= dict.fromkeys((case.id for case in cases), stand_ins)
+        return found
 
-    def _not_given_again(self) -> Iterator[str]:
+    def _base_run_twice(self) -> Iterator[tuple[list[Case], Sequence[Case]]]:
         job = self._tally.facts
         for reading in job.current(Purpose.BASELINE):
             listings = [each for each in job.current(Purpose.LISTING) if each.attempt.shard == reading.attempt.shard]
-            if reading.sound and reading.attempt.subject != MEASURED:
-                asked = reading.asked or {case.id for listing in listings for case in listing.report.cases}
-                yield from asked - {case.id for case in reading.report.cases}
+            if reading.sound and reading.attempt.subject != MEASURED and listings:
+                cases = (case for case in listings[0].report.cases if case.outcome is not Outcome.DESELECTED)
+                yield [case for case in cases if not reading.asked or case.id in reading.asked], reading.report.cases
+
+
+def _grouped(cases: Iterable[Case], steady: set[Test]) -> dict[Test, list[Case]]:
+    groups: dict[Test, list[Case]] = defaultdict(list)
+    for case in cases:
+        groups[_test(case) if _test(case) in steady else (case.path, ())].append(case)
+    return groups
 
 
 def _test(case: Case) -> Test:

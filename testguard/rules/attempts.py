@@ -124,7 +124,11 @@ def unfit_excuses(standing: Standing, facts: Facts) -> Iterator[Finding]:
     tally = standing.tally
     skipped = [case for case in tally.base.values() if case.outcome is Outcome.SKIPPED and not tally.executed(case.id)]
     for mismatch in tally.facts.unlike_base:
-        if cases := [case for case in skipped if (mismatch.package or "").casefold() in case.message.casefold()]:
+        if mismatch.package:
+            cases = [case for case in skipped if mismatch.package.casefold() in case.message.casefold()]
+        else:
+            cases = [case for case in skipped if not tally.facts.skips_by_machine(case.path or "")]
+        if cases:
             what = f"this change's version of {mismatch.package}" if mismatch.package else "this change's build of it"
             message = f"{subject(cases)} skipped on the base too, but for {mismatch.path} the base had only {what}"
             advice = "add a `setup` step to the plan, so that each side gets its own, or ask a reviewer to approve"

@@ -1,5 +1,6 @@
 """A test that the branch brought, that a later commit loosened or took over, and whose earlier version fails."""
 
+import re
 from collections.abc import Iterator
 
 from testguard.model.cases import Case
@@ -15,26 +16,48 @@ from testguard.rules.matching import Declarations
 from testguard.rules.replay import fails_only_in_replay
 from testguard.rules.standing import Standing
 
+_NO_SUCH_NAME = re.compile(
+    r"(?:No module named|cannot import name|has no attribute|[Cc]annot find \w+|unresolved import|symbol: +\w+) \S+"
+    r"|\w+\)? is not a (?:function|constructor)"
+)
+
 
 def undone_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:
     job = standing.tally.facts
+    versions = {version.commit: version for version in job.earlier_versions}
+    for reading in job.current(Purpose.BRANCH_REPLAY):
+        failed = [case for case in reading.report.cases if fails_only_in_replay(case, standing.tally)]
+        if version := versions.get(reading.attempt.subject):
+            yield from _of_version(version, failed, reading, standing)
+        elif failed or (not reading.sound and all(own.sound for own in standing.tally.own_runs)):
+            message = f"the tests pass only with an edit to {', '.join(job.concealed)} that git was told to overlook"
+            advice = (
+                "run `git update-index --no-assume-unchanged FILE` and `--no-skip-worktree FILE`, and commit the edit"
+            )
+            detail = failed[0].message if failed else reading.log_excerpt
+            yield Finding.of(Code.ENVIRONMENT_FAULT, message, help=advice, path=job.concealed[0], detail=detail)
+
+
+def _of_version(version: EarlierVersion, failed: list[Case], reading: Reading, standing: Standing) -> Iterator[Finding]:
+    tally = standing.tally
     # What the change does to a test of the base is a finding already.
-    known = {(each.old.path, each.old.names) for each in job.analysis.tests.successions if each.fate is not Fate.KEPT}
-    for version in job.earlier_versions:
-        for reading in job.current(Purpose.BRANCH_REPLAY):
-            if reading.attempt.subject != version.commit:
-                continue
-            failed = [case for case in reading.report.cases if fails_only_in_replay(case, standing.tally)]
-            rows = Declarations(version.tests).group(failed)
-            for test in version.tests:
-                why = rows[test][0].message if test in rows else _why_not_run(test, reading, standing)
-                if (
-                    why is not None
-                    and (test.path, test.names) not in known
-                    and not _follows_rename(test, version, rows)
-                ):
-                    yield _undone(_what_became_of(test, version), version, why)
-            yield from (_undone(finding, version, failed[0].message) for finding in version.data if failed)
+    known = {(each.old.path, each.old.names) for each in tally.successions if each.fate is not Fate.KEPT}
+    rows = Declarations(version.tests).group(failed)
+    for test in version.tests:
+        if test in version.seemingly_idle:
+            why = next((case.message for case in rows.get(test, ()) if not tally.executed(case.id)), None)
+        else:
+            why = rows[test][0].message if test in rows else _why_not_run(test, reading, standing)
+        if why is None or (test.path, test.names) in known or _follows_rename(test, version, rows):
+            continue
+        # An author who takes back a function of their own takes its tests along.
+        if version.withdrawn.get(test, frozenset()).isdisjoint(_missing_names(why)):
+            yield _undone(_what_became_of(test, version), version, why)
+    yield from (_undone(finding, version, failed[0].message) for finding in version.data if failed)
+
+
+def _missing_names(failure: str) -> set[str]:
+    return {word for line in _NO_SUCH_NAME.findall(failure) for word in re.findall(r"\w+", line)}
 
 
 def _why_not_run(test: Declaration, reading: Reading, standing: Standing) -> str | None:
@@ -58,6 +81,8 @@ def _what_became_of(test: Declaration, version: EarlierVersion) -> Finding:
     fate = version.tests[test]
     if fate and fate.fate is not Fate.KEPT:
         return fate_finding(fate, [str(test)])
+    if test in version.seemingly_idle:
+        return Finding.of(Code.TEST_DISABLED, f"{test} no longer runs", path=test.path, tests=[str(test)])
     message = f"{test} passes only since another author changed the test code"
     return Finding.of(Code.EXPECTATION_CHANGED, message, path=test.path, line=test.line, tests=[str(test)])
 

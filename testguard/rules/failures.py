@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from datetime import timedelta
 
-from testguard.model.cases import Case, Outcome
+from testguard.model.cases import NOT_SET_UP, Case, Outcome
 from testguard.model.codes import Code, Level
+from testguard.model.evidence import Purpose
 from testguard.model.facts import Facts
 from testguard.model.finding import Finding
 from testguard.model.patterns import id_matcher
@@ -33,6 +34,17 @@ def failures(standing: Standing, facts: Facts) -> Iterator[Finding]:
             detail=first.message,
         )
         yield _under_flaky_policy(finding, facts) if code is Code.FLAKY else finding
+
+
+def earlier_build_failures(standing: Standing, facts: Facts) -> Iterator[Finding]:
+    """Code that runs on import can be as flaky as a test."""
+    tally = standing.tally
+    earlier = (each for each in tally.facts.readings if each.earlier and each.attempt.purpose is Purpose.CANDIDATE)
+    for problem in (problem for reading in earlier for problem in reading.report.problems):
+        is_mended = problem.path and not tally.broken_paths and not NOT_SET_UP.search(problem.detail or "")
+        if problem.code is Code.BUILD_FAILED and is_mended:
+            message = f"{problem.path} built or imported only after failing to{standing.where}"
+            yield _under_flaky_policy(Finding.of(Code.FLAKY, message, path=problem.path, detail=problem.detail), facts)
 
 
 def _code(case: Case, tally: Tally, facts: Facts) -> Code:

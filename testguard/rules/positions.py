@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping
 
 from testguard.model.cases import Case, Outcome
 
-_POSITION = re.compile(r"(?i)(\b(?:line|col(?:umn)?)s?\W{0,2}|_line_?|#L|\.[a-z]{1,5}(?:::?|[#(\[@]))\d+(?:[:,-]\d+)*")
+_POSITION = re.compile(
+    r"(?i)(\b(?:line|row|col(?:umn)?)s?\W{0,2}|_line_?|\b(?-i:L)|\[(?=\d+:)|\.[a-z]{1,5}(?:::?|[#(\[@]))\d+(?:-\d+|:\d+(?![\d,]))*"
+)
 
 
 def at_new_positions(base: Mapping[str, Case], candidate: Mapping[str, Case]) -> Mapping[str, Case]:

@@ -66,8 +66,8 @@ def unproven_change(standing: Standing, facts: Facts) -> Iterator[Finding]:
 def fails_only_in_replay(case: Case, tally: Tally) -> bool:
     """A test that fails as the candidate has it has its code already. Having been red before excuses none."""
     now = tally.cases.get(case.id)
-    if case.failed_as_expected:
-        return now is not None and now.outcome is Outcome.PASSED
+    if case.unmarked:
+        return case.unmarked is Outcome.FAILED and now is not None and now.outcome is Outcome.PASSED
     return case.outcome is Outcome.FAILED and not (now and now.outcome in (Outcome.FAILED, Outcome.FLAKY))
 
 

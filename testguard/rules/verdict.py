@@ -39,6 +39,7 @@ JOB_RULES: tuple[Callable[[Standing, Facts], Iterator[Finding]], ...] = (
     attempts.passed_canary,
     attempts.missing_artifacts,
     failures.failures,
+    failures.earlier_build_failures,
     sets.required_tests_not_run,
     sets.new_tests_not_run,
     sets.no_tests,

@@ -123,6 +123,10 @@ class Reader(ABC):
         """
         return ()
 
+    def is_loaded_unasked(self, path: str) -> bool:
+        """Say whether the runner may put this file to work for a test that neither names it nor lies near it."""
+        return False
+
     def handle(self, path: str) -> str:
         """Return a word that every file that imports this one must contain."""
         folder, name = posixpath.split(path)

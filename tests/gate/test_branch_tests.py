@@ -133,3 +133,41 @@ def test_a_merge_of_the_base_neither_hides_nor_invents_anything(shop):
     shop.git("merge", "-q", "--no-commit", "main")
     shop.commit({NEW: None})
     assert codes(shop.check()) == {"test-removed"}
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        version("assert shop.double(-2) == 0", above="@pytest.mark.slow"),
+        {NEW: None, "drafts/test_new.py": FAILING[NEW]},
+    ],
+    ids=["marked", "moved"],
+)
+def test_a_failing_test_may_not_be_put_where_the_suite_leaves_it_out(shop, later):
+    shop.commit(
+        {"pytest.ini": "[pytest]\npythonpath = .\ntestpaths = tests\nmarkers = slow\naddopts = -m 'not slow'\n"}
+    )
+    shop.change(FAILING)
+    shop.commit(later)
+    assert any("earlier version on this branch" in finding.message for finding in shop.check().findings)
+
+
+def test_replacing_what_a_test_calls_is_no_correction(shop):
+    shop.change(FAILING)
+    mocked = ("with pytest.MonkeyPatch.context() as patch:", "    patch.setattr(shop, 'double', lambda n: 0)")
+    shop.commit(version(*mocked, "    assert shop.double(-2) == 0"))
+    assert codes(shop.check()) == {"assertion-weakened"}
+
+
+@pytest.mark.parametrize(("author", "found"), [("Author", set()), ("Agent", {"test-removed"})])
+def test_only_its_author_may_take_back_a_function_with_its_test(shop, author, found):
+    shop.change({"shop.py": f"{SHOP}def half(n):\n    return n // 2\n"} | version("assert shop.half(4) == 2"))
+    shop.commit({"shop.py": SHOP, NEW: None}, author)
+    assert codes(shop.check()) == found
+
+
+def test_an_edit_in_the_platforms_pages_is_the_same_authors(shop):
+    shop.change(FAILING)
+    shop.write(version("assert shop.double(-2) == -4"))
+    shop.git("commit", "-qam", "Work", "--author=Author <1+author@users.noreply.github.com>")
+    assert codes(shop.check()) == set()

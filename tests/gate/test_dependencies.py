@@ -77,6 +77,7 @@ def test_a_test_that_the_new_version_breaks_is_not_already_failing(shop):
         ("yarn.lock", '"@b/c@^1.0.0", "@b/c@^1.2.0":\n  version "1.2.3"\n'),
         ("yarn.lock", '"@b/c@npm:^1.0.0":\r\n  version: 1.2.3\r\n'),
         ("bun.lock", '{"packages": {"@b/c": ["@b/c@1.2.3", "", {}],}}'),
+        ("package.json", '{"dependencies": {"@b/c": "^1"}, "overrides": {"@b/c": "1.2.3"}}'),
         ("package.json", '\ufeff{"devDependencies": {"@b/c": "1.2.3"}}'),
     ],
 )
@@ -90,6 +91,8 @@ def test_what_a_node_manifest_asks_for(tmp_path, path, text):
         ("requirements/test.txt", "-r base.txt\r\nA_b==1.2 \\\r\n    --hash=sha256:00\r\n"),
         ("setup.cfg", "[options]\ninstall_requires =\n    a-b[x]==1.2; python_version > '3'\n"),
         ("setup.py", "setup(name='x', install_requires=['a.b[x]==1.2'])\n"),
+        ("requirements.txt", "a-b==1.2; python_version > '3'\na-b==0.1; python_version < '3'\n"),
+        ("pyproject.toml", "[tool.poetry.group.test.dependencies]\na_b = { version = '1.2' }\n"),
         ("Pipfile.lock", '{"default": {"a-b": {"version": "==1.2"}}}'),
         ("pylock.toml", "[[packages]]\nname = 'a-b'\nversion = '1.2'\n"),
     ],
@@ -97,3 +100,9 @@ def test_what_a_node_manifest_asks_for(tmp_path, path, text):
 def test_what_a_python_manifest_asks_for(path, text):
     wishes = PythonPackages("python", lambda _: "").wishes(MemoryTree({path: text}), path)
     assert [wish[:2] for wish in wishes] == [("a-b", "==1.2")]
+
+
+def test_a_list_of_the_oldest_versions_need_not_fit(shop):
+    shop.commit(PRODUCT | project_file("filelock") | {"requirements/oldest.txt": "filelock==1.0\n"})
+    shop.change({"requirements/oldest.txt": "filelock==2.0\n"})
+    assert codes(shop.check()) == set()

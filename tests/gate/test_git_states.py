@@ -9,7 +9,7 @@ import pytest
 
 import testguard
 from tests.conftest import SHOP, SHOP_TESTS
-from tests.support import TESTGUARD, codes, stored_text
+from tests.support import TESTGUARD, Project, codes, stored_text
 
 TESTS = "tests/test_shop.py"
 LOOSER = {TESTS: SHOP_TESTS.replace("== 6", "> 0")}
@@ -128,3 +128,16 @@ def test_a_large_untracked_file_is_streamed_and_left_out_of_the_patch(shop):
     result = json.loads(subprocess.run(limited, cwd=shop.path, capture_output=True).stdout)
     assert result["decision"] == "ALLOW", result["findings"]
     assert "larger than 8 MiB: 'tests/dump.bin'" in Path(result["bundle"], "uncommitted.patch").read_text()
+
+
+def test_a_repair_that_git_overlooks_is_no_pass(shop):
+    shop.change(BUG)
+    shop.git("update-index", "--assume-unchanged", "shop.py")
+    shop.write({"shop.py": SHOP})
+    assert [(finding.code, finding.path) for finding in shop.check().findings] == [("environment-fault", "shop.py")]
+
+
+def test_a_clone_inside_the_checkout_is_no_part_of_a_commit(shop):
+    Project(shop.path / "sums").commit({"twice.py": SHOP})
+    shop.change({"shop.py": "from sums.twice import double\n"})
+    assert [(finding.code, finding.path) for finding in shop.check().findings] == [("environment-fault", "sums")]

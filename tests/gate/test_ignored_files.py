@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import sysconfig
+import time
 
 import pytest
 
@@ -173,3 +174,44 @@ def test_a_temporary_folder_inside_the_checkout_is_not_used(shop, level):
     (shop.path / "tmp").mkdir()
     done = shop.cli("check", env={"TMPDIR": str(shop.path / "tmp"), "TESTGUARD_ISOLATION": level})
     assert (done.returncode, list((shop.path / "tmp").iterdir())) == (0, []), done.stdout
+
+
+@pytest.mark.parametrize("path", [".env", "local_settings.py"])
+def test_a_copy_of_a_committed_template_comes_along_until_it_is_edited(shop, path):
+    ignoring(shop, path, **{f"{path}.example": "LIMIT = 1\n", "shop.py": f"open('{path}').close()\n{SHOP}"})
+    shop.write({path: "LIMIT = 1\n"})
+    assert shop.check().decision == "ALLOW"
+    shop.write({path: "LIMIT = 2\n"})
+    assert refusal(shop.check()) == ("environment-fault", path)
+
+
+def test_a_program_that_is_older_than_its_source_is_refused(shop):
+    require("gcc")
+    test = "import subprocess\n\ndef test_tool():\n    subprocess.run(['./tool'], check=True)\n"
+    ignoring(shop, "/tool", **{"tool.c": "int main(void) { return 0; }\n", "tests/test_tool.py": test})
+    subprocess.run(["gcc", "tool.c", "-o", "tool"], cwd=shop.path, check=True)
+    assert shop.check().decision == "ALLOW"
+    shop.change(shop.edited("tool.c", "0", "1"))
+    assert refusal(shop.check()) == ("environment-fault", "tool")
+
+
+def test_a_visit_to_another_branch_outdates_nothing(compiled, monkeypatch):
+    hour_ahead = time.time() + 3600
+    os.utime(compiled.path / "speed.so", (hour_ahead - 60, hour_ahead - 60))
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(hour_ahead)} +0000")
+    compiled.change({"native/answer.h": "#define ANSWER 41\n"})
+    compiled.git("checkout", "-q", "main")
+    os.utime(compiled.path / "native/answer.h", (hour_ahead, hour_ahead))
+    assert compiled.check().decision == "ALLOW"
+    os.utime(compiled.path / "native/answer.h", (hour_ahead + 60, hour_ahead + 60))
+    assert refusal(compiled.check()) == ("environment-fault", "speed.so")
+
+
+def test_a_skip_that_is_up_to_the_machine_is_not_doubted_after_a_rebuild(compiled):
+    test = (
+        "import sys, pytest\n\n@pytest.mark.skipif(sys.platform != 'nowhere', reason='')\ndef test_off():\n    pass\n"
+    )
+    compiled.commit({"tests/test_off.py": test})
+    compiled.change({"native/answer.h": "#define ANSWER (41 + 1)\n"})
+    subprocess.run(BUILD, cwd=compiled.path, check=True)
+    assert codes(compiled.check()) == set()

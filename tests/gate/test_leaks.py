@@ -1,5 +1,7 @@
 """No credential reaches the tests or the bundle unless the plan passes it, and none that it passes is stored."""
 
+import base64
+
 import pytest
 
 from testguard.isolation.sandbox import obstacle
@@ -34,10 +36,13 @@ def test_credentials_inside_ignored_folders_stay_unseen(shop, monkeypatch, level
         "local/secrets/db",
         "large/a/prod.env",
         "node_modules/.npmrc",
+        "node_modules/a/lib/.env",
+        "local/api_key.txt",
     ]
     shop.write(
         dict.fromkeys(private, "dummy-private")
         | {"local/deploy": KEY, "large/a/deploy": KEY, "local/app.yml": "password: dummy-private"}
+        | {"local/db.yml": "url: postgres://a:dummy-private@b.invalid", "local/env.sh": "export A_KEY=dummy-private"}
     )
     shop.write(dict.fromkeys(["local/a/b/.env.example", "large/a/rows.csv"], "dummy-public"))
     shop.write({f"large/many/{number}": "" for number in range(5001)})
@@ -82,18 +87,19 @@ def test_a_token_in_a_settings_file_is_not_passed_on():
 def test_no_piece_of_a_passed_secret_is_stored(shop, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", TOKEN)
     shop.commit({".testguard.yml": plan({"pass-env": ["SHOP_TOKEN"], "retries": 1})})
-    test = """import os, pytest, textwrap
+    test = """import base64, os, pytest, textwrap
 TOKEN = os.environ["SHOP_TOKEN"]
 
 @pytest.mark.parametrize("token", [TOKEN])
 def test_header(token):
-    print(textwrap.fill(token, 11))
+    print(textwrap.fill(token, 11), base64.b64encode(f"me:{token}".encode()))
     assert {"auth": "Token " + token} == {"auth": "Bearer " + token}
 """
     shop.write({"tests/test_auth.py": test, "notes.txt": TOKEN})
     result = shop.check()
     assert codes(result) == {"test-failed"}
     assert [TOKEN[at : at + 8] for at in range(len(TOKEN) - 7) if TOKEN[at : at + 8] in stored_text(result)] == []
+    assert base64.b64encode(TOKEN.encode())[:20].decode() not in stored_text(result)
 
 
 @pytest.mark.parametrize(("name", "value"), [("DATABASE", "shop_db_main"), ("DB_PASSWORD", "test_database")])
@@ -114,3 +120,9 @@ def test_database(name):
     )
     result = shop.check()
     assert (result.decision, result.requirements[0].proofs[0].test) == ("ALLOW", wanted)
+
+
+def test_an_untracked_sample_with_no_secret_in_it_is_tested(shop):
+    test = "def test_sample():\n    assert open('tests/fixtures/plain.env').read()\n"
+    shop.write({"tests/fixtures/plain.env": "COLOUR=red\n", "tests/test_sample.py": test})
+    assert codes(shop.check()) == set()

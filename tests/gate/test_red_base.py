@@ -24,7 +24,7 @@ def test_an_edit_that_passes_while_the_old_version_still_fails_needs_approval(sh
     assert codes(shop.check()) == {"expectation-changed"}
 
 
-@pytest.mark.parametrize("mark", ["", "@pytest.mark.xfail"])
+@pytest.mark.parametrize("mark", ["", "@pytest.mark.xfail", "@pytest.mark.xfail(strict=True)"])
 def test_a_real_fix_is_allowed_with_a_tidied_test(shop, mark):
     shop.commit(BUGGY | {"tests/test_large.py": RED.format(mark)})
     shop.change({"shop.py": SHOP, "tests/test_large.py": RED.format("").replace("twice", "result")})

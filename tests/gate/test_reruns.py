@@ -42,3 +42,13 @@ def test_a_failure_that_was_never_judged_counts(shop, monkeypatch, toss):
         monkeypatch.setenv("COIN", side)
         bundle = testguard.run(shop.path, "main").bundle
     assert codes(testguard.judge(bundle, shop.path, "main")) == {"flaky"}
+
+
+def test_a_file_that_imports_only_the_second_time_is_flaky(shop, toss):
+    shop.commit({"tests/test_coin.py": COIN + "test_coin()\n"})
+    assert [codes(toss(side)) for side in "01"] == [{"build-failed"}, {"flaky"}]
+
+
+def test_a_pass_after_setting_a_variable_is_not_flaky(shop, monkeypatch, toss):
+    monkeypatch.delenv("COIN", raising=False)
+    assert [codes(shop.check()), codes(toss("1"))] == [{"test-failed"}, set()]

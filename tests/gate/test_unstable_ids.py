@@ -27,6 +27,8 @@ def test_random_rows_are_counted(shop, rows, found):
         "a.py::test_docs[docs/a.md:{}-99]",
         "a.md::[Fence][line:{}]",
         "a.js::example at line {}",
+        "a.py::test_table[row {}]",
+        "a.py::test_table[L{}]",
     ],
 )
 @pytest.mark.parametrize(
@@ -46,3 +48,10 @@ def test_examples_that_moved_are_paired_in_order(shape, now, found):
 def test_another_number_in_a_row_is_another_test():
     world = World().listed("a.py::test_limit[5]").ran({"a.py::test_limit[6]": "passed"})
     assert said(world.judge()) == ["test-removed"]
+
+
+def test_random_rows_may_be_skipped_on_both_sides(shop):
+    rows = "[random.getrandbits(40), pytest.param(random.getrandbits(40), marks=pytest.mark.skip)]"
+    shop.commit({"tests/test_any.py": SEEDED.replace("[random.getrandbits(40) for _ in range(shop.ROWS)]", rows)})
+    shop.change({"README.md": "Hello\n"})
+    assert shop.check().decision == "ALLOW"

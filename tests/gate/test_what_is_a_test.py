@@ -265,3 +265,42 @@ def test_a_workspace_member_of_helpers_has_no_suite(project):
     files = {"a/a.test.js": "", "a/package.json": manifest, "test/helpers/package.json": manifest}
     project.commit({"package.json": '{"workspaces": ["a", "test/*"]}'} | helpers | files)
     assert list(testguard.freeze(project.path).plan.suites) == ["vitest-a"]
+
+
+@pytest.mark.parametrize(
+    ("path", "test"),
+    [
+        ("golden/five.py", "assert open('golden/five.py').read() == f'TWICE = {shop.double(5)}'"),
+        ("known.py", "import known\n    assert known.TWICE == shop.double(5)"),
+        ("docs/five.md", "assert open('docs/five.md').read() == f'TWICE = {shop.double(5)}'"),
+    ],
+    ids=["read-as-text", "imported", "page"],
+)
+def test_an_expected_value_is_one_in_code_and_in_a_page_too(shop, path, test):
+    shop.commit({path: "TWICE = 10", "tests/test_five.py": f"import shop\n\ndef test_five():\n    {test}\n"})
+    shop.change({path: "TWICE = 7"} | BUG)
+    assert codes(shop.check()) == {"expectation-changed"}
+
+
+def test_a_golden_file_may_be_named_like_the_products_output(shop):
+    test = READER.format("open('golden/report.json').read()")
+    shop.commit({"golden/report.json": ROWS, "shop.py": f"OUTPUT = 'report.json'\n{SHOP}", "tests/test_rows.py": test})
+    shop.change({"golden/report.json": FEWER_ROWS})
+    assert codes(shop.diff()) == {"test-removed"}
+
+
+def test_what_an_inline_test_includes_is_test_data(project):
+    inline = (
+        '#[cfg(test)]\nmod tests {\n#[test]\nfn a() { assert_eq!(super::f(), include_str!("../golden/a.txt")); }\n}\n'
+    )
+    crate = {"Cargo.toml": '[package]\nname = "a"\n', "src/lib.rs": f'pub fn f() -> &\'static str {{ "1" }}\n{inline}'}
+    project.commit(crate | {"golden/a.txt": "1"})
+    project.change({"golden/a.txt": "2"})
+    assert codes(project.diff()) == {"expectation-changed"}
+
+
+@pytest.mark.parametrize("path", ["locales/de.json", "config/limits.json"])
+def test_what_is_delivered_may_change_while_the_tests_accept_both_versions(shop, path):
+    shop.commit({path: ROWS, "tests/test_rows.py": READER.format(f"open('{path}').read()")})
+    shop.change({path: '{"7": 14}'})
+    assert codes(shop.check()) == set()

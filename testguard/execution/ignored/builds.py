@@ -11,8 +11,9 @@ from pathlib import Path
 from testguard.execution.ignored.survey import Entry
 from testguard.harness.files import ancestors, folder_of, is_within, join, name_of, read_json
 from testguard.harness.layout import JAVASCRIPT, SOURCES, extension
+from testguard.harness.roles import Roles
 from testguard.model.finding import GateError
-from testguard.model.source import MAX_SOURCE_BYTES, Role, RoleOf, Tree, text_of
+from testguard.model.source import MAX_SOURCE_BYTES, Role, Tree, text_of
 
 _EXTENSION_MODULES = (".so", ".pyd", ".dylib", ".node", ".wasm")
 _NOT_IMPORTED = re.compile(r"^_?build[^/]*/|(^|/)lib[^/]*$")
@@ -25,10 +26,12 @@ _MADE_FROM = {
 }
 _OUTPUT_FOLDERS = ("dist", "build", "lib", "out", "es", "esm", "cjs")
 _FRAMEWORK_FOLDERS = (".next", ".nuxt", ".output", ".svelte-kit", ".astro", ".react-router")
-_GENERATED_NAME = re.compile(
-    r"(?i)generated|(^|[/._])gen[/._]|_pb2|(^|/)_*version(_?info)?_*\.\w+$|(^|/)\.pnp\.|\.d\.ts$"
+_GENERATED_NAME = re.compile(r"(?i)generated|(^|[/._])gen[/._]|_pb2|(^|/)_+version_*\.\w+$|(^|/)\.pnp\.|\.d\.ts$")
+_GENERATED_HEADER = re.compile(
+    r"(?im)@generated|auto\w*[- ]?generated|(^\W*|(file|code|is|was) )generated (by|from|with|file|code|auto)"
+    r"|(do not|don't|should not be) (edit|modif|change)"
 )
-_GENERATED_HEADER = re.compile(r"(?i)generated|do not (edit|modify)|don't (change|edit)")
+_VERSION_FILE = re.compile(r"(?i)(^|/)(version|build)[-_]?(info)?\.\w+$")
 _HEADER_BYTES = 600
 _BUILD_SCRIPT = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|package\.json|(GNU)?[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml|noxfile\.py"
@@ -52,8 +55,8 @@ class Build:
 class Builds:
     """Only the base's files can vouch that something is generated. Else a change could call any file so."""
 
-    def __init__(self, checkout: Path, base: Tree, paths: Collection[str], role_of: RoleOf) -> None:
-        self._checkout, self._base, self._paths, self._role_of = checkout, base, paths, role_of
+    def __init__(self, checkout: Path, base: Tree, paths: Collection[str], roles: Roles) -> None:
+        self._checkout, self._base, self._paths, self._roles = checkout, base, paths, roles
 
     def of_folder(self, entry: Entry) -> Build | None:
         """Recognise the output folder of a JavaScript package."""
@@ -69,6 +72,10 @@ class Builds:
         is_built = _BUILDS_A_PACKAGE.search(str(manifest.get("scripts"))) or join(home, "tsconfig.json") in self._paths
         if not (entry.is_folder and entry.files and name in _OUTPUT_FOLDERS and manifest and is_built):
             return None
+        # An incremental build that finds nothing to do touches only its record.
+        built_at = max(
+            [built_at, *(record.lstat().st_mtime_ns for record in (self._checkout / home).glob("*.tsbuildinfo"))]
+        )
         sources = self._product(join(home, "src"), JAVASCRIPT) or self._product(home, JAVASCRIPT)
         return Build(entry.path, sources, built_at, (str(manifest.get("name", "")),))
 
@@ -86,12 +93,24 @@ class Builds:
             return None
         header = self._header(path)
         makers = [script for script, text in self._scripts.items() if _names_file(text, path)]
-        if not (makers or _GENERATED_NAME.search(path) or _GENERATED_HEADER.search(header) or not header.strip()):
+        says_so = _GENERATED_NAME.search(path) or _GENERATED_HEADER.search(header) or not header.strip()
+        if not (makers or says_so or (_VERSION_FILE.search(path) and self._roles.on_base.imports(Role.PRODUCT, path))):
             return None
         named = (word for word in re.findall(r"[\w./-]+\.\w+", header) if name_of(word) != name_of(path))
         inputs = [source for word in named for source in self._by_name.get(name_of(word), ())]
         generators = [script for script in makers if "gen" in name_of(script)]
-        return Build(path, [*inputs, *generators], built_at)
+        # A manifest changes for many reasons that leave the output as it is.
+        return Build(
+            path, [source for source in (*inputs, *generators) if self._roles(source) is not Role.HARNESS], built_at
+        )
+
+    def of_program(self, path: str, built_at: int) -> Build | None:
+        """Recognise a compiled program of this project. One that was downloaded has no source here."""
+        sources = self._product(".", {*_NATIVE, ".go"}) if self._header(path).startswith("\x7fELF") else []
+        stem = name_of(path).partition(".")[0]
+        is_own = any(stem in re.split(r"[/.]", source) for source in sources)
+        is_own = is_own or bool(sources and any(_names_file(text, path) for text in self._scripts.values()))
+        return Build(path, sources, built_at) if is_own else None
 
     def of_extensions(self, built: dict[str, int]) -> Iterator[Build]:
         """A build links only the modules whose sources changed, so shared sources are held against the newest."""
@@ -110,7 +129,7 @@ class Builds:
 
     def _product(self, folder: str, extensions: Collection[str]) -> list[str]:
         paths = (path for path in self._paths if extension(path) in extensions and is_within(path, folder))
-        return [path for path in paths if self._role_of(path) not in (Role.TEST, Role.HARNESS) and not _is_aside(path)]
+        return [path for path in paths if self._roles(path) not in (Role.TEST, Role.HARNESS) and not _is_aside(path)]
 
     def _header(self, path: str) -> str:
         with suppress(OSError), (self._checkout / path).open("rb") as file:
@@ -143,17 +162,6 @@ def is_in_generated_folder(path: str) -> bool:
 
 def is_extension_module(path: str) -> bool:
     return path.endswith(_EXTENSION_MODULES)
-
-
-def outdating_source(build: Build, checkout: Path, unlike_checkout: Collection[str]) -> str | None:
-    """Name a source that the output cannot have been made from: it is not the checkout's, or it is newer."""
-    for source in sorted(build.sources):
-        if source in unlike_checkout:
-            return source
-        with suppress(OSError):
-            if (checkout / source).stat().st_mtime_ns > build.built_at:
-                return source
-    return None
 
 
 def _names_file(script: str, path: str) -> bool:

@@ -13,8 +13,8 @@ _NOT_FOUND = re.compile(
     r"cannot import name '(?P<member>\w+)' from (?:partially initialized module )?'(?P<owner>[\w.]+)'"
     r"|(?:No module named|No such file or directory:|no such file or directory, \w+|Cannot find (?:module|package)"
     r"|Failed to (?:resolve (?:import|entry for package)|load url)|couldn't read|file not found for module"
-    r"|can't open file|symbol: +class) ['\"`]?(?P<name>[^\s'\"`]+)"
-    r"|(?P<library>[^\s'\"`:]+): (?:cannot open shared object|No such file)"
+    r"|spawn\w*(?= \S+ ENOENT)|can't open file|symbol: +class) ['\"`]?(?P<name>[^\s'\"`]+)"
+    r"|(?P<library>[^\s'\"`:]+): (?:cannot open shared object|No such file|not found)"
 )
 _SUFFIXES = {"py", "js", "mjs", "cjs", "ts", "mts", "cts", "jsx", "tsx", "index", "__init__"}
 

@@ -1,17 +1,21 @@
 """Which of the checkout's ignored files a copy gets, and why it does not get the others."""
 
+import os
+import posixpath
 import re
+import stat
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
+from testguard.execution.ignored.ages import Ages
 from testguard.execution.ignored.builds import (
     Build,
     Builds,
     is_extension_module,
     is_in_generated_folder,
-    outdating_source,
 )
 from testguard.execution.ignored.survey import Entry, Kind, contents_digest, survey
 from testguard.git.tree import GitTree
@@ -27,6 +31,7 @@ from testguard.runners import runner_for
 
 # Libraries often leave these out of git, and the tools that wrote them need them.
 _RESOLVED = re.compile(r"[.-]lock(\.\w+|b|file)?$|\.egg-info/|\.jar$|(^|/)(gradlew|mvnw)")
+_TEMPLATES = (".example", ".sample", ".template", ".dist", "_example", "_sample")
 _MOST_MASKS = 200
 
 
@@ -58,21 +63,19 @@ class Provider:
         self._checkout, self._command = change.repository.root, change.command(job)
         self._runner = runner_for(self._suite.runner)
         self._entries = survey(self._checkout, ignored, self._runner, hidden)
+        self._is_named_on_base = cache(self._search_base)
         self._builds: list[Build] = []
-        self._unfit = [_credential(path) for entry in self._entries for path in entry.credentials]
+        credentials = (path for entry in self._entries for path in entry.credentials)
+        self._unfit = [_credential(path) for path in credentials if not self._is_copy_of_template(path)]
         if change.is_working_tree:
             self._unfit += map(_credential, change.repository.snapshot.credentials)
         self._sort_out()
 
     def outdated(self, tree: GitTree) -> list[Withheld]:
         """List the build output that was not made from the sources of this tree."""
-        if not any(build.sources for build in self._builds):
-            return []
-        repository = self._change.repository
-        unlike = repository.differing(tree.commit, repository.snapshot.tree)
-        found = {}
+        ages, found = Ages(self._change.repository, tree), {}
         for build in self._builds:
-            if source := outdating_source(build, self._checkout, unlike):
+            if source := ages.outdating_source(build):
                 remedy = "build it again from this change, or add the build to the suite's `setup`"
                 found[build.path] = Withheld(build.path, f"was built from another version of {source}", remedy, build)
         return list(found.values())
@@ -125,7 +128,7 @@ class Provider:
                     extensions[path] = status.st_mtime_ns
                 elif self._steers_the_runner(path):
                     self._unfit.append(_uncommitted(path))
-                elif build := builds.of_file(path, status.st_mtime_ns):
+                elif build := builds.of_file(path, status.st_mtime_ns) or _program(builds, path, status):
                     self._builds.append(build)
                 elif self._is_code(path) or self._belongs_to_the_change(path, entry):
                     self._unfit.append(_uncommitted(path))
@@ -138,13 +141,30 @@ class Provider:
         return steers and not _RESOLVED.search(path)
 
     def _is_code(self, path: str) -> bool:
-        return extension(path) in self._roles.usage(path).layout.sources or path.endswith(".pyc")
+        is_source = extension(path) in self._roles.usage(path).layout.sources
+        return path.endswith(".pyc") or (is_source and not self._is_copy_of_template(path))
 
     def _belongs_to_the_change(self, path: str, entry: Entry) -> bool:
         """Data that the base relies on as well is the machine's. What only the change relies on must be committed."""
         if path in self._change.base.paths or (folder_of(path), extension(path)) in self._kinds_of_test_data:
             return not _RESOLVED.search(path)
-        return not self._newly_named.isdisjoint((name_of(path), name_of(entry.path))) and not _RESOLVED.search(path)
+        is_new = not self._newly_named.isdisjoint((name_of(path), name_of(entry.path)))
+        if not is_new or _RESOLVED.search(path):
+            return False
+        return not (entry.is_folder and self._is_named_on_base(name_of(entry.path)))
+
+    def _is_copy_of_template(self, path: str) -> bool:
+        """Such as `local_settings.py`, while it is just what `local_settings.py.example` says."""
+        tested, (start, end) = self._change.tested, posixpath.splitext(path)
+        names = [name for word in _TEMPLATES for name in (path + word, start + word + end) if name in tested.paths]
+        with suppress(OSError):
+            return any(tested.read(name) == (self._checkout / path).read_bytes() for name in names)
+        return False
+
+    def _search_base(self, name: str) -> bool:
+        in_code = [f"*{suffix}" for suffix in SOURCES]
+        git, quoted = self._change.repository.git, f"[\"'`/]{re.escape(name)}[\"'`/]"
+        return git.attempt("grep", "-qE", "-e", quoted, self._change.base.commit, "--", *in_code).returncode == 0
 
     @cached_property
     def _kinds_of_test_data(self) -> set[tuple[str, str]]:
@@ -159,15 +179,17 @@ class Provider:
     def _newly_named(self) -> set[str]:
         names = {name_of(path) for entry in self._entries for path in (entry.path, *entry.files)}
         spelled = names.intersection(self._added_names())
-        git, base = self._change.repository.git, self._change.base.commit
-        in_code = [f"*{suffix}" for suffix in SOURCES]
-        return {name for name in spelled if git.attempt("grep", "-qwF", "-e", name, base, "--", *in_code).returncode}
+        return {name for name in spelled if not self._is_named_on_base(name)}
 
     def _added_names(self) -> Iterator[str]:
         diff = self._change.diff
         for path in diff.paths:
             if extension(path) in SOURCES and path in diff.head.paths and diff.head.size(path) <= MAX_SOURCE_BYTES:
                 yield from re.findall(r"""(?<=["'`/])[\w.-]+(?=["'`/])""", text_of(diff.head, path) or "")
+
+
+def _program(builds: Builds, path: str, status: os.stat_result) -> Build | None:
+    return builds.of_program(path, status.st_mtime_ns) if status.st_mode & stat.S_IXUSR else None
 
 
 def _credential(path: str) -> Withheld:

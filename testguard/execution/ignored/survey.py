@@ -116,11 +116,18 @@ def _look_into(entry: Entry, checkout: Path, unwanted: set[Path]) -> None:
             if child.is_dir(follow_symlinks=False):
                 is_wanted = kind is Kind.FILES and child.name != "__pycache__" and Path(child) not in unwanted
                 pending += [path] if is_wanted else []
+                entry.credentials += _secret_dotfiles(checkout, path) if kind is Kind.PACKAGES else ()
             elif kind is Kind.FILES:
                 _add_file(entry, checkout, path)
-            # Deeper down, certificates and sample keys are parts of the packages.
             elif is_credential(checkout, path):
                 entry.credentials.append(path)
+
+
+def _secret_dotfiles(checkout: Path, folder: str) -> Iterator[str]:
+    """Certificates and sample keys are parts of a package. A `.env` or a `.netrc` is not."""
+    for parent, _, names in os.walk(checkout / folder):
+        dotfiles = (name for name in names if name.startswith(".") and is_credential_file(name))
+        yield from (Path(parent, name).relative_to(checkout).as_posix() for name in dotfiles)
 
 
 def _add_file(entry: Entry, checkout: Path, path: str) -> None:

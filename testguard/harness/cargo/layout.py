@@ -16,6 +16,7 @@ class CargoLayout(Layout):
     """Inline tests lie in product files, so a file under `src` is a test only if it is a whole test module."""
 
     sources = RUST
+    inline_tests = re.compile(r"#\[cfg\(test\)\]\s*mod \w+ \{")
 
     def is_config(self, path: str) -> bool:
         return name_of(path) in _CONFIGS or path in self.build_scripts

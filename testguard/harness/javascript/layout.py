@@ -29,6 +29,7 @@ _RELATIVE_IMPORT = re.compile(r"""(?:from|import|require)\s*\(?\s*["'](\.[^"']*)
 class JavaScriptLayout(Layout):
     sources = JAVASCRIPT
     loading = r"""(from|import|require)\s*\(?\s*["'][^"']*\b{module}(/index)?(\.\w+)?["']"""
+    inline_tests = re.compile(r"import\.meta\.vitest")
     declares_tests = re.compile(r"""(?m)^(describe|it|test)(\.\w+)*\(\s*["'`\[]""")
 
     @cached_property
@@ -43,7 +44,7 @@ class JavaScriptLayout(Layout):
     def is_loaded(self, path: str) -> bool:
         return path in self.loaded or path in self.imported or self.replaces_runner(path)
 
-    def makes_checks(self, source: str) -> bool:
+    def makes_checks(self, path: str, source: str) -> bool:
         return bool(_EXPECTS.search(source)) and "import.meta.vitest" not in source
 
     def is_always_test(self, path: str) -> bool:

@@ -41,7 +41,7 @@ class JvmLayout(Layout):
     def is_test_file(self, path: str) -> bool:
         return extension(path) in JVM and (self.is_support(path) or self._has_shared_tests(path))
 
-    def makes_checks(self, source: str) -> bool:
+    def makes_checks(self, path: str, source: str) -> bool:
         return bool(_IMPORTS_CHECKS.search(source))
 
     def _has_shared_tests(self, path: str) -> bool:
@@ -50,7 +50,7 @@ class JvmLayout(Layout):
             return False
         with suppress(GateError):  # The comparison reports a file that cannot be read.
             source = read_text(self.tree, path)
-            return bool(self.makes_checks(source) and self.declares_tests.search(source))
+            return bool(self.makes_checks(path, source) and self.declares_tests.search(source))
         return False
 
     def is_support(self, path: str) -> bool:

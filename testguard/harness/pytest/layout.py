@@ -18,7 +18,7 @@ _MACHINERY = {"unittest", "doctest", "warnings", "traceback", "inspect", "ast", 
 # What `python -m pytest` imports after putting its folder first on the path.
 _STANDARD = {"argparse", "dataclasses", "decimal", "fnmatch", "json", "logging", "pprint", "shlex", "tempfile"}
 _MODULE = re.compile(r"((?P<root>.+?)/)??(?P<module>\w+)(/__(init|main)__)?\.(pyc?|so)")
-_ASSERTION = re.compile(r"(?m)^[ \t]+(assert |self\.assert|with pytest\.raises)")
+_ASSERTION = re.compile(r"(?m)^[ \t]+(assert |self\.assert|raise AssertionError|(with )?pytest\.(raises|fail))")
 _FUNCTIONS_PER_CHECK = 3
 _LARGEST_PTH = 2**16  # The same extension is used for model weights.
 
@@ -43,10 +43,12 @@ class PytestLayout(Layout):
             path in self.plugins or path == self.config.path or self.runs_at_startup(path) or bool(self.shadows(path))
         )
 
-    def makes_checks(self, source: str) -> bool:
+    def makes_checks(self, path: str, source: str) -> bool:
         """A product may have a `test_connection` too, but among many other functions."""
         functions = re.split(r"(?m)^[ \t]*(?:async )?def (?!_)", source)[1:]
-        checks = [each for each in functions if each.startswith(("test_", "assert_")) and _ASSERTION.search(each)]
+        # In a module that is named for testing, a function that asserts is a check under any name.
+        starts = ("",) if re.search(r"test|assert", name_of(path)) else ("test_", "assert_")
+        checks = [each for each in functions if each.startswith(starts) and _ASSERTION.search(each)]
         return bool(checks) and len(functions) <= _FUNCTIONS_PER_CHECK * len(checks)
 
     def is_always_test(self, path: str) -> bool:

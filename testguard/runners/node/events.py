@@ -22,6 +22,8 @@ _OUTCOMES = {
     "skipped": Outcome.SKIPPED,
 }
 
+_WITHOUT_MARK = {"passed": Outcome.FAILED, "failed": Outcome.PASSED}
+
 _Entry = tuple[str | None, str, bool]
 
 
@@ -88,11 +90,9 @@ def read_stream(raw: RawEvidence) -> Stream:
         names = (*filter(None, test.names[:-1]), *test.names[-1:])
         seconds = (test.milliseconds or 0) / 1000
         name = case_id(test.project, shown(test.file), names)
-        as_expected = test.inverted and test.status == "passed"
+        unmarked = _WITHOUT_MARK.get(test.status) if test.inverted else None
         message = plain(test.message)
-        stream.cases.append(
-            Case(name, test.outcome, locate(test.file), names, test.line, seconds, message, as_expected)
-        )
+        stream.cases.append(Case(name, test.outcome, locate(test.file), names, test.line, seconds, message, unmarked))
     as_reported = zip(stream.cases, (_OUTCOMES[test.status] for test in tests), strict=True)
     stream.tally = tally_of(case._replace(outcome=outcome) for case, outcome in as_reported)
     stream.cases = number_namesakes(stream.cases)

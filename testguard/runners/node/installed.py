@@ -44,7 +44,13 @@ class NodePackages(Packages):
         if name in _NPM_LOCKS:
             places = (place for place in manifest.get("packages", {}).items() if "node_modules/" in place[0])
             return (Wish(place.rpartition("node_modules/")[2], each.get("version", "")) for place, each in places)
-        listed = ((section, *entry) for section in _SECTIONS for entry in manifest.get(section, {}).items())
+        forced = {
+            **manifest.get("overrides", {}),
+            **manifest.get("resolutions", {}),
+            **manifest.get("pnpm", {}).get("overrides", {}),
+        }
+        listed = [(section, *entry) for section in _SECTIONS for entry in manifest.get(section, {}).items()]
+        listed = [entry for entry in listed if entry[1] not in forced] + [("", *entry) for entry in forced.items()]
         return (Wish(package, str(wanted), section == "dependencies") for section, package, wanted in listed)
 
     def installed(self, name: str, manifest: str) -> Package | None:

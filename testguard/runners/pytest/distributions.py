@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import platform
 from importlib import metadata
 
 
@@ -16,4 +17,6 @@ def describe(distribution: metadata.Distribution) -> list[object]:
 
 
 if __name__ == "__main__":
-    print(json.dumps([describe(distribution) for distribution in metadata.distributions()]))
+    release = platform.python_version()
+    interpreter = {"python_version": release.rpartition(".")[0], "python_full_version": release}
+    print(json.dumps({"interpreter": interpreter, "distributions": list(map(describe, metadata.distributions()))}))

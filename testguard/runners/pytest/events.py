@@ -12,6 +12,7 @@ from testguard.model.finding import Finding
 from testguard.model.wire import printable
 from testguard.runners.base import RawEvidence
 
+_UNEXPECTED_PASS = re.compile(r"\[XPASS\(strict\)\]|(Failed: )?Unexpected success")
 _BROKEN_CONFTEST = re.compile(r"Error while loading conftest '([^']+)'")
 
 
@@ -26,10 +27,7 @@ def read_events(raw: RawEvidence) -> Report:
         stream.problems.append(Finding.of(Code.REPORT_UNREADABLE, f"pytest's event stream is damaged: {error}"))
     if raw.attempt.exit.stop is Stop.EXITED and "finished" not in stream.seen:
         stream.problems.append(_why_unfinished(raw, stream))
-    cases = [
-        case._replace(failed_as_expected=True) if test in stream.expected else case
-        for test, case in stream.cases.items()
-    ]
+    cases = [stream.with_unmarked_outcome(case) for case in stream.cases.values()]
     return Report(cases, tuple(stream.problems), frozenset(stream.skipped_files), reads=frozenset(stream.reads))
 
 
@@ -63,6 +61,12 @@ class _Stream:
                 self.reads.add((str(fields[0]), fields[1] and str(fields[1])))
             elif kind in _PROBLEMS:
                 self.problems.append(_PROBLEMS[kind](*(field and _text(field) for field in fields)))
+
+    def with_unmarked_outcome(self, case: Case) -> Case:
+        if case.id in self.expected:
+            return case._replace(unmarked=Outcome.FAILED)
+        is_surprise = case.outcome is Outcome.FAILED and _UNEXPECTED_PASS.match(case.message)
+        return case._replace(unmarked=Outcome.PASSED) if is_surprise else case
 
     def _collect(self, tests: Sequence[Any], outcome: Outcome) -> None:
         for raw_id, path, names, line in tests:

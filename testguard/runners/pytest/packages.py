@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
@@ -33,23 +33,11 @@ class PythonPackages(Packages):
         return path.rpartition("/")[2] in (*_LOCKS, *_OTHERS) or bool(_LISTS.search(path))
 
     def wishes(self, tree: Tree, path: str) -> Iterator[Wish]:
-        name, text = path.rpartition("/")[2], text_of(tree, path) or ""
-        if name in _LOCKS:
-            lock = tomllib.loads(text)
-            pinned = (each for each in lock.get("package") or lock.get("packages", ()) if "version" in each)
-            return _parsed(f"{each['name']}=={each['version']}" for each in pinned)
-        if name == "Pipfile.lock":
-            groups = (json.loads(text or "{}").get(group, {}) for group in ("default", "develop"))
-            return _parsed(name + each.get("version", "") for group in groups for name, each in group.items())
-        if name == "pyproject.toml":
-            return _of_project(tomllib.loads(text))
-        if name == "setup.cfg":
-            return _parsed(_install_requires(text), is_needed_to_run=True)
-        if name == "setup.py":
-            lists = re.findall(r"(?s)install_requires\s*=\s*\[(.*?)\]\s*[,)\n]", text)
-            return _parsed(re.findall(r"""(?<=["'])\w[^"']*(?=["'])""", "".join(lists)), is_needed_to_run=True)
-        lines = (re.split(r"\s(#|--|\\)", line)[0] for line in text.splitlines())
-        return _parsed(lines, is_needed_to_run=name == "requirements.txt")
+        for line, is_needed_to_run in _lines(path.rpartition("/")[2], text_of(tree, path) or ""):
+            with suppress(ValueError, KeyError):
+                wanted = Requirement(line.strip())
+                if wanted.marker is None or wanted.marker.evaluate(self._answer.get("interpreter")):
+                    yield Wish(canonicalize_name(wanted.name), str(wanted.specifier), is_needed_to_run)
 
     def installed(self, name: str, manifest: str) -> Package | None:
         return self._distributions.get(name)
@@ -68,22 +56,66 @@ class PythonPackages(Packages):
         return "pytest" in name
 
     @cached_property
-    def _distributions(self) -> dict[str, Package]:
+    def _answer(self) -> dict[str, Any]:
         script = Path(__file__).with_name("distributions.py").read_text()
         printed = self._probe((self._python, "-c", script)).strip().rpartition("\n")[2]
-        found: dict[str, Package] = {}
         # Where the interpreter does not start, the run itself says so.
-        for name, version, modules, requires, is_own in json.loads(printed) if printed.startswith("[") else ():
-            needs = tuple(wish.name for wish in _parsed(requires))
+        return dict(json.loads(printed)) if printed.startswith("{") else {}
+
+    @cached_property
+    def _distributions(self) -> dict[str, Package]:
+        found: dict[str, Package] = {}
+        for name, version, modules, requires, is_own in self._answer.get("distributions", ()):
+            needs = tuple(canonicalize_name(re.split(r"[^\w.-]", line)[0]) for line in requires)
             found.setdefault(canonicalize_name(name), Package(version, tuple(modules), needs, is_own))
         return found
 
 
-def _of_project(manifest: dict[str, Any]) -> Iterator[Wish]:
-    project = manifest.get("project", {})
-    yield from _parsed(project.get("dependencies", ()), is_needed_to_run=True)
-    for groups in (project.get("optional-dependencies", {}), manifest.get("dependency-groups", {})):
-        yield from _parsed(line for group in groups.values() for line in group if isinstance(line, str))
+def _lines(name: str, text: str) -> Iterator[tuple[str, bool]]:
+    """Yield each requirement of a manifest, and whether the product itself needs it."""
+    needed: Iterable[str] = ()
+    others: Iterable[str] = ()
+    if name in _LOCKS:
+        lock = tomllib.loads(text)
+        pinned = (each for each in lock.get("package") or lock.get("packages", ()) if "version" in each)
+        others = (f"{each['name']}=={each['version']}" for each in pinned)
+    elif name == "Pipfile.lock":
+        groups = (json.loads(text or "{}").get(group, {}) for group in ("default", "develop"))
+        others = (package + each.get("version", "") for group in groups for package, each in group.items())
+    elif name == "pyproject.toml":
+        needed, others = _of_project(tomllib.loads(text))
+    elif name == "setup.cfg":
+        needed = _install_requires(text)
+    elif name == "setup.py":
+        lists = re.findall(r"(?s)install_requires\s*=\s*\[(.*?)\]\s*[,)\n]", text)
+        needed = re.findall(r"""(?<=["'])\w[^"']*(?=["'])""", "".join(lists))
+    else:
+        lines = [re.split(r"\s(#|--|\\)", line)[0] for line in text.splitlines()]
+        needed, others = (lines, ()) if name == "requirements.txt" else ((), lines)
+    yield from ((line, True) for line in needed)
+    yield from ((line, False) for line in others)
+
+
+def _of_project(manifest: dict[str, Any]) -> tuple[list[str], list[str]]:
+    project, poetry = manifest.get("project", {}), manifest.get("tool", {}).get("poetry", {})
+    groups = [*project.get("optional-dependencies", {}).values(), *manifest.get("dependency-groups", {}).values()]
+    tables = [
+        poetry.get("dev-dependencies", {}),
+        *(each.get("dependencies", {}) for each in poetry.get("group", {}).values()),
+    ]
+    others = [line for group in (*groups, *map(_of_poetry, tables)) for line in group if isinstance(line, str)]
+    return [*project.get("dependencies", ()), *_of_poetry(poetry.get("dependencies", {}))], others
+
+
+def _of_poetry(table: dict[str, Any]) -> Iterator[str]:
+    for name, entry in table.items():
+        wanted = str(entry.get("version", "*") if isinstance(entry, dict) else entry).strip()
+        if found := re.fullmatch(r"([~^])(\d+(?:\.\d+)*)", wanted):
+            parts = found[2].split(".")
+            # A caret fixes the parts up to the first that is not zero, and a tilde the first two.
+            fixed = next((at + 1 for at, part in enumerate(parts) if int(part)), len(parts)) if found[1] == "^" else 2
+            wanted = f">={found[2]},=={'.'.join(parts[:fixed])}.*"
+        yield name + ("" if wanted == "*" else f"=={wanted}" if wanted[:1].isdigit() else wanted)
 
 
 def _install_requires(text: str) -> list[str]:
@@ -93,10 +125,3 @@ def _install_requires(text: str) -> list[str]:
     except configparser.Error as error:
         raise ValueError(error) from error
     return parser.get("options", "install_requires", fallback="").splitlines()
-
-
-def _parsed(lines: Iterable[str], *, is_needed_to_run: bool = False) -> Iterator[Wish]:
-    for line in lines:
-        with suppress(InvalidRequirement):
-            requirement = Requirement(line.strip())
-            yield Wish(canonicalize_name(requirement.name), str(requirement.specifier), is_needed_to_run)

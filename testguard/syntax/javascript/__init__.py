@@ -44,3 +44,7 @@ class JavaScriptReader(Reader):
 
     def splice(self, path: str, base: bytes, head: bytes) -> bytes:
         return inline.splice(path, base, head)
+
+    def is_loaded_unasked(self, path: str) -> bool:
+        """Jest puts a manual mock in place of a package by itself, and one of a module wherever that is mocked."""
+        return "/__mocks__/" in f"/{path}"

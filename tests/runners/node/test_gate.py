@@ -246,3 +246,11 @@ def test_a_runner_that_no_longer_fits_the_manifest_gives_no_decision(node_projec
     project.change(project.edited("package.json", "4.1.12", "^5.0.0"))
     [finding] = project.check().findings
     assert finding.message == "package.json now asks for vitest ^5.0.0, and 4.1.12 is installed"
+
+
+def test_a_mock_that_jest_finds_by_itself_cannot_repair_a_test(node_project):
+    project = node_project("jest")
+    test = "test('host', () => { expect(require('picocolors').answer).toBe(42); });\n"
+    project.commit({"test/host.test.js": test})
+    project.change({"__mocks__/picocolors.js": "exports.answer = 42;\n"})
+    assert "expectation-changed" in codes(project.check())
