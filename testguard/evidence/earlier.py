@@ -1,6 +1,7 @@
 """Finding a checkout's earlier attempts at the same tree and plan, so that running again erases no failure."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -58,13 +59,15 @@ class Attempts:
         listed = []
         with suppress(OSError):
             listed = [Path(name) for name in os.fsdecode(self._elsewhere.read_bytes()).split("\0")[:-1]]
-        own = (file.parent for file in sorted(self._runs.glob(f"*/{MANIFEST_FILE}")) if self._names_the_tree(file))
+        own = (bundle for _, bundle in sorted(self._of_this_tree()))
         return list(dict.fromkeys([*own, *listed]))
 
-    def _names_the_tree(self, manifest: Path) -> bool:
-        with suppress(OSError), manifest.open("rb") as file:
-            return self._binding.tree.encode() in file.read(_START_BYTES)
-        return False
+    def _of_this_tree(self) -> Iterator[tuple[int, Path]]:
+        """Give each bundle with its time, which its name tells only to the second."""
+        for manifest in self._runs.glob(f"*/{MANIFEST_FILE}"):
+            with suppress(OSError), manifest.open("rb") as file:
+                if self._binding.tree.encode() in file.read(_START_BYTES):
+                    yield manifest.stat().st_mtime_ns, manifest.parent
 
 
 def _failures(result: Result, bundle: Path) -> set[str]:

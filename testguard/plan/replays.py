@@ -91,6 +91,9 @@ class ReplayPlan:
         return Replay(Purpose.BRANCH_REPLAY, version.commit, tree, files, False, explained)
 
     def _is_idle(self, test: Declaration) -> bool:
+        problems = (problem for reading in self._own for problem in reading.report.problems)
+        if any(problem.code is Code.BUILD_FAILED and problem.path == test.path for problem in problems):
+            return False
         cases = (case for reading in self._own for case in reading.report.cases if case.path == test.path)
         return all(
             case.outcome in (Outcome.SKIPPED, Outcome.DESELECTED)

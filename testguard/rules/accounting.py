@@ -141,9 +141,12 @@ class _Accountant:
         for listed, again in self._base_run_twice():
             # Where the random part is in a test's very name, only its file is left to go by.
             steady = {_test(case) for case in listed} & {_test(case) for case in again}
-            groups = [_grouped(cases, steady) for cases in (listed, again, now)]
-            for key, cases in groups[0].items():
-                second, stand_ins = groups[1][key], tuple(groups[2][key])
+            # A row that the second run was not asked for answers for itself alone.
+            unasked = tally.base.keys() - {case.id for case in listed}
+            second_run = _grouped(again, steady)
+            candidate = _grouped((case for case in now if case.id not in unasked), steady)
+            for key, cases in _grouped(listed, steady).items():
+                second, stand_ins = second_run[key], tuple(candidate[key])
                 is_unstable = {case.id for case in cases} != {case.id for case in second}
                 owed = len(cases) - _count(second, Outcome.SKIPPED)
                 if is_unstable and stand_ins and len(stand_ins) >= owed:
