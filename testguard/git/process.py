@@ -20,8 +20,10 @@ _SETTINGS = (
     "core.ignoreStat=false",
     "core.trustctime=true",
     "core.checkStat=default",
-    # A larger file is streamed, not held in memory.
+    # A large file is streamed into a pack and out of it, and is never in memory whole.
     f"core.bigFileThreshold={MAX_SOURCE_BYTES}",
+    "core.packedGitWindowSize=16m",
+    "core.packedGitLimit=64m",
     "maintenance.auto=false",
     "commit.gpgsign=false",
     "gc.auto=0",

@@ -1,8 +1,10 @@
 """Input past a stated limit is refused with its cause, within a cap on memory and CPU time."""
 
 import json
+import random
 import resource
 import subprocess
+import sys
 
 import pytest
 
@@ -11,6 +13,10 @@ from tests.support import TESTGUARD, plan
 MEBIBYTE = 2**20
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 ENTITIES = '<!ENTITY e0 "x">' + "".join(f'<!ENTITY e{n + 1} "&e{n};&e{n};">' for n in range(40))
+PEAK_KIBIBYTES = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def capped(project, *arguments):
@@ -79,3 +85,14 @@ def test_a_bundle(shop, tmp_path, name, cause):
     sparse(bundle / name, b"{", 9 * 1024 * MEBIBYTE)
     status, code, message = capped(shop, "judge", bundle, "--base", "main")
     assert (status, code, cause in message) == (4, "evidence-invalid", True), message
+
+
+@pytest.mark.slow
+def test_a_large_untracked_file_is_tested_without_being_held_in_memory(shop):
+    size = 128 * MEBIBYTE
+    shop.change(
+        {"tests/test_size.py": f"import os\n\ndef test_size():\n    assert os.path.getsize('dump') == {size}\n"}
+    )
+    (shop.path / "dump").write_bytes(random.Random(1).randbytes(size))
+    command = [sys.executable, "-c", PEAK_KIBIBYTES, TESTGUARD, "check", "--base", "main"]
+    assert int(subprocess.check_output(command, cwd=shop.path)) * 1024 < size
