@@ -11,6 +11,7 @@ from testguard.model.finding import GateError
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, Role, RoleOf, Tree, text_of
 from testguard.runners.packages import Package, Packages, Wish
 
+_COMMENT = re.compile(r"(?m)(^|[ \t]+)#.*")
 _REMEDY = "install the dependencies of this change, or add a `setup` step to the plan that does"
 
 
@@ -33,12 +34,7 @@ class Dependencies:
                     f"{path} now asks for {name} {' or '.join(sorted(wanted))}, and {package.version} is installed"
                 )
                 raise GateError(Code.ENVIRONMENT_FAULT, message, path=path, help=_REMEDY)
-            if (
-                package
-                and not wanted
-                and not self._is_still_named(name)
-                and self._certain.intersection(package.modules)
-            ):
+            if package and not wanted and self._is_dropped(name) and self._certain.intersection(package.modules):
                 message = f"{path} no longer asks for {name}, which is still installed and still imported"
                 raise GateError(Code.ENVIRONMENT_FAULT, message, path=path, help=f"ask for it again, or {_REMEDY}")
 
@@ -66,13 +62,18 @@ class Dependencies:
         others = {wish.versions for path, wish in self._all_wishes if wish.name == name and path != manifest}
         return not before or self._fits(package, before) or not self._fits(package, others)
 
-    def _is_still_named(self, name: str) -> bool:
-        """A manifest may ask for it in a form that is not read here."""
-        spelling = re.compile(rf"(?i)(?<![\w-]){'[-_.]'.join(map(re.escape, name.split('-')))}(?![\w-])")
-        manifests = filter(self._is_manifest, self._diff.head.paths)
-        return name in self._declared or any(
-            spelling.search(text_of(self._diff.head, path) or "") for path in manifests
-        )
+    def _is_dropped(self, name: str) -> bool:
+        """A new line of a manifest may ask for it in a form that is not read here."""
+        spelling = "[-_.]".join(map(re.escape, name.split("-")))
+        return name not in self._declared and not re.search(rf"(?i)(?<![\w-]){spelling}(?![\w-])", self._new_lines)
+
+    @cached_property
+    def _new_lines(self) -> str:
+        lines: set[str] = set()
+        for path in filter(self._is_manifest, self._diff.paths):
+            before, after = (_COMMENT.sub("", text_of(tree, path) or "") for tree in (self._diff.base, self._diff.head))
+            lines |= set(after.splitlines()) - set(before.splitlines())
+        return "\n".join(lines)
 
     def _lacks(self, name: str, path: str) -> bool:
         return self._packages.installed(name, path) is None

@@ -11,6 +11,7 @@ from tests.support import MemoryTree, codes
 
 INSTALLED = version("filelock")
 PRODUCT = {"shop.py": f"import filelock\n{SHOP}"}
+TYPING = "[[tool.mypy.overrides]]\nmodule = 'filelock'\n"
 
 
 def project_file(*needed, development=()):
@@ -35,9 +36,11 @@ def lock(pinned):
         ({"requirements.txt": "filelock\n"}, {"requirements.txt": "FileLock==1.0  # older\n"}, "filelock ==1.0"),
         (lock(INSTALLED), lock("1.0"), f"{INSTALLED} is installed"),
         (project_file("filelock"), project_file(), "no longer asks for filelock"),
+        ({"requirements.txt": "filelock\n"}, {"requirements.txt": "# filelock\n"}, "no longer asks for filelock"),
+        ({"requirements.txt": "filelock\n", "pyproject.toml": TYPING}, {"requirements.txt": ""}, "no longer asks for"),
         (project_file(), project_file("dummy-absent") | {"shop.py": f"import dummy_absent\n{SHOP}"}, "not installed"),
     ],
-    ids=["range", "list", "lock", "dropped", "added"],
+    ids=["range", "list", "lock", "dropped", "commented-out", "named-in-settings", "added"],
 )
 def test_a_package_that_does_not_fit_gives_no_decision(shop, before, after, words):
     shop.commit(PRODUCT | before)
@@ -55,6 +58,12 @@ def test_a_package_that_does_not_fit_gives_no_decision(shop, before, after, word
 def test_a_manifest_may_change_where_the_tests_meet_what_it_asks_for(shop, after):
     shop.commit(PRODUCT | project_file("filelock"))
     shop.change(after)
+    assert codes(shop.check()) == set()
+
+
+def test_a_package_may_move_to_a_form_that_is_not_read(shop):
+    shop.commit(PRODUCT | {"setup.py": "setup(install_requires=['filelock'])\n"})
+    shop.change({"setup.py": "NEEDED = ['filelock']\nsetup(install_requires=NEEDED)\n"})
     assert codes(shop.check()) == set()
 
 
