@@ -13,7 +13,7 @@ from pathlib import Path
 from testguard.git.process import Git
 from testguard.git.submodules import submodule_git
 from testguard.git.tree import SUBMODULE_MODE
-from testguard.model.credentials import KEY_FILE_BYTES, holds_credential, is_code_or_prose, is_credential_file
+from testguard.model.credentials import KEY_FILE_BYTES, holds_credential, is_code, is_credential_file
 from testguard.model.evidence import BUNDLE_FORMAT, MANIFEST_FILE
 
 # Nobody means to commit these, even where .gitignore forgets them.
@@ -65,7 +65,7 @@ def is_credential(root: Path, path: str, *, is_ignored: bool = False) -> bool:
         if file.is_file() and file.stat().st_size <= KEY_FILE_BYTES:
             content = file.read_bytes()
     # Ignored code stays behind unless it is build output, in which such text is the program's own.
-    is_data = is_ignored and not is_code_or_prose(path)
+    is_data = is_ignored and not is_code(path)
     return is_credential_file(path, content) or (is_data and holds_credential(path, content))
 
 
@@ -74,7 +74,7 @@ def _is_sample(root: Path, path: str) -> bool:
     folder, name = posixpath.split(path)
     if not folder or "/." in f"/{path}" or (root / path).is_symlink() or (root / path).stat().st_size > KEY_FILE_BYTES:
         return False
-    is_beside_code = any(is_code_or_prose(each.name) for each in (root / folder).iterdir())
+    is_beside_code = any(is_code(each.name) for each in (root / folder).iterdir())
     is_work = bool(_FIXTURES.search(folder)) or (is_beside_code and not is_credential_file(name))
     return is_work and not holds_credential(path, (root / path).read_bytes())
 

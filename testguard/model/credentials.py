@@ -16,20 +16,8 @@ KEY_FILE_BYTES = 2**14
 """A file that is only a key is no larger."""
 
 _FILES = (
-    *(
-        ".env",
-        ".env.*",
-        ".env[-_]*",
-        "*.env",
-        ".envrc",
-        ".dev.vars",
-        "*.pem",
-        "*.key",
-        "*.p8",
-        "*.p12",
-        "*.pfx",
-        "*.ppk",
-    ),
+    *(".env", ".env.*", ".env[-_]*", "*.env", ".envrc", ".dev.vars"),
+    *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk"),
     *("*.jks", "*.keystore", "*.kdbx", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", "_netrc", ".npmrc"),
     *(".pypirc", "pip.conf", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials", ".dockercfg", ".vault-token"),
     *("token", "token.txt", "*[-_]token", "*[-_]token.txt", "*api[-_]key*", "apikey*", "password*", "auth.json"),
@@ -38,9 +26,10 @@ _FILES = (
     *("service[-_]account*.json", "gha-creds-*.json", "token.json", ".ssh", ".aws", ".azure", ".gnupg", ".kube"),
 )
 _FILE_OR_FOLDER = re.compile("|".join(map(fnmatch.translate, _FILES)))
-# Code about credentials, and templates for them, hold none.
-_HARMLESS = re.compile(r"\.(py[ix]?|[cm]?[jt]sx?|rs|java|kt|go|rb|c|h|html|md|rst|example|sample|template|dist)$")
+_CODE = re.compile(r"\.(py[ix]?|[cm]?[jt]sx?|rs|java|kt|go|rb|c|h|html)$")
 _TEMPLATE = re.compile(r"\.(example|sample|template|dist)$")
+# Code and prose about credentials, and templates for them, are no credentials by their name.
+_HARMLESS = re.compile(rf"{_CODE.pattern}|\.(md|rst)$|{_TEMPLATE.pattern}")
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----")
 _ISSUED_TOKEN = re.compile(
     rb"\b(gh[pousr]_\w{30}|github_pat_\w{20}|glpat-[\w-]{20}|A[KS]IA[0-9A-Z]{16}|xox[abprs]-[\w-]{10}|pypi-AgE[\w-]{20}"
@@ -66,11 +55,12 @@ def is_credential_file(path: str, content: bytes = b"") -> bool:
 
 def holds_credential(path: str, content: bytes) -> bool:
     """Say whether any file, of whatever purpose, seems to have one somewhere in it."""
+    if _PRIVATE_KEY.search(content) or _ISSUED_TOKEN.search(content):
+        return True
     if _TEMPLATE.search(path):
-        return bool(_ISSUED_TOKEN.search(content))
-    is_set = (_SECRET_CONSTANT if _HARMLESS.search(path) else _SECRET_SETTING).search(content)
-    is_set = is_set or _SENT_LOGIN.search(content)
-    return bool(is_set or _PRIVATE_KEY.search(content) or _ISSUED_TOKEN.search(content))
+        return False  # Its passwords are placeholders.
+    setting = _SECRET_CONSTANT if _HARMLESS.search(path) else _SECRET_SETTING
+    return bool(setting.search(content) or _SENT_LOGIN.search(content))
 
 
 def looks_random(text: str) -> bool:
@@ -100,5 +90,5 @@ def url_credentials(text: str) -> list[str]:
     return list(dict.fromkeys(form for part in found for form in (part, unquote(part))))
 
 
-def is_code_or_prose(path: str) -> bool:
-    return bool(_HARMLESS.search(path))
+def is_code(path: str) -> bool:
+    return bool(_CODE.search(path))

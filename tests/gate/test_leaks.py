@@ -43,6 +43,7 @@ def test_credentials_inside_ignored_folders_stay_unseen(shop, monkeypatch, level
         dict.fromkeys(private, "dummy-private")
         | {"local/deploy": KEY, "large/a/deploy": KEY, "local/app.yml": "password: dummy-private"}
         | {"local/db.yml": "url: postgres://a:dummy-private@b.invalid", "local/env.sh": "export A_KEY=dummy-private"}
+        | {"local/NOTES.md": KEY, "local/deploy.sample": KEY}
     )
     shop.write(dict.fromkeys(["local/a/b/.env.example", "large/a/rows.csv"], "dummy-public"))
     shop.write({f"large/many/{number}": "" for number in range(5001)})
@@ -53,11 +54,14 @@ def test_credentials_inside_ignored_folders_stay_unseen(shop, monkeypatch, level
 def test_uncommitted_credentials_are_neither_tested_nor_stored(shop):
     shop.commit({".env.test": "A=1\n"})
     untracked = {"config/.env.local": "A=dummy-private", "deploy": KEY, "cloud/credentials.json": "dummy-private"}
+    shop.commit({"secrets/README.md": "Put the passwords here.\n"})
+    untracked["secrets/db"] = "dummy-private"
     looks = f"import os\n\ndef test_look():\n    assert not any(map(os.path.exists, {list(untracked)}))\n"
     pasted = {
         "notes.txt": "ghp_" + "dummy1" * 6,
         ".env.test": "A=dummy-private\n",
         "db.ini": "password = dummy-private",
+        "deploy.example": KEY,
     }
     shop.write(untracked | pasted | {"tests/test_look.py": looks, "credentials.py": "dummy_public = 1\n"})
     result = shop.check()
