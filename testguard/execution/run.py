@@ -93,8 +93,9 @@ def _refuse_edits_that_are_only_staged(change: Change) -> None:
 def _refuse_nested_clones(change: Change) -> None:
     """`git add` makes a submodule of a clone, with no address from which another checkout could get it."""
     listed = text_of(change.tested, ".gitmodules") or ""
+    empty = empty_submodules(change.repository.root, change.tested)
     for path in change.tested.submodules.keys() - change.base.submodules.keys():
-        if path not in listed and path not in empty_submodules(change.repository.root, change.tested):
+        if path not in listed and path not in empty:
             message = f"{path} is a clone of its own that .gitmodules does not name, so no other checkout has its files"
             advice = "add it with `git submodule add`, or remove its .git folder and commit its files"
             raise GateError(Code.ENVIRONMENT_FAULT, message, path=path, help=advice)

@@ -29,6 +29,6 @@ class Reflog:
     def heads_at(self, seconds: float) -> set[str]:
         """The log has whole seconds, so it can give more than one answer, and for a time before its start none."""
         earlier = [move.commit for move in self._moves if move.seconds < int(seconds)]
-        return (
-            {earlier[0], *(move.commit for move in self._moves if move.seconds == int(seconds))} if earlier else set()
-        )
+        if not earlier:
+            return set()
+        return {earlier[0], *(move.commit for move in self._moves if move.seconds == int(seconds))}

@@ -42,9 +42,10 @@ class Usage:
 
     def product_names_file(self, path: str) -> bool:
         """A name alone says little of a file in another folder: a product writes `report.json`, a test has its own."""
+        if not self.says(Role.PRODUCT, _quoted(name_of(path))):
+            return False
         is_near = folder_of(path) == self.layout.suite.directory or self.lies_among_code(path, Role.PRODUCT)
-        folder = rf"""{re.escape(name_of(folder_of(path)))}(?<=["'`/]{re.escape(name_of(folder_of(path)))})["'`/]"""
-        return self.says(Role.PRODUCT, _quoted(name_of(path))) and (is_near or self.says(Role.PRODUCT, folder))
+        return is_near or self.says(Role.PRODUCT, _quoted(name_of(folder_of(path)), or_before="/"))
 
     def tests_may_name(self, path: str) -> bool:
         stem = name_of(path).removesuffix(extension(path))
@@ -98,14 +99,15 @@ class Usage:
 
     def _sources_of(self, side: Role) -> dict[str, str]:
         """The inline tests at the end of a product file are on the tests' side."""
-        inline = self.layout.inline_tests
-        own = {path: self._text(path) for path in self._code[side]}
-        if side is Role.PRODUCT:
-            return {path: inline.split(text, maxsplit=1)[0] for path, text in own.items()} if inline else own
-        ends = (
-            ((path, inline.split(self._text(path), maxsplit=1)) for path in self._code[Role.PRODUCT]) if inline else ()
-        )
-        return own | {path: parts[1] for path, parts in ends if len(parts) > 1}
+        sources = {path: self._text(path) for path in self._code[side]}
+        if inline := self.layout.inline_tests:
+            for path in self._code[Role.PRODUCT]:
+                product, *tests = inline.split(self._text(path), maxsplit=1)
+                if side is Role.PRODUCT:
+                    sources[path] = product
+                elif tests:
+                    sources[path] = tests[0]
+        return sources
 
     def _mentions(self, side: Role, path: str) -> Iterator[Mention]:
         words = [*path.split("/"), extension(path) or name_of(path)]
@@ -141,6 +143,6 @@ class Usage:
         return text_of(tree, path) or "" if path in tree.paths and tree.size(path) <= MAX_SOURCE_BYTES else ""
 
 
-def _quoted(name: str) -> str:
+def _quoted(name: str, or_before: str = "") -> str:
     """The name comes first, so that the search can skip ahead to it."""
-    return rf"""{re.escape(name)}(?<=["'`/]{re.escape(name)})["'`]"""
+    return rf"""{re.escape(name)}(?<=["'`/]{re.escape(name)})["'`{or_before}]"""

@@ -99,21 +99,21 @@ class BranchReview:
         analysis = delta.analysis(self._job)
         fates = {_name(each.old): each for each in analysis.tests.successions}
         tests: dict[Declaration, Succession | None] = {}
-        idle = set()
+        idle, loosened = set(), []
         for test, risk in risks.items():
             fate = fates.get(_name(test))
+            earlier = fate.old if fate else test
             if risk is not _Risk.LOOSENED or (fate and fate.loosened):
-                tests[fate.old if fate else test] = fate
+                tests[earlier] = fate
             if risk is _Risk.IDLE:
-                idle.add(fate.old if fate else test)
+                idle.add(earlier)
+            if risk is _Risk.LOOSENED and fate:
+                loosened.append(earlier)
         lost = tuple(each for each in analysis.tests.findings if each.path in self._lost_data.get(commit, ()))
         if not (tests or lost) or not analysis.replay.needed:
             return None
         renamed = frozenset(each.old.path for each in fates.values() if each.follows_rename)
-        own = [
-            fates[_name(test)].old for test, risk in risks.items() if risk is _Risk.LOOSENED and _name(test) in fates
-        ]
-        withdrawn = dict.fromkeys(own, self._withdrawn(delta)) if own else {}
+        withdrawn = dict.fromkeys(loosened, self._withdrawn(delta)) if loosened else {}
         version = EarlierVersion(commit, tests, frozenset(idle), withdrawn, lost, analysis.replay, renamed)
         return version, delta.replay_tree(self._job)
 

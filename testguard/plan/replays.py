@@ -1,11 +1,13 @@
 """The replays that one run owes. Running and judging both work them out from the same evidence."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from testguard.changes.shared_files import shared_files
 from testguard.git.tree import GitTree
-from testguard.model.cases import Outcome
+from testguard.model.cases import Case, Outcome
 from testguard.model.codes import Code
 from testguard.model.evidence import Purpose, Shard, Stop
 from testguard.model.facts import Reading
@@ -94,12 +96,19 @@ class ReplayPlan:
         problems = (problem for reading in self._own for problem in reading.report.problems)
         if any(problem.code is Code.BUILD_FAILED and problem.path == test.path for problem in problems):
             return False
-        cases = (case for reading in self._own for case in reading.report.cases if case.path == test.path)
         return all(
             case.outcome in (Outcome.SKIPPED, Outcome.DESELECTED)
-            for case in cases
+            for case in self._cases_by_file.get(test.path, ())
             if case.names == test.names or test.line <= (case.line or 0) <= test.end_line
         )
+
+    @cached_property
+    def _cases_by_file(self) -> dict[str | None, list[Case]]:
+        by_file = defaultdict(list)
+        for reading in self._own:
+            for case in reading.report.cases:
+                by_file[case.path].append(case)
+        return by_file
 
 
 def files_of_suite(readings: Sequence[Reading]) -> frozenset[str] | None:

@@ -1,7 +1,7 @@
 """A test that the branch brought, that a later commit loosened or took over, and whose earlier version fails."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from testguard.model.cases import Case
 from testguard.model.codes import Code, Level
@@ -30,12 +30,13 @@ def undone_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:
         if version := versions.get(reading.attempt.subject):
             yield from _of_version(version, failed, reading, standing)
         elif failed or (not reading.sound and all(own.sound for own in standing.tally.own_runs)):
-            message = f"the tests pass only with an edit to {', '.join(job.concealed)} that git was told to overlook"
-            advice = (
-                "run `git update-index --no-assume-unchanged FILE` and `--no-skip-worktree FILE`, and commit the edit"
-            )
-            detail = failed[0].message if failed else reading.log_excerpt
-            yield Finding.of(Code.ENVIRONMENT_FAULT, message, help=advice, path=job.concealed[0], detail=detail)
+            yield _needs_concealed_edit(job.concealed, failed[0].message if failed else reading.log_excerpt)
+
+
+def _needs_concealed_edit(paths: Sequence[str], detail: str) -> Finding:
+    message = f"the tests pass only with an edit to {', '.join(paths)} that git was told to overlook"
+    advice = "run `git update-index --no-assume-unchanged FILE` and `--no-skip-worktree FILE`, and commit the edit"
+    return Finding.of(Code.ENVIRONMENT_FAULT, message, help=advice, path=paths[0], detail=detail)
 
 
 def _of_version(version: EarlierVersion, failed: list[Case], reading: Reading, standing: Standing) -> Iterator[Finding]:

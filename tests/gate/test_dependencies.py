@@ -111,6 +111,16 @@ def test_what_a_python_manifest_asks_for(path, text):
     assert [wish[:2] for wish in wishes] == [("a-b", "==1.2")]
 
 
+@pytest.mark.parametrize(
+    ("constraint", "specifier"),
+    [("^1.2.3", "==1.*,>=1.2.3"), ("^0.2.3", "==0.2.*,>=0.2.3"), ("~1.2.3", "==1.2.*,>=1.2.3"), ("*", "")],
+)
+def test_what_a_constraint_of_poetry_means(constraint, specifier):
+    tree = MemoryTree({"pyproject.toml": f"[tool.poetry.dependencies]\na = '{constraint}'\n"})
+    wishes = PythonPackages("python", lambda _: "").wishes(tree, "pyproject.toml")
+    assert [wish.versions for wish in wishes] == [specifier]
+
+
 def test_a_list_of_the_oldest_versions_need_not_fit(shop):
     shop.commit(PRODUCT | project_file("filelock") | {"requirements/oldest.txt": "filelock==1.0\n"})
     shop.change({"requirements/oldest.txt": "filelock==2.0\n"})

@@ -109,13 +109,21 @@ def _of_project(manifest: dict[str, Any]) -> tuple[list[str], list[str]]:
 
 def _of_poetry(table: dict[str, Any]) -> Iterator[str]:
     for name, entry in table.items():
-        wanted = str(entry.get("version", "*") if isinstance(entry, dict) else entry).strip()
-        if found := re.fullmatch(r"([~^])(\d+(?:\.\d+)*)", wanted):
-            parts = found[2].split(".")
-            # A caret fixes the parts up to the first that is not zero, and a tilde the first two.
-            fixed = next((at + 1 for at, part in enumerate(parts) if int(part)), len(parts)) if found[1] == "^" else 2
-            wanted = f">={found[2]},=={'.'.join(parts[:fixed])}.*"
-        yield name + ("" if wanted == "*" else f"=={wanted}" if wanted[:1].isdigit() else wanted)
+        wanted = entry.get("version", "*") if isinstance(entry, dict) else entry
+        yield name + _as_specifier(str(wanted).strip())
+
+
+def _as_specifier(constraint: str) -> str:
+    """Translate from Poetry. A caret fixes the parts up to the first that is not zero, and a tilde the first two."""
+    if found := re.fullmatch(r"([~^])(\d+(?:\.\d+)*)", constraint):
+        operator, version = found.groups()
+        parts = version.split(".")
+        up_to_nonzero = next((count for count, part in enumerate(parts, 1) if int(part)), len(parts))
+        fixed = parts[:up_to_nonzero] if operator == "^" else parts[:2]
+        return f">={version},=={'.'.join(fixed)}.*"
+    if constraint == "*":
+        return ""
+    return f"=={constraint}" if constraint[:1].isdigit() else constraint
 
 
 def _install_requires(text: str) -> list[str]:
