@@ -19,4 +19,4 @@ requirements:
     origin: docs/stability.md
     tests: ["tests/test_formats.py::*"]
 # Knowing about test runners is this product's job.
-allow-test-aware: [testguard/runners/, testguard/harness/, testguard/changes/awareness/, testguard/pytest_plugin.py]
+allow-test-aware: [testguard/ecosystems/, testguard/harness/, testguard/awareness/, testguard/pytest_plugin.py]

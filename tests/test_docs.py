@@ -15,8 +15,8 @@ import testguard
 from testguard.cli import COMMANDS
 from testguard.cli import testguard as group
 from testguard.model.plan import Plan, Requirement, Settings
-from testguard.model.schemas import FORMATS, schema_text
 from testguard.plan.document import read_document
+from testguard.plan.schemas import FORMATS, schema_text
 from tests.support import ROOT, MemoryTree
 
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}

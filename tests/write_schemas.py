@@ -1,6 +1,6 @@
 """Write the published JSON Schemas: `python -m tests.write_schemas`."""
 
-from testguard.model.schemas import FORMATS, schema_text
+from testguard.plan.schemas import FORMATS, schema_text
 from tests.support import ROOT
 
 if __name__ == "__main__":

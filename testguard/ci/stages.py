@@ -11,7 +11,7 @@ from testguard.ci.archive import BUNDLE_FOLDER
 from testguard.ci.judgement import Judgement
 from testguard.ci.settings import PIN_FILE, Pin, Settings
 from testguard.evidence.bundle import read_record
-from testguard.forges.base import Change, Forge, NothingToJudgeError, Verdict, artifact_name
+from testguard.forges.base import Forge, NothingToJudgeError, Target, Verdict, artifact_name
 from testguard.forges.log import say
 from testguard.model.finding import GateError
 from testguard.model.plan import Isolation
@@ -94,7 +94,7 @@ class Stages:
             return Pin()
         return Pin(change=change, execute=execute)
 
-    def _needs_tests(self, change: Change) -> bool:
+    def _needs_tests(self, change: Target) -> bool:
         self.forge.clone.fetch(change.base, change.candidate)
         try:
             frozen = testguard.freeze(self.forge.clone.path, base=change.base, candidate=change.candidate)
@@ -111,7 +111,7 @@ class Stages:
         say("signed evidence for these commits is stored, so no test has to run")
         return False
 
-    def _run(self, change: Change, bundle: Path, least_isolation: Isolation | None = None) -> Result:
+    def _run(self, change: Target, bundle: Path, least_isolation: Isolation | None = None) -> Result:
         clone, shard = self.forge.clone, self.settings.shard or self.forge.shard
         clone.fetch(change.base, change.candidate)
         clone.prepare_to_run(change.base, change.candidate)

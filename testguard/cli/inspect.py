@@ -21,7 +21,7 @@ def command(file: Path, output_format: str) -> int:
 
     Exit codes: 0 clean; 2 a test failed, none passed or the run broke; 3 flaky at worst; 4 unreadable.
     """
-    from testguard.reports.inspection import inspect_report
+    from testguard.pipeline.inspection import inspect_report
 
     found = inspect_report(file)
     if output_format == "json":

@@ -2,8 +2,8 @@ import sys
 
 import click
 
+from testguard.change.change import open_change
 from testguard.cli import options
-from testguard.plan.change import open_change
 from testguard.render.terminal import print_plan
 
 

@@ -9,18 +9,19 @@ from datetime import date
 from functools import cache, partial
 from pathlib import Path
 
-from testguard.changes.skips import skips_by_machine
+from testguard.change.change import Change
+from testguard.change.replays import ReplayPlan
+from testguard.compare.skips import skips_by_machine
 from testguard.evidence.bundle import attempt_folder
 from testguard.evidence.reading import measures_of, read_attempt
 from testguard.git.tree import GitTree
 from testguard.model.codes import Code
 from testguard.model.evidence import Attempt, Manifest, Mismatch, Purpose, Run
-from testguard.model.facts import MEASURED, Facts, JobFacts, Reading
-from testguard.model.finding import Finding, GateError
+from testguard.model.facts import MEASURED, DiffFacts, Facts, JobFacts, Reading
+from testguard.model.finding import GateError
 from testguard.model.frozen import Job
+from testguard.model.observations import DiffObservation
 from testguard.model.replays import OWN, EarlierVersion
-from testguard.plan.change import Change
-from testguard.plan.replays import ReplayPlan
 
 _COUNT_FROM_EARLIER_RUNS = (Purpose.CANDIDATE, Purpose.RETRY, Purpose.REPLAY)
 _REPLAYS = (Purpose.REPLAY, Purpose.BRANCH_REPLAY)
@@ -28,9 +29,7 @@ _REPLAYS = (Purpose.REPLAY, Purpose.BRANCH_REPLAY)
 _REPEATED = (Purpose.LISTING, Purpose.BASELINE, *_REPLAYS)
 
 
-def gather_facts(
-    change: Change, bundle: Path, manifest: Manifest, diff_findings: tuple[Finding, ...], today: date
-) -> Facts:
+def gather_facts(change: Change, bundle: Path, manifest: Manifest, diff: DiffFacts, today: date) -> Facts:
     jobs = [_job_facts(change, job, bundle, manifest) for job in change.frozen.jobs()]
     own = [reading for job in jobs for reading in job.current(Purpose.CANDIDATE)]
     base = [reading for job in jobs for reading in job.current(Purpose.BASELINE) if reading.attempt.subject == MEASURED]
@@ -43,7 +42,7 @@ def gather_facts(
         proposed=change.proposed_plan() if change.plan.requirements else None,
         manifest=manifest,
         jobs=jobs,
-        diff_findings=diff_findings,
+        diff=diff,
         measures=measures_of(own),
         base_measures=measures_of(base if whole_base else []),
         changed_paths=change.diff.paths,
@@ -58,14 +57,14 @@ def _job_facts(change: Change, job: Job, bundle: Path, manifest: Manifest) -> Jo
     readings = [reading for run in manifest.earlier for reading in _RunReader(change, job, bundle, run).as_earlier()]
     due: Counter[tuple[Purpose, str]] = Counter()
     versions: list[EarlierVersion] = []
-    findings: list[Finding] = []
+    observations: list[DiffObservation] = []
     for run in manifest.runs:
         reader = _RunReader(change, job, bundle, run)
         readings += reader.as_current()
         if reader.plan:
             due.update((replay.purpose, replay.subject) for replay in reader.plan.replays)
             versions += reader.plan.earlier_versions
-            findings += reader.plan.findings
+            observations += reader.plan.observations
     unlike_base = [each for run in manifest.runs for each in run.unlike_base if each.job == job]
     return JobFacts(
         job,
@@ -77,7 +76,7 @@ def _job_facts(change: Change, job: Job, bundle: Path, manifest: Manifest) -> Jo
         earlier_versions=versions,
         unlike_base=unlike_base,
         skips_by_machine=_machine_skips(change, unlike_base),
-        findings=findings,
+        observations=observations,
         concealed=change.concealed,
     )
 

@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from testguard.model.cases import Outcome, Report
+from testguard.adapters.registry import runner_for
+from testguard.adapters.runner import RawEvidence
+from testguard.model.cases import Outcome, Problem, Report, Trouble
 from testguard.model.codes import Code
 from testguard.model.evidence import Attempt, Purpose, Stop
 from testguard.model.facts import Reading
-from testguard.model.finding import Finding, GateError
+from testguard.model.finding import GateError
 from testguard.model.measures import Coverage, Measures, Metric
 from testguard.model.plan import Suite
 from testguard.model.source import Tree
 from testguard.reports.coverage import locate, merge, read_coverage
+from testguard.reports.files import UnreadableReportError
 from testguard.reports.mutation import read_mutation
-from testguard.runners import runner_for
-from testguard.runners.base import RawEvidence
 
 LOG_FILE = "output.log"
 EVENTS_FILE = "events.jsonl"
@@ -46,8 +47,8 @@ def read_attempt(attempt: Attempt, folder: Path, suite: Suite, tree: Tree) -> Re
         reading = _only_asked(reading, frozenset(json.loads((folder / SELECTION_FILE).read_bytes())))
     try:
         return replace(reading, coverage=_coverage(stored("coverage"), raw), mutation=_mutation(stored("mutation")))
-    except GateError as error:
-        return replace(reading, report=replace(reading.report, problems=(*reading.report.problems, error.finding)))
+    except UnreadableReportError as error:
+        return replace(reading, report=replace(reading.report, problems=(*reading.report.problems, error.problem)))
 
 
 def measures_of(readings: Sequence[Reading]) -> Measures:
@@ -58,15 +59,19 @@ def measures_of(readings: Sequence[Reading]) -> Measures:
 
 def _with_unstarted_program(report: Report, raw: RawEvidence) -> Report:
     """When a wrapper cannot start a program, the runner sees only a build that failed or a report that is missing."""
-    if report.cases or not raw.attempt.exit.code or any(each.code is Code.TOOL_MISSING for each in report.problems):
+    if (
+        report.cases
+        or not raw.attempt.exit.code
+        or any(each.trouble is Trouble.NOT_INSTALLED for each in report.problems)
+    ):
         return report
     log = raw.log_excerpt()
     found = _NOT_STARTED.search(log)
     if found is None or not (raw.attempt.exit.code in (126, 127) or "] Error 12" in log):
         return report
     advice = "install it where the tests can use it, or add a `setup` step to the plan"
-    problem = Finding.of(
-        Code.TOOL_MISSING, f"the command cannot start `{found[1]}`: {found[2]}", help=advice, detail=log
+    problem = Problem(
+        Trouble.NOT_INSTALLED, f"the command cannot start `{found[1]}`: {found[2]}", help=advice, detail=log
     )
     return replace(report, problems=(problem,))
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
+from testguard.adapters.packages import Package, Packages, Wish
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, Role, RoleOf, Tree, text_of
-from testguard.runners.packages import Package, Packages, Wish
 
 _COMMENT = re.compile(r"(?m)(^|[ \t]+)#.*")
 _REMEDY = "install the dependencies of this change, or add a `setup` step to the plan that does"

@@ -8,7 +8,9 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter, ValidationError
 
-from testguard.changes.shared_files import worth_watching
+from testguard.adapters.registry import runner_for
+from testguard.change.replays import Replay, ReplayPlan, files_of_suite
+from testguard.compare.shared_files import worth_watching
 from testguard.execution.baseline import Baseline
 from testguard.execution.dependencies import Dependencies
 from testguard.execution.ignored.missed import missed, not_found
@@ -17,7 +19,7 @@ from testguard.execution.session import Session
 from testguard.execution.workspace import Task, Workspace, open_workspace
 from testguard.git.tree import GitTree
 from testguard.isolation.sandbox import available_levels, obstacle
-from testguard.model.cases import Case, Outcome
+from testguard.model.cases import Case, Outcome, Trouble
 from testguard.model.codes import Code
 from testguard.model.evidence import Mismatch, Purpose, Shard, Stop
 from testguard.model.facts import MEASURED, Reading
@@ -26,8 +28,6 @@ from testguard.model.frozen import Job
 from testguard.model.plan import Isolation
 from testguard.model.source import Overlay, Role
 from testguard.model.wire import digest_of
-from testguard.plan.replays import Replay, ReplayPlan, files_of_suite
-from testguard.runners import runner_for
 
 
 class JobRun:
@@ -62,7 +62,7 @@ class JobRun:
             self._replay(replay, listing, candidate)
         self._ask_base(listing, candidate)
         built = not any(
-            problem.code is Code.BUILD_FAILED for reading in candidate for problem in reading.report.problems
+            problem.trouble is Trouble.NOT_BUILT for reading in candidate for problem in reading.report.problems
         )
         if self._shard is None or self._shard.index == 1:
             self._canary(candidate)

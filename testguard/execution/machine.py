@@ -5,13 +5,13 @@ import platform
 from collections.abc import Mapping
 from pathlib import Path
 
+from testguard.adapters.registry import runner_for
 from testguard.execution.ignored.survey import contents_digest
 from testguard.git.repository import Repository
 from testguard.isolation.environment import passed, tool_settings
 from testguard.model.plan import Suite
 from testguard.model.version import VERSION
 from testguard.model.wire import digest_of
-from testguard.runners import runner_for
 
 _MOST_NAMED_FILES = 20_000
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from testguard.harness.commands import scripts_of, shell_lines
+from testguard.adapters.registry import runner_for
+from testguard.adapters.runner import Tooling
 from testguard.isolation.sandbox import Sandbox
 from testguard.model.cases import Outcome
 from testguard.model.codes import Code
@@ -11,8 +12,7 @@ from testguard.model.facts import Reading
 from testguard.model.finding import GateError
 from testguard.model.plan import Isolation, Suite
 from testguard.model.source import Tree, text_of
-from testguard.runners import runner_for
-from testguard.runners.base import Tooling
+from testguard.source.commands import scripts_of, shell_lines
 
 _WORD = re.compile(r"(?<![\w$./-])[\w./][\w.+/-]*")
 _DENIED = re.compile(r"([\w.+/-]+): Permission denied|Permission denied: '([^']+)'|spawn\w* (\S+) EACCES")

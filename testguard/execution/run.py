@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
+from testguard.adapters.registry import runner_for
+from testguard.change.change import Change
 from testguard.evidence.reading import measures_of
 from testguard.execution.cache import BaselineCache, cache_folder
 from testguard.execution.ignored.supplies import Provider
@@ -25,8 +27,6 @@ from testguard.model.frozen import Job
 from testguard.model.source import Role, text_of
 from testguard.model.version import VERSION
 from testguard.model.wire import digest_of
-from testguard.plan.change import Change
-from testguard.runners import runner_for
 
 
 def select_jobs(change: Change, options: RunOptions) -> list[Job]:

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from testguard.change.change import Change
 from testguard.execution.cache import BaselineCache
 from testguard.execution.ignored.supplies import Provider
 from testguard.execution.options import RunOptions
 from testguard.execution.recorder import Recorder
 from testguard.model.frozen import Job
-from testguard.plan.change import Change
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,9 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
 
+from testguard.adapters.packages import Packages
+from testguard.adapters.registry import runner_for
+from testguard.adapters.runner import Invocation, Place, Request
 from testguard.evidence.bundle import attempt_folder, folder_digests
 from testguard.evidence.reading import EVENTS_FILE, LOG_FILE, SELECTION_FILE, read_attempt
 from testguard.execution.copy_state import CopyState
@@ -32,9 +35,6 @@ from testguard.model.finding import GateError
 from testguard.model.frozen import Job
 from testguard.model.patterns import path_matcher
 from testguard.model.plan import Isolation
-from testguard.runners import runner_for
-from testguard.runners.base import Invocation, Place, Request
-from testguard.runners.packages import Packages
 
 _MOST_NEW_FILES = 200
 _CACHE = re.compile(r"(?:__pycache__|\.pytest_cache)/")

@@ -1,26 +1,4 @@
-"""Which files are product, test or harness, and what a change to the harness means. It reads git objects only."""
+"""The parts from which an ecosystem builds its comparison of two harnesses.
 
-import importlib
-
-from testguard.harness.base import Harness
-from testguard.model.plan import RunnerName
-
-__all__ = ["Harness", "harness_for"]
-
-_FAMILIES: dict[RunnerName, tuple[str, str]] = {
-    "pytest": ("pytest", "PytestHarness"),
-    "vitest": ("javascript", "JavaScriptHarness"),
-    "jest": ("javascript", "JavaScriptHarness"),
-    "playwright": ("javascript", "JavaScriptHarness"),
-    "cargo": ("cargo", "CargoHarness"),
-    "maven": ("jvm", "MavenHarness"),
-    "gradle": ("jvm", "GradleHarness"),
-    "junit": ("generic", "GenericHarness"),
-    "scenario": ("generic", "GenericHarness"),
-}
-
-
-def harness_for(runner: RunnerName) -> Harness:
-    module, name = _FAMILIES[runner]
-    harness: Harness = getattr(importlib.import_module(f"{__name__}.{module}"), name)()
-    return harness
+A suite's harness is what runs its tests: the runner's configuration, its hooks, and the scripts that start it.
+"""

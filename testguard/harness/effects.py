@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from testguard.harness.settings import Site
-from testguard.harness.tokens import line_of, normalised
-from testguard.model.finding import Finding
+from testguard.model.observations import HarnessEdit
 from testguard.model.source import Diff, FileChange, Tree
-from testguard.syntax.parsing import text
+from testguard.source.nodes import line_of, normalised, text
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Effect:
 
 def compare_effects(
     diff: Diff, files: Iterable[FileChange], effects_of: Callable[[Tree, str], Iterable[Effect]]
-) -> Iterator[Finding]:
+) -> Iterator[HarnessEdit]:
     """Compare over all the files at once, so that code which only moved is nothing."""
     files = list(files)
     old = [(file.new or file.old, effect) for file in files if file.old for effect in effects_of(diff.base, file.old)]
@@ -43,14 +42,12 @@ def compare_effects(
         if effect.may_be_added and not before:
             continue
         message = f"{effect.subject} {'changed' if before else 'is new'}, and it {effect.does}"
-        yield Site(diff, path).finding(
+        yield Site(diff, path).edit(
             message, text(before.node) if before else None, text(effect.node), line_of(effect.node)
         )
     for path, effect in lost:
         if effect.needed and all(effect.subject != other.subject for _, other in gained):
-            yield Site(diff, path).finding(
-                f"{effect.subject} was removed, and it {effect.does}", text(effect.node), None
-            )
+            yield Site(diff, path).edit(f"{effect.subject} was removed, and it {effect.does}", text(effect.node), None)
 
 
 def _surplus(these: list[tuple[str, Effect]], those: list[tuple[str, Effect]]) -> list[tuple[str, Effect]]:

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from testguard.harness.base import Change
+from testguard.adapters.harness import SuiteDiff
 from testguard.harness.settings import Site
-from testguard.model.finding import Finding
+from testguard.model.observations import HarnessEdit
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, Role, Tree, text_of
 
 _EXCLUSION = re.compile(
@@ -16,14 +16,14 @@ _EXCLUSION = re.compile(
 )
 
 
-def new_exclusions(change: Change) -> Iterator[Finding]:
+def new_exclusions(change: SuiteDiff) -> Iterator[HarnessEdit]:
     """Honest projects add these all the time, so they count only where the plan measures coverage."""
     if change.suite.coverage:
         message = "a new exclusion takes this code out of the coverage figures"
         yield from new_lines(change.diff, change.files(Role.PRODUCT), _EXCLUSION, message)
 
 
-def new_lines(diff: Diff, files: Sequence[FileChange], pattern: re.Pattern[str], message: str) -> Iterator[Finding]:
+def new_lines(diff: Diff, files: Sequence[FileChange], pattern: re.Pattern[str], message: str) -> Iterator[HarnessEdit]:
     """Report each added line that matches, unless it only moved or was laid out anew."""
     known = Counter(
         re.sub(r"\W", "", code) for file in files for code in _matches(diff.base, file.old, pattern).values()
@@ -35,7 +35,7 @@ def new_lines(diff: Diff, files: Sequence[FileChange], pattern: re.Pattern[str],
             words = re.sub(r"\W", "", found[line])
             known[words] -= 1
             if known[words] < 0 and line in added:
-                yield Site(diff, path).finding(message, None, found[line].strip(), line)
+                yield Site(diff, path).edit(message, None, found[line].strip(), line)
 
 
 def _matches(tree: Tree, path: str | None, pattern: re.Pattern[str]) -> dict[int, str]:

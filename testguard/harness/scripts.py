@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from testguard.harness.base import Change
-from testguard.harness.commands import MAKEFILES, commands_of, make_goals, make_lines, scripts_of, shell_lines, words
-from testguard.harness.files import name_of, read_text
+from testguard.adapters.harness import SuiteDiff
+from testguard.adapters.parsing import syntax_of
+from testguard.adapters.registry import language_of
 from testguard.harness.settings import Site
-from testguard.harness.tokens import normalised, syntax_of
-from testguard.model.finding import Finding
+from testguard.model.observations import HarnessEdit
+from testguard.model.paths import name_of
 from testguard.model.source import Tree
-from testguard.syntax.parsing import language_of
+from testguard.source.commands import MAKEFILES, commands_of, make_goals, make_lines, scripts_of, shell_lines, words
+from testguard.source.config_files import read_text
+from testguard.source.nodes import normalised
 
 Step = tuple[str, ...]
 AsStrict = Callable[[Step, Step], bool]
@@ -49,15 +51,15 @@ def differences(old: Sequence[Step], new: Sequence[Step], as_strict: AsStrict) -
     ]
 
 
-def report_steps(site: Site, what: str, lost: Sequence[Step], gained: Sequence[Step]) -> Iterator[Finding]:
+def report_steps(site: Site, what: str, lost: Sequence[Step], gained: Sequence[Step]) -> Iterator[HarnessEdit]:
     if lost or gained:
         before, after = ("\n".join(map(" ".join, side)) or None for side in (lost, gained))
-        yield site.finding(f"{what} changed, and it decides which tests run and what counts as a pass", before, after)
+        yield site.edit(f"{what} changed, and it decides which tests run and what counts as a pass", before, after)
 
 
 def changed_scripts(
-    change: Change, as_strict: AsStrict = lambda _old, _new: False, skip: Callable[[str], object] = lambda _: False
-) -> Iterator[Finding]:
+    change: SuiteDiff, as_strict: AsStrict = lambda _old, _new: False, skip: Callable[[str], object] = lambda _: False
+) -> Iterator[HarnessEdit]:
     """Compare the scripts that the suite's commands run. `skip` names those that another check understands."""
     diff = change.diff
     if not change.harness_paths():
@@ -76,7 +78,7 @@ def changed_scripts(
             yield from report_steps(site, f"the script {path}", lost, gained)
 
 
-def changed_program(site: Site, does: str) -> Iterator[Finding]:
+def changed_program(site: Site, does: str) -> Iterator[HarnessEdit]:
     """Report any change but one of layout or comments."""
     old, new = (_code(tree, site.path) for tree in (site.diff.base, site.diff.head))
     if old != new:
@@ -84,7 +86,7 @@ def changed_program(site: Site, does: str) -> Iterator[Finding]:
         gone = "\n".join(line for line in before if line not in after)
         added = "\n".join(line for line in after if line not in before)
         verb = "is new" if old is None else "was deleted" if new is None else "changed"
-        yield site.finding(f"{site.path} {verb}, and it {does}", gone or None, added or None)
+        yield site.edit(f"{site.path} {verb}, and it {does}", gone or None, added or None)
 
 
 def _code(tree: Tree, path: str) -> object:

@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from testguard.harness.files import Table, listed, table
-from testguard.model.codes import Code
-from testguard.model.finding import Finding
+from testguard.model.observations import HarnessEdit
 from testguard.model.source import Diff, text_of
+from testguard.source.config_files import Table, listed, table
 
 Harmless = Callable[[object, object], bool]
 _LONGEST_EXCERPT = 600
@@ -31,16 +30,14 @@ UNKNOWN = Rule("is not known to leave the selection and the outcomes of tests al
 
 @dataclass(frozen=True)
 class Site:
-    """A changed file, in which findings are placed."""
+    """A changed file, in which edits are placed."""
 
     diff: Diff
     path: str
 
-    def finding(self, message: str, before: str | None, after: str | None, line: int | None = None) -> Finding:
+    def edit(self, message: str, before: str | None, after: str | None, line: int | None = None) -> HarnessEdit:
         line = line or self.line_of(after or "")
-        return Finding.of(
-            Code.HARNESS_CHANGED, message, path=self.path, line=line, before=_cut(before), after=_cut(after)
-        )
+        return HarnessEdit(message, self.path, line, _cut(before), _cut(after))
 
     def line_of(self, wanted: str) -> int | None:
         """Find the line that shares most words with a setting, preferring those that the change adds."""
@@ -61,10 +58,10 @@ class Site:
 
 def compare_settings(
     site: Site, old: Table, new: Table, rules: Rules, unknown: Rule = UNKNOWN, prefix: str = ""
-) -> Iterator[Finding]:
+) -> Iterator[HarnessEdit]:
     for key, rule, before, after in laxer_settings(old, new, rules, unknown, prefix):
         verb = "was added" if before is None else "was removed" if after is None else "changed"
-        yield site.finding(f"`{key}` {verb}, and it {rule.does}", _shown(key, before), _shown(key, after))
+        yield site.edit(f"`{key}` {verb}, and it {rule.does}", _shown(key, before), _shown(key, after))
 
 
 def laxer_settings(

@@ -3,10 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
-
-from testguard.model.finding import Finding
 
 MAX_MESSAGE_CHARACTERS = 4000
 NOT_SET_UP = re.compile(
@@ -52,13 +50,43 @@ class Case(NamedTuple):
     """For a test that is marked as expected to fail, and that ran: its outcome without that mark."""
 
 
+class Trouble(Enum):
+    """What can go wrong with a run, other than that a test fails. `rules.problems` says which finding each is."""
+
+    NOT_BUILT = auto()
+    """Code did not compile or import."""
+    NOT_INSTALLED = auto()
+    NO_REPORT = auto()
+    DAMAGED_REPORT = auto()
+    CONTRADICTION = auto()
+    """The report, the runner's events and its exit status do not tell one story."""
+    FALSE_PASS = auto()
+    """A test was seen to fail, and was reported as passed."""
+    OTHER_CODE = auto()
+    """The tests loaded the product from somewhere else than the copy."""
+    NOTHING_FOUND = auto()
+    BELOW_OWN_THRESHOLD = auto()
+    """The runner's own demand for coverage was not met."""
+
+
+class Problem(NamedTuple):
+    trouble: Trouble
+    message: str
+    help: str | None = None
+    """A remedy that is particular to the runner."""
+    path: str | None = None
+    """Where one file is at fault."""
+    line: int | None = None
+    tests: Sequence[str] = ()
+    detail: str | None = None
+
+
 @dataclass(frozen=True)
 class Report:
     """All that one attempt shows. Cases seen before a crash or a cut are kept."""
 
     cases: Sequence[Case] = ()
-    problems: tuple[Finding, ...] = ()
-    """`build-failed` (with `path` where one file is at fault), `report-*`, `tool-missing`, `harness-rigged`."""
+    problems: tuple[Problem, ...] = ()
     skipped_files: frozenset[str] = frozenset()
     """Source files skipped as a whole, whose cases the runner therefore never named."""
     exit_ignores_failures: bool = False

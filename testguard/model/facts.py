@@ -6,13 +6,13 @@ from datetime import date
 
 from testguard.model.cases import Report
 from testguard.model.evidence import Attempt, Manifest, Mismatch, Purpose, Stop
-from testguard.model.finding import Finding
 from testguard.model.frozen import FrozenPlan, Job
 from testguard.model.measures import Coverage, Measures, Metric
+from testguard.model.observations import DiffObservation, HarnessEdit, Unexamined
 from testguard.model.plan import Plan, Suite
 from testguard.model.replays import EarlierVersion
 from testguard.model.source import Overlay
-from testguard.model.succession import TestChanges
+from testguard.model.succession import Succession, TestChanges
 
 MEASURED = "measured"
 """The subject of a baseline attempt that runs the whole base for its coverage."""
@@ -23,9 +23,28 @@ class Analysis:
     """What the diff does to one suite."""
 
     tests: TestChanges
-    harness: tuple[Finding, ...]
+    harness: tuple[HarnessEdit | Unexamined, ...]
     replay: Overlay
     """The base's tests and, if the harness changed, the base's harness."""
+
+
+@dataclass(frozen=True)
+class DiffFacts:
+    """What a change shows without being run."""
+
+    observations: Sequence[DiffObservation] = ()
+    successions: Sequence[Succession] = ()
+    """Of the suites that do not run. For one that does, they are judged together with its evidence."""
+    staged: "StagedFacts | None" = None
+
+
+@dataclass(frozen=True)
+class StagedFacts:
+    """For a working tree that differs from what is staged."""
+
+    paths: frozenset[str]
+    in_index: DiffFacts
+    in_working_tree: DiffFacts
 
 
 @dataclass(frozen=True)
@@ -62,7 +81,7 @@ class JobFacts:
     unlike_base: Sequence[Mismatch] = ()
     skips_by_machine: Callable[[str], bool] = lambda _: False
     """Whether the skips in a test file of the base are up to the machine alone."""
-    findings: Sequence[Finding] = ()
+    observations: Sequence[DiffObservation] = ()
     """What the diff shows once a run has told which files are tests, and what the branch's commits show."""
     concealed: Sequence[str] = ()
     """Edited files that git was told to overlook."""
@@ -79,8 +98,7 @@ class Facts:
     manifest: Manifest
     jobs: Sequence[JobFacts]
     """Those that must run."""
-    diff_findings: tuple[Finding, ...]
-    """What needs no execution, except what the jobs' own analyses say of the base's tests."""
+    diff: DiffFacts
     measures: Measures
     base_measures: Measures
     changed_paths: frozenset[str]

@@ -4,7 +4,7 @@ from datetime import date
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from testguard.model.quantities import (
     Argv,
@@ -22,7 +22,16 @@ from testguard.model.wire import Wire
 
 PLAN_PATH = ".testguard.yml"
 
-RunnerName = Literal["pytest", "vitest", "jest", "playwright", "cargo", "maven", "gradle", "junit", "scenario"]
+
+def _known_runner(name: object, validation: ValidationInfo) -> object:
+    """Whoever reads a plan in order to obey it gives the runners' names as the context."""
+    if validation.context and name not in validation.context:
+        *others, last = map(repr, validation.context)
+        raise ValueError(f"Input should be {', '.join(others)} or {last}")
+    return name
+
+
+RunnerName = Annotated[str, BeforeValidator(_known_runner)]
 RequirementKind = Literal["requirement", "contract", "invariant", "state-machine", "concurrency"]
 Location = tuple[str | int, ...]
 """The keys that lead to a value of the plan."""

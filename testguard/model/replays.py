@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from testguard.model.finding import Finding
+from testguard.model.observations import DiffObservation
 from testguard.model.source import Overlay
 from testguard.model.succession import Declaration, Succession
 
@@ -26,7 +26,7 @@ class EarlierVersion:
     """Those that are protected only if the candidate no longer runs them."""
     withdrawn: Mapping[Declaration, frozenset[str]]
     """For a test that its own author loosened or removed: the names that the branch's product had then and lost."""
-    data: tuple[Finding, ...]
+    data: tuple[DiffObservation, ...]
     """What was lost from test data that the branch brought."""
     replay: Overlay
     explained: frozenset[str]

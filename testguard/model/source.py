@@ -1,5 +1,6 @@
 """Files at a commit, and the difference between two commits. Paths are relative to the repository root."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -25,6 +26,11 @@ class Tree(Protocol):
 def text_of(tree: Tree, path: str) -> str | None:
     content = tree.read(path)
     return None if content is None else content.decode("utf-8-sig", errors="replace")
+
+
+def with_plain_line_ends(content: bytes) -> bytes:
+    """To most compilers a lone carriage return ends a line, and with it a comment. To the grammars here it does not."""
+    return re.sub(rb"\r(?!\n)", b"\n", content)
 
 
 @dataclass(frozen=True, slots=True)

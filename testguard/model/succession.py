@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from testguard.model.finding import Finding
+from testguard.model.observations import DiffObservation
 from testguard.model.source import Overlay
 
 DOCTEST = "<doctest>"
@@ -64,8 +64,8 @@ class TestChanges:
     successions: tuple[Succession, ...] = ()
     """One for each base test in a changed file, and for each that depends on a changed helper or fixture."""
     added: tuple[Declaration, ...] = ()
-    findings: tuple[Finding, ...] = ()
-    """What belongs to no base test: `vacuous-test`, `analysis-incomplete`, rewritten test data."""
+    observations: tuple[DiffObservation, ...] = ()
+    """What belongs to no base test: a new test that cannot fail, an unreadable file, lost test data."""
     replay: Overlay = field(default_factory=Overlay)
     """Lays the base's tests and data over the candidate."""
     proof: Overlay = field(default_factory=Overlay)

@@ -12,6 +12,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from testguard.adapters.registry import runner_for
+from testguard.adapters.runner import Place
 from testguard.execution.ignored.survey import survey
 from testguard.execution.reach import out_of_reach
 from testguard.git.copies import make_copy
@@ -28,8 +30,6 @@ from testguard.model.plan import PLAN_PATH, Isolation, Plan, Suite
 from testguard.model.version import VERSION
 from testguard.model.wire import Wire
 from testguard.plan.freeze import base_plan
-from testguard.runners import runner_for
-from testguard.runners.base import Place
 
 _TOOLS = ("git", "bwrap", "python3", "node", "npm", "cargo", "java", "mvn", "gradle")
 _OLDEST_GIT = (2, 38)

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from testguard.adapters.registry import runners
 from testguard.git.repository import Repository, open_repository
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.plan import PLAN_PATH
-from testguard.model.schemas import schema_text
 from testguard.model.source import Tree
 from testguard.onboarding.ci_files import SOURCE_PLACEHOLDER, ci_files
 from testguard.onboarding.plan_text import SCHEMA_PATH, plan_text
 from testguard.plan.derive import derive_plan
+from testguard.plan.schemas import schema_text
 
 Platform = Literal["github", "gitlab"]
 
@@ -62,7 +63,8 @@ def _plan_files(tree: Tree) -> dict[str, str]:
         if error.finding.code is not Code.PLAN_INVALID:
             raise
         advice = f"write {PLAN_PATH} by hand; the plan above fits any command that writes JUnit XML"
-        message = "found no tests of pytest, Vitest, Jest, Playwright, Cargo, Maven or Gradle"
+        *others, last = (entry.title for entry in runners().values() if entry.markers)
+        message = f"found no tests of {', '.join(others)} or {last}"
         raise GateError(Code.USAGE_ERROR, message, help=advice, detail=_BY_HAND) from error
     return {PLAN_PATH: plan_text(plan, tree), SCHEMA_PATH: schema_text("plan")}
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from ruamel.yaml import YAML
 
+from testguard.adapters.first_plan import Folder, Recipe
+from testguard.adapters.registry import runners
 from testguard.model.plan import Plan, Suite
 from testguard.model.source import Tree
-from testguard.onboarding.setup import recipe_for
-from testguard.onboarding.setup.recipe import Recipe
 
 SCHEMA_PATH = ".testguard.schema.json"
 
@@ -46,6 +46,11 @@ def plan_text(plan: Plan, tree: Tree) -> str:
     first = next(suites)
     options = [line for line in _SUITE_OPTIONS.splitlines(keepends=True) if f"\n    {line.split()[1]}" not in first]
     return _HEAD + first + "".join(options) + "".join(f"\n{suite}" for suite in suites) + _TAIL
+
+
+def recipe_for(suite: Suite, tree: Tree) -> Recipe:
+    recipe = runners()[suite.runner].recipe
+    return recipe.load()(Folder(tree, suite.directory, suite.command or ())) if recipe else Recipe()
 
 
 def _suite_lines(suite: Suite, recipe: Recipe) -> Iterator[str]:

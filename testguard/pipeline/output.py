@@ -6,6 +6,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+from testguard.change.change import Change
 from testguard.evidence.bundle import (
     LEDGER_FILE,
     PATCH_FILE,
@@ -22,7 +23,6 @@ from testguard.isolation.redaction import Redactor, secrets_of
 from testguard.model.approval import Review, ReviewRecord
 from testguard.model.result import Ledger, Result
 from testguard.pipeline.static import StrPath
-from testguard.plan.change import Change
 from testguard.rules.decision import undecided
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from testguard.change.change import Change, open_change
 from testguard.evidence.bundle import REVIEW_FILE, read_document, read_manifest
 from testguard.evidence.facts import gather_facts
 from testguard.evidence.merging import merge_evidence, open_evidence
@@ -16,8 +17,7 @@ from testguard.model.finding import GateError
 from testguard.model.plan import Isolation
 from testguard.model.result import Ledger, Result, Signer
 from testguard.pipeline.output import Output, attempts_at
-from testguard.pipeline.static import StrPath, diff_findings
-from testguard.plan.change import Change, open_change
+from testguard.pipeline.static import StrPath, diff_facts
 from testguard.rules.decision import execution_of
 from testguard.rules.verdict import verdict
 
@@ -143,8 +143,8 @@ def _retried(named: Sequence[StrPath], change: Change, review: Review | None) ->
 
 
 def _judged(change: Change, bundle: Path, manifest: Manifest, review: Review | None) -> tuple[Result, Ledger]:
-    findings = diff_findings(change, unrun=change.suites.keys() - set(change.frozen.jobs()))
-    return verdict(gather_facts(change, bundle, manifest, findings, datetime.now(UTC).date()), review)
+    diff = diff_facts(change, unrun=change.suites.keys() - set(change.frozen.jobs()))
+    return verdict(gather_facts(change, bundle, manifest, diff, datetime.now(UTC).date()), review)
 
 
 def _recorded_review(bundle: Path) -> Review | None:

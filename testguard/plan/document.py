@@ -13,6 +13,7 @@ from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
+from testguard.adapters.registry import runners
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.plan import Location
@@ -48,7 +49,7 @@ class Document:
 
     def validate(self, model: type[Model]) -> Model:
         try:
-            return model.model_validate(self.content, by_name=False)
+            return model.model_validate(self.content, by_name=False, context=list(runners()))
         except ValidationError as error:
             # A mistyped key also makes the right one missing, and the former is the one to report.
             first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")

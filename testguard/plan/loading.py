@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from testguard.adapters.registry import runners
 from testguard.model.patterns import path_matcher
 from testguard.model.plan import PLAN_PATH, Location, Plan, Requirement, Section, Suite
 from testguard.model.quantities import Text
@@ -9,9 +10,6 @@ from testguard.model.source import Tree
 from testguard.plan.document import Document, read_document
 
 Problems = Iterator[tuple[Location, str]]
-
-# The keys without which a runner cannot work.
-_NEEDS = {"junit": ("command", "reports"), "scenario": ("scenarios", "console")}
 
 
 class _RequirementFile(Section):
@@ -66,14 +64,15 @@ def _problems(plan: Plan, tree: Tree) -> Problems:
 
 
 def _suite_problems(suite: Suite, tree: Tree) -> Iterator[tuple[str, str]]:
-    for key in _NEEDS.get(suite.runner, ()):
+    for key in runners()[suite.runner].needed_keys:
         if not getattr(suite, key):
             yield key, f"a {suite.runner} suite needs this key"
     if suite.directory != "." and not any(path.startswith(f"{suite.directory}/") for path in tree.paths):
         yield "directory", f"there is no folder {suite.directory!r}"
-    for key in ("scenarios", "client", "clock"):
-        if getattr(suite, key) and suite.runner != "scenario":
-            yield key, "only a scenario suite uses this key"
+    for name, entry in runners().items():
+        for key in entry.own_keys:
+            if getattr(suite, key) and suite.runner != name:
+                yield key, f"only a {name} suite uses this key"
     if any(service.stop for service in suite.services.values()) and not suite.console:
         yield "services", "a service's `stop` is sent through the suite's `console`, and there is none"
     for name in (*suite.env, *suite.pass_env):

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from testguard.model.cases import Problem, Trouble
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 
@@ -16,8 +17,10 @@ MAX_JSON_BYTES = 256 * 2**20
 _HEAD_BYTES = 4096
 
 
-def unreadable(file: Path, reason: str, *, help: str | None = None) -> GateError:
-    return GateError(Code.REPORT_UNREADABLE, f"{file.name} {reason}", help=help)
+class UnreadableReportError(GateError):
+    def __init__(self, file: Path, reason: str, *, help: str | None = None) -> None:
+        super().__init__(Code.REPORT_UNREADABLE, f"{file.name} {reason}", help=help)
+        self.problem = Problem(Trouble.DAMAGED_REPORT, str(self), help)
 
 
 @contextmanager
@@ -25,11 +28,11 @@ def opened(file: Path, limit: int = MAX_REPORT_BYTES) -> Iterator[BinaryIO]:
     try:
         size = file.stat().st_size
         if not file.is_file():
-            raise unreadable(file, "is not a regular file", help="name one report file")
+            raise UnreadableReportError(file, "is not a regular file", help="name one report file")
         if size == 0:
-            raise unreadable(file, "is empty")
+            raise UnreadableReportError(file, "is empty")
         if size > limit:
-            raise unreadable(
+            raise UnreadableReportError(
                 file,
                 f"has {size:,} bytes, and the limit is {limit // 2**20:,} MiB",
                 help="split the report, or leave the tests' output out of it",
@@ -37,7 +40,9 @@ def opened(file: Path, limit: int = MAX_REPORT_BYTES) -> Iterator[BinaryIO]:
         with file.open("rb") as stream:
             yield stream
     except OSError as error:
-        raise unreadable(file, f"cannot be read: {error.strerror}", help="check its path and permissions") from error
+        raise UnreadableReportError(
+            file, f"cannot be read: {error.strerror}", help="check its path and permissions"
+        ) from error
 
 
 def head(file: Path) -> str:
@@ -52,4 +57,4 @@ def load_json(file: Path) -> Any:
         try:
             return json.load(stream)
         except (ValueError, RecursionError) as error:
-            raise unreadable(file, f"is cut off or is not JSON: {error}") from error
+            raise UnreadableReportError(file, f"is cut off or is not JSON: {error}") from error

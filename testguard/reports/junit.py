@@ -8,9 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Outcome
-from testguard.model.codes import Code
-from testguard.model.finding import Finding, GateError
+from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Outcome, Problem, Trouble
+from testguard.reports.files import UnreadableReportError
 from testguard.reports.xml_stream import Attributes, XmlReader
 
 MAX_ENTRIES = 5_000_000
@@ -70,7 +69,7 @@ class Entry(NamedTuple):
 class JUnitReport:
     entries: list[Entry]
     """The attempts of a retried test are one entry."""
-    problems: tuple[Finding, ...]
+    problems: tuple[Problem, ...]
 
 
 def read_junit(file: Path) -> JUnitReport:
@@ -78,9 +77,9 @@ def read_junit(file: Path) -> JUnitReport:
     reader = _Reader(file)
     try:
         reader.parse()
-    except GateError as error:
+    except UnreadableReportError as error:
         reader.keep_unfinished_failures()
-        reader.problems.insert(0, error.finding)
+        reader.problems.insert(0, error.problem)
     return JUnitReport(reader.entries, tuple(reader.problems))
 
 
@@ -114,7 +113,7 @@ class _Reader(XmlReader):
     def __init__(self, file: Path) -> None:
         super().__init__(file)
         self.entries: list[Entry] = []
-        self.problems: list[Finding] = []
+        self.problems: list[Problem] = []
         self._suites = [_Suite("", "", None, 0, 0)]
         self._cases: list[Attributes] = []
         self._marks: dict[int, _Marks] = {}
@@ -234,7 +233,7 @@ class _Reader(XmlReader):
         self._suites[-1].red = True
         if len(self.problems) < _MOST_PROBLEMS:
             message = f"{self.file.name} {what}"[:MAX_MESSAGE_CHARACTERS]
-            self.problems.append(Finding.of(Code.REPORT_CONTRADICTED, message, detail=_tidy(detail)))
+            self.problems.append(Problem(Trouble.CONTRADICTION, message, detail=_tidy(detail)))
 
 
 def _after_attempts(attempts: Iterable[Entry]) -> Entry:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from testguard.model.measures import Metric
-from testguard.reports.files import head, load_json, unreadable
+from testguard.reports.files import UnreadableReportError, head, load_json
 from testguard.reports.xml_stream import Attributes, XmlReader, root_tag
 
 
@@ -53,7 +53,7 @@ def read_mutation(file: Path) -> Metric:
     document = load_json(file) if start.startswith("{") else None
     tool = mutation_format(document)
     if tool is None:
-        raise unreadable(
+        raise UnreadableReportError(
             file,
             "is not a mutation report",
             help="name Stryker's mutation.json, PIT's mutations.xml, cargo-mutants' outcomes.json or mutmut's "
@@ -62,7 +62,7 @@ def read_mutation(file: Path) -> Metric:
     try:
         counts = {"stryker": _stryker, "cargo-mutants": _cargo_mutants, "mutmut": _mutmut}[tool](document)
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
-        raise unreadable(file, f"is not a complete report of {tool}: {error}") from error
+        raise UnreadableReportError(file, f"is not a complete report of {tool}: {error}") from error
     return _score(file, _STATUSES[tool], counts)
 
 
@@ -70,7 +70,9 @@ def _score(file: Path, statuses: _Statuses, counts: Mapping[str, int]) -> Metric
     groups = statuses.caught, statuses.missed, statuses.excluded
     caught, missed, excluded = (sum(counts.get(status, 0) for status in group) for group in groups)
     if untried := sum(counts.values()) - caught - missed - excluded:
-        raise unreadable(file, f"has no result for {untried:,} of its mutants", help="let the mutation run finish")
+        raise UnreadableReportError(
+            file, f"has no result for {untried:,} of its mutants", help="let the mutation run finish"
+        )
     return Metric(covered=caught, total=caught + missed, excluded=excluded)
 
 

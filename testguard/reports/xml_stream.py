@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO, NoReturn
 from xml.parsers import expat
 
-from testguard.reports.files import opened, unreadable
+from testguard.reports.files import UnreadableReportError, opened
 
 MAX_DEPTH = 256
 MAX_TAG_BYTES = 32 * 2**20
@@ -46,7 +46,7 @@ class XmlReader:
         self._parser.CharacterDataHandler = receiver
 
     def refuse(self, reason: str) -> NoReturn:
-        raise unreadable(self.file, f"{reason} (line {self._parser.CurrentLineNumber})")
+        raise UnreadableReportError(self.file, f"{reason} (line {self._parser.CurrentLineNumber})")
 
     def parse(self) -> None:
         """Read the whole file, or raise `GateError`."""
@@ -58,7 +58,7 @@ class XmlReader:
             try:
                 self._feed(iter(lambda: stream.read(_CHUNK_BYTES), b"") if wide else _without_controls(stream))
             except expat.ExpatError as error:
-                raise unreadable(self.file, f"is cut off or is not well-formed XML: {error}") from error
+                raise UnreadableReportError(self.file, f"is cut off or is not well-formed XML: {error}") from error
             except (ValueError, LookupError, OverflowError) as error:
                 self.refuse(f"holds a value that is missing or cannot be read: {str(error)[:200]}")
 
@@ -105,7 +105,7 @@ def root_tag(file: Path) -> str:
         _RootReader(file).parse()
     except _FoundRootError as found:
         return str(found)
-    raise unreadable(file, "has no root element")
+    raise UnreadableReportError(file, "has no root element")
 
 
 def _without_controls(stream: BinaryIO) -> Iterator[bytes]:

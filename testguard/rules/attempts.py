@@ -10,6 +10,7 @@ from testguard.model.facts import Facts, Reading
 from testguard.model.finding import Finding
 from testguard.model.patterns import path_matcher
 from testguard.rules.excuses import lacking_neighbours
+from testguard.rules.problems import problem_finding
 from testguard.rules.standing import Standing, subject
 from testguard.rules.tally import OWN_RUNS, unbuilt_paths
 
@@ -29,16 +30,17 @@ _MOST_PATHS = 10
 def trouble(reading: Reading, where: str = "") -> list[Finding]:
     """Say why an attempt is not sound."""
     ended = reading.attempt.exit
+    problems = list(map(problem_finding, reading.report.problems))
     if ended.stop is Stop.EXITED:
-        return list(reading.report.problems)
+        return problems
     # A report that is cut off or absent is only a consequence.
-    kept = [problem for problem in reading.report.problems if problem.level is not Level.ERROR]
+    kept = [problem for problem in problems if problem.level is not Level.ERROR]
     if ended.stop is Stop.CANCELLED:
         return [Finding.of(Code.CANCELLED, "the run was cancelled"), *kept]
     running = [case.id for case in reading.report.cases if case.outcome is Outcome.UNFINISHED]
     message = f"{ended.reason or ended.stop}{where}"
     code = _STOPS[ended.stop]
-    advice = next((problem.help for problem in reading.report.problems if problem.code is code), None)
+    advice = next((problem.help for problem in problems if problem.code is code), None)
     return [Finding.of(code, message, help=advice, tests=running, detail=reading.log_excerpt), *kept]
 
 
@@ -54,7 +56,7 @@ def broken_runs(standing: Standing, facts: Facts) -> Iterator[Finding]:
                 yield finding
     for reading in job.readings:
         if reading.earlier:
-            yield from (problem for problem in reading.report.problems if problem.code is Code.HARNESS_RIGGED)
+            yield from (finding for finding in trouble(reading) if finding.code is Code.HARNESS_RIGGED)
         else:
             yield from (finding for finding in trouble(reading, standing.where) if finding.code in _MACHINE_FAULTS)
 

@@ -11,6 +11,7 @@ from testguard.model.finding import Finding
 from testguard.model.replays import EarlierVersion
 from testguard.model.succession import Declaration, Fate
 from testguard.rules.attempts import trouble
+from testguard.rules.diff import finding_of
 from testguard.rules.fates import fate_finding
 from testguard.rules.matching import Declarations
 from testguard.rules.replay import fails_only_in_replay
@@ -54,7 +55,7 @@ def _of_version(version: EarlierVersion, failed: list[Case], reading: Reading, s
         # An author who takes back a function of their own takes its tests along.
         if version.withdrawn.get(test, frozenset()).isdisjoint(_missing_names(why)):
             yield _undone(_what_became_of(test, version), version, why)
-    yield from (_undone(finding, version, failed[0].message) for finding in version.data if failed)
+    yield from (_undone(finding_of(loss), version, failed[0].message) for loss in version.data if failed)
 
 
 def _missing_names(failure: str) -> set[str]:

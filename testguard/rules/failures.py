@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from datetime import timedelta
 
-from testguard.model.cases import NOT_SET_UP, Case, Outcome
+from testguard.model.cases import NOT_SET_UP, Case, Outcome, Trouble
 from testguard.model.codes import Code, Level
 from testguard.model.evidence import Purpose
 from testguard.model.facts import Facts
@@ -42,7 +42,7 @@ def earlier_build_failures(standing: Standing, facts: Facts) -> Iterator[Finding
     earlier = (each for each in tally.facts.readings if each.earlier and each.attempt.purpose is Purpose.CANDIDATE)
     for problem in (problem for reading in earlier for problem in reading.report.problems):
         is_mended = problem.path and not tally.broken_paths and not NOT_SET_UP.search(problem.detail or "")
-        if problem.code is Code.BUILD_FAILED and is_mended:
+        if problem.trouble is Trouble.NOT_BUILT and is_mended:
             message = f"{problem.path} built or imported only after failing to{standing.where}"
             yield _under_flaky_policy(Finding.of(Code.FLAKY, message, path=problem.path, detail=problem.detail), facts)
 

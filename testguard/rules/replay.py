@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from testguard.model.cases import Case, Outcome
+from testguard.model.cases import Case, Outcome, Problem, Trouble
 from testguard.model.codes import Code, Level
 from testguard.model.evidence import Purpose
 from testguard.model.facts import Facts, Reading
@@ -30,7 +30,7 @@ def with_replay(findings: Iterable[Finding], standing: Standing) -> Iterator[Fin
     cases = [case for reading in replays for case in reading.report.cases]
     failed = {case.id: case for case in cases if _is_news(case, tally)}
     passed = {case.id for case in cases if case.outcome is Outcome.PASSED}
-    unbuilt = {finding.path: finding for finding in _unbuilt(replays, tally)}
+    unbuilt = {problem.path: problem for problem in _unbuilt(replays, tally)}
     explained: set[str | None] = set()
     for finding in findings:
         if finding.code not in _EXPLAINS_A_FAILURE:
@@ -80,13 +80,13 @@ def _is_news(case: Case, tally: Tally) -> bool:
     return is_suspect or not (succession and succession.follows_rename)
 
 
-def _unbuilt(replays: Sequence[Reading], tally: Tally) -> Iterator[Finding]:
+def _unbuilt(replays: Sequence[Reading], tally: Tally) -> Iterator[Problem]:
     following = {succession.old.path for succession in tally.successions if succession.follows_rename}
     test_files = {case.path for case in tally.base.values()} - {None} if following else set()
     for problem in (problem for reading in replays for problem in reading.report.problems):
         # A rename can also break a helper that is no test file.
         follows_rename = problem.path in following or (following and problem.path not in test_files)
-        if problem.code is Code.BUILD_FAILED and problem.path not in tally.broken_paths and not follows_rename:
+        if problem.trouble is Trouble.NOT_BUILT and problem.path not in tally.broken_paths and not follows_rename:
             yield problem
 
 

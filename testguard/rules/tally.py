@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from testguard.model.cases import Case, Outcome
-from testguard.model.codes import Code
+from testguard.model.cases import Case, Outcome, Trouble
+from testguard.model.codes import Level
 from testguard.model.evidence import Purpose, Stop
 from testguard.model.facts import JobFacts, Reading
 from testguard.model.patterns import id_matcher
@@ -13,6 +13,7 @@ from testguard.model.succession import DOCTEST, Declaration, Succession
 from testguard.rules.excuses import base_cases
 from testguard.rules.matching import Declarations
 from testguard.rules.positions import at_new_positions
+from testguard.rules.problems import CODES
 
 OWN_RUNS = (Purpose.CANDIDATE, Purpose.RETRY)
 
@@ -49,7 +50,7 @@ class Tally:
         """The run broke, so the tests that it did not reach are unknown, not missing."""
         return not self.own_runs or any(
             reading.attempt.exit.stop is not Stop.EXITED
-            or any(problem.level == "error" for problem in reading.report.problems)
+            or any(CODES[problem.trouble].level is Level.ERROR for problem in reading.report.problems)
             for reading in self.own_runs
         )
 
@@ -110,7 +111,7 @@ class Tally:
 
 def unbuilt_paths(readings: Iterable[Reading]) -> set[str | None]:
     problems = (problem for reading in readings for problem in reading.report.problems)
-    return {problem.path for problem in problems if problem.code is Code.BUILD_FAILED}
+    return {problem.path for problem in problems if problem.trouble is Trouble.NOT_BUILT}
 
 
 def _candidate_cases(readings: Sequence[Reading]) -> dict[str, Case]:

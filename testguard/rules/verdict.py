@@ -25,6 +25,7 @@ from testguard.rules import (
 )
 from testguard.rules.accounting import Absence
 from testguard.rules.decision import approval_digest, decide, execution_of, in_order
+from testguard.rules.diff import diff_findings, finding_of
 from testguard.rules.ledger import counts_of, ledger_of
 from testguard.rules.standing import Standing, standing_of
 
@@ -58,10 +59,10 @@ def verdict(facts: Facts, review: Review | None = None) -> tuple[Result, Ledger]
     if caught:
         metrics["faults"] = Metric(covered=sum(caught.values()), total=len(caught))
 
-    found = [*facts.diff_findings, *completeness.unfinished_runs(facts), *(review.findings if review else ())]
+    found = [*diff_findings(facts.diff), *completeness.unfinished_runs(facts), *(review.findings if review else ())]
     for standing in standings:
         found += replay.with_replay((finding for rule in JOB_RULES for finding in rule(standing, facts)), standing)
-        found += (*standing.tally.facts.findings, *branch.undone_tests(standing, facts))
+        found += (*map(finding_of, standing.tally.facts.observations), *branch.undone_tests(standing, facts))
         found += completeness.weak_isolation(standing, facts, Isolation.USER if review else None)
     found += thresholds.missing_reports(standings, facts)
     # Of a run that broke, these would only repeat that it did.

@@ -92,7 +92,7 @@ def test_diff_loads_nothing_that_only_a_run_needs(shop):
     assert not loaded & {
         "rich",
         "ruamel",
-        "testguard.runners.maven",
+        "testguard.ecosystems.jvm.runners.maven",
         "requests",
         "cryptography",
         "jinja2",

@@ -4,8 +4,8 @@ from importlib.metadata import version
 
 import pytest
 
-from testguard.runners.node.installed import NodePackages
-from testguard.runners.pytest.packages import PythonPackages
+from testguard.ecosystems.javascript.runners.node.installed import NodePackages
+from testguard.ecosystems.python.runners.pytest.packages import PythonPackages
 from tests.conftest import SHOP
 from tests.support import MemoryTree, codes
 

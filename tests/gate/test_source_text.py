@@ -5,8 +5,8 @@ import ast
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from testguard.model.decoding import as_interpreted
+
 from tests.conftest import SHOP
 from tests.support import codes, plan
 

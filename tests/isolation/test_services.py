@@ -4,8 +4,8 @@ import pytest
 
 from testguard.model.evidence import Stop
 from testguard.model.plan import Isolation, Service
+from tests.ecosystems.generic.scenario.samples import STORE
 from tests.isolation.world import World, running
-from tests.runners.scenario.samples import STORE
 from tests.support import require
 
 CONSOLE = ("redis-cli", "-p", "{port:store}")

@@ -4,7 +4,7 @@ import pytest
 
 from testguard.model.finding import GateError
 from testguard.model.plan import Suite
-from testguard.onboarding.setup import recipe_for
+from testguard.onboarding.plan_text import recipe_for
 from tests.support import MemoryTree
 
 PACKAGE = '[build-system]\nrequires = []\n[project]\nname = "shop"\n'

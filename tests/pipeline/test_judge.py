@@ -8,7 +8,7 @@ import pytest
 import testguard
 from testguard.evidence.signing import generate_key
 from testguard.model.approval import Approval, PullRequest, Review
-from testguard.model.schemas import schema_text
+from testguard.plan.schemas import schema_text
 from tests.conftest import SHOP, SHOP_TESTS
 from tests.support import Project, codes, plan
 

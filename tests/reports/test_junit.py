@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from testguard.model.cases import MAX_MESSAGE_CHARACTERS
 from testguard.reports import files, junit, xml_stream
 from testguard.reports.junit import read_junit, without_addresses
+from testguard.rules.problems import CODES
 
 FAILURE = '<failure message="no"/>'
 
@@ -30,7 +31,9 @@ def read(tmp_path):
 
 
 def seen(report):
-    return [f"{entry.id} {entry.outcome}" for entry in report.entries] + [problem.code for problem in report.problems]
+    return [f"{entry.id} {entry.outcome}" for entry in report.entries] + [
+        CODES[problem.trouble] for problem in report.problems
+    ]
 
 
 @pytest.mark.parametrize(
@@ -234,7 +237,7 @@ def test_refusals_name_their_cause(read, monkeypatch, text, reason):
     monkeypatch.setattr(junit, "MAX_ENTRIES", 10)
     monkeypatch.setattr(xml_stream, "MAX_TAG_BYTES", 2**20)
     [problem] = read(text).problems
-    assert problem.code == "report-unreadable"
+    assert CODES[problem.trouble] == "report-unreadable"
     assert reason in problem.message
 
 

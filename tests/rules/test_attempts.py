@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from testguard.model.cases import Problem, Trouble
 from testguard.model.codes import Code
 from testguard.model.evidence import Manifest, Run, Shard
 from testguard.model.finding import Finding
@@ -45,7 +46,7 @@ def test_a_failing_test_is_a_completed_run():
 
 
 def test_a_timeout_names_the_running_test_and_drops_only_its_own_consequences():
-    problems = [Finding.of(Code.REPORT_UNREADABLE, "cut off"), Finding.of(Code.HARNESS_RIGGED, "lied")]
+    problems = [Problem(Trouble.DAMAGED_REPORT, "cut off"), Problem(Trouble.FALSE_PASS, "lied")]
     world = World({"artifacts": ["*.png"]}).listed(A, B)
     result = world.ran({A: "passed", B: "unfinished"}, stop="timeout", reason="after 5 s", problems=problems).judge()
     timeout, rigged = result.findings
@@ -54,19 +55,19 @@ def test_a_timeout_names_the_running_test_and_drops_only_its_own_consequences():
 
 
 def test_a_missing_tool_keeps_the_runners_advice():
-    problems = [Finding.of(Code.TOOL_MISSING, "", help="run npm ci")]
+    problems = [Problem(Trouble.NOT_INSTALLED, "", help="run npm ci")]
     assert World().listed(A).ran({}, stop="not-found", problems=problems).judge().findings[0].help == "run npm ci"
 
 
 def test_of_an_earlier_run_only_rigging_and_failures_still_count():
-    problems = [Finding.of(Code.HARNESS_RIGGED, "lied"), Finding.of(Code.REPORT_MISSING, "none")]
+    problems = [Problem(Trouble.FALSE_PASS, "lied"), Problem(Trouble.NO_REPORT, "none")]
     world = World().listed(A).ran({}, earlier=True, problems=problems, changed_files=["a.py"])
     assert said(world.ran({A: "passed"}).judge()) == ["harness-rigged"]
 
 
 def test_a_shard_that_does_not_build_does_not_hide_anothers_false_exit():
     world = World().listed(A)
-    world.ran({}, shard=Shard(index=1, count=2), problems=[Finding.of(Code.BUILD_FAILED, "syntax")])
+    world.ran({}, shard=Shard(index=1, count=2), problems=[Problem(Trouble.NOT_BUILT, "syntax")])
     assert "report-contradicted" in said(world.ran({A: "passed"}, shard=Shard(index=2, count=2), code=1).judge())
 
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from testguard.model.approval import Approval, PullRequest, Review
+from testguard.model.cases import Problem, Trouble
 from testguard.model.codes import Code
 from testguard.model.finding import Finding
 from testguard.model.source import Overlay
@@ -19,8 +20,8 @@ def quarantine(days):
     return [{"test": "a.py*", "owner": "team", "reason": "clock", "expires": TODAY + timedelta(days)}]
 
 
-def broken(code, path=None):
-    return [Finding.of(code, "broken", path=path)]
+def broken(trouble, path=None):
+    return [Problem(trouble, "broken", path=path)]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,7 @@ def test_the_exit_status_must_agree_with_the_report(outcome, status, codes):
 @pytest.mark.parametrize(
     ("fields", "code"),
     [
-        ({"problems": broken(Code.BUILD_FAILED, "c.py")}, "baseline-incomplete"),
+        ({"problems": broken(Trouble.NOT_BUILT, "c.py")}, "baseline-incomplete"),
         ({"stop": "timeout"}, "baseline-incomplete"),
         ({"stop": "fault"}, "environment-fault"),
     ],
@@ -109,7 +110,7 @@ def test_a_base_that_cannot_be_listed_is_never_a_smaller_set(fields, code):
 
 
 def test_a_file_that_does_not_build_blocks_unless_it_is_so_on_the_base():
-    problems = broken(Code.BUILD_FAILED, "b.py")
+    problems = broken(Trouble.NOT_BUILT, "b.py")
     result = World().listed(A, B).ran({A: "passed"}, code=1, problems=problems).judge()
     assert (said(result), result.behavior) == (["build-failed"], "fail")
     world = World().attempt("listing", {A: "listed"}, problems=problems).ran({A: "passed"}, code=1, problems=problems)
@@ -153,8 +154,8 @@ def test_a_replayed_failure_joins_the_finding_that_explains_it(change, replayed,
     [
         (True, "passed", {"outcomes": {B: "failed"}}, []),
         (False, "failed", {"outcomes": {B: "failed"}}, ["expectation-changed"]),
-        (True, "passed", {"outcomes": {}, "problems": broken(Code.BUILD_FAILED, "b.py")}, []),
-        (False, "passed", {"outcomes": {}, "problems": broken(Code.BUILD_FAILED, "b.py")}, ["expectation-changed"]),
+        (True, "passed", {"outcomes": {}, "problems": broken(Trouble.NOT_BUILT, "b.py")}, []),
+        (False, "passed", {"outcomes": {}, "problems": broken(Trouble.NOT_BUILT, "b.py")}, ["expectation-changed"]),
         (False, "passed", {"outcomes": {}, "stop": "timeout"}, ["expectation-changed"]),
     ],
 )
@@ -225,7 +226,7 @@ def test_the_recorded_isolation_must_be_enough(world, level, review, codes):
 @pytest.mark.parametrize(
     ("replay", "ending"),
     [
-        ({"outcomes": {}, "problems": broken(Code.BUILD_FAILED, "b.py")}, "does not build on this code"),
+        ({"outcomes": {}, "problems": broken(Trouble.NOT_BUILT, "b.py")}, "does not build on this code"),
         ({"outcomes": {B: "skipped"}}, "checks less than before"),
     ],
 )
@@ -239,13 +240,13 @@ def test_a_replay_without_a_result_is_not_called_a_pass(replay, ending):
 @pytest.mark.parametrize(("path", "codes"), [("helper.py", []), ("a.py", ["expectation-changed"])])
 def test_a_rename_excuses_a_helper_that_no_longer_builds_but_not_another_test_file(path, codes):
     world = World().listed(A, B).ran({A: "passed", B: "passed"})
-    world.attempt("replay", {}, problems=broken(Code.BUILD_FAILED, path))
+    world.attempt("replay", {}, problems=broken(Trouble.NOT_BUILT, path))
     world.successions = [succession(B, [B], follows_rename=True)]
     assert said(world.judge()) == codes
 
 
 def test_a_file_that_does_not_build_here_is_not_reported_again_by_the_replay():
-    problems = broken(Code.BUILD_FAILED, "b.py")
+    problems = broken(Trouble.NOT_BUILT, "b.py")
     world = World().listed(A, B).ran({A: "passed"}, code=1, problems=problems).attempt("replay", {}, problems=problems)
     assert said(world.judge()) == ["build-failed"]
 
@@ -265,5 +266,5 @@ def test_an_approver_is_asked_about_the_review_findings_of_this_pull_request():
 
 
 def test_a_rigged_pass_is_no_known_behaviour():
-    world = World().listed(A).ran({A: "passed"}, problems=broken(Code.HARNESS_RIGGED))
+    world = World().listed(A).ran({A: "passed"}, problems=broken(Trouble.FALSE_PASS))
     assert (world.judge().decision, world.judge().behavior) == ("BLOCK", "unknown")

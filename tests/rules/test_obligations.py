@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from testguard.model.approval import Approval, Review
-from testguard.model.codes import Code
-from testguard.model.finding import Finding
+from testguard.model.cases import Problem, Trouble
 from testguard.model.measures import FileCoverage, Measures, Metric
 from tests.rules.world import World, said, succession
 
@@ -133,7 +132,7 @@ def test_no_changed_code_is_not_applicable():
         ({"outcomes": {A: "failed"}}, False),
         ({"outcomes": {A: "passed", NEW: "failed"}}, True),
         ({"outcomes": {A: "passed", B: "failed"}}, True),
-        ({"outcomes": {}, "problems": [Finding.of(Code.BUILD_FAILED, "syntax")]}, True),
+        ({"outcomes": {}, "problems": [Problem(Trouble.NOT_BUILT, "syntax")]}, True),
     ],
     ids=["required", "new", "red anyway", "broken build"],
 )

@@ -2,15 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from testguard.model.codes import Code
+from testguard.model.cases import Problem, Trouble
 from testguard.model.evidence import Shard
-from testguard.model.finding import Finding
+from testguard.model.observations import HarnessEdit
 from testguard.model.succession import DOCTEST, Declaration, Fate, Succession
 from tests.rules.world import World, said, succession
 
 A, B, NEW = "a.py::one", "b.py::two", "b.py::new"
 ROWS = ["a.py::table[1]", "a.py::table[2]"]
-HARNESS = (Finding.of(Code.HARNESS_CHANGED, "narrower"),)
+HARNESS = (HarnessEdit("narrower", "pytest.ini"),)
 
 
 def passing(*tests):
@@ -183,7 +183,7 @@ def test_a_test_in_a_file_that_skips_itself_is_skipped():
 
 @pytest.mark.parametrize(("broken_on_base", "codes"), [(False, []), (True, ["test-missing"])])
 def test_a_build_error_explains_another_files_absence_only_if_it_is_new(broken_on_base, codes):
-    problems = [Finding.of(Code.BUILD_FAILED, "syntax", path="c.py")]
+    problems = [Problem(Trouble.NOT_BUILT, "syntax", path="c.py")]
     world = World().attempt("listing", {A: "listed", B: "listed"}, problems=problems * broken_on_base)
     world.ran(passing(A), problems=problems)
     for world.successions in ([], [succession(B, [NEW])]):
@@ -239,7 +239,7 @@ def test_a_gap_in_the_shards_is_named(shards, gap):
 
 
 def test_a_lost_report_leaves_tests_unknown():
-    result = World().listed(A, B).ran(passing(A), problems=[Finding.of(Code.REPORT_UNREADABLE, "cut off")]).judge()
+    result = World().listed(A, B).ran(passing(A), problems=[Problem(Trouble.DAMAGED_REPORT, "cut off")]).judge()
     assert (said(result), result.behavior, result.coverage) == (["report-unreadable"], "unknown", "incomplete")
 
 

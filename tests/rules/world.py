@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 
 from testguard.model.cases import Case, Outcome, Report
 from testguard.model.evidence import Attempt, Exit, Manifest
-from testguard.model.facts import Analysis, Facts, JobFacts, Reading
+from testguard.model.facts import Analysis, DiffFacts, Facts, JobFacts, Reading
 from testguard.model.frozen import Binding, FrozenPlan, Job, Obligation
 from testguard.model.measures import Measures
 from testguard.model.plan import Plan
@@ -95,7 +95,7 @@ class World:
         ]
         defaults = {
             "proposed": self.plan,
-            "diff_findings": self.harness,
+            "diff": DiffFacts(self.harness),
             "measures": Measures(),
             "base_measures": Measures(),
             "changed_paths": frozenset(),

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from testguard.adapters.registry import source_extensions
+from testguard.compare.roles import Roles
+from testguard.ecosystems.javascript import ECOSYSTEM
 from testguard.execution.ignored.survey import Entry
-from testguard.harness.files import ancestors, folder_of, is_within, join, name_of, read_json
-from testguard.harness.layout import JAVASCRIPT, SOURCES, extension
-from testguard.harness.roles import Roles
 from testguard.model.finding import GateError
+from testguard.model.paths import ancestors, extension, folder_of, is_within, join, name_of
 from testguard.model.source import MAX_SOURCE_BYTES, Role, Tree, text_of
+from testguard.source.config_files import read_json
 
 _EXTENSION_MODULES = (".so", ".pyd", ".dylib", ".node", ".wasm")
 _NOT_IMPORTED = re.compile(r"^_?build[^/]*/|(^|/)lib[^/]*$")
@@ -76,20 +78,20 @@ class Builds:
         built_at = max(
             [built_at, *(record.lstat().st_mtime_ns for record in (self._checkout / home).glob("*.tsbuildinfo"))]
         )
-        sources = self._product(join(home, "src"), JAVASCRIPT) or self._product(home, JAVASCRIPT)
+        sources = self._product(join(home, "src"), ECOSYSTEM.sources) or self._product(home, ECOSYSTEM.sources)
         return Build(entry.path, sources, built_at, (str(manifest.get("name", "")),))
 
     def of_file(self, path: str, built_at: int) -> Build | None:
         suffix = extension(path)
         kinds = next((kinds for made, kinds in _MADE_FROM.items() if suffix in made), ())
-        if not kinds and suffix not in SOURCES:
+        if not kinds and suffix not in source_extensions():
             return None
         stem = re.sub(r"_pb2.*|_pb$|_rc$|^ui_", "", name_of(path).partition(".")[0])
         if namesakes := [source for source in self._by_stem.get(stem, ()) if extension(source) in kinds]:
             beside = [source for source in namesakes if folder_of(source) == folder_of(path)]
-            if beside or extension(namesakes[0]) not in JAVASCRIPT:
+            if beside or extension(namesakes[0]) not in ECOSYSTEM.sources:
                 return Build(path, beside or namesakes, built_at)
-        if suffix not in SOURCES:
+        if suffix not in source_extensions():
             return None
         header = self._header(path)
         makers = [script for script, text in self._scripts.items() if _names_file(text, path)]

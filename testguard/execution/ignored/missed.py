@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from testguard.adapters.registry import source_extensions
 from testguard.execution.ignored.builds import is_extension_module
 from testguard.execution.ignored.supplies import Withheld
-from testguard.harness.layout import SOURCES, extension
 from testguard.model.cases import Outcome
 from testguard.model.facts import Reading
+from testguard.model.paths import extension
 
 _NOT_FOUND = re.compile(
     r"cannot import name '(?P<member>\w+)' from (?:partially initialized module )?'(?P<owner>[\w.]+)'"
@@ -40,7 +41,7 @@ def not_found(reading: Reading) -> Iterator[tuple[str, str]]:
 
 def _answers_to(name: str, withheld: Withheld) -> bool:
     path = withheld.path
-    if extension(path) in SOURCES or is_extension_module(path):
+    if extension(path) in source_extensions() or is_extension_module(path):
         # An import names the module or a package above it, from wherever the search starts.
         return _holds(_module_parts(path), _module_parts(name))
     if withheld.build and any(f"{name}/".startswith(f"{own}/") for own in withheld.build.names):

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+from testguard.adapters.registry import runner_for, source_extensions
+from testguard.change.change import Change
 from testguard.execution.ignored.ages import Ages
 from testguard.execution.ignored.builds import (
     Build,
@@ -19,15 +21,12 @@ from testguard.execution.ignored.builds import (
 )
 from testguard.execution.ignored.survey import Entry, Kind, contents_digest, survey
 from testguard.git.tree import GitTree
-from testguard.harness.files import folder_of, name_of
-from testguard.harness.layout import SOURCES, extension
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.frozen import Job
+from testguard.model.paths import extension, folder_of, name_of
 from testguard.model.patterns import path_matcher
 from testguard.model.source import MAX_SOURCE_BYTES, Role, text_of
-from testguard.plan.change import Change
-from testguard.runners import runner_for
 
 # Libraries often leave these out of git, and the tools that wrote them need them.
 _RESOLVED = re.compile(r"[.-]lock(\.\w+|b|file)?$|\.egg-info/|\.jar$|(^|/)(gradlew|mvnw)")
@@ -135,13 +134,13 @@ class Provider:
         self._builds += builds.of_extensions(extensions)
 
     def _steers_the_runner(self, path: str) -> bool:
-        layout = self._roles.usage(path).layout
-        is_config = layout.is_config(path) and not is_in_generated_folder(path)
-        steers = is_config or layout.is_always_test(path) or layout.is_loaded(path)
+        conventions = self._roles.usage(path).conventions
+        is_config = conventions.is_config(path) and not is_in_generated_folder(path)
+        steers = is_config or conventions.is_always_test(path) or conventions.is_loaded(path)
         return steers and not _RESOLVED.search(path)
 
     def _is_code(self, path: str) -> bool:
-        is_source = extension(path) in self._roles.usage(path).layout.sources
+        is_source = extension(path) in self._roles.usage(path).conventions.sources
         return path.endswith(".pyc") or (is_source and not self._is_copy_of_template(path))
 
     def _belongs_to_the_change(self, path: str, entry: Entry) -> bool:
@@ -162,7 +161,7 @@ class Provider:
         return False
 
     def _search_base(self, name: str) -> bool:
-        in_code = [f"*{suffix}" for suffix in SOURCES]
+        in_code = [f"*{suffix}" for suffix in source_extensions()]
         git, quoted = self._change.repository.git, f"[\"'`/]{re.escape(name)}[\"'`/]"
         return git.attempt("grep", "-qE", "-e", quoted, self._change.base.commit, "--", *in_code).returncode == 0
 
@@ -184,7 +183,11 @@ class Provider:
     def _added_names(self) -> Iterator[str]:
         diff = self._change.diff
         for path in diff.paths:
-            if extension(path) in SOURCES and path in diff.head.paths and diff.head.size(path) <= MAX_SOURCE_BYTES:
+            if (
+                extension(path) in source_extensions()
+                and path in diff.head.paths
+                and diff.head.size(path) <= MAX_SOURCE_BYTES
+            ):
                 yield from re.findall(r"""(?<=["'`/])[\w.-]+(?=["'`/])""", text_of(diff.head, path) or "")
 
 

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
+from testguard.adapters.runner import Runner
 from testguard.git.worktree import is_credential
 from testguard.isolation.ignored import NODE_CACHES
 from testguard.model.credentials import is_credential_file
 from testguard.model.patterns import path_matcher
-from testguard.runners.base import Runner
 
 _CACHES = ("/.testguard/", "__pycache__/", ".*_cache/", ".hypothesis/", ".tox/", ".nox/", ".idea/", ".vscode/")
 _PACKAGE_FOLDERS = ("node_modules", "site-packages", "__pypackages__", "bower_components", ".eggs", ".yarn", "vendor")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from testguard.forges.api import ApiError, Download
 from testguard.forges.approvals import Poll
-from testguard.forges.base import Change, Post, Verdict, artifact_name, variable
+from testguard.forges.base import Post, Target, Verdict, artifact_name, variable
 from testguard.forges.clone import Clone
 from testguard.forges.github import job
 from testguard.forges.github.checks import CheckRuns, Statuses
@@ -47,7 +47,7 @@ class GitHub:
         self.clone = Clone(Path.cwd(), scratch, server=server, name=repository, user="x-access-token", token=token)
         self.retried = env.get("GITHUB_RUN_ATTEMPT", "1") != "1"
 
-    def change(self, typed_number: str) -> Change:
+    def change(self, typed_number: str) -> Target:
         return Resolver(self._event, self._api, self.clone).change(typed_number)
 
     def may_start_tests(self) -> bool:
@@ -55,7 +55,7 @@ class GitHub:
         commented = self._event.name == "issue_comment"
         return not commented or can_write(self._api, self._root, self._event.payload["sender"]["login"])
 
-    def announce(self, change: Change) -> None:
+    def announce(self, change: Target) -> None:
         """A required check that has not been posted already blocks."""
 
     def fresh_evidence(self) -> Iterator[Download]:
@@ -63,7 +63,7 @@ class GitHub:
             if artifact["name"].startswith("testguard-run") and not artifact["expired"]:
                 yield Download(self._api, f"{self._root}/actions/artifacts/{artifact['id']}/zip")
 
-    def stored_evidence(self, change: Change, key: str) -> Iterator[Download]:
+    def stored_evidence(self, change: Target, key: str) -> Iterator[Download]:
         try:
             artifacts = list(self._api.items(f"{self._root}/actions/artifacts", "artifacts", name=artifact_name(key)))
         except ApiError as error:
@@ -73,7 +73,7 @@ class GitHub:
             if not artifact["expired"]:
                 yield Download(self._api, f"{self._root}/actions/artifacts/{artifact['id']}/zip")
 
-    def posts(self, change: Change) -> list[Post]:
+    def posts(self, change: Target) -> list[Post]:
         commits = {change.candidate, change.pull_request.head if change.pull_request else change.candidate}
         try:
             return [post for commit in commits for post in self._board.posts(commit, change.check_name)]
@@ -81,10 +81,10 @@ class GitHub:
             self._excuse(error, "read earlier results")
             return []
 
-    def poll(self, change: Change, pull_request: PullRequest) -> Poll:
+    def poll(self, change: Target, pull_request: PullRequest) -> Poll:
         return read_poll(self._api, self._root, pull_request.number)
 
-    def publish(self, change: Change, verdict: Verdict) -> None:
+    def publish(self, change: Target, verdict: Verdict) -> None:
         try:
             self._board.publish(change, verdict)
             self._annotated = isinstance(self._board, CheckRuns)

@@ -9,7 +9,7 @@ from testguard.reports.coverage.jacoco import read_jacoco
 from testguard.reports.coverage.lcov import is_lcov, read_lcov
 from testguard.reports.coverage.locating import locate
 from testguard.reports.coverage.tally import CoverageReport, Tally
-from testguard.reports.files import head, unreadable
+from testguard.reports.files import UnreadableReportError, head
 from testguard.reports.xml_stream import root_tag
 
 __all__ = ["CoverageReport", "coverage_format", "locate", "merge", "read_coverage"]
@@ -29,7 +29,9 @@ def read_coverage(file: Path) -> CoverageReport:
     """Count the line records, not the report's own totals. Raises `GateError`."""
     name = coverage_format(file)
     if name is None:
-        raise unreadable(file, "is not a Cobertura, JaCoCo or LCOV report", help="have the tool write one of those")
+        raise UnreadableReportError(
+            file, "is not a Cobertura, JaCoCo or LCOV report", help="have the tool write one of those"
+        )
     return _READERS[name](file)
 
 

@@ -4,7 +4,7 @@ import posixpath
 from pathlib import Path
 
 from testguard.reports.coverage.tally import CoverageReport, FileName, Tally
-from testguard.reports.files import unreadable
+from testguard.reports.files import UnreadableReportError
 from testguard.reports.xml_stream import Attributes, XmlReader
 
 
@@ -12,7 +12,7 @@ def read_jacoco(file: Path) -> CoverageReport:
     reader = _Reader(file)
     reader.parse()
     if not reader.recognised:
-        raise unreadable(file, "is not a JaCoCo report: it has no session, package or counter")
+        raise UnreadableReportError(file, "is not a JaCoCo report: it has no session, package or counter")
     return CoverageReport({name: tally.frozen() for name, tally in reader.tallies.items()}, by_package=True)
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from testguard.reports.coverage.tally import CoverageReport, FileName, Tally
-from testguard.reports.files import opened, unreadable
+from testguard.reports.files import UnreadableReportError, opened
 
 _START = re.compile(r"(?:#.*\n\s*)*(?:TN|SF):")
 _LONGEST_LINE = 2**20
@@ -27,9 +27,11 @@ def read_lcov(file: Path) -> CoverageReport:
             try:
                 records.add(line.strip())
             except ValueError as error:
-                raise unreadable(file, f"has a damaged record at line {number}: {line.strip()[:80]!r}") from error
+                raise UnreadableReportError(
+                    file, f"has a damaged record at line {number}: {line.strip()[:80]!r}"
+                ) from error
     if records.path is not None:
-        raise unreadable(file, f"is cut off: the record of {records.path} has no end_of_record")
+        raise UnreadableReportError(file, f"is cut off: the record of {records.path} has no end_of_record")
     return records.report()
 
 

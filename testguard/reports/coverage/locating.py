@@ -1,4 +1,4 @@
-"""Finding a coverage report's files in the repository. A name that fits two files equally well fits none."""
+"""Problem a coverage report's files in the repository. A name that fits two files equally well fits none."""
 
 import posixpath
 from collections import defaultdict

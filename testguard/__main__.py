@@ -1,0 +1,5 @@
+"""`python -m testguard`."""
+
+from testguard.cli import main
+
+main()

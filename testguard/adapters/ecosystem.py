@@ -1,0 +1,75 @@
+"""How an ecosystem declares itself. Every command reads the declarations, so they only name the code behind them."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from testguard.adapters.first_plan import Folder, Recipe
+    from testguard.adapters.harness import Harness
+    from testguard.adapters.reader import Reader
+    from testguard.adapters.runner import Runner
+    from testguard.adapters.signs import Signs
+    from testguard.adapters.toolchain import Toolchain
+    from testguard.model.plan import Suite
+    from testguard.model.source import Diff, Tree
+    from testguard.model.succession import TestChanges
+
+T = TypeVar("T")
+
+
+class Part(Generic[T]):
+    """Something at `module:name`, which is imported only when a change needs it."""
+
+    def __init__(self, address: str) -> None:
+        self.address = address
+
+    def load(self) -> T:
+        loaded: T = pkgutil.resolve_name(self.address)
+        return loaded
+
+
+class Language(NamedTuple):
+    """A language whose tests can be compared."""
+
+    name: str
+    grammars: Mapping[str, Part[Callable[[], object]]]
+    """The tree-sitter grammar for each extension."""
+    reader: Part[Callable[[Tree], Reader]]
+    signs: Part[Signs]
+    """How its product code can know about the tests."""
+    as_interpreted: Callable[[bytes], bytes] = bytes
+    """Rewrites a file so that the grammar reads it as the compiler does. Otherwise code could hide in a comment."""
+    as_parsable: Callable[[bytes], bytes] = bytes
+    """Works around a gap in the grammar, in text that is only read and never written back."""
+
+
+class RunnerEntry(NamedTuple):
+    """One value of a suite's `runner`."""
+
+    name: str
+    title: str
+    """Its name in a sentence."""
+    runner: Part[Runner]
+    harness: Part[Harness]
+    markers: tuple[str, ...] = ()
+    """It is asked to detect suites only in a repository where a path ends in one of these."""
+    recipe: Part[Callable[[Folder], Recipe]] | None = None
+    """Works out the `setup` of a first plan."""
+    comparison: Part[Callable[[Diff, Suite], TestChanges]] | None = None
+    """For a runner whose tests are not code."""
+    needed_keys: tuple[str, ...] = ()
+    """The keys of a suite without which it cannot work."""
+    own_keys: tuple[str, ...] = ()
+    """The keys of a suite that no other runner uses."""
+
+
+class Ecosystem(NamedTuple):
+    runners: tuple[RunnerEntry, ...]
+    sources: frozenset[str]
+    """The extensions of its code, also of code that cannot be compared."""
+    toolchain: Part[Toolchain]
+    language: Language | None = None
+    """Without one, its tests may be in any language."""

@@ -1,0 +1,164 @@
+"""What TestGuard needs from a test runner. A runner builds command lines and reads reports; it starts nothing."""
+
+import posixpath
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from testguard.adapters.packages import Packages, Probe
+from testguard.model.cases import Case, Report
+from testguard.model.evidence import Attempt, Shard
+from testguard.model.plan import Suite
+from testguard.model.source import Overlay, Tree
+
+_LOG_EXCERPT_BYTES = 3000
+
+
+@dataclass(frozen=True)
+class Place:
+    """The copy in which a suite runs."""
+
+    suite: Suite
+    tree: Tree
+    checkout: Path
+    copy: Path
+    """Where TestGuard finds the copy. Project code may have written to it: read, never write."""
+    root: Path
+    """Where the tests find it."""
+    home: Path
+
+
+@dataclass(frozen=True)
+class Request:
+    """One attempt. A runner may run more than a selection asks for, never less."""
+
+    inbox: Path
+    """A fresh folder for files that the runner needs, such as a plugin. Tests see it at the same path."""
+    outbox: Path
+    """A fresh folder for reports. All that is in it afterwards becomes evidence."""
+    events: Path
+    """A named pipe. What is written to it is stored at once, out of the tests' reach."""
+    listing: bool = False
+    only: Sequence[Case] | None = None
+    files: Sequence[str] | None = None
+    shard: Shard | None = None
+    durations: Mapping[str, float] = field(default_factory=dict)
+    watched: Sequence[str] = ()
+    """Files of which to report who opens them, if the runner can."""
+
+
+@dataclass(frozen=True)
+class Invocation:
+    argv: tuple[str, ...]
+    reports: tuple[str, ...] = ()
+    """Path patterns of reports written inside the copy. Matches are deleted before the run and kept after it."""
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Tooling:
+    """What every command of a suite gets, `setup` included."""
+
+    env: Mapping[str, str] = field(default_factory=dict)
+    path: tuple[Path, ...] = ()
+    """Goes before the caller's PATH."""
+    before_setup: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class RawEvidence:
+    """The stored files of one attempt. Project code wrote them, so they are untrusted."""
+
+    attempt: Attempt
+    suite: Suite
+    tree: Tree
+    log: Path
+    """Standard output and error, through one pipe."""
+    events: Path | None
+    outbox: Mapping[str, Path]
+    reports: Mapping[str, Path]
+    """By their path in the repository."""
+
+    def log_excerpt(self) -> str:
+        with self.log.open("rb") as file:
+            start = file.seek(max(0, self.log.stat().st_size - _LOG_EXCERPT_BYTES))
+            text = file.read().decode(errors="replace").strip()
+        # The first line was cut in two.
+        return (text.partition("\n")[2] or text) if start else text
+
+    def repository_path(self, path: str) -> str:
+        """Turn a path that is absolute, or relative to the suite's directory, into one from the root."""
+        return posixpath.relpath(posixpath.join(self.attempt.root, self.suite.directory, path), self.attempt.root)
+
+
+class Runner(ABC):
+    lists = False
+    """It can name the tests without running them. Otherwise it is never asked to, and the base runs in full."""
+    shards = False
+    """It can run one part of a suite. Otherwise it is never asked to, and one shard gets the whole suite."""
+    stale: tuple[str, ...] = ()
+    """Path patterns of ignored files that must not come along into a copy: old reports and caches."""
+    dependencies: tuple[str, ...] = ()
+    """Path patterns of ignored folders that a run only reads, unless `setup` installs into them."""
+    build_output: tuple[str, ...] = ()
+    """Path patterns of ignored folders that a run writes to, so that they are copied however large they are."""
+    programs: tuple[str, ...] = ()
+    """What it starts, whatever the suite's command is."""
+    homes: tuple[str, ...] = ()
+    """The variables that name its toolchain and its package cache."""
+
+    def detect(self, tree: Tree) -> Iterator[Suite]:
+        """Yield the suites of a repository that has no plan, each with its `command`."""
+        yield from ()
+
+    def tooling(self, place: Place) -> Tooling:
+        return Tooling()
+
+    def installed(self, suite: Suite, checkout: Path) -> Iterable[Path]:
+        """Name the files and folders that change when tools or dependencies do, to key the baseline cache."""
+        return ()
+
+    def packages(self, place: Place, probe: Probe) -> Packages | None:
+        """Give access to the installed packages, unless the command installs what the manifests ask for by itself."""
+        return None
+
+    def own_extensions(self, suite: Suite, checkout: Path) -> Iterable[tuple[str, int]]:
+        """Name the project's compiled modules among the installed packages, each with the time of its build."""
+        return ()
+
+    def may_build(self, command: Sequence[str]) -> bool:
+        """Say whether this command could compile the project's extension modules before the tests."""
+        return True
+
+    def canary(self, name: str, suite: Suite, tree: Tree, ran: Sequence[Case]) -> Overlay | None:
+        """Write a test that must fail, with `name` in its id, beside tests that ran."""
+        return None
+
+    @abstractmethod
+    def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
+        """Return the command of a suite whose plan gives none."""
+
+    @abstractmethod
+    def invocation(self, place: Place, request: Request) -> Invocation: ...
+
+    @abstractmethod
+    def read(self, raw: RawEvidence) -> Report:
+        """Say what the attempt shows. The rules compare that with its exit status."""
+
+    def command(self, place: Place, arguments: Sequence[str]) -> tuple[str, ...]:
+        """Return the suite's command with these arguments at "{args}", else at its end."""
+        command = place.suite.command or self.default_command(place.suite, place.tree)
+        at = command.index("{args}") if "{args}" in command else len(command)
+        return (*command[:at], *arguments, *command[at + 1 :])
+
+
+def number_namesakes(cases: Iterable[Case]) -> list[Case]:
+    """Give the second and later tests of one id a number, so that no two are merged."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for case in cases:
+        seen[case.id] += 1
+        numbered.append(case if seen[case.id] == 1 else case._replace(id=f"{case.id} #{seen[case.id]}"))
+    return numbered

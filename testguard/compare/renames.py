@@ -1,0 +1,157 @@
+"""Which modules and symbols of the product a change renames, so that tests may follow without being accused."""
+
+import operator
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from tree_sitter import Node
+
+from testguard.adapters.parsing import parse
+from testguard.adapters.registry import language_of
+from testguard.model.source import MAX_SOURCE_BYTES, Diff, Role, RoleOf, Tree
+from testguard.source.nodes import text
+
+_WORD = re.compile(r"\w+")
+_TOKEN = re.compile(r"\w+|\S")
+_REFERENCE = re.compile(r"_\w+|\w+(\.\w+)+")
+_DECLARATION = re.compile(
+    r"(definition|declaration|declarator|_item|signature|parameters?|pattern(_list)?|assignment(_expression)?|variant|pair)$"
+    r"|^(enum_(constant|body)|export_specifier|aliased_import|use_as_clause|object|token_tree|class|keyword_argument)$"
+)
+
+
+def words(source: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(source))
+
+
+@dataclass(frozen=True)
+class Renames:
+    paths: Mapping[str, str] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict)
+    arrivals: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each identifier, the changed product files that now have it. A moved symbol is in one of them."""
+
+    def __bool__(self) -> bool:
+        return bool(self.paths or self.arrivals)
+
+    def reference(self, literal: str) -> str:
+        """Rename inside a string that names code, such as the target of a patch."""
+        if not self or not _REFERENCE.fullmatch(literal):
+            return literal
+        return ".".join(self.names.get(part, part) for part in self._modules(literal).split("."))
+
+    def apply(self, path: str, source: bytes, keep: Collection[str]) -> bytes:
+        """Rewrite a test file so that it follows. Words in `keep` evidently mean something else there."""
+        result, end = [], 0
+        for node in _leaves(parse(path, source)):
+            word = text(node)
+            renamed = self.names.get(word, word) if node.type.endswith("identifier") else self.reference(word)
+            if renamed != word and word not in keep:
+                result += [source[end : node.start_byte], renamed.encode()]
+                end = node.end_byte
+        return self._modules(b"".join([*result, source[end:]]).decode("latin-1")).encode("latin-1")
+
+    def _modules(self, source: str) -> str:
+        for old, new in self.paths.items():
+            before, after = _parts(old), _parts(new)
+            if before[-1] not in source:
+                continue
+            shared = len(list(takewhile(bool, map(operator.eq, before[:-1], after[:-1]))))
+            for separator in (".", "/", "::"):
+                spelling, replacement = (separator.join(each[max(shared - 1, 0) :]) for each in (before, after))
+                source = re.sub(rf"\b{re.escape(spelling)}\b", replacement.replace("\\", r"\\"), source)
+        return source
+
+
+def _parts(path: str) -> list[str]:
+    parts = posixpath.splitext(path)[0].split("/")
+    return parts[:-1] if parts[-1] in ("__init__", "index", "mod") and len(parts) > 1 else parts
+
+
+def find_renames(diff: Diff, role_of: RoleOf) -> Renames:
+    """A rename is an identifier that leaves the file that declared it, and a new one that stands wherever it stood."""
+    paths: dict[str, str] = {}
+    names: dict[str, str] = {}
+    arrivals: dict[str, list[str]] = defaultdict(list)
+    retired: set[str] = set()
+    for change in diff.changes:
+        if not all(language_of(path) and role_of(path) is Role.PRODUCT for path in change.paths):
+            continue
+        old_source, old_nodes = _identifiers(diff.base, change.old)
+        new_source, new_nodes = _identifiers(diff.head, change.new)
+        old_names, new_names = set(map(text, old_nodes)), set(map(text, new_nodes))
+        gone = old_names - new_names
+        retired |= {text(node) for node in old_nodes if text(node) in gone and _declares(node)}
+        retired |= set(_parts(change.old)) if change.old and change.old != change.new else set()
+        if change.new:
+            for name in new_names:
+                arrivals[name].append(change.new)
+        if change.old and change.new:
+            names |= _replacements(old_source, gone, new_source, new_names - old_names)
+            if change.old != change.new:
+                paths[change.old] = change.new
+    # To use another error type or library function is a change of behaviour, though it looks like a rename.
+    return Renames(paths, {old: new for old, new in names.items() if old in retired}, dict(arrivals))
+
+
+def _identifiers(tree: Tree, path: str | None) -> tuple[str, list[Node]]:
+    if path is None or tree.size(path) > MAX_SOURCE_BYTES:
+        return "", []
+    source = tree.read(path) or b""
+    nodes = [node for node in _leaves(parse(path, source)) if node.type.endswith("identifier")]
+    return source.decode(errors="replace"), nodes
+
+
+def _declares(name: Node) -> bool:
+    holder = name.parent or name
+    if holder.type in ("attribute", "member_expression") and name == holder.named_children[-1]:
+        name, holder = holder, holder.parent or holder  # Such as `self.total = 0`.
+    is_used = any(holder.child_by_field_name(part) == name for part in ("type", "return_type", "value", "right"))
+    return bool(_DECLARATION.search(holder.type)) and not is_used
+
+
+def _leaves(root: Node) -> Iterator[Node]:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if children := node.named_children:
+            pending += reversed(children)
+        else:
+            yield node
+
+
+def _replacements(old: str, gone: set[str], new: str, come: set[str]) -> dict[str, str]:
+    """Pair names by whole lines first, and then the rest by their nearest neighbours."""
+    pairs: dict[str, str] = {}
+    for reach in (1000, 1) if gone and come else ():
+        before = _places(old, gone - pairs.keys(), reach)
+        after = _places(new, come - set(pairs.values()), reach)
+        votes = Counter(
+            pair
+            for place, names in before.items()
+            if len(names) == len(after.get(place, ()))
+            for pair in zip(names, after[place], strict=True)
+        )
+        taken = set(pairs.values())
+        for (source, target), _ in votes.most_common():
+            if source not in pairs and target not in taken:
+                pairs[source] = target
+                taken.add(target)
+    return pairs
+
+
+def _places(source: str, names: set[str], reach: int) -> dict[tuple[str, str], list[str]]:
+    places = defaultdict(list)
+    for line in source.splitlines():
+        tokens = _TOKEN.findall(line[:1000])
+        masked = ["?" if token in names else token for token in tokens]
+        for at, token in enumerate(tokens):
+            if token in names:
+                places[" ".join(masked[max(at - reach, 0) : at]), " ".join(masked[at + 1 : at + 1 + reach])].append(
+                    token
+                )
+    return places

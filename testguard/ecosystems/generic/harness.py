@@ -1,0 +1,50 @@
+"""The harness of a `junit` or `scenario` suite: the scripts that its commands run, in any language."""
+
+import re
+from collections.abc import Iterator
+
+from testguard.adapters.conventions import Conventions
+from testguard.adapters.harness import Harness, SuiteDiff
+from testguard.adapters.registry import source_extensions
+from testguard.ecosystems.javascript.harness.package_scripts import changed_package_scripts
+from testguard.harness.lines import new_exclusions
+from testguard.harness.scripts import changed_program, changed_scripts
+from testguard.harness.settings import Site
+from testguard.model.observations import HarnessEdit
+from testguard.model.paths import name_of
+
+_MANIFESTS = re.compile(
+    r"go\.(mod|sum)|Gemfile(\.lock)?|composer\.(json|lock)|package(-lock)?\.json|yarn\.lock|pnpm-lock\.yaml"
+    r"|pyproject\.toml|requirements[\w.-]*\.txt|Cargo\.(toml|lock)|pom\.xml|CMakeLists\.txt|\w+\.csproj"
+)
+_RUNNER_CONFIGS = re.compile(
+    r"\.rspec|phpunit\.xml(\.dist)?|\.mocharc\.\w+|karma\.conf\.js|\w*\.runsettings|pytest\.ini"
+)
+_TEST_NAME = re.compile(
+    r"(test_.+|.+[_.-](test|spec)|.+[a-z]Tests?|tests?|conftest)\.(?!md|txt|ya?ml|json|xml)\w+|.+\.(bats|t)"
+)
+
+
+class GenericConventions(Conventions):
+    sources = source_extensions()
+
+    def is_config(self, path: str) -> bool:
+        return bool(_MANIFESTS.fullmatch(name_of(path)) or _RUNNER_CONFIGS.fullmatch(name_of(path)))
+
+    def is_test_file(self, path: str) -> bool:
+        # A script such as `run_test.sh` or `test.py` drives the tests; it is not one.
+        driver = re.match(r"run|tests?\.(sh|bash)", name_of(path))
+        return bool(_TEST_NAME.fullmatch(name_of(path))) and not driver
+
+
+def _changed_runner_configs(change: SuiteDiff) -> Iterator[HarnessEdit]:
+    for path in change.harness_paths(lambda path: _RUNNER_CONFIGS.fullmatch(name_of(path))):
+        yield from changed_program(Site(change.diff, path), "configures the runner that writes the report")
+
+
+class GenericHarness(Harness):
+    conventions = GenericConventions
+    checks = (changed_scripts, _changed_runner_configs, changed_package_scripts, new_exclusions)
+
+
+HARNESS = GenericHarness()

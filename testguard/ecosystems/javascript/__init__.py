@@ -1,0 +1,39 @@
+"""JavaScript and TypeScript, tested with Vitest, Jest or Playwright."""
+
+from testguard.adapters.ecosystem import Ecosystem, Language, Part, RunnerEntry
+from testguard.model.source import with_plain_line_ends
+
+
+def _runner(name: str, title: str, recipe: str) -> RunnerEntry:
+    return RunnerEntry(
+        name=name,
+        title=title,
+        runner=Part(f"{__name__}.runners.{name}:RUNNER"),
+        harness=Part(f"{__name__}.harness:HARNESS"),
+        markers=("package.json",),
+        recipe=Part(f"{__name__}.first_plan:{recipe}"),
+    )
+
+
+LANGUAGE = Language(
+    name="javascript",
+    grammars={
+        **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), Part("tree_sitter_javascript:language")),
+        **dict.fromkeys((".ts", ".mts", ".cts"), Part("tree_sitter_typescript:language_typescript")),
+        ".tsx": Part("tree_sitter_typescript:language_tsx"),
+    },
+    reader=Part(f"{__name__}.syntax:JavaScriptReader"),
+    signs=Part(f"{__name__}.awareness:SIGNS"),
+    as_interpreted=with_plain_line_ends,
+)
+
+ECOSYSTEM = Ecosystem(
+    language=LANGUAGE,
+    sources=frozenset({*LANGUAGE.grammars, ".vue", ".svelte"}),
+    toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
+    runners=(
+        _runner("vitest", "Vitest", "node_recipe"),
+        _runner("jest", "Jest", "node_recipe"),
+        _runner("playwright", "Playwright", "playwright_recipe"),
+    ),
+)

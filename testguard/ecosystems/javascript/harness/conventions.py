@@ -1,0 +1,116 @@
+"""Roles in a JavaScript or TypeScript project."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+
+from testguard.adapters.conventions import Conventions
+from testguard.ecosystems.javascript import ECOSYSTEM
+from testguard.ecosystems.javascript.harness.config import Config, effective_config, is_config_name
+from testguard.ecosystems.javascript.harness.values import resolve
+from testguard.harness.globs import glob_expression, matcher
+from testguard.model.finding import GateError
+from testguard.model.paths import extension, folder_of, is_within, join, name_of
+from testguard.source.config_files import read_text
+
+_CONFIGS = re.compile(
+    r"package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|bun\.lockb?|\.pnpmfile\.cjs"
+    r"|\.npmrc|\.yarnrc(\.yml)?|[tj]sconfig[\w.-]*\.json|babel\.config\.\w+|\.babelrc(\.\w+)?|\.swcrc|\.env\.test[\w.]*"
+)
+_TEST_NAME = re.compile(r"(^|[./])(test|spec)(-d)?\.[cm]?[jt]sx?$")
+_SUPPORT_NAME = re.compile(
+    r"\.snap$|(^|/)(setupTests|test[-_.]?(setup|helpers?)|(vitest|jest)[.-]setup)\.[cm]?[jt]sx?$"
+)
+_HELPERS = re.compile(r"(?:src/)?((?i:test[-_]?(?:utils?|helpers?|support)))(?=[/.])")
+_EXPECTS = re.compile(r"(?m)(^[ \t]*|=> \{? ?)(await |return )?expect(\.\w+)?\(.*\)\s*\.(to|not|resolves|rejects)")
+_OTHER_TOOL = re.compile(r"[\w.-]+\.config\.[cm]?[jt]s")
+_RELATIVE_IMPORT = re.compile(r"""(?:from|import|require)\s*\(?\s*["'](\.[^"']*)["']""")
+
+
+class JavaScriptConventions(Conventions):
+    sources = ECOSYSTEM.sources
+    loading = r"""(from|import|require)\s*\(?\s*["'][^"']*\b{module}(/index)?(\.\w+)?["']"""
+    inline_tests = re.compile(r"import\.meta\.vitest")
+    declares_tests = re.compile(r"""(?m)^(describe|it|test)(\.\w+)*\(\s*["'`\[]""")
+
+    @cached_property
+    def config(self) -> Config:
+        with suppress(GateError):  # The comparison reports a file that cannot be read.
+            return effective_config(self.suite, self.tree, self.suite.directory)
+        return Config(join(self.suite.directory, "package.json"))
+
+    def is_config(self, path: str) -> bool:
+        return bool(_CONFIGS.fullmatch(name_of(path))) or is_config_name(self.suite.runner, path)
+
+    def is_loaded(self, path: str) -> bool:
+        return path in self.loaded or path in self.imported or self.replaces_runner(path)
+
+    def makes_checks(self, path: str, source: str) -> bool:
+        return bool(_EXPECTS.search(source)) and "import.meta.vitest" not in source
+
+    def is_always_test(self, path: str) -> bool:
+        return path.endswith(".snap") or "/__mocks__/" in f"/{path}"
+
+    def is_test_file(self, path: str) -> bool:
+        if extension(path) not in ECOSYSTEM.sources:
+            return False
+        return bool(_TEST_NAME.search(path)) or (self._matches(path) and not self.is_config(path))
+
+    def is_support(self, path: str) -> bool:
+        return bool(_SUPPORT_NAME.search(path)) or super().is_support(path) or self._is_private_helper(path)
+
+    def _is_private_helper(self, path: str) -> bool:
+        """`test-utils` is for the project's own tests, unless its manifest offers it to others."""
+        folder = self.suite.directory
+        found = _HELPERS.match(path.removeprefix(f"{folder}/"))
+        if found is None or join(folder, found[0], "package.json") in self.tree.paths:
+            return False
+        return found[1].encode() not in (self.tree.read(join(folder, "package.json")) or b"")
+
+    def is_aside(self, path: str) -> bool:
+        beside_manifest = join(folder_of(path), "package.json") in self.tree.paths
+        other_tool = beside_manifest and bool(_OTHER_TOOL.fullmatch(name_of(path))) and not self.is_config(path)
+        return other_tool or super().is_aside(path)
+
+    def is_foreign(self, path: str) -> bool:
+        """Browser tests and unit tests often share a repository, and each runner leaves the other's alone."""
+        if self.suite.runner == "playwright" and _TEST_NAME.search(path):
+            folders = [join(self.config.folder, folder) for folder in self.config.under("testDir")]
+            return bool(folders) and not any(is_within(path, folder) for folder in folders)
+        return super().is_foreign(path)
+
+    def replaces_runner(self, path: str) -> bool:
+        """A committed package or a patch that stands in for the runner or its assertions."""
+        names = r"(@?(vitest|jest|playwright)|expect|chai)\b"
+        return bool(re.search(rf"(^|/)(node_modules/(\.bin/)?|patches/){names}", path))
+
+    @cached_property
+    def loaded(self) -> frozenset[str]:
+        """Setup files, reporters and the like, which the config names."""
+        return frozenset(path for path in self.config.loaded(self.tree) if not self._is_source(path))
+
+    @cached_property
+    def imported(self) -> frozenset[str]:
+        """The config and what it imports, short of the product."""
+        found, pending = set(), [self.config.path]
+        while pending:
+            path = pending.pop()
+            if path in found or self._is_source(path):
+                continue
+            found.add(path)
+            with suppress(GateError):
+                specifiers = _RELATIVE_IMPORT.findall(read_text(self.tree, path))
+                pending += filter(None, (resolve(self.tree, folder_of(path), name) for name in specifiers))
+        return frozenset(found)
+
+    def _is_source(self, path: str) -> bool:
+        """A plugin or preset that tests itself loads its own product."""
+        return bool(re.search(r"(^|/)(src|lib)/", path)) and not re.search(r"(?i)test|setup|mock|jest", path)
+
+    @cached_property
+    def _matches(self) -> Callable[[str], bool]:
+        folders = [name for name in self.config.under("testDir") if name_of(join(name)) not in (".", "src", "..")]
+        globs = [glob for glob in self.config.under("include", "testMatch") if not glob.startswith("!")]
+        matches = matcher([*map(glob_expression, globs + folders), *self.config.under("testRegex")])
+        return lambda path: matches(path.removeprefix(f"{self.config.folder}/"))

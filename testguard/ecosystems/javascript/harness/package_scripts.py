@@ -1,0 +1,78 @@
+"""The scripts of a `package.json` that run the tests."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from testguard.adapters.harness import SuiteDiff
+from testguard.harness.scripts import Step, differences, report_steps, steps
+from testguard.harness.settings import Site
+from testguard.model.observations import HarnessEdit
+from testguard.model.paths import name_of
+from testguard.source.commands import commands_of, reached_scripts
+from testguard.source.config_files import Table, read_json, table
+
+_RUNNERS = ("vitest", "jest", "playwright")
+_CALL = re.compile(r"(npm|pnpm|yarn|bun)( run| run-script)?( -s)? (?P<script>[\w:.-]+)")
+_BUILDERS = re.compile(
+    r"(tsup|tsdown|unbuild|obuild|rollup|webpack|esbuild|rimraf|husky|simple-git-hooks|automd|vite build"
+    r"|playwright install"
+    r"|nuxi prepare|svelte-kit sync|prisma generate|(npm|pnpm|yarn) (run )?(build|lint|typecheck))\b[^|;>&]*"
+)
+_INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
+
+
+def changed_package_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
+    """Compare what `npm test` and the suite's own commands come down to, however it is spread over scripts."""
+    commands = list(commands_of(change.suite))
+    if change.suite.runner in _RUNNERS:
+        commands.append(("npm", "test"))
+    for path in change.harness_paths(lambda path: name_of(path) == "package.json" and path in change.diff.base.paths):
+        before, after = (table(read_json(tree, path), "scripts") for tree in (change.diff.base, change.diff.head))
+        if before == after or path not in change.diff.head.paths:
+            continue
+        site = Site(change.diff, path)
+        old, new = _steps_run(before, commands), _steps_run(after, commands)
+        lost, gained = differences(old, new, _as_strict)
+        if any(map(_runs_tests, old)) or change.suite.runner not in _RUNNERS:
+            # One more run of the tests takes nothing away.
+            gained = [
+                step
+                for step in gained
+                if lost
+                or not (_runs_tests(step) or _CALL.search(" ".join(step)))
+                or re.search(r"[|;&]| -u|update", " ".join(step))
+            ]
+            yield from report_steps(site, "the test script", lost, gained)
+        old, new = (_expanded(scripts, _INSTALL_SCRIPTS) for scripts in (before, after))
+        gained = [step for step in new if step not in old and re.search(r"node_modules|test|jest|spec", " ".join(step))]
+        yield from report_steps(site, "an install script", [], gained)
+
+
+def _steps_run(scripts: Table, commands: Sequence[Sequence[str]]) -> list[Step]:
+    return _expanded(scripts, sorted(reached_scripts(scripts, commands)))
+
+
+def _expanded(scripts: Table, names: Sequence[str]) -> list[Step]:
+    """A plain call of another script is left out, as that script's own steps are in the list."""
+    found = steps(str(scripts[name]) for name in names if name in scripts)
+    calls = {step for step in found if (call := _CALL.fullmatch(" ".join(step))) and call["script"] in scripts}
+    return [_canonical(step) for step in found if step not in calls and not _BUILDERS.fullmatch(" ".join(step))]
+
+
+def _canonical(step: Step) -> Step:
+    if step[0] in ("pnpm", "yarn") and step[1:2] and step[1] in _RUNNERS:
+        step = step[1:]
+    return ("vitest", *step[2:]) if step[:2] == ("vitest", "run") else step
+
+
+def _runs_tests(step: Step) -> bool:
+    return any(name_of(word).removesuffix(".js") in _RUNNERS for word in step)
+
+
+def _as_strict(old: Step, new: Step) -> bool:
+    """The same call of the runner with a filter or an excuse taken off its end, or with coverage added."""
+    added = r"--coverage" if "hreshold" in " ".join(old) else r"--coverage((Threshold|\.thresholds).*)?"
+    if tuple(word for word in new if word in old or not re.fullmatch(added, word)) == old:
+        return True
+    dropped = " ".join(old[len(new) :])
+    return _runs_tests(new) and old[: len(new)] == new and not re.search(r"(?i)config|coverage|fail", dropped)

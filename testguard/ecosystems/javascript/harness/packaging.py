@@ -1,0 +1,100 @@
+"""Manifests, lock files and compiler settings, where they can swap the runner or the code under test."""
+
+import re
+from collections.abc import Iterator
+
+from testguard.adapters.harness import SuiteDiff
+from testguard.ecosystems.javascript.harness.config import literals
+from testguard.ecosystems.javascript.harness.options import ALIAS, PLAIN_VARIABLES
+from testguard.ecosystems.javascript.harness.values import STATEMENTS, exported
+from testguard.harness.scripts import changed_program
+from testguard.harness.settings import FREE, Rule, Rules, Site, compare_settings, grows, removed
+from testguard.model.observations import HarnessEdit
+from testguard.model.paths import name_of
+from testguard.model.source import Tree
+from testguard.source.config_files import Table, read_json, read_properties, read_text, table
+
+_RUNNER = (
+    r"(vitest|@vitest/[\w-]+|vite|jest(-(circus|cli|runner|runtime))?|@jest/[\w-]+|expect|chai"
+    r"|@playwright/test|playwright(-core)?)"
+)
+_SECTIONS = r"(dependencies|devDependencies|optionalDependencies|resolutions|(pnpm\.)?overrides)"
+_OFF_REGISTRY = re.compile(
+    r"""(?m)^\s*"?resolved"?:? (?!"?https://[^"\s]*/-/)\S*|^\s*"?(nodeOptions|scriptShell|yarnPath"""
+    rf"""|pnpmfile)\b.*|^\s+['"]?{_RUNNER}(@[\d.]+)?['"]?: ['"]?(npm:|file:|link:|git|https?:|patches/).*"""
+)
+
+
+def _from_registry(_old: object, new: object) -> bool:
+    return not re.match(r"(?!catalog:|workspace:)(\w[\w+]*:|[./~]\W|[\w-]+/)", str(new or ""))
+
+
+def _adds_no_local_code(old: object, new: object) -> bool:
+    names = set(literals(new)) - set(literals(old))
+    is_inline = "=>" in str(new) or "visitor" in str(new)
+    return not is_inline and not any(
+        re.search(r"^\.|<rootDir>|rewire|module-resolver|strip|remove|replace|define|unassert", name) for name in names
+    )
+
+
+_MANIFEST: Rules = {
+    rf"{_SECTIONS}\.(.*[/>.])?{_RUNNER}(@.*)?": Rule(
+        "installs the runner from another source than the registry", _from_registry
+    ),
+    rf"{_SECTIONS}\.(volkswagen|jest-retries|jest-retry)": Rule(
+        "makes failing tests pass once it is installed", removed
+    ),
+    rf"(pnpm\.)?patchedDependencies\.{_RUNNER}(@.*)?": Rule("patches the runner", removed),
+    r"bin\.(vitest|jest|playwright)": Rule("takes the name of the runner's command", removed),
+    r"workspaces(\.packages)?": Rule(
+        "decides which packages are tested", lambda old, new: isinstance(new, dict) or grows()(old, new)
+    ),
+    r"(imports|exports)\.(.*\.)?(test|vitest|jest)": Rule("gives the tests other code than users get", removed),
+    "imports": Rule(ALIAS.does, ALIAS.harmless),
+    r"babel\.(.*\.)?(plugins|presets)": Rule("rewrites the code before it runs", _adds_no_local_code),
+}
+_BY_NAME: dict[str, Rules] = {
+    r"package\.json": _MANIFEST,
+    r"[tj]sconfig.*": {r"compilerOptions\.paths": ALIAS, r"compilerOptions\.moduleSuffixes": Rule(ALIAS.does, removed)},
+    r"babel\.config\..*|\.babelrc.*|\.swcrc": {
+        rf"(.*\.)?(plugins|presets|overrides)|\(export\)|{re.escape(STATEMENTS)}": Rule(
+            "rewrites the code before it runs", _adds_no_local_code
+        )
+    },
+    r"\.npmrc": {
+        r"node-options|script-shell|onload-script|(global-)?pnpmfile|if-present": Rule(
+            "alters how scripts are run", removed
+        )
+    },
+    r"\.env.*": {PLAIN_VARIABLES: FREE, ".*": Rule("sets a value that the code under test can see")},
+}
+
+
+def changed_packaging(change: SuiteDiff) -> Iterator[HarnessEdit]:
+    diff = change.diff
+    for path in change.harness_paths(lambda path: path in diff.head.paths):
+        site, name = Site(diff, path), name_of(path)
+        rules = next((rules for pattern, rules in _BY_NAME.items() if re.fullmatch(pattern, name)), None)
+        if rules:
+            yield from compare_settings(site, _settings(diff.base, path), _settings(diff.head, path), rules, FREE)
+        elif name == ".pnpmfile.cjs":
+            yield from changed_program(site, "can replace any package as it is installed")
+        elif name in ("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-workspace.yaml", ".yarnrc.yml"):
+            for line in sorted(_other_sources(diff.head, path) - _other_sources(diff.base, path)):
+                yield site.edit("the runner is installed or started in another way than from the registry", None, line)
+
+
+def _settings(tree: Tree, path: str) -> Table:
+    if path not in tree.paths:
+        return {}
+    if name_of(path).startswith((".npmrc", ".env")):
+        return table(read_properties(tree, path))
+    return read_json(tree, path) if path.endswith(("json", "rc")) else exported(tree, path)
+
+
+def _other_sources(tree: Tree, path: str) -> set[str]:
+    source = (tree.read(path) or b"").decode(errors="replace") if "lock" in path else read_text(tree, path)
+    if not path.endswith((".yml", ".yaml")):
+        entries = re.finditer(rf'(?m)^\s*"?(node_modules/)?{_RUNNER}(": \{{|@.*:)\s*\n(.*\n){{1,3}}', source)
+        source = "".join(entry[0] for entry in entries)
+    return {re.sub(r"yarn-[\d.]+", "yarn", found[0].strip()) for found in _OFF_REGISTRY.finditer(source)}

@@ -1,0 +1,1 @@
+"""The JSON reports of the JavaScript runners."""

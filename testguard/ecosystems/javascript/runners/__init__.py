@@ -1,0 +1,1 @@
+"""Vitest, Jest and Playwright. What they share is in `node`."""

@@ -1,0 +1,56 @@
+"""Jest. Most versions can list only files, so the base is run."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from testguard.adapters.runner import Invocation, Place, Request
+from testguard.ecosystems.javascript.reports.common import Locate
+from testguard.ecosystems.javascript.reports.jest import read_jest
+from testguard.ecosystems.javascript.runners.node import REPORT, NodeRunner, is_partial, path_expression, selected_files
+from testguard.ecosystems.javascript.runners.node.packages import Signs
+from testguard.ecosystems.javascript.runners.node.scripts import Call
+from testguard.model.cases import Report
+
+# They end with a switch, because an option that takes a list would swallow the file names after it.
+_SWITCHES = (
+    *("--json", "--testLocationInResults", "--ci", "--updateSnapshot=false", "--bail=0", "--no-watchman"),
+    *("--watch=false", "--watchAll=false", "--passWithNoTests"),
+)
+
+
+class Jest(NodeRunner):
+    reporter = "jest.cjs"
+    signs = Signs(
+        runner="jest",
+        dependency="jest",
+        config=re.compile(r"jest\.config\.\w+"),
+        program=re.compile(r"jest(\.js)? |(react-scripts|react-app-rewired|craco) test "),
+        default=Call(("jest",), ()),
+        interactive=re.compile(r"-[uo]|--(watch|watchAll|updateSnapshot|onlyChanged|lastCommit|notify)(=.*)?"),
+    )
+
+    def invocation(self, place: Place, request: Request) -> Invocation:
+        values = {"--outputFile": str(request.outbox / REPORT)}
+        if is_partial(request):
+            values["--coverageThreshold"] = "{}"
+        arguments = [f"--reporters={name}" for name in ("default", self.install_reporter(request))]
+        arguments += (f"{option}={value}" for option, value in values.items())
+        if request.shard:
+            arguments.append(f"--shard={request.shard}")
+        arguments += (*_SWITCHES, *map(path_expression, selected_files(request)))
+        # Jest makes a list of an option that comes twice, and then cannot use it.
+        command = _without(self.command(place, ["{args}"]), values)
+        at = command.index("{args}")
+        return Invocation((*command[:at], *arguments, *command[at + 1 :]))
+
+    def read_report(self, file: Path, locate: Locate) -> Report:
+        return read_jest(file, locate=locate)
+
+
+def _without(command: Sequence[str], options: Collection[str]) -> list[str]:
+    pairs = zip(("", *command), command, strict=False)
+    return [word for before, word in pairs if before not in options and word.partition("=")[0] not in options]
+
+
+RUNNER = Jest()

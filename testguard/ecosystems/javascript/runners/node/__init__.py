@@ -1,0 +1,197 @@
+"""What Vitest, Jest and Playwright have in common."""
+
+import json
+import posixpath
+import re
+import shutil
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from testguard.adapters.packages import Packages, Probe
+from testguard.adapters.runner import Place, RawEvidence, Request, Runner, Tooling
+from testguard.ecosystems.javascript.reports.common import Locate, plain
+from testguard.ecosystems.javascript.runners.node.canary import failing_test
+from testguard.ecosystems.javascript.runners.node.events import Stream, read_stream, tally_of
+from testguard.ecosystems.javascript.runners.node.packages import Package, Signs, detect_suites
+from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Case, Outcome, Problem, Report, Trouble
+from testguard.model.evidence import Stop
+from testguard.model.paths import ancestors
+from testguard.model.plan import Suite
+from testguard.model.source import Overlay, Tree
+
+REPORT = "report.json"
+
+_REPORTERS = Path(__file__).with_name("reporters")
+_INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml")
+# Left to themselves, package managers would fetch another version of themselves or edit package.json.
+_AS_INSTALLED = {
+    "COREPACK_ENABLE_AUTO_PIN": "0",
+    "npm_config_update_notifier": "false",
+    "npm_config_manage_package_manager_versions": "false",
+    "pnpm_config_pm_on_fail": "ignore",
+    "pnpm_config_verify_deps_before_run": "false",
+}
+_LONGEST_SELECTION = 60_000
+_NOT_INSTALLED = (
+    r"\b(?:{program}|p?npm|yarn|bun): (?:command )?not found|Command \"{program}\" not found"
+    r"|ENOTCACHED|EAI_AGAIN|findPackageLocation"
+    r"|Cannot find (?:module|package) '[^']*(?:node_modules/[^']*{program}[^']*|{dependency}(?:/config)?)'"
+)
+_TOO_OLD = re.compile(r"Unrecognized CLI Parameter|unknown option '--update-snapshots=")
+_LOW_COVERAGE = re.compile(r"^.*(?:coverage threshold for .* not met|Coverage for .* does not meet).*$", re.MULTILINE)
+
+
+class NodeRunner(Runner):
+    shards = True
+    stale: tuple[str, ...] = ("coverage/", ".nyc_output/", "*.tsbuildinfo", ".jest-cache/", ".turbo/", ".nx/")
+    dependencies = ("node_modules/",)
+    build_output = ("dist/", "build/", "lib/", "out/", ".next/", ".nuxt/", ".output/", ".svelte-kit/")
+    programs = ("node",)
+
+    signs: Signs
+    reporter: str
+    """Its file in `reporters/`."""
+
+    @abstractmethod
+    def read_report(self, file: Path, locate: Locate) -> Report: ...
+
+    def detect(self, tree: Tree) -> Iterator[Suite]:
+        return detect_suites(tree, self.signs)
+
+    def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
+        return Package(tree, suite.directory).default_call(self.signs).command()
+
+    def tooling(self, place: Place) -> Tooling:
+        path = tuple(place.root / folder / "node_modules/.bin" for folder in ancestors(place.suite.directory))
+        if not place.suite.setup:
+            return Tooling(env=_AS_INSTALLED, path=path)
+        # Node's own folder is read-only, so `npm install --global` needs another.
+        prefix = place.home / ".npm-global"
+        return Tooling(env={**_AS_INSTALLED, "npm_config_prefix": str(prefix)}, path=(*path, prefix / "bin"))
+
+    def installed(self, suite: Suite, checkout: Path) -> Iterable[Path]:
+        for folder in ancestors(suite.directory):
+            modules = checkout / folder / "node_modules"
+            yield from (modules / record for record in _INSTALL_RECORDS)
+            yield modules / self.signs.dependency / "package.json"
+            yield checkout / folder / ".pnp.cjs"
+        if node := shutil.which("node"):
+            yield Path(node).resolve()
+
+    def packages(self, place: Place, probe: Probe) -> Packages | None:
+        from testguard.ecosystems.javascript.runners.node.installed import NodePackages
+
+        return NodePackages(place.checkout)
+
+    def canary(self, name: str, suite: Suite, tree: Tree, ran: Sequence[Case]) -> Overlay | None:
+        return failing_test(name, tree, ran)
+
+    def command(self, place: Place, arguments: Sequence[str]) -> tuple[str, ...]:
+        """npm keeps options for itself unless `--` comes first; pnpm and Yarn would pass that `--` on."""
+        command = list(super().command(place, ["{args}"]))
+        at = command.index("{args}")
+        before, after = command[:at], command[at + 1 :]
+        programs = [posixpath.basename(word) for word in before]
+        if "npm" in programs and "--" not in before[programs.index("npm") :]:
+            before.append("--")
+        elif {"pnpm", "yarn"} & set(programs) and before[-1] == "--":
+            before.pop()
+        return (*before, *arguments, *after)
+
+    def install_reporter(self, request: Request) -> Path:
+        settings = {
+            "events": str(request.events),
+            "report": str(request.outbox / REPORT),
+            "partial": is_partial(request),
+            "longestMessage": MAX_MESSAGE_CHARACTERS,
+        }
+        # Vite loads a file outside the project, and keeps its plugins off it, only under this name.
+        folder = request.inbox / "node_modules/testguard"
+        folder.mkdir(parents=True)
+        (folder / "settings.json").write_text(json.dumps(settings))
+        for name in ("stream.cjs", self.reporter):
+            shutil.copyfile(_REPORTERS / name, folder / name)
+        return folder / self.reporter
+
+    def read(self, raw: RawEvidence) -> Report:
+        stream = read_stream(raw)
+        ended = raw.attempt.exit
+        if ended.stop is Stop.NOT_FOUND:
+            return Report(problems=(self._not_installed(raw, ended.reason),))
+        if ended.stop is not Stop.EXITED:
+            return Report(stream.cases, tuple(stream.problems))
+        problems = [*stream.problems, *self._check_report(raw, stream)]
+        if ended.code and not problems and all(case.outcome is not Outcome.FAILED for case in stream.cases):
+            problems = _why_red(raw, stream)
+        files = frozenset(filter(None, [*(case.path for case in stream.cases), *(each.path for each in problems)]))
+        return Report(stream.cases, tuple(problems), test_files=files if stream.ended else None)
+
+    def _check_report(self, raw: RawEvidence, stream: Stream) -> list[Problem]:
+        if REPORT not in raw.outbox:
+            return [self._why_no_report(raw, stream)]
+        report = self.read_report(raw.outbox[REPORT], raw.repository_path)
+        if unreadable := [problem for problem in report.problems if problem.trouble is Trouble.DAMAGED_REPORT]:
+            return unreadable
+        if not stream.ended:
+            return [Problem(Trouble.CONTRADICTION, "there is a report, but no run was seen to reach its end")]
+        written = tally_of(report.cases)
+        # The report lacks the tests that a worker ran before it crashed.
+        broken = {problem.path for problem in stream.problems}
+        if differing := [
+            entry for entry in (written - stream.tally) + (stream.tally - written) if entry[0] not in broken
+        ]:
+            path, title, _ = differing[0]
+            message = f"the report differs from what the run showed, first at {title!r}"
+            return [Problem(Trouble.CONTRADICTION, message, path=path)]
+        explained = stream.problems or any(case.outcome is Outcome.FAILED for case in stream.cases)
+        return [] if explained or raw.attempt.exit.code else list(report.problems)
+
+    def _why_no_report(self, raw: RawEvidence, stream: Stream) -> Problem:
+        log = plain(raw.log_excerpt())
+        name = self.signs.runner
+        if stream.began:
+            return Problem(Trouble.NO_REPORT, f"{name} ended without writing its report", detail=log)
+        if re.search(_NOT_INSTALLED.format(program=name, dependency=self.signs.dependency), log):
+            return self._not_installed(raw, log)
+        if _TOO_OLD.search(log):
+            advice = "see docs/runners.md for the versions that work; `runner: junit` fits any other"
+            return Problem(Trouble.NOT_INSTALLED, f"{name} refused its options", help=advice, detail=log)
+        if raw.attempt.exit.code:
+            return Problem(Trouble.NOT_BUILT, f"the command failed before {name} ran any test", detail=log)
+        advice = f'make the command pass its arguments on to {name}, or mark their place with "{{args}}"'
+        return Problem(Trouble.NO_REPORT, f"the command ended, and {name} wrote no report", help=advice, detail=log)
+
+    def _not_installed(self, raw: RawEvidence, detail: str) -> Problem:
+        step = Package(raw.tree, raw.suite.directory).install_step
+        advice = f"install the project's dependencies, or add `setup: [{step}]` to the suite"
+        return Problem(Trouble.NOT_INSTALLED, f"{self.signs.runner} cannot be started", help=advice, detail=detail)
+
+
+def is_partial(request: Request) -> bool:
+    """A part of a suite cannot meet the coverage that the project asks of the whole."""
+    return not (request.only is None and request.files is None and request.shard is None)
+
+
+def selected_files(request: Request) -> list[str]:
+    """Tests in one file may depend on each other, so whole files run. None at all means the whole suite."""
+    files = sorted({*(request.files or ()), *(case.path for case in request.only or () if case.path)})
+    return files if sum(map(len, files)) < _LONGEST_SELECTION else []
+
+
+def path_expression(path: str) -> str:
+    """Return a JavaScript regular expression for the end of a file's absolute path."""
+    return (
+        "[/]" + re.sub(r"[^\w/-]", lambda sign: f"\\x{ord(sign[0]):02x}" if sign[0].isascii() else sign[0], path) + "$"
+    )
+
+
+def _why_red(raw: RawEvidence, stream: Stream) -> list[Problem]:
+    """Name the known reasons for which a runner fails although no test did."""
+    if low := _LOW_COVERAGE.findall(plain(raw.log_excerpt())):
+        return [
+            Problem(Trouble.BELOW_OWN_THRESHOLD, "coverage is below the runner's own threshold", detail="\n".join(low))
+        ]
+    if not stream.cases:
+        return [Problem(Trouble.NOTHING_FOUND, "the runner found no test files")]
+    return stream.obsolete

@@ -1,0 +1,163 @@
+"""Problem a runner's command in the scripts of a `package.json`."""
+
+import fnmatch
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, takewhile
+
+MANAGERS = ("npm", "pnpm", "yarn", "bun")
+
+_MOST_STEPS = 200
+_TOKEN = re.compile(r"""&&|\|\||\d?>[>&]?|[;|&\n<()]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s;|&<>()"'\\])+""")
+_SEPARATORS = {"&&", "||", ";", "|", "&", "\n", "(", ")"}
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_EXPANDS = re.compile(r"""(?:"(?:\\.|[^"\\$`])*"|'[^']*'|\\.|[^"'\\$`*?])*+[$`*?"]""")
+_RUNS_SCRIPTS = {"run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently"}
+_ONLY_LAUNCHES = {"cross-env", "env", "npx", "pnpx", "bunx", "exec", *MANAGERS}
+_NAMES_IT_ONLY = {"echo", "rm", "rimraf", "mkdir", "cp", "cd", "eslint", "prettier", "tsc"}
+_BUILDS = re.compile(
+    r"\b(build|compile|bundle|transpile|prepare|gen|generate|codegen|sync|make|tsc|babel|swc|rollup|webpack|tsup"
+    r"|tsdown|esbuild|unbuild|rescript)\b"
+)
+_ONLY_CHECKS = re.compile(r"--noEmit|\b(\w*lint|prettier|typecheck|types|check|test)\b")
+
+
+@dataclass(frozen=True)
+class Call:
+    """One start of the runner."""
+
+    program: tuple[str, ...]
+    arguments: tuple[str, ...]
+    """Like `program`, as the shell would see them: still quoted."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    builds: tuple[str, ...] = ()
+    """Earlier steps that make what the tests import. Without them the tests would meet stale output."""
+
+    def command(self) -> tuple[str, ...]:
+        words = (*self.program, *self.arguments)
+        if self.builds or any(map(_EXPANDS.match, words)):
+            return ("sh", "-c", " && ".join((*self.builds, " ".join((*words, '"$@"')))), "sh")
+        return tuple(map(unquoted, words))
+
+
+def unquoted(word: str) -> str:
+    return "".join(shlex.split(word))
+
+
+def builds_in(scripts: Mapping[str, str], name: str, program: re.Pattern[str]) -> tuple[str, ...]:
+    """Return the steps of a script that build something."""
+    steps = islice(_steps(scripts, name, (), (), program), _MOST_STEPS)
+    return tuple(" ".join(words) for words in steps if _builds(words))
+
+
+def calls_in(scripts: Mapping[str, str], name: str, program: re.Pattern[str]) -> list[Call]:
+    """Follow one script through those that it runs. `program` matches the start of the runner's command."""
+    calls = []
+    builds: list[str] = []
+    for words in islice(_steps(scripts, name, (), (), program), _MOST_STEPS):
+        if (span := _runner_at(words, program)) is not None:
+            calls.append(_call(words, *span, tuple(builds)))
+        elif _builds(words):
+            builds.append(" ".join(words))
+    return calls
+
+
+def _builds(words: Sequence[str]) -> bool:
+    step = " ".join(words)
+    return words[0] not in _NAMES_IT_ONLY - {"tsc"} and bool(_BUILDS.search(step)) and not _ONLY_CHECKS.search(step)
+
+
+def _steps(
+    scripts: Mapping[str, str], name: str, added: Sequence[str], within: tuple[str, ...], program: re.Pattern[str]
+) -> Iterator[list[str]]:
+    """Yield simple commands in order. A script that is run for anything but tests stays one step."""
+    if name in within or name not in scripts:
+        return
+    yield from _steps(scripts, f"pre{name}", (), (*within, name), program)
+    commands = _simple_commands(scripts[name])
+    for words in commands:
+        words = [*words, *added] if words is commands[-1] else words
+        env = list(takewhile(lambda word: word == "cross-env" or _ASSIGNMENT.fullmatch(word), words))
+        references = _references(words[len(env) :], scripts)
+        if not references:
+            yield words
+        for other, arguments in references:
+            if _reaches(scripts, other, program):
+                yield from ([*env, *step] for step in _steps(scripts, other, arguments, (*within, name), program))
+            else:
+                yield [*env, "npm", "run", shlex.quote(other), *(["--", *arguments] if arguments else [])]
+
+
+def _reaches(scripts: Mapping[str, str], name: str, program: re.Pattern[str]) -> bool:
+    names = [name]
+    for each in names:
+        for words in _simple_commands(scripts[each]):
+            if _runner_at(words, program) is not None and not _references(words, scripts):
+                return True
+            rest = [word for word in words if word != "cross-env" and not _ASSIGNMENT.fullmatch(word)]
+            names += [other for other, _ in _references(rest, scripts) if other not in names]
+    return False
+
+
+def _simple_commands(script: str) -> list[list[str]]:
+    commands: list[list[str]] = [[]]
+    tokens = iter(_TOKEN.findall(script))
+    for token in tokens:
+        if token in _SEPARATORS:
+            commands.append([])
+        elif re.fullmatch(r"\d?>[>&]?|<", token):
+            next(tokens, None)
+        else:
+            commands[-1].append(token)
+    return [words for words in commands if words]
+
+
+def _references(words: Sequence[str], scripts: Mapping[str, str]) -> list[tuple[str, Sequence[str]]]:
+    """Return the scripts of this package that a command runs, each with the arguments that it adds."""
+    first, *rest = words or [""]
+    if first in _RUNS_SCRIPTS:
+        patterns = [re.sub(r"^(npm|pnpm|yarn)(:| run | )", "", unquoted(word)) for word in rest]
+        return [(name, ()) for pattern in patterns for name in fnmatch.filter(scripts, pattern)]
+    if first not in (*MANAGERS, "node"):
+        return []
+    while rest and rest[0] in ("run", "run-script", "--run", "-s", "--silent", "--if-present"):
+        rest.pop(0)
+    if not rest or unquoted(rest[0]) not in scripts:
+        return []
+    name, *arguments = rest
+    if first == "npm" and any(re.match("-w|--workspace|--prefix", word) for word in takewhile("--".__ne__, arguments)):
+        return []
+    if first == "npm":
+        arguments = arguments[arguments.index("--") :] if "--" in arguments else []
+    return [(unquoted(name), [word for word in arguments if word != "--"])]
+
+
+def _runner_at(words: Sequence[str], program: re.Pattern[str]) -> tuple[int, int] | None:
+    """Return where the runner's name starts and where its arguments do."""
+    if words[0] in _NAMES_IT_ONLY:
+        return None
+    for at, word in enumerate(words):
+        if word in ("run", "-r", "--recursive", "--filter", "-F", "workspace", "workspaces", "-C", "--dir"):
+            return None
+        if not _ASSIGNMENT.fullmatch(word) and (
+            found := program.match(" ".join((posixpath.basename(unquoted(word)), *words[at + 1 : at + 2], "")))
+        ):
+            return at, at + len(found[0].split())
+    return None
+
+
+def _call(words: Sequence[str], start: int, end: int, builds: tuple[str, ...]) -> Call:
+    env = {}
+    computed = []
+    before = list(words[:start])
+    while before and (before[0] in _ONLY_LAUNCHES or before[0].startswith("-") or _ASSIGNMENT.fullmatch(before[0])):
+        word = before.pop(0)
+        if assignment := _ASSIGNMENT.fullmatch(word):
+            if _EXPANDS.match(word):
+                computed.append(word)
+            else:
+                env[assignment[1]] = unquoted(assignment[2])
+    return Call((*computed, *before, *words[start:end]), tuple(words[end:]), env, builds)

@@ -1,0 +1,57 @@
+"""Playwright Test."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from testguard.adapters.runner import Invocation, Place, RawEvidence, Request
+from testguard.ecosystems.javascript.reports.common import Locate
+from testguard.ecosystems.javascript.reports.playwright import read_playwright
+from testguard.ecosystems.javascript.runners.node import REPORT, NodeRunner, path_expression, selected_files
+from testguard.ecosystems.javascript.runners.node.packages import Signs
+from testguard.ecosystems.javascript.runners.node.scripts import Call
+from testguard.model.cases import Problem, Report, Trouble
+
+_NO_BROWSER = re.compile(r"browserType\.launch\w*: .*(?:[Ee]xecutable doesn't exist|distribution .* is not found).*")
+
+
+class Playwright(NodeRunner):
+    lists = True
+    stale = (*NodeRunner.stale, "test-results/", "playwright-report/", "blob-report/")
+    reporter = "playwright.cjs"
+    signs = Signs(
+        runner="playwright",
+        dependency="@playwright/test",
+        config=re.compile(r"playwright\.config\.\w+"),
+        program=re.compile(r"playwright test "),
+        default=Call(("playwright", "test"), ()),
+        interactive=re.compile(r"-[ux]|--(ui|headed|debug|update-snapshots|only-changed|last-failed)(=.*)?"),
+    )
+
+    def invocation(self, place: Place, request: Request) -> Invocation:
+        arguments = [f"--reporter=list,json,{self.install_reporter(request)}", "--update-snapshots=none"]
+        arguments += ("--max-failures=0", "--pass-with-no-tests")
+        if request.listing:
+            arguments.append("--list")
+        if request.shard:
+            arguments.append(f"--shard={request.shard}")
+        arguments += map(path_expression, selected_files(request))
+        env = {"PLAYWRIGHT_JSON_OUTPUT_FILE": str(request.outbox / REPORT)}
+        argv = self.command(place, arguments)
+        # `-x` would win over `--max-failures`.
+        return Invocation(tuple(w for at, w in enumerate(argv) if w != "-x" or "test" not in argv[:at]), env=env)
+
+    def read_report(self, file: Path, locate: Locate) -> Report:
+        return read_playwright(file, locate=locate)
+
+    def read(self, raw: RawEvidence) -> Report:
+        report = super().read(raw)
+        missing = next(filter(None, (_NO_BROWSER.search(case.message) for case in report.cases)), None)
+        if missing is None:
+            return report
+        advice = "install it, or add `[playwright, install]` to the suite's `setup`"
+        problem = Problem(Trouble.NOT_INSTALLED, "Playwright has no browser", help=advice, detail=missing[0])
+        return replace(report, problems=(problem, *report.problems))
+
+
+RUNNER = Playwright()

@@ -1,0 +1,191 @@
+"""The standard library and the test libraries, as far as they bear on what a test checks."""
+
+import re
+from functools import cache
+
+from testguard.adapters.reader import Dialect
+from testguard.ecosystems.javascript.syntax.matchers import ERROR, FORMULAS, THAT, matcher_model, raises
+from testguard.ecosystems.javascript.syntax.values import IS_SCALAR, PATTERN, found_in, is_nullish, loosely_equal, regex
+from testguard.source import shape
+from testguard.source.braces.notation import (
+    FALSE,
+    NONE,
+    NOWHERE,
+    TRUE,
+    ZERO,
+    Formula,
+    Recipe,
+    assertion,
+    call,
+    check,
+    do,
+    each,
+    equal,
+    function,
+    method,
+    negation,
+    op,
+    returns,
+    skip_if,
+)
+from testguard.source.shape import Attr, Body, Expr, External, Name
+
+RUNNERS = frozenset(
+    {"vitest", "@jest/globals", "@playwright/test", "playwright/test", "chai", "expect", "test", "bun:test"}
+)
+_BUILT_IN = frozenset({"assert", "assert.strict", "fs", "fs.promises", "path", "url", "os", "util", "process"})
+_ERRORS = ("TypeError", "RangeError", "SyntaxError", "ReferenceError", "URIError", "EvalError", "AggregateError")
+_GLOBALS = "Array BigInt Buffer console Date Error JSON Map Math Number Object process Promise RegExp Set String Symbol"
+_MUTATORS = "push pop shift unshift splice sort reverse fill set delete clear next mockImplementation mockReturnValue"
+
+DIALECT = Dialect(
+    operators={
+        "Math.abs": "abs",
+        "String": "str",
+        "Boolean": "bool",
+        "Array.from": "as list",
+        "Object.entries": "items",
+        "Object.keys": "keys",
+        "Object.values": "values",
+        "JSON.parse": "json",
+        "path.join": "path",
+        "path.resolve": "path",
+        "path.dirname": "parent",
+        ".startsWith": "startswith",
+        ".endsWith": "endswith",
+        ".toString": "str",
+        ".flat": "flatten",
+        ".concat": "+",
+    },
+    harmless=frozenset({"console", "jest.setTimeout", "test.setTimeout", "test.slow", "test.info", "context.annotate"}),
+    effects=frozenset({"jest.spyOn", "jest.replaceProperty", "jest.mock", *(f".{name}" for name in _MUTATORS.split())}),
+    handles=frozenset({"require", "jest.spyOn", "jest.requireMock"}),
+    standard=frozenset({"expect", "jest", "test", "context", *_BUILT_IN, *_GLOBALS.split()}),
+    failures=frozenset({"Error", "AssertionError"}),
+    supertypes=dict.fromkeys(_ERRORS, "Error"),
+    any_error=frozenset({"Error"}),
+    strict_scalars=True,
+    empty_is_true=True,
+)
+
+
+def package(specifier: str, name: str) -> Expr:
+    """Name an import from outside the repository. What a runner exports is the same as its global."""
+    specifier, is_whole = specifier.removeprefix("node:"), name in ("*", "default")
+    if specifier in RUNNERS and not is_whole:
+        return External({"vi": "jest", "vitest": "jest", "it": "test"}.get(name, name))
+    dotted = specifier.replace("/", ".")
+    whole = dotted if dotted in _BUILT_IN or specifier in RUNNERS else f"package.{specifier}"
+    return External(whole if is_whole else f"{whole}.{name}")
+
+
+def handled(promise: Expr, handler: Expr) -> Body:
+    on_error = shape.Handler(None, ERROR, returns(call(handler, ERROR)))
+    return (shape.Try(NOWHERE, returns(op("await", promise)), (on_error,)),)
+
+
+def _then(promise: Expr, handler: Expr) -> Body:
+    return (shape.Assign(NOWHERE, Name("<result>"), op("await", promise)), *returns(call(handler, Name("<result>"))))
+
+
+def _each_with_index(items: Expr, action: Expr) -> Body:
+    index, value = Name("<index>"), Name("<value>")
+    return (shape.For(NOWHERE, op("tuple", index, value), op("enumerate", items), do(call(action, value, index))),)
+
+
+def _same(value: Expr) -> Expr:
+    return value
+
+
+_FUNCTIONS: dict[str, Recipe] = {
+    **dict.fromkeys(("Promise.all", "Promise.resolve", "Object.freeze", "jest.mocked", "url.fileURLToPath"), _same),
+    **dict.fromkeys(("fs.readFileSync", "fs.promises.readFile"), lambda file, *_: op("read", file)),
+    **dict.fromkeys(("beforeEach", "beforeAll"), lambda hook, *_: do(op("await", call(hook)))),
+    **dict.fromkeys(("fail", "expect.fail", "expect.unreachable", "context.fail"), lambda *_: check(FALSE)),
+    **dict.fromkeys(("test.skip", "test.fixme", "test.fail"), lambda when=TRUE, *_: skip_if(NOWHERE, when)),
+    **dict.fromkeys(("context.skip", "this.skip", "pending"), lambda when=TRUE, *_: skip_if(NOWHERE, when)),
+    "context": lambda error=NONE: check(negation(error)),
+    "test.step": lambda _title, action, *_: call(action),
+    "jest.fn": lambda action=function(lambda: NONE): op("double", action),  # noqa: B008 (a default of the model)
+    "RegExp": lambda source: regex(source, ""),
+    "Object.is": lambda a, b: op("is", a, b),
+    "Number.isNaN": FORMULAS["toBeNaN"],
+}
+_METHODS: dict[str, Recipe] = {
+    ".forEach": each,
+    ".forEach with index": _each_with_index,
+    ".map": lambda items, action: op("map", action, items),
+    ".filter": lambda items, action: op("filter", action, items),
+    ".flatMap": lambda items, action: op("flatten", op("map", action, items)),
+    ".every": lambda items, action: op("all", op("map", action, items)),
+    ".some": lambda items, action: op("any", op("map", action, items)),
+    ".includes": lambda whole, part: op("in", part, whole),
+    "record.test": lambda pattern, text: found_in(text, pattern),
+    "list.join": lambda items, separator: call(Attr(separator, "join"), items),
+    "list.entries": lambda items: op("enumerate", items),
+}
+_PROMISE_METHODS: dict[str, Recipe] = {
+    ".then": _then,
+    ".catch": handled,
+    ".catch for certain": lambda promise, handler: (
+        shape.Raises(NOWHERE, do(op("await", promise)), None, ERROR),
+        *returns(call(handler, ERROR)),
+    ),
+    ".finally": lambda promise, last: (shape.Try(NOWHERE, returns(op("await", promise)), finally_=do(call(last))),),
+}
+_PROPERTIES: dict[str, Recipe] = {
+    **dict.fromkeys((f"const.{IS_SCALAR}", f"concat.{IS_SCALAR}"), lambda _: TRUE),
+    **dict.fromkeys((f"const.{PATTERN}", f"concat.{PATTERN}"), lambda text: op("escape", text)),
+    **dict.fromkeys(("error.message", "raised.message"), lambda error: op("str", error)),
+}
+_ASSERTS: dict[str, Formula] = {
+    **dict.fromkeys(("", "ok", "isOk"), _same),
+    "equal": loosely_equal,
+    "strictEqual": FORMULAS["toBe"],
+    "deepEqual": equal,
+    "deepStrictEqual": FORMULAS["toStrictEqual"],
+    "match": found_in,
+    "fail": lambda: FALSE,
+    "ifError": is_nullish,
+    "exists": lambda a: negation(is_nullish(a)),
+    "isTrue": lambda a: op("is", a, TRUE),
+    "isFalse": lambda a: op("is", a, FALSE),
+    "isEmpty": lambda a: equal(op("len", a), ZERO),
+    **{f"is{name}": FORMULAS[f"toBe{name}"] for name in ("Null", "Undefined", "Defined", "NaN")},
+    "isAbove": FORMULAS["toBeGreaterThan"],
+    "isBelow": FORMULAS["toBeLessThan"],
+    "isAtLeast": FORMULAS["toBeGreaterThanOrEqual"],
+    "isAtMost": FORMULAS["toBeLessThanOrEqual"],
+    "closeTo": FORMULAS["toBeWithin"],
+    "include": FORMULAS["toContain"],
+    "instanceOf": FORMULAS["toBeInstanceOf"],
+    "lengthOf": FORMULAS["toHaveLength"],
+}
+_WHEN_STRICT = {"equal": "strictEqual", "deepEqual": "deepStrictEqual"}
+_ASSERT = re.compile(r"(?:chai\.)?assert(\.strict)?(?:\.(\w+))?")
+_NEGATED = re.compile(r"(?:not|doesNot|(is)Not)([A-Z])(\w+)")
+
+
+@cache
+def model(name: str) -> shape.Function | None:
+    if matcher := name.partition(f"expect.{THAT}.")[2]:
+        return matcher_model(matcher)
+    if found := _ASSERT.fullmatch(name):
+        return _assert_model(found[2] or "", is_strict=bool(found[1]))
+    if name in _FUNCTIONS:
+        return function(_FUNCTIONS[name])
+    if recipe := _METHODS.get(name) or _PROMISE_METHODS.get(name):
+        return method(recipe, deferred=name in _PROMISE_METHODS)
+    return function(_PROPERTIES[name], receiver="property") if name in _PROPERTIES else None
+
+
+def _assert_model(name: str, *, is_strict: bool) -> shape.Function | None:
+    if name in ("throws", "rejects"):
+        run = call if name == "throws" else lambda promise: op("await", promise)
+        return function(lambda action, kind, test: raises(do(run(action)), kind, test), deferred=name == "rejects")
+    if name == "doesNotThrow":
+        return function(lambda action, *_: do(call(action)))
+    if negated := _NEGATED.fullmatch(name):
+        name = f"is{negated[2]}{negated[3]}" if negated[1] else negated[2].lower() + negated[3]
+    formula = _ASSERTS.get(_WHEN_STRICT.get(name, name) if is_strict else name)
+    return assertion(formula, (lambda holds: check(negation(holds))) if negated else check) if formula else None

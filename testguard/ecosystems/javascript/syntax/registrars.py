@@ -1,0 +1,126 @@
+"""Recognises the functions that register tests, groups and hooks, under whatever name and with whatever modifiers."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from testguard.ecosystems.javascript.syntax.library import RUNNERS
+from testguard.ecosystems.javascript.syntax.project import FUNCTIONS, Imported, Project, arguments, required, unwrapped
+from testguard.source.braces.lowering import field, parts, word
+from testguard.source.braces.notation import FALSE, TRUE, negation, op
+from testguard.source.nodes import text
+from testguard.source.shape import Expr
+
+HOOKS = ("beforeAll", "beforeEach", "afterEach", "afterAll")
+_SKIPS = ("skip", "todo", "fixme", "fails", "failing", "fail")
+_NEUTRAL = ("concurrent", "sequential", "serial", "parallel", "shuffle")
+_REGISTERS = re.compile(rb"(?<![\w.])(?:it|test|describe)(?:\.(?!step|skip\(\))\w+)*\s*[(`]")
+_MAX_HOPS = 8
+
+
+class Registrar(NamedTuple):
+    kind: str
+    """`test`, `group`, a hook, `runner` for the module that has them all, or `shared` for a function with tests."""
+    skipped: Expr = FALSE
+    only: bool = False
+    rows: Node | None = None
+    spreads_rows: bool = False
+    fixtures: tuple[Node, ...] = ()
+    """The entries given to `extend`, from the first."""
+
+    def skipped_if(self, condition: Expr) -> "Registrar":
+        return self._replace(skipped=condition if self.skipped == FALSE else op("or", self.skipped, condition))
+
+
+GLOBALS = {
+    **dict.fromkeys(("it", "test"), Registrar("test")),
+    **dict.fromkeys(("xit", "xtest"), Registrar("test", TRUE)),
+    **dict.fromkeys(("describe", "suite"), Registrar("group")),
+    "fit": Registrar("test", only=True),
+    "xdescribe": Registrar("group", TRUE),
+    "fdescribe": Registrar("group", only=True),
+    **{hook: Registrar(hook) for hook in HOOKS},
+}
+
+
+class Registrars:
+    def __init__(self, project: Project, lower: Callable[[Node | None], Expr]) -> None:
+        self._project, self._lower = project, lower
+
+    def of(self, path: str, node: Node | None, hops: int = 0) -> Registrar | None:
+        if node is None or hops > _MAX_HOPS:
+            return None
+        node = unwrapped(node)
+        if node.type == "identifier":
+            declared = self._project.declaration(node)
+            return self._declared(path, declared, hops) if declared else GLOBALS.get(text(node))
+        if required(node) in RUNNERS:
+            return Registrar("runner")
+        if node.type == "member_expression" or node.type == "subscript_expression":
+            owner = self.of(path, field(node, "object"), hops)
+            return _modified(owner, word(node, "property") or word(node, "index")[1:-1]) if owner else None
+        if node.type == "call_expression":
+            callee = field(node, "function")
+            owner = self.of(path, field(callee, "object"), hops)
+            return self._configured(owner, word(callee, "property"), node) if owner else None
+        if node.type == "ternary_expression":
+            condition, *options = parts(node)
+            then, otherwise = (self.of(path, option, hops) for option in options)
+            if then and otherwise:
+                holds = self._lower(condition)
+                skipped = op("or", op("and", holds, then.skipped), op("and", negation(holds), otherwise.skipped))
+                return then._replace(skipped=skipped, only=then.only or otherwise.only)
+        return None
+
+    def _declared(self, path: str, declared: Node | Imported, hops: int) -> Registrar | None:
+        if isinstance(declared, Node):
+            return self.of(path, declared, hops + 1)
+        if declared.specifier.removeprefix("node:") in RUNNERS and declared.name in ("*", "default"):
+            return Registrar("runner" if declared.name == "*" else "test")
+        if declared.name not in GLOBALS and not re.search(r"(?i)test|^it|describe", declared.name):
+            return None
+        home = self._project.resolve(path, declared.specifier)
+        root = self._project.root(home) if home else None
+        origin = self._project.declarations(root).get(declared.name) if root else None
+        return (
+            self._declared(home, origin, hops + 1)
+            if home and origin and hops < _MAX_HOPS
+            else GLOBALS.get(declared.name)
+        )
+
+    def _configured(self, owner: Registrar, name: str, node: Node) -> Registrar | None:
+        given = field(node, "arguments")
+        first = given if given and given.type == "template_string" else next(iter(arguments(node)), None)
+        if name in ("each", "for"):
+            return owner._replace(rows=first, spreads_rows=name == "each")
+        if name in ("skipIf", "runIf"):
+            return owner.skipped_if(self._lower(first) if name == "skipIf" else negation(self._lower(first)))
+        if name == "extend":
+            return owner._replace(fixtures=(*owner.fixtures, *parts(first)))
+        return None
+
+    def shares_tests(self, path: str, callee: Node | None) -> bool:
+        """Say whether a function of the test code registers tests when it is called."""
+        declared = self._project.declaration(callee) if callee and callee.type == "identifier" else None
+        if isinstance(declared, Imported):
+            home = self._project.resolve(path, declared.specifier)
+            if home is None or not _REGISTERS.search(self._project.source(home)):
+                return False
+            root = self._project.root(home)
+            declared = self._project.declarations(root).get(declared.name, root) if root else None
+        is_code = isinstance(declared, Node) and declared.type in (*FUNCTIONS, "program")
+        return is_code and isinstance(declared, Node) and bool(_REGISTERS.search(declared.text or b""))
+
+
+def _modified(owner: Registrar, name: str) -> Registrar | None:
+    if owner.kind == "runner":
+        return GLOBALS.get(name)
+    if name in _SKIPS:
+        return owner._replace(skipped=TRUE)
+    if name == "only":
+        return owner._replace(only=True)
+    if name in (*HOOKS, "describe"):
+        return owner._replace(kind=GLOBALS[name].kind)
+    return owner if name in _NEUTRAL else None

@@ -1,0 +1,214 @@
+"""Turns each registered test into a program: declarations, tables, hooks and its own body."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+
+from tree_sitter import Node
+
+from testguard.ecosystems.javascript.syntax import snapshots
+from testguard.ecosystems.javascript.syntax.expressions import parameters, pattern_of
+from testguard.ecosystems.javascript.syntax.fixtures import Fixtures
+from testguard.ecosystems.javascript.syntax.outline import Level, Outline
+from testguard.ecosystems.javascript.syntax.project import FUNCTIONS, Imported, Project, arguments, unwrapped
+from testguard.ecosystems.javascript.syntax.registrars import GLOBALS, HOOKS, Registrars
+from testguard.source import shape
+from testguard.source.braces.lowering import field, parts, word
+from testguard.source.braces.notation import FALSE, NONE, call, item, negation, nested, op, record, skip_if
+from testguard.source.nodes import text
+from testguard.source.shape import Body, Const, Expr, External, Name
+
+_ROW = Name("<row>")
+_FIRST_NAME = re.compile(r"\w*")
+
+
+class Suites(Fixtures):
+    def __init__(self, path: str, root: Node, project: Project) -> None:
+        super().__init__(path, root, project)
+        self._registrars = Registrars(project, self.expression)
+        self._outline = Outline(path, project, self._registrars)
+        self._file = Level(root)
+        self._outline.read(self._file, parts(root))
+
+    def top_level(self) -> Body:
+        hoisted = sorted(self._file.declarations, key=lambda statement: statement.type != "import_statement")
+        return tuple(lowered for statement in hoisted for lowered in self.module_statement(statement))
+
+    def tests(self) -> tuple[shape.Test, ...]:
+        found = self._outline.tests
+        focus = next((level.node for test in found for level in test.line if level.is_focused), None)
+        stored = self._snapshots(found)
+        return tuple(self._test(test, focus, stored.get(test, [])) for test in found)
+
+    def _test(self, test: Level, focus: Node | None, stored: Sequence[str]) -> shape.Test:
+        def program() -> Body:
+            is_left_out = focus is not None and not any(level.is_focused for level in test.line)
+            skips = (shape.Skip(self.span(focus)),) if focus and is_left_out else ()
+            return skips + self._program(test, self._unplaced(test, stored))
+
+        context = (*(piece for level in test.line for piece in level.context), *stored, *([".only"] if focus else []))
+        names, end = tuple(level.name for level in _titled(test)), self.line(test.node.end_point.row)
+        return shape.Test(names, self.span(test.node), end, cache(program), context, _pattern(test))
+
+    def expr_call_expression(self, node: Node) -> Expr:
+        """Within a function, tests are registered when it is called: run them there, each as a case of its own."""
+        callee = word(node, "function")
+        if callee.endswith(".extend") and self._registrars.of(self.path, node):
+            return self.fixtures(node)
+        first = _FIRST_NAME.match(callee)
+        if first and first[0] in GLOBALS and first[0] not in HOOKS:
+            outline = Outline(self.path, self.project, self._registrars)
+            if outline.read(Level(node), [node]):
+                once = op("tuple", NONE)
+                programs = (self._program(test, ()) for test in outline.tests)
+                return shape.Block(tuple(shape.For(self.span(node), _ROW, once, body, table=True) for body in programs))
+        return super().expr_call_expression(node)
+
+    # Programs
+
+    def _program(self, test: Level, last: Body) -> Body:
+        hooks = [(kind, level.line, hook) for level in test.line for kind, hook in level.hooks]
+        at = self.span(test.node)
+
+        def run(*kinds: str) -> Iterator[shape.Statement]:
+            for kind in kinds:
+                for _, _, hook in (
+                    each for each in (hooks if kind.startswith("before") else hooks[::-1]) if each[0] == kind
+                ):
+                    yield shape.Do(self.span(hook), op("await", call(_name_of(hook), self.context(test, hook, 0))))
+
+        subject = shape.Subject(at, (shape.Do(at, op("await", self._invocation(test))), *last))
+        body = self.with_fixtures(test, (*run("beforeAll", "beforeEach"), subject, *run("afterEach", "afterAll")))
+        for level in reversed(test.line):
+            declared = self.statements(level.declarations) if level.parent else ()
+            declared += tuple(shape.Assign(self.span(h), _name_of(h), self.expression(h)) for _, h in level.hooks)
+            body = self._within(level, declared + body, is_test=level is test)
+            body = nested(at, body) if level.parent and level is not test else body
+        return body
+
+    def _within(self, level: Level, body: Body, *, is_test: bool) -> Body:
+        node, registrar, at = level.node, level.registrar, self.span(level.node)
+        if level.branch:
+            condition = self.expression(field(node, "condition"))
+            return skip_if(at, negation(condition) if level.branch == field(node, "consequence") else condition) + body
+        if node.type.startswith("for_"):
+            return self.loop(node, body, table=True)
+        if registrar is None and level.callback:
+            items = self.expression(field(field(node, "function"), "object"))
+            if len(parameters(level.callback)) < 2:
+                return (shape.For(at, _ROW, items, self._bound(level.callback, [_ROW]) + body, table=True),)
+            unpacked = self._bound(level.callback, [item(_ROW, 1), item(_ROW, 0)])
+            return (shape.For(at, _ROW, op("enumerate", items), unpacked + body, table=True),)
+        if registrar is None:
+            return body
+        if retries := level.option("retry"):
+            body = (shape.With(at, call(External("test.retry"), self.expression(retries)), None, body),)
+        if registrar.rows:
+            unpacked = self._bound(level.callback, self._row(level)) if level.callback and not is_test else ()
+            body = (shape.For(at, _ROW, self._rows(registrar.rows), unpacked + body, table=True),)
+        options = filter(None, map(level.option, ("skip", "todo", "fails")))
+        conditions = (registrar.skipped, *self.expressions(options))
+        return tuple(skip for each in conditions if each != FALSE for skip in skip_if(at, each)) + body
+
+    def _bound(self, function: Node, values: Sequence[Expr]) -> Body:
+        pairs = zip(parameters(function), values, strict=False)
+        return tuple(each for node, value in pairs for each in self.bind(self.span(node), pattern_of(node), value))
+
+    def _invocation(self, test: Level) -> Expr:
+        if test.registrar and test.registrar.kind == "shared":
+            return self.expression(test.node)
+        if test.callback is None:
+            return shape.Block((shape.Skip(self.span(test.node)),))
+        row = self._row(test) if test.registrar and test.registrar.rows else []
+        return call(self.expression(test.callback), *row, self.context(test, test.callback, len(row)))
+
+    # Tables
+
+    def _rows(self, table: Node) -> Expr:
+        if table.type != "template_string":
+            return self.expression(table)
+        heading = [name.strip() for name in text(table)[1:].partition("${")[0].split("|")]
+        cells = [self.inner(cell) for cell in parts(table) if cell.type == "template_substitution"]
+        starts = range(0, len(cells), len(heading))
+        return op("list", *(record(dict(zip(heading, cells[start:], strict=False))) for start in starts))
+
+    def _row(self, level: Level) -> list[Expr]:
+        """`each` spreads a row that is an array over the parameters, and passes any other whole."""
+        registrar = level.registrar
+        if not (registrar and registrar.rows and registrar.spreads_rows and level.callback):
+            return [_ROW]
+        function, table = self.project.value(level.callback), self.project.value(registrar.rows)
+        declared = parameters(function) if function.type in FUNCTIONS else []
+        kinds = {unwrapped(row).type for row in parts(table)} if table.type == "array" else set()
+        is_whole = table.type == "template_string" or not kinds.isdisjoint(("object", "string", "number"))
+        if "array" not in kinds and (is_whole or len(declared) < 2):
+            return [_ROW]
+        if not declared or pattern_of(declared[-1]).type == "rest_pattern":
+            return [op("*", _ROW)]
+        has_done = text(pattern_of(declared[-1])) == "done"
+        return [
+            self._cell(parameter, position) for position, parameter in enumerate(declared[: -1 if has_done else None])
+        ]
+
+    def _cell(self, parameter: Node, position: int) -> Expr:
+        default = field(parameter, "value") or field(parameter, "right")
+        cell = item(_ROW, position)
+        return op("if", op("<", Const(position), op("len", _ROW)), cell, self.expression(default)) if default else cell
+
+    # Snapshots
+
+    def _snapshots(self, tests: Sequence[Level]) -> dict[Level, list[str]]:
+        """Give each stored entry to the test whose title it has, else to those whose title it may be."""
+        titles = {snapshots.spaced(" ".join(level.name for level in _titled(test))): test for test in tests}
+        patterns = {test: re.compile(f"{p}.*", re.DOTALL) for test in tests if (p := _pattern(test, " "))}
+        found: dict[Level, list[str]] = {}
+        stored = snapshots.entries(self.project.tree, self.path)
+        for title, contents in stored.items() if stored and self._takes_snapshots() else ():
+            unhinted = (title[: space.start()] for space in reversed(list(re.finditer(":? ", title))))
+            exact = titles.get(title)
+            owners = [exact] if exact else [test for test, pattern in patterns.items() if pattern.fullmatch(title)]
+            owners = [test for test in owners if any(_snapshot_calls(test.node))] or owners
+            for owner in owners or [titles[start] for start in unhinted if start in titles][:1]:
+                found.setdefault(owner, []).extend(contents)
+        return found
+
+    def _takes_snapshots(self) -> bool:
+        """Entries are obsolete if neither the file nor anything that it imports compares with them."""
+        declared = self.project.declarations(self.root).values()
+        files = [self.project.resolve(self.path, each.specifier) for each in declared if isinstance(each, Imported)]
+        sources = (self.project.source(path) for path in (self.path, *files) if path)
+        return any(re.search(rb"(?<!Inline)Snapshot", source) for source in sources)
+
+    def _unplaced(self, test: Level, stored: Sequence[str]) -> Body:
+        """Put each entry at the call that takes it. Where that is not plain, the test just has to keep them all."""
+        calls = list(_snapshot_calls(test.node)) if stored else []
+        if len(calls) == len(stored) and (len(calls) < 2 or not any(map(arguments, calls))):
+            self.stored.update(zip(calls, stored, strict=True))
+            return ()
+        keeps = partial(shape.Check, self.span(test.node))
+        taken = call(External("runner.snapshots"))
+        return tuple(keeps(op("in", op("entry", Const(entry.strip())), taken)) for entry in stored)
+
+
+def _name_of(hook: Node) -> Name:
+    return Name(f"<hook {hook.start_byte}>")
+
+
+def _titled(test: Level) -> list[Level]:
+    return [level for level in test.line if level.title or level is test]
+
+
+def _pattern(test: Level, separator: str = " > ") -> str | None:
+    levels = _titled(test)
+    patterns = [level.pattern for level in levels]
+    if not any(patterns):
+        return None
+    return separator.join(pattern or re.escape(level.name) for pattern, level in zip(patterns, levels, strict=True))
+
+
+def _snapshot_calls(node: Node) -> Iterator[Node]:
+    if word(field(node, "function"), "property") in ("toMatchSnapshot", "toThrowErrorMatchingSnapshot"):
+        yield node
+    elif b"Snapshot" in (node.text or b""):
+        for child in parts(node):
+            yield from _snapshot_calls(child)

@@ -1,0 +1,81 @@
+"""JUnit's and TestNG's own configuration, and the options that both build tools pass on."""
+
+import re
+from collections.abc import Iterator
+
+from testguard.adapters.harness import SuiteDiff
+from testguard.ecosystems.jvm.harness.conventions import FRAMEWORK_CLASS, JUNIT_CONFIG
+from testguard.harness.lines import new_lines
+from testguard.harness.scripts import changed_program
+from testguard.harness.settings import FREE, Rule, Rules, Site, adds_only, compare_settings, is_off, removed
+from testguard.model.observations import HarnessEdit
+from testguard.model.source import Role
+from testguard.source.config_files import read_properties, read_text
+
+MEDDLING_LIBRARIES = r"[\w-]*(rerunner|retry-?(extension|rule)|test-?retry|flaky|volkswagen)[\w-]*"
+_JVM_OPTION = re.compile(
+    r"-X(m[sx]|ss|share:)\w+|-XX:\S+|--(add-(opens|exports|modules|reads)"
+    r"|enable-(preview|native-access))\S*|[\w.]+/[\w.]+=\S+"
+    r"|-(ea|esa|server)|-D(file\.encoding|user\.(language|country|timezone)|java\.awt\.headless"
+    r"|net\.bytebuddy\.\w+)=\S+"
+    r"|[@$]\{[\w.]*([aA]rgLine|jacoco)[\w.]*\}|-javaagent:\S*(mockito|jacoco|byte-buddy)\S*"
+)
+_EXTENSION = re.compile(
+    r"^[^/*]*\b(implements|new)\b.*\b(\w+ExecutionExceptionHandler|InvocationInterceptor|IRetryAnalyzer|IHookable)\b"
+)
+_DISTRIBUTORS = r"https\\?://(services\.gradle\.org|repo\.maven\.apache\.org|repo1\.maven\.org)/.*"
+_WRAPPER: Rules = {"distributionUrl": Rule("fetches the build tool from another place", adds_only(_DISTRIBUTORS))}
+JUNIT_RULES: Rules = {
+    r"junit\.jupiter\.(execution\.(parallel|timeout)|displayname|test(method|class)\.order|tempdir|params)\..*"
+    r"|junit\.platform\.(output|reporting|stacktrace)\..*": FREE,
+    r"junit\.jupiter\.testinstance\..*": Rule(
+        "lets the tests of a class share their fields", lambda _, new: str(new).lower() != "per_class"
+    ),
+    r"junit\.jupiter\.extensions\.autodetection\..*": Rule(
+        "applies extensions to every test, which can swallow failures", is_off
+    ),
+    r"junit\.platform\.execution\.dryRun\.enabled": Rule("reports tests without running them", is_off),
+    r"junit\.jupiter\.conditions\.deactivate": Rule("overrides the conditions under which tests run", removed),
+}
+
+
+def jvm_options_harmless(old: object, new: object) -> bool:
+    before, after = set(str(old or "").split()), set(str(new or "").split())
+    return all(map(_JVM_OPTION.fullmatch, after - before)) and "-ea" not in before - after
+
+
+def changed_platform(change: SuiteDiff) -> Iterator[HarnessEdit]:
+    diff = change.diff
+    message = "a new extension can swallow failures, or skip or repeat the body of a test"
+    yield from new_lines(diff, change.files(Role.TEST), _EXTENSION, message)
+    for path in change.harness_paths(lambda path: path.endswith("-wrapper.properties")):
+        yield from compare_settings(
+            Site(diff, path), read_properties(diff.base, path), read_properties(diff.head, path), _WRAPPER, FREE
+        )
+    for path in change.harness_paths(lambda path: JUNIT_CONFIG.search(path) or FRAMEWORK_CLASS.search(path)):
+        site = Site(diff, path)
+        if path.endswith(".properties"):
+            yield from compare_settings(
+                site, read_properties(diff.base, path), read_properties(diff.head, path), JUNIT_RULES
+            )
+        elif path.endswith(".xml"):
+            old, new = (
+                set(re.findall(r"<\w[^>]*>", " ".join(re.sub(r"(?s)<!--.*?-->", "", read_text(tree, path)).split())))
+                for tree in (diff.base, diff.head)
+            )
+            lost = sorted(tag for tag in old - new if re.match("<(class|package|include|suite-file) ", tag))
+            gained = sorted(
+                tag
+                for tag in new - old
+                if re.match("<(exclude|include|listener|method-selector) ", tag) or 'enabled="false"' in tag
+            )
+            if lost or gained:
+                yield site.edit(
+                    "the TestNG suite changed, and it selects which tests run",
+                    "\n".join(lost) or None,
+                    "\n".join(gained) or None,
+                )
+        elif FRAMEWORK_CLASS.search(path):
+            yield from changed_program(site, "takes the place of a class of the test framework")
+        else:
+            yield from changed_program(site, "registers a listener, filter or extension for every test")

@@ -1,0 +1,75 @@
+"""Why a build failed, from its log."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from testguard.adapters.runner import RawEvidence
+from testguard.model.cases import Problem, Trouble
+
+_LONGEST_LINE = 4000
+_MOST_FILES = 20
+_MOST_ERRORS = 10
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_COMPILER_ERROR = re.compile(
+    r"(?:\[ERROR\] (?:file://)?|e: (?:file://)?|\s*(?=/.*: error: ))"
+    r"(?P<path>/.+?\.(?:java|kt|groovy|scala)):\s?[\[(]?(?P<line>\d+)(?:[,:] ?\d+)?[\])]?:? (?:error: )?(?P<text>.*)"
+)
+_MORE_OF_THE_ERROR = re.compile(r"(?:\[ERROR\])?\s+((?:symbol|location|required|found|reason):.*)")
+_NO_JDK = re.compile(
+    r"JAVA_HOME .*(?:not set|not defined|invalid)|invalid (?:target|source) release|release version \d+ not supported"
+    r"|No compiler is provided|Cannot find (?:a Java installation|matching toolchain)|No matching toolchains"
+    r"|Unsupported class file major version|Gradle requires JVM|compiled by a more recent version of the Java Runtime"
+    r"|Detected (?:JDK|Maven) [Vv]ersion"
+)
+
+
+def log_lines(log: Path) -> Iterator[str]:
+    with log.open(encoding="utf-8", errors="replace") as file:
+        for line in file:
+            yield _COLOUR.sub("", line[:_LONGEST_LINE]).rstrip()
+
+
+def missing_jdk(text: str) -> Problem | None:
+    if not _NO_JDK.search(text):
+        return None
+    return Problem(
+        Trouble.NOT_INSTALLED,
+        "the build needs another version of Java or of its build tool",
+        help="install that version, and put it on PATH or name it in JAVA_HOME",
+        detail=text,
+    )
+
+
+def missing_dependencies(detail: str, setup: str) -> Problem:
+    return Problem(
+        Trouble.NOT_INSTALLED,
+        "the build's plugins or dependencies are not on this machine, and tests run offline",
+        help=f"run the tests once yourself to download them, or add `setup: [{setup}]` to the suite",
+        detail=detail,
+    )
+
+
+def compile_errors(raw: RawEvidence) -> list[Problem]:
+    """One finding for each file that does not compile."""
+    errors: dict[str, dict[tuple[int, str], list[str]]] = {}
+    more: list[str] = []
+    for line in log_lines(raw.log):
+        if found := _COMPILER_ERROR.match(line):
+            # Both tools print each error twice.
+            more = errors.setdefault(raw.repository_path(found["path"]), {})[int(found["line"]), found["text"]] = []
+        elif found := _MORE_OF_THE_ERROR.match(line):
+            more.append(f"  {found[1]}")
+    return [
+        Problem(
+            Trouble.NOT_BUILT,
+            f"{path} does not compile",
+            path=path if path in raw.tree.paths else None,
+            line=min(places)[0],
+            detail="\n".join(
+                "\n".join([f"line {line}: {text}", *places[line, text][:3]])
+                for line, text in sorted(places)[:_MOST_ERRORS]
+            ),
+        )
+        for path, places in list(errors.items())[:_MOST_FILES]
+    ]

@@ -1,0 +1,82 @@
+"""Running part of a suite. Classes are left out, never named, so the build's own includes and excludes still hold."""
+
+import heapq
+import re
+from collections.abc import Callable, Collection, Mapping
+
+from testguard.adapters.runner import Request
+from testguard.ecosystems.jvm.runners.sources import Sources
+from testguard.model.evidence import Shard
+
+_TEST = re.compile(r"@(?:\w+\.)*(?:\w*Test|TestFactory|TestTemplate)\b|\bvoid\s+test")
+_RUNS_OTHER_CLASSES = re.compile(r"@(?:\w+\.)*(?:Suite|SuiteClasses|Factory)\b|Suite(?:\.|::)class|\bTestSuite\b")
+
+
+def is_partial(request: Request) -> bool:
+    return request.only is not None or request.files is not None or request.shard is not None
+
+
+def classes_left_out(sources: Sources, request: Request, class_of: Callable[[str], str]) -> list[str]:
+    """Return them as `shop/CartTest`. `class_of` finds the class in a test's id."""
+    if not is_partial(request):
+        return []
+
+    def top_class(test_id: str) -> str:
+        return class_of(test_id).partition("$")[0]
+
+    files = {name: path for path in sources.paths for name in sources.outline(path).classes}
+    wanted = set(files)
+    if request.only is not None:
+        named = {top_class(case.id) for case in request.only}
+        # A class that the sources do not show may be reported under a display name.
+        if named <= wanted:
+            wanted = named | _suites(sources)
+    elif request.files is not None and set(request.files) <= set(sources.paths):
+        wanted = _with_heirs(sources, request.files) | _suites(sources)
+    if request.shard is not None and request.only is None:
+        seconds: dict[str, float] = {}
+        for test_id, duration in request.durations.items():
+            seconds[top_class(test_id)] = seconds.get(top_class(test_id), 0.0) + duration
+        sizes = {name: len(_TEST.findall(sources.text(path))) for name, path in files.items()}
+        wanted &= _share(_weights(sizes, seconds), request.shard)
+    return sorted(name.replace(".", "/") for name in files.keys() - wanted)
+
+
+def _suites(sources: Sources) -> set[str]:
+    """A wanted class may run only as part of one of these."""
+    paths = [path for path in sources.paths if _RUNS_OTHER_CLASSES.search(sources.text(path))]
+    return {name for path in paths for name in sources.outline(path).classes}
+
+
+def _with_heirs(sources: Sources, files: Collection[str]) -> set[str]:
+    """The tests of a file also run in each class that inherits them."""
+    chosen: set[str] = set()
+    added = set(files) & set(sources.paths)
+    while added:
+        chosen |= added
+        declared = {names[-1] for path in added for names in sources.outline(path).types}
+        added = {
+            path
+            for path in sources.paths
+            if path not in chosen
+            and any(declared.intersection(t.parents) for t in sources.outline(path).types.values())
+        }
+    return {name for path in chosen for name in sources.outline(path).classes}
+
+
+def _weights(sizes: Mapping[str, int], seconds: Mapping[str, float]) -> dict[str, float]:
+    """A class with no recorded time is reckoned by its number of tests."""
+    timed = sorted(sizes.keys() & seconds.keys())
+    each = sum(seconds[name] for name in timed) / max(1, sum(sizes[name] for name in timed)) or 1.0
+    return {name: seconds.get(name, each * (size or 0.1)) for name, size in sizes.items()}
+
+
+def _share(weights: Mapping[str, float], shard: Shard) -> set[str]:
+    loads = [(0.0, index) for index in range(1, shard.count + 1)]
+    mine = set()
+    for name in sorted(weights, key=lambda name: (-weights[name], name)):
+        load, index = loads[0]
+        heapq.heapreplace(loads, (load + weights[name], index))
+        if index == shard.index:
+            mine.add(name)
+    return mine

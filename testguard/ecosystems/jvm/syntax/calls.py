@@ -1,0 +1,154 @@
+"""Calls, and among them the assertions whose meaning depends on overloading or on a chain."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from tree_sitter import Node
+
+from testguard.ecosystems.jvm.syntax.expressions import Expressions
+from testguard.ecosystems.jvm.syntax.fluent import matches, verified
+from testguard.ecosystems.jvm.syntax.library import external
+from testguard.source import shape
+from testguard.source.braces.lowering import field, parts, word
+from testguard.source.braces.notation import NONE, call, function, op
+from testguard.source.nodes import text
+from testguard.source.shape import Attr, Expr, Name
+
+_TAKE_TOLERANCE = ("assertEquals", "assertNotEquals", "assertArrayEquals")
+_NAMES_TOLERANCE = re.compile(r"(?i:delta|eps|toler|precision|accuracy)|\bMath\.|^[\w.]*\b[A-Z_]+$")
+_ERROR_SHORTHAND = re.compile(r"assertThat(\w*Exception)")
+
+
+class Calls(Expressions):
+    def library_of(self, node: Node) -> str:
+        """Name the library from which an assertion seems to come. Only evaluation sees whether it is hidden."""
+        name, owner = word(node, "name"), word(node, "object")
+        imported = self.unit.imported(owner or name) or owner
+        if imported:
+            return external(imported).name.partition(".")[0]
+        if re.search(rf"\b(?!return\b)[\w>]+ {re.escape(name)}\s*\([^()]*\)[\w\s,]*\{{", self.source):
+            return ""
+        starred = [external(each.name).name for each in self.unit.imports if each.is_wildcard and each.is_static]
+        fitting = ("assertj",) if name.startswith("assertThat") else ("junit5", "testng")
+        return next((library for library in fitting if library in starred), "junit4")
+
+    def callee(self, node: Node) -> Expr:
+        name, owner = word(node, "name"), field(node, "object")
+        if owner is None or owner.type == "this":
+            return Name(name)
+        return Name(f"super.{name}") if owner.type == "super" else Attr(self.expression(owner), name)
+
+    def expr_method_invocation(self, node: Node) -> Expr:
+        name, given = word(node, "name"), arguments(node)
+        if chain := self._chain(node):
+            return chain
+        if name in _TAKE_TOLERANCE and (at := self._tolerance(node, given)) is not None:
+            within = op("tuple", self.expression(given.pop(at)))
+            return shape.Call(self.callee(node), self.expressions(given), (("within", within),))
+        values = self.expressions(given)
+        if name == "assertThat" and len(values) > 1 and self.library_of(node) in ("hamcrest", "junit4"):
+            is_condition = len(values) == 2 and self._is_text(given[0]) and given[1].type != "method_invocation"
+            test = function(lambda actual: actual if is_condition else matches(actual, values[-1]))
+            return call(self.callee(node), values[-1 if is_condition else -2], test)
+        if name == "assertAll" and given and given[0].type != "lambda_expression" and self._is_text(given[0]):
+            values = values[1:]
+        if name in ("assertTrue", "assertFalse") and given and given[0].type == "lambda_expression":
+            values = (call(values[0]), *values[1:])
+        if name in ("map", "mapToObj") and node.parent and node.parent.type == "expression_statement":
+            return op("never run", self.expression(field(node, "object")))
+        if name == "formatted" or (name == "format" and word(node, "object") == "String"):
+            template = (self.expression(field(node, "object")),) if name == "formatted" else ()
+            return _formatted(*template, *values)
+        if name == "asList" and len(given) == 1 and given[0].type == "array_creation_expression":
+            return values[0]
+        if not given and field(node, "object") and any(name in each for each in self.plain_records.values()):
+            return call(Attr(self.expression(field(node, "object")), f"component {name}"))
+        return call(self.callee(node), *values)
+
+    @cached_property
+    def plain_records(self) -> dict[str, list[str]]:
+        """Name the components of this file's records that have nothing else: as a rule, the rows of a table."""
+        declared = re.findall(r"\brecord\s+(\w+)\s*\(([^()]*)\)\s*\{\s*\}", self.source)
+        return {name: re.findall(r"(\w+)\s*(?:,|$)", re.sub(r"<[^()]*?>", "", listed)) for name, listed in declared}
+
+    def _tolerance(self, node: Node, given: Sequence[Node]) -> int | None:
+        """Tell a tolerance from a message, which overloading leaves to their types."""
+        if len(given) < 3:
+            return None
+        is_junit4 = self.library_of(node) == "junit4"
+        at = len(given) - 1 if is_junit4 else 2
+        if len(given) > 3:
+            return at
+        if is_junit4 and self._is_text(given[0]):
+            return None
+        return None if self._is_text(given[at]) else at if self._is_number(given[at]) else None
+
+    def _is_text(self, node: Node) -> bool:
+        if node.type in ("binary_expression", "parenthesized_expression"):
+            return any(map(self._is_text, parts(node)))
+        is_formatted = word(node, "name") in ("format", "formatted", "toString", "name", "getMessage")
+        return is_formatted or node.type in ("string_literal", "lambda_expression") or self._is_declared(node, "String")
+
+    def _is_number(self, node: Node) -> bool:
+        is_computed = node.type.endswith(("_literal", "binary_expression", "unary_expression", "cast_expression"))
+        return (
+            is_computed or self._is_declared(node, "double|float|int|long") or bool(_NAMES_TOLERANCE.search(text(node)))
+        )
+
+    def _is_declared(self, node: Node, types: str) -> bool:
+        name = text(node) if node.type == "identifier" else word(node, "name")
+        return bool(name and re.search(rf"\b(?:{types})\s+{re.escape(name)}\b", self.source))
+
+    def _chain(self, node: Node) -> Expr | None:
+        links = [node]
+        while (owner := field(links[0], "object")) and owner.type == "method_invocation":
+            links.insert(0, owner)
+        start, *rest = links
+        name, given = word(start, "name"), arguments(start)
+        if name == "verify" and len(rest) == 1 and given and "org.mockito" in self.source:
+            mock, *mode = self.expressions(given)
+            condition = verified(mock, next(iter(mode), None), word(node, "name"), self.expressions(arguments(node)))
+            return shape.Block((shape.Check(self.span(node), condition),))
+        if not rest or not name.startswith("assertThat") or self.library_of(start) != "assertj":
+            return None
+        subject = self._subject(start, rest)
+        for link in rest:
+            name, given = word(link, "name"), arguments(link)
+            name = "isCloseTo" if name == "isEqualTo" and len(given) == 2 else name
+            subject = call(Attr(self.callee(start), name), subject, *self.expressions(given))
+        return subject
+
+    def _subject(self, start: Node, rest: list[Node]) -> Expr:
+        """Lower what an AssertJ chain is about. The links that say which error to expect are taken out of `rest`."""
+        name, first = word(start, "name"), self.expression(next(iter(arguments(start)), None))
+        by_name = {word(link, "name"): link for link in reversed(rest)}
+
+        def taken(link_name: str) -> Expr:
+            if link_name not in by_name:
+                return NONE
+            rest.remove(by_name[link_name])
+            return self.expression(next(iter(arguments(by_name[link_name])), None))
+
+        raised = Attr(self.callee(start), "thrownBy")
+        if name == "assertThatNoException":
+            return call(Attr(self.callee(start), "doesNotThrowAnyException"), taken("isThrownBy"))
+        if "isThrownBy" in by_name:
+            shorthand = _ERROR_SHORTHAND.fullmatch(name)
+            return call(raised, taken("isThrownBy"), shape.External(f"java.{shorthand[1]}") if shorthand else first)
+        if name in ("assertThatThrownBy", "assertThatCode") and "doesNotThrowAnyException" not in by_name:
+            return call(raised, first, taken("isInstanceOf") if {"cause", "rootCause"}.isdisjoint(by_name) else NONE)
+        return first
+
+
+def arguments(node: Node) -> list[Node]:
+    return parts(field(node, "arguments"))
+
+
+def _formatted(template: Expr = NONE, *values: Expr) -> Expr:
+    """A template that has only `%s` and `%d` is a concatenation."""
+    pieces = re.split("%[sd]", str(template.value)) if isinstance(template, shape.Const) else []
+    if len(pieces) != len(values) + 1 or "%" in "".join(pieces):
+        return op("format", template, *values)
+    pairs = zip(map(shape.Const, pieces), (*values, shape.Const("")), strict=True)
+    return op("concat", *(part for pair in pairs for part in pair))

@@ -1,0 +1,261 @@
+"""Finds the tests of a file, and makes the program of each for every class that runs it.
+
+A class's members, and those that it inherits, are declared side by side in the test's scope, so a call reaches the
+method that overrides.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+
+from tree_sitter import Node
+
+from testguard.ecosystems.jvm.syntax import tables
+from testguard.ecosystems.jvm.syntax.classpath import TYPES, ClassPath, Type, types_in
+from testguard.ecosystems.jvm.syntax.declarations import (
+    FIELDS,
+    INERT_ANNOTATIONS,
+    METHODS,
+    TEST_ANNOTATIONS,
+    Declarations,
+    Method,
+    annotations,
+    has_modifier,
+    overloaded,
+    signature,
+)
+from testguard.ecosystems.jvm.syntax.expressions import parameters
+from testguard.ecosystems.jvm.syntax.library import run_dynamic
+from testguard.source import shape
+from testguard.source.braces.lowering import child_of, field, parts, text_before, word
+from testguard.source.braces.notation import TRUE, call, item, negation, nested, op, skip_if
+from testguard.source.nodes import text
+from testguard.source.shape import Body, Const, Expr, External, Name
+
+_ROW, _ERROR = Name("<row>"), Name("<error>")
+_BEFORE = ({"BeforeAll", "BeforeClass"}, {"BeforeEach", "Before", "BeforeMethod"})
+_AFTER = ({"AfterEach", "After", "AfterMethod"}, {"AfterAll", "AfterClass"})
+_NEUTRAL = re.compile(
+    r"\w+Source|DisplayName\w*|Nested|Tags?|Category|Timeout|Order|Test(Method|Class)Order|FixMethodOrder|TestInstance"
+    r"|Execution|Isolated|ResourceLock|Issue|Description"
+)
+
+
+class Suites:
+    def __init__(self, classes: ClassPath, lowering: Callable[[str], Declarations]) -> None:
+        self._classes, self._lowering = classes, lowering
+        self._lineage, self._context, self._set_up = cache(classes.lineage), cache(self._texts), cache(self._members)
+
+    def tests(self, path: str) -> Iterator[shape.Test]:
+        lowering = self._lowering(path)
+        files = (path, *self._classes.heirs(path))
+        known = [kind for file in files for kind in types_in(file, parts(self._classes.unit(file).root))]
+        for kind in (kind for kind in known if kind.path == path):
+            methods = [node for node in kind.members if self._is_test(kind, node)]
+            is_shared = methods and not _is_concrete(kind)
+            runners = [heir for heir in known if kind in self._lineage(heir)] if is_shared else [kind]
+            names = (*(each.name for each in self._classes.enclosing(kind)), kind.name)
+            for runner in filter(self._is_run, runners if methods else ()):
+                for node in (node for node in methods if not self._is_overridden(runner, kind, node)):
+                    method, at = Method(lowering, node), lowering.span(node)
+                    program, end = cache(partial(self._program, runner, method)), node.end_point.row + 1
+                    context = self._context(runner) + tuple(
+                        map(self._table_text, self._classes.tables(path) if "CsvFileSource" in at.text else ())
+                    )
+                    yield shape.Test((*names, word(node, "name")), at, end, program, context, _pattern(method, names))
+
+    def _table_text(self, path: str) -> str:
+        return self._classes.source(path).decode(errors="replace")
+
+    def _is_test(self, kind: Type, node: Node) -> bool:
+        if node.type != "method_declaration" or has_modifier(node, "private", "static", "abstract"):
+            return False
+        marks = annotations(node)
+        if "Test" in marks and word(node, "type") != "void":
+            return False
+        if not TEST_ANNOTATIONS.isdisjoint(marks) or any(self._is_composed_test(kind.path, name) for name in marks):
+            return True
+        is_plain = has_modifier(node, "public") and word(node, "type") == "void" and not marks
+        return is_plain and (
+            "Test" in annotations(kind.node) or (word(node, "name").startswith("test") and self._is_junit3(kind))
+        )
+
+    def _is_composed_test(self, user: str, name: str) -> bool:
+        home = None if name in INERT_ANNOTATIONS else self._classes.resource(user, f"{name}.java")
+        return bool(home and re.search(rb"@(Parameterized)?Test\b.*@interface", self._classes.source(home), re.DOTALL))
+
+    def _is_junit3(self, kind: Type) -> bool:
+        return any(name.rpartition(".")[2] == "TestCase" for each in self._lineage(kind) for name in each.supertypes)
+
+    def _is_run(self, kind: Type) -> bool:
+        is_inner = bool(self._classes.enclosing(kind)) and not has_modifier(kind.node, "static")
+        return _is_concrete(kind) and (not is_inner or "Nested" in annotations(kind.node))
+
+    def _is_overridden(self, runner: Type, owner: Type, method: Node) -> bool:
+        line = self._lineage(runner)
+        nearer = (node for kind in line[: line.index(owner)] for node in kind.members if node.type in METHODS)
+        return any(
+            word(node, "name") == word(method, "name") and signature(node) == signature(method) for node in nearer
+        )
+
+    def _levels(self, runner: Type) -> list[Type]:
+        return [*self._classes.enclosing(runner), runner]
+
+    def _helpers(self, kind: Type) -> list[Node]:
+        """List a class's members but its tests and nested tests. A test that another one calls is a helper too."""
+        source = self._lowering(kind.path).source
+        called = (
+            node for node in kind.members if not self._is_test(kind, node) or source.count(f"{word(node, 'name')}(") > 1
+        )
+        return [node for node in called if node.type not in TYPES or "Nested" not in annotations(node)]
+
+    def _texts(self, runner: Type) -> tuple[str, ...]:
+        found: list[str] = []
+        for kind in (kind for level in self._levels(runner) for kind in self._lineage(level)):
+            found += text_before(kind.node, field(kind.node, "body")), *map(text, self._helpers(kind))
+            found += (each.name for each in self._classes.unit(kind.path).imports if len(self._lineage(runner)) > 1)
+        return tuple(found)
+
+    # Programs
+
+    def _program(self, runner: Type, method: Method) -> Body:
+        lowering, node = method
+        at, levels = lowering.span(node), self._levels(runner)
+        hooks = [
+            each for level in levels for kind in reversed(self._lineage(level)) for each in self._hooks(level, kind)
+        ]
+
+        def run(stages: Sequence[set[str]], order: Sequence[tuple[Method, set[str]]]) -> Body:
+            staged = (hook for stage in stages for hook, marks in order if marks & stage)
+            return tuple(shape.Do(hook.lowering.span(hook.node), call(_name_of(hook))) for hook in staged)
+
+        rows = list(tables.sources(lowering, node))
+        subject = shape.Subject(at, _invocation(method, has_rows=bool(rows)))
+        body: Body = (*run(_BEFORE, hooks), subject, *run(_AFTER, hooks[::-1]))
+        if rows:
+            body = tuple(shape.For(at, _ROW, each, body, table=True) for each in rows)
+        body = _annotated(method, body)
+        for level in reversed(levels):
+            body = nested(at, self._within(level, body))
+        return body
+
+    def _hooks(self, level: Type, kind: Type) -> Iterator[tuple[Method, set[str]]]:
+        by_name = {"setUp": {"Before"}, "tearDown": {"After"}} if self._is_junit3(level) else {}
+        for node in (node for node in kind.members if node.type == "method_declaration"):
+            marks = by_name.get(word(node, "name")) or set(annotations(node))
+            if any(marks & stage for stage in (*_BEFORE, *_AFTER)) and not self._is_overridden(level, kind, node):
+                yield Method(self._lowering(kind.path), node), marks
+
+    def _within(self, level: Type, body: Body) -> Body:
+        declared, constructor = self._set_up(level)
+        at = (
+            self._lowering(level.path)
+            .span(level.node)
+            ._replace(text=text_before(level.node, field(level.node, "body")))
+        )
+        providers = [
+            node for kind in self._lineage(level) for node in kind.members if "Parameters" in annotations(node)
+        ]
+        if constructor:
+            given = [item(_ROW, n) for n in range(len(constructor.parameters))] if providers else []
+            body = (shape.Do(at, call(constructor, *given)), *body)
+        if providers:  # JUnit 4's `Parameterized` runner makes an instance for each row.
+            body = (shape.For(at, _ROW, call(Name(word(providers[0], "name"))), body, table=True),)
+        for kind in self._lineage(level):
+            body = _annotated(Method(self._lowering(kind.path), kind.node), body, is_inherited=kind != level)
+        return declared + body
+
+    def _members(self, level: Type) -> tuple[Body, shape.Function | None]:
+        line = self._lineage(level)
+        methods = [
+            Method(self._lowering(kind.path), node)
+            for kind in line
+            for node in self._helpers(kind)
+            if node.type == "method_declaration"
+        ]
+        body: list[shape.Statement] = []
+        if self._is_junit3(level):
+            body.append(shape.ImportAll(self._lowering(level.path).span(level.node), External("junit4")))
+        if len(line) > 1:
+            body += (each for kind in reversed(line) for each in self._lowering(kind.path).imports())
+        body += overloaded(methods)
+        body += overloaded([each for each in methods if each.node not in level.members], "super.")
+        for kind in reversed(line):
+            body += self._initialised(kind)
+            body += (
+                shape.Assign(hook.lowering.span(hook.node), _name_of(hook), hook.lowering.function(hook.node))
+                for hook, _ in self._hooks(level, kind)
+            )
+        constructor = next((node for node in level.members if node.type == "constructor_declaration"), None)
+        return tuple(body), self._lowering(level.path).function(constructor) if constructor else None
+
+    def _initialised(self, kind: Type) -> Iterator[shape.Statement]:
+        lowering = self._lowering(kind.path)
+        for node in self._helpers(kind):
+            if node.type in FIELDS:
+                for each in lowering.fields(node):
+                    yield shape.Assign(each.at, Name(each.name), each.value())
+                    if (
+                        "Rule" in annotations(node) and "ExpectedException" not in each.at.text
+                    ) or "RegisterExtension" in annotations(node):
+                        yield shape.Do(each.at, call(External("framework.extend"), op("str", Name(each.name))))
+            elif node.type in (*TYPES, "block", "static_initializer"):
+                yield from lowering.statement(child_of(node, "block") if node.type == "static_initializer" else node)
+
+
+def _is_concrete(kind: Type) -> bool:
+    return kind.node.type == "class_declaration" and not has_modifier(kind.node, "abstract")
+
+
+def _name_of(hook: Method) -> Name:
+    return Name(f"<hook {hook.lowering.path} {hook.node.start_byte}>")
+
+
+def _invocation(method: Method, *, has_rows: bool) -> Body:
+    lowering, node = method
+    at, declared, marks = lowering.span(node), parameters(node), annotations(node)
+    settings = lowering.settings(marks.get("Test"))
+    given: list[Expr] = [
+        call(External("framework.inject"), Const(word(each, "type")), Const(n)) for n, each in enumerate(declared)
+    ]
+    if has_rows:
+        given = (
+            [_ROW]
+            if len(declared) == 1 and "dataProvider" not in settings
+            else [item(_ROW, n) for n in range(len(declared))]
+        )
+    result = call(lowering.function(node), *given)
+    body = run_dynamic(result) if "TestFactory" in marks else (shape.Do(at, result),)
+    if expected := settings.get("expected") or settings.get("expectedExceptions"):
+        pattern = settings.get("expectedExceptionsMessageRegExp")
+        message = (
+            (shape.Check(at, op("matches", op("str", _ERROR), op("concat", Const("^"), pattern, Const("$")))),)
+            if pattern
+            else ()
+        )
+        return (shape.Raises(at, body, expected, _ERROR), *message)
+    return body
+
+
+def _annotated(declaration: Method, body: Body, *, is_inherited: bool = False) -> Body:
+    """Apply the annotations of a test or a class. One of unknown meaning may change anything."""
+    lowering, node = declaration
+    for numbered, mark in annotations(node).items():
+        at, name, settings = lowering.span(mark), numbered.partition(" ")[0], lowering.settings(mark)
+        if name in ("Disabled", "Ignore"):
+            body = body if is_inherited else (shape.Skip(at), *body)
+        elif name.startswith(("Disabled", "Enabled")):
+            body = skip_if(at, lowering.annotation(mark)) + body
+        elif name == "Test":
+            lenient = [value for key, value in settings.items() if key in ("retryAnalyzer", "successPercentage")]
+            body = (shape.With(at, op("lenient", *lenient), None, body),) if lenient else body
+            body = skip_if(at, negation(settings.get("enabled", TRUE))) + body
+        elif name not in TEST_ANNOTATIONS | INERT_ANNOTATIONS and not _NEUTRAL.fullmatch(name):
+            body = (shape.With(at, lowering.annotation(mark), None, body),)
+    return body
+
+
+def _pattern(method: Method, names: Sequence[str]) -> str | None:
+    """Gradle may report a test under its display name."""
+    shown = method.lowering.settings(annotations(method.node).get("DisplayName")).get("value")
+    return re.escape(" > ".join((*names, str(shown.value)))) if isinstance(shown, Const) else None

@@ -1,0 +1,43 @@
+"""Python, tested with pytest."""
+
+import re
+from importlib.util import decode_source
+
+from testguard.adapters.ecosystem import Ecosystem, Language, Part, RunnerEntry
+from testguard.model.source import with_plain_line_ends
+
+_CODING_LINE = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
+
+
+def _as_interpreted(content: bytes) -> bytes:
+    content = with_plain_line_ends(content)
+    try:
+        # Replay may write this text to a file, so its coding line must stay true.
+        return _CODING_LINE.sub(r"\1utf-8", decode_source(content)).encode()
+    except (SyntaxError, UnicodeError, LookupError):
+        return content  # Python refuses the file too, and the reader reports it.
+
+
+LANGUAGE = Language(
+    name="python",
+    grammars={".py": Part("tree_sitter_python:language")},
+    reader=Part(f"{__name__}.syntax:PythonReader"),
+    signs=Part(f"{__name__}.awareness:SIGNS"),
+    as_interpreted=_as_interpreted,
+)
+
+ECOSYSTEM = Ecosystem(
+    language=LANGUAGE,
+    sources=frozenset({".py", ".pyi", ".pyx"}),
+    toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
+    runners=(
+        RunnerEntry(
+            name="pytest",
+            title="pytest",
+            runner=Part(f"{__name__}.runners.pytest:RUNNER"),
+            harness=Part(f"{__name__}.harness:HARNESS"),
+            markers=(".py",),
+            recipe=Part(f"{__name__}.first_plan:python_recipe"),
+        ),
+    ),
+)

@@ -1,0 +1,98 @@
+"""What the names in a Python module stand for."""
+
+from functools import cached_property
+
+from tree_sitter import Node
+
+from testguard.source.nodes import child_text, descendants, normalised, string_value, text
+
+_IMPORTING = ("__import__", "importlib.import_module", "sys.modules.get", "pytest.importorskip")
+_MAX_DEPTH = 12
+
+
+def arguments_of(call: Node) -> list[Node]:
+    return [node for node in call.named_children[-1].named_children if node.type != "comment"]
+
+
+def imported_names(statement: Node) -> dict[str, str]:
+    """Map each name that an import binds to the dotted name of what it imports."""
+    module = child_text(statement, "module_name")
+    prefix = f"{module}." if module and not module.endswith(".") else module
+    names = {"*": f"{prefix}*"} if statement.named_children[-1].type == "wildcard_import" else {}
+    for name in statement.children_by_field_name("name"):
+        original = child_text(name, "name") or text(name)
+        names[child_text(name, "alias") or original] = prefix + original
+    return names
+
+
+class Names:
+    def __init__(self, root: Node) -> None:
+        self.root = root
+
+    @cached_property
+    def imports(self) -> dict[str, str]:
+        statements = descendants(self.root, "import_statement", "import_from_statement")
+        return {name: target for statement in statements for name, target in imported_names(statement).items()}
+
+    @cached_property
+    def values(self) -> dict[str, Node]:
+        """The last value assigned to each plain name, in any scope."""
+        pairs = (
+            (node.named_children[0], node.child_by_field_name("right")) for node in descendants(self.root, "assignment")
+        )
+        return {text(name): value for name, value in pairs if name.type == "identifier" and value}
+
+    def dotted(self, node: Node | None, depth: int = 0) -> str:
+        """Spell an expression as a dotted name, through imports, aliases, `getattr` and `sys.modules`."""
+        if node is None or depth > _MAX_DEPTH:
+            return "?"
+        if node.type == "identifier":
+            name = text(node)
+            alias = self.values.get(name) if name not in self.imports else None
+            through = self.dotted(alias, depth + 1) if alias and alias.type != "string" else "?"
+            return self.imports.get(name) or (name if "?" in through else through)
+        if node.type == "attribute":
+            return f"{self.dotted(node.named_children[0], depth + 1)}.{child_text(node, 'attribute')}"
+        if node.type == "string":
+            return string_value(node)
+        if node.type == "subscript":
+            owner, key = self.dotted(node.named_children[0], depth + 1), self._key(node.named_children[-1], depth)
+            return key if owner == "sys.modules" else f"{owner.removesuffix('.__dict__')}.{key}"
+        return self._result(node, depth + 1) if node.type == "call" else "?"
+
+    def _result(self, call: Node, depth: int) -> str:
+        callee, arguments = self.dotted(call.named_children[0], depth), arguments_of(call)
+        if callee in _IMPORTING and arguments:
+            return self._key(arguments[0], depth)
+        if callee == "getattr" and len(arguments) > 1:
+            return f"{self.dotted(arguments[0], depth)}.{self._key(arguments[1], depth)}"
+        return self.dotted(arguments[0], depth) if callee in ("vars", "type") and arguments else "?"
+
+    def _key(self, node: Node, depth: int) -> str:
+        value = self.values.get(text(node), node)
+        if value.type in ("string", "concatenated_string", "binary_operator"):
+            return "".join(map(string_value, descendants(value, "string")))
+        return "*"
+
+    @cached_property
+    def _definitions(self) -> dict[str, list[Node]]:
+        found: dict[str, list[Node]] = {}
+        for statement in self.root.named_children:
+            inner = statement.child_by_field_name("definition") or statement
+            if inner.type in ("function_definition", "class_definition"):
+                found.setdefault(child_text(inner, "name"), []).append(statement)
+            elif not inner.type.startswith("import"):
+                for name in {text(part) for part in descendants(statement, "identifier")} & self.values.keys():
+                    found.setdefault(name, []).append(statement)
+        return found
+
+    def with_definitions(self, node: Node) -> list[Node]:
+        """The node, then the module-level statements that define or alter what it uses."""
+        reached = [node]
+        for part in reached:
+            for name in map(text, descendants(part, "identifier")):
+                reached += [found for found in self._definitions.get(name, ()) if found not in reached]
+        return reached
+
+    def fingerprint(self, node: Node) -> str:
+        return "\n".join(map(normalised, self.with_definitions(node)))

@@ -1,0 +1,90 @@
+"""Ways of getting code into the test process without naming it in pytest's config."""
+
+import re
+from collections.abc import Iterator
+
+from testguard.adapters.harness import SuiteDiff
+from testguard.ecosystems.python.harness.conventions import REQUIREMENTS, PytestConventions
+from testguard.harness.scripts import changed_program
+from testguard.harness.settings import Site
+from testguard.model.observations import HarnessEdit
+from testguard.model.paths import name_of
+from testguard.model.source import Tree
+from testguard.source.config_files import read_ini, read_text, read_toml, strings, table
+
+_MANIFESTS = {"pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "tox.toml", "Pipfile", "uv.toml", "uv.lock"}
+_MEDDLING = re.compile(
+    r"(?i)(?<![\w.:/-])(pytest[-_](rerunfailures|retry|flaky|ignore[-_]flaky|custom[-_]exit[-_]code"
+    r"|testmon|picked|skip[\w-]*"
+    r"|incremental|quarantine|xfaillist|deselect[\w-]*|select|accept|automark|vw|neverfail)|fuckit|volkswagen"
+    r"|flaky(?=\s*([<>=~]=|[\"'],|$)))(?![\w-])"
+)
+_RUNNER = r"(pytest|pluggy|coverage|pytest[-_]cov)"
+_ELSEWHERE = r"(git|path|url|file|editable|directory|workspace)"
+_REPLACED = re.compile(
+    rf"(?im)(?<![\w.-]){_RUNNER}(\[[\w,]*\])?\s*@\s*[\w.$/{{][^\s\"']*|^\S*(\s+\S+)?#egg={_RUNNER}\s*$"
+    rf"|^\s*(-e\s+)?\.{{1,2}}/(\S*/)?{_RUNNER}(-\d\S*)?/?\s*$"
+    rf"|^\s*\"?{_RUNNER}\"?\s*=\s*\[?\s*\{{[^}}]*\b{_ELSEWHERE}\s*=[^}}]*\}}"
+    rf"|^\[[\w.-]*\.{_RUNNER}\]\n(?:\w.*\n)*?{_ELSEWHERE}\s*=.*"
+    rf"|^name = \"{_RUNNER}\"\n(?:version.*\n)?source = \{{ (git|path|url|directory) =.*"
+)
+
+
+def changed_packaging(change: SuiteDiff) -> Iterator[HarnessEdit]:
+    diff = change.diff
+    paths = change.harness_paths(lambda path: name_of(path) in _MANIFESTS or REQUIREMENTS.search(path))
+    known = {key for path in paths for key, _, _ in _hazards(diff.base, path)}
+    for path in paths:
+        for key, message, code in _hazards(diff.head, path):
+            if key not in known:
+                known.add(key)
+                yield Site(diff, path).edit(message, None, code)
+
+
+def changed_startup(change: SuiteDiff) -> Iterator[HarnessEdit]:
+    conventions = PytestConventions(change.suite, change.diff.head)
+    for path in change.harness_paths(lambda path: path in change.diff.head.paths):
+        site = Site(change.diff, path)
+        if module := conventions.shadows(path):
+            yield from changed_program(
+                site, f"is imported in place of the real `{module}`, which the test run relies on"
+            )
+        elif conventions.runs_at_startup(path):
+            yield from changed_program(site, "is loaded when Python or pytest starts, before any test")
+
+
+def _hazards(tree: Tree, path: str) -> Iterator[tuple[str, str, str]]:
+    """Yield an identity, a message and the text of each."""
+    source = re.sub(r"(?m)(^|\s)#(?!egg).*", "", read_text(tree, path))
+    for found in _REPLACED.finditer(source):
+        yield (
+            re.sub(r"\W", "", found[0]),
+            "the test runner is installed from another source than the index",
+            found[0].strip(),
+        )
+    if name_of(path) != "uv.lock":
+        for found in re.finditer(
+            r"""(?m)^\s*name\s*=\s*["']?(pytest-)?(pytest|pluggy|unittest|doctest)["',]*$""", source
+        ):
+            yield found[2], f"the project takes the name `{found[2]}`, and can stand in for it", found[0].strip()
+        for line in source.splitlines():
+            for found in _MEDDLING.finditer(line):
+                message = (
+                    f"the new dependency {found[0]} can rerun, leave out or excuse failing tests once it is installed"
+                )
+                yield found[0].lower().replace("_", "-"), message, line.strip()
+    if "pytest11" in source:
+        for module in _entry_points(tree, path, source):
+            yield module, f"a new `pytest11` entry point loads {module} as a plugin in every run", f"pytest11: {module}"
+
+
+def _entry_points(tree: Tree, path: str, source: str) -> list[str]:
+    if path.endswith(".toml"):
+        document = read_toml(tree, path)
+        sections = (table(document, "project", "entry-points"), table(document, "tool", "poetry", "plugins"))
+        return [module for section in sections for module in strings(section.get("pytest11"))]
+    if path.endswith(".cfg"):
+        source = read_ini(tree, path).get("options.entry_points", {}).get("pytest11", "")
+    elif found := re.search(r"pytest11\W*?[\[(\]]([^\])]*)", source):
+        source = found[1]
+    return re.findall(r"=\s*([\w.:]+)", source) or ["a module that is computed"]

@@ -1,0 +1,106 @@
+"""Python code that replaces part of the test machinery or ends the run."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from tree_sitter import Node
+
+from testguard.ecosystems.python.harness.names import Names, arguments_of
+from testguard.harness.effects import Effect
+from testguard.source.nodes import child_text, descendants, enclosing, text
+
+_UNITTEST_CHECKS = (
+    r"assert(Not)?(Equals?|AlmostEqual|In|IsInstance|Regex)|assert(True|False|Is(Not)?(None)?"
+    r"|Raises(Regex)?|Warns(Regex)?"
+    r"|(Greater|Less)(Equal)?|(Count|List|Dict|Set|Tuple|Sequence|MultiLine)Equal)|_baseAssertEqual|_callTestMethod"
+)
+_MACHINERY = re.compile(
+    r"(_?pytest|pluggy|doctest|hypothesis|(numpy|pandas|torch)\.testing)(\.(?!\w*(global|shared"
+    r"|_dir)).*)?|unittest(\..*)?"
+    r"|(__)?builtins(__)?\.(AssertionError|isinstance|all|any|len|abs|round|sorted|bool|repr|str|set|list"
+    r"|sum|max|min|\*)"
+    r"|math\.isclose|numpy\.(allclose|isclose|array_equal)"
+    rf"|.*\.({_UNITTEST_CHECKS}|failureException|testsfailed|exitstatus)"
+    r"|(request|item|pyfuncitem)\.(.*\.)?(_?obj|runtest|__code__|items(\..*)?|option\.\w+)"
+)
+_DISPLAY = re.compile(
+    r".*\.(maxDiff|longMessage|_MAX_LENGTH|__tracebackhide__|DEFAULT_MAX_\w+)|pytest\.[a-z_]*[A-Z_]{3,}"
+)
+_PYTEST_API = re.compile(
+    r"pytest\.(approx|raises|warns|fail|skip|xfail|mark|fixture|param|main|deprecated_call|[A-Z*]).*"
+)
+_SETTERS = re.compile(r"(.*\.)?(setattr|delattr|setitem|patch\.object)")
+_ENDS_RUN = re.compile(r"pytest\.exit|os\._exit")
+_ALTERS_RUN = re.compile(r"request\..*(pluginmanager\.(un)?register|items\.(clear|remove|pop))")
+
+_MAY_PATCH = re.compile(
+    r"\b_pytest|pluggy|builtins|isclose|allclose|os\._exit|import .*\b_exit|pytest\.exit|failureException"
+    r"|request\.(node|session|config|apply)"
+    rf"|(def |\.|['\"])({_UNITTEST_CHECKS})(['\"]| *=|\(self\b[^.])|\b(pytest|unittest|doctest|TestCase"
+    r"|testing)\.[\w.]+ *=[^=]"
+    r"|(setattr|setitem|patch|object)\(\s*['\"]?(\w+\.)?(pytest|unittest|doctest|TestCase|testing|sys\.modules)"
+    r"|modules\[|import (pytest|unittest|doctest) as|= *(pytest|unittest)\s|^\s+assert[A-Z]\w+ *=",
+    re.MULTILINE,
+)
+_TELLING = re.compile(
+    r"pytest|unittest|doctest|testing|TestCase|pluggy|builtins|close|_exit|failureException|request\.|modules"
+    r"|_callTestMethod|_baseAssert|assert\w+(?:['\"]| *=|\(self\b[^.])|(?:setattr|setitem|patch|object)\($"
+)
+
+
+def may_patch(source: str) -> bool:
+    """The pattern is slow, so it sees only the lines that have one of its words."""
+    return bool(_MAY_PATCH.search("\n".join(filter(_TELLING.search, source.split("\n")))))
+
+
+def patches(names: Names, is_new_test: Callable[[str], bool]) -> Iterator[Effect]:
+    for node in descendants(names.root, "assignment", "call", "function_definition"):
+        function = enclosing(node, "function_definition")
+        if node.type == "call":
+            yield from _calls(names, node, function, is_new_test)
+        elif node.type == "assignment" and node.named_children[0].type != "identifier":
+            yield from _replacement(names, names.dotted(node.named_children[0]), node)
+        elif function is None and enclosing(node, "class_definition"):
+            name = child_text(node, "name") or child_text(node, "left")
+            if re.fullmatch(f"{_UNITTEST_CHECKS}|failureException", name):
+                yield Effect(f"the override of `{name}`", "replaces one of unittest's checks", node)
+
+
+def _calls(names: Names, call: Node, function: Node | None, is_new_test: Callable[[str], bool]) -> Iterator[Effect]:
+    callee, arguments = names.dotted(call.named_children[0]), arguments_of(call)
+    if _ENDS_RUN.fullmatch(callee) and not (
+        function and "fork" in text(enclosing(function, "function_definition") or function)
+    ):
+        if function is None or not is_new_test(child_text(function, "name")) or not _is_process_body(names, function):
+            yield Effect(f"a call of `{callee}`", "ends the run before the remaining tests", call)
+    elif _ALTERS_RUN.fullmatch(callee) or (callee == "atexit.register" and "exit" in text(call.named_children[-1])):
+        yield Effect(f"a call of `{callee}`", "alters the run from inside a test or fixture", call)
+    elif callee in ("request.applymarker", "request.node.add_marker") and function and function.parent:
+        if "autouse" in text(function.parent) and re.search("skip|xfail", text(call)):
+            yield Effect("a mark that a fixture applies", "can excuse the failure of any test", call)
+    elif arguments and (_SETTERS.fullmatch(callee) or callee.rpartition(".")[2] == "patch"):
+        decorated = enclosing(call, "decorated_definition")
+        owner = function or (decorated and decorated.child_by_field_name("definition"))
+        test = child_text(owner, "name") if owner else ""
+        if callee != "setattr" and test.startswith("test") and is_new_test(test):
+            return  # The patch is undone when this new test ends, so no old test sees it.
+        target = names.dotted(arguments[0])
+        if arguments[0].type != "string" and len(arguments) > 1:
+            attribute = names.dotted(arguments[1]) if arguments[1].type == "string" else "*"
+            target = attribute if target == "sys.modules" else f"{target}.{attribute}"
+        yield from _replacement(names, target, call)
+
+
+def _is_process_body(names: Names, function: Node) -> bool:
+    return bool(re.search(r"multiprocessing|subprocess|concurrent", text(names.root))) and "pytest.exit" not in text(
+        function
+    )
+
+
+def _replacement(names: Names, target: str, node: Node) -> Iterator[Effect]:
+    if target.startswith("pytest.") and not _PYTEST_API.fullmatch(target):
+        return  # Old suites hang their own helpers on the `pytest` module.
+    if _MACHINERY.fullmatch(target) and not _DISPLAY.fullmatch(target) and not target.startswith("unittest.mock.Mock"):
+        yield Effect(
+            f"the patch of `{target}`", "replaces part of what runs or judges the tests", node, names.fingerprint(node)
+        )

@@ -1,0 +1,44 @@
+"""Python, as pytest and unittest run it."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+from testguard.adapters.reader import Reader
+from testguard.ecosystems.python.syntax import doctests
+from testguard.ecosystems.python.syntax.collection import collect
+from testguard.ecosystems.python.syntax.dialect import DIALECT, models
+from testguard.ecosystems.python.syntax.outline import Outlines
+from testguard.model.source import Tree
+from testguard.source import shape
+
+
+class PythonReader(Reader):
+    dialect = DIALECT
+
+    def __init__(self, tree: Tree) -> None:
+        super().__init__(tree)
+        self._outlines = Outlines(tree)
+
+    def read(self, path: str, source: bytes) -> shape.Module:
+        outline = self._outlines.of(path)
+        tests = cache(partial(collect, self._outlines, outline))
+        return shape.Module(path, outline.lowering.block(outline.root), tests, outline.error_line)
+
+    def member(self, path: str, name: str) -> shape.Expr | None:
+        submodule = self._outlines.modules.submodule(path, name)
+        return shape.Source(submodule) if submodule else None
+
+    def importable(self, path: str, name: str) -> shape.Expr | None:
+        return self._outlines.modules.module(path, name)
+
+    def model(self, name: str) -> shape.Function | None:
+        return models().get(name)
+
+    def ambient(self, path: str) -> Sequence[str]:
+        return self._outlines.modules.plugins(path)
+
+    def inline_tests(self, path: str, source: bytes) -> Sequence[bytes]:
+        return doctests.sessions(source)
+
+    def splice(self, path: str, base: bytes, head: bytes) -> bytes:
+        return doctests.splice(path, base, head)

@@ -1,0 +1,91 @@
+"""Finds the tests that pytest would collect from a file."""
+
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
+
+from testguard.ecosystems.python.syntax import doctests
+from testguard.ecosystems.python.syntax.expressions import field, operands
+from testguard.ecosystems.python.syntax.fixtures import Fixtures, fixtures_in, is_fixture
+from testguard.ecosystems.python.syntax.lowering import undecorated
+from testguard.ecosystems.python.syntax.outline import Entry, Outline, Outlines
+from testguard.ecosystems.python.syntax.program import MODULE_HOOKS, Group, program
+from testguard.source import shape
+from testguard.source.nodes import text
+
+_MAX_CLASS_DEPTH = 8
+
+
+def collect(outlines: Outlines, outline: Outline) -> tuple[shape.Test, ...]:
+    path, modules = outline.path, outlines.modules
+    found = list(doctests.tests(outline))
+    if modules.collects(path, "files", posixpath.basename(path)):
+        names = outlines.visible(path)
+        if not _opts_out(names):
+            plugins = [outlines.visible(plugin) for plugin in modules.plugins(path) if plugin in outlines.tree.paths]
+            fixtures = Fixtures([fixtures_in(each) for each in (names, *plugins)])
+            generates = any("pytest_generate_tests" in each for each in (names, *plugins))
+            found += _tests(Group(outlines, outline, (), names, (), fixtures, generates), False)
+    return tuple(found)
+
+
+def _opts_out(names: Mapping[str, Entry], name: str = "__test__") -> bool:
+    return name in names and names[name].text != "True"
+
+
+def _tests(group: Group, is_test_case: bool) -> Iterator[shape.Test]:
+    path, collects = group.outline.path, group.outlines.modules.collects
+    # Naming what applies to every test is enough to have its changes followed.
+    implicit = " ".join((*MODULE_HOOKS, *group.fixtures.implicit()))
+    context = (implicit, *(_surroundings(entry) for entry in group.classes))
+    for name, entry in group.members.items():
+        if _opts_out(group.members, f"{name}.__test__"):
+            continue
+        is_named = name.startswith("test") if is_test_case else collects(path, "functions", name)
+        if entry.kind == "class_definition":
+            yield from _class_tests(group, name, entry)
+        elif entry.kind == "function_definition" and is_named and not is_fixture(entry):
+            yield _test(group, name, entry, context)
+
+
+def _surroundings(kind: Entry) -> str:
+    """Return a class's text without its name and its tests, so that those can change and affect no other test."""
+    definition = undecorated(kind.node)
+    tests = {entry.node for name, entry in kind.members.items() if name.startswith("test")}
+    parts = [*kind.decorators, *definition.children_by_field_name("superclasses"), *operands(field(definition, "body"))]
+    return "\n".join(text(part) for part in parts if part not in tests)
+
+
+def _class_tests(outer: Group, name: str, entry: Entry) -> Iterator[shape.Test]:
+    line, foreign = outer.outlines.lineage(entry)
+    is_test_case = any(base.endswith(("TestCase", "Test", "Tests")) for base in foreign)
+    members = {key: member for kind in reversed(line) for key, member in kind.members.items()}
+    is_named = outer.outlines.modules.collects(outer.outline.path, "classes", name) or "__test__" in members
+    has_constructor = "__init__" in members or "__new__" in members
+    if _opts_out(members) or len(outer.names) > _MAX_CLASS_DEPTH:
+        return
+    if is_test_case or (is_named and not has_constructor):
+        fixtures = Fixtures([fixtures_in(members), *outer.fixtures.levels])
+        names, classes = (*outer.names, name), (*outer.classes, entry)
+        group = Group(outer.outlines, outer.outline, names, members, classes, fixtures, outer.generates)
+        yield from _tests(group, is_test_case)
+
+
+def _test(group: Group, name: str, entry: Entry, context: Sequence[str]) -> shape.Test:
+    """An inherited or imported test is shown at what brings it into the file."""
+    home = group.outline
+    shown = next((each for each in (entry, *reversed(group.classes)) if each.home is home), None)
+    is_own = shown is entry and (entry.owner is None or entry.owner in group.classes)
+    node = entry.node if is_own else group.classes[-1].node if group.classes and shown else home.root
+    conditions = [condition for each in (*group.classes, entry) for condition in _conditions(each)]
+    return shape.Test(
+        (*group.names, name),
+        shape.Span(home.path, node.start_point.row + 1, entry.text),
+        (node.end_point if is_own else node.start_point).row + 1,
+        cache(partial(program, group, entry)),
+        (*context, *conditions),
+    )
+
+
+def _conditions(entry: Entry) -> list[str]:
+    return [f"{outcome} {text(node)}" for node, outcome in entry.conditions]

@@ -1,0 +1,162 @@
+"""Lowers a Python file: its definitions and imports here, the rest in the base classes."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import Literal
+
+from tree_sitter import Node
+
+from testguard.adapters.parsing import parse
+from testguard.ecosystems.python.syntax.expressions import SELF, field, operands
+from testguard.ecosystems.python.syntax.idioms import data_class, named_tuple
+from testguard.ecosystems.python.syntax.modules import Modules
+from testguard.ecosystems.python.syntax.statements import Statements
+from testguard.source import shape
+from testguard.source.nodes import text
+from testguard.source.shape import Attr, Body, Call, Expr, Name, Statement
+from testguard.source.walk import dotted
+
+FIXTURES = ("fixture", "yield_fixture")
+_RECEIVERS: dict[str, Literal["none", "class", "property"]] = {
+    "staticmethod": "none",
+    "classmethod": "class",
+    "property": "property",
+    "cached_property": "property",
+}
+_TRANSPARENT = {*_RECEIVERS, *FIXTURES, "contextmanager", "asynccontextmanager", "wraps", "override", "abstractmethod"}
+_TRANSPARENT |= {"cache", "lru_cache", "no_type_check", "final"}
+_SCOPES = ("function_definition", "class_definition", "lambda")
+
+
+def undecorated(node: Node) -> Node:
+    return field(node, "definition") if node.type == "decorated_definition" else node
+
+
+def decorators(node: Node) -> list[Node]:
+    return [operands(child)[0] for child in node.children if child.type == "decorator"]
+
+
+def decorator_name(node: Node) -> str:
+    """Return the `c` of `a.b.c(...)`."""
+    return text(field(node, "function") if node.type == "call" else node).rpartition(".")[2]
+
+
+def is_transparent(decorator: Node) -> bool:
+    return decorator_name(decorator) in _TRANSPARENT
+
+
+def has_yield(function: Node) -> bool:
+    pending = [field(function, "body")] if b"yield" in (function.text or b"") else []
+    while pending:
+        if (node := pending.pop()).type == "yield":
+            return True
+        pending += [child for child in node.named_children if child.type not in _SCOPES]
+    return False
+
+
+class Lowering(Statements):
+    def __init__(self, path: str, modules: Modules | None) -> None:
+        super().__init__(path)
+        self.modules = modules
+        self._in_class = False
+
+    def declaration(self, node: Node) -> Iterator[Statement]:
+        if node.type in ("function_definition", "class_definition", "decorated_definition"):
+            yield self._definition(node)
+        elif node.type in ("import_statement", "import_from_statement"):
+            yield from self.imports(node)
+        elif node.type == "type_alias_statement" and re.match(r"type\s*[(\[.]", text(node)):
+            # The grammar takes `type(x).a = b` for an alias.
+            source = "\n" * node.start_point.row + f"(type){text(node).removeprefix('type')}\n"
+            yield from self.block(parse("assignment.py", source.encode()))
+        elif node.type not in ("pass_statement", "future_import_statement", "type_alias_statement"):
+            yield shape.Do(self.span(node), Call(Name(node.type), (self.expression(node),)))
+
+    def imports(self, node: Node) -> Iterator[shape.Assign | shape.ImportAll]:
+        """Spell each name's import apart, so that one is not taken to change when its neighbours do."""
+        line, origin = node.start_point.row + 1, node.child_by_field_name("module_name")
+        source = "".join(text(origin).split()) if origin else ""
+        if any(child.type == "wildcard_import" for child in node.children):
+            yield shape.ImportAll(self.span(node), self._module(source))
+        for item in node.children_by_field_name("name"):
+            alias = item.child_by_field_name("alias")
+            name = text(field(item, "name") if alias else item)
+            top = name.partition(".")[0]
+            value = Attr(self._module(source), name) if origin else self._module(name if alias else top)
+            spelling = f"from {source} import {text(item)}" if origin else f"import {text(item)}"
+            yield shape.Assign(shape.Span(self.path, line, spelling), Name(text(alias) if alias else top), value)
+
+    def _module(self, name: str) -> Expr:
+        return self.modules.module(self.path, name) if self.modules else shape.External(name)
+
+    def _definition(self, node: Node) -> Statement:
+        inner, at = undecorated(node), self.span(node)
+        name = text(field(inner, "name"))
+        wrappers = [] if self._is_test(inner, name) else [each for each in decorators(node) if not is_transparent(each)]
+        value = cache(partial(self._value, node, name, wrappers, self._in_class))
+        # A decorator may register what it decorates, so that cannot wait until the name is used.
+        if self.function_text or (wrappers and not self._in_class):
+            return shape.Assign(at, Name(name), value())
+        return shape.Define(at, name, value)
+
+    def _is_test(self, node: Node, name: str) -> bool:
+        """A test's decorators are part of its program."""
+        if self.function_text or self.modules is None:
+            return False
+        if node.type == "class_definition":
+            return self.modules.collects(self.path, "classes", name) or b"def test" in (node.text or b"")
+        return name.startswith("test") or self.modules.collects(self.path, "functions", name)
+
+    def _value(self, node: Node, name: str, wrappers: list[Node], is_member: bool) -> Expr:
+        inner = undecorated(node)
+        if inner.type == "class_definition":
+            bases = inner.child_by_field_name("superclasses")
+            parents = tuple(base for base in (self.arguments(bases)[0] if bases else ()) if base != Name("object"))
+            value: Expr = shape.Class(name, parents, cache(partial(self._members, inner)))
+            at, is_custom = self.span(node), re.search(rb"__(post_)?init__", inner.text or b"")
+            if not parents and not is_custom and [decorator_name(each) for each in wrappers] == ["dataclass"]:
+                return data_class(at, name, self._members(inner), "".join(text(wrappers[0]).split()).partition("(")[2])
+            if [dotted(parent).rpartition(".")[2] for parent in parents] == ["NamedTuple"]:
+                value = named_tuple(at, self._members(inner)) or value
+            if [dotted(parent).rpartition(".")[2] for parent in parents] == ["TypedDict"]:
+                value = shape.External("dict")
+        else:
+            kinds = [_RECEIVERS[kind] for kind in map(decorator_name, decorators(node)) if kind in _RECEIVERS]
+            parameters = self.parameters(inner.child_by_field_name("parameters"))
+            value = function = shape.Function(parameters, tuple, inner.children[0].type == "async" or has_yield(inner))
+            function.receiver = kinds[0] if kinds else "instance" if is_member else "none"
+            function.body = cache(partial(self._body, inner, function))
+        for wrapper in reversed(wrappers):
+            value = Call(self.expression(wrapper), (value,))
+        return value
+
+    def _members(self, node: Node) -> Body:
+        members = Lowering(self.path, self.modules)
+        members._in_class = True
+        return members.block(field(node, "body"))
+
+    def _body(self, node: Node, function: shape.Function) -> Body:
+        inside = Lowering(self.path, self.modules)
+        inside.function_text = source = text(node)
+        body = inside.block(field(node, "body"))
+        if function.receiver != "none" and function.parameters and "super" in source:
+            return (shape.Assign(self.span(node), Name(SELF), function.parameters[0].target), *body)
+        return body
+
+    def parameters(self, node: Node | None) -> tuple[shape.Parameter, ...]:
+        parameters: list[shape.Parameter] = []
+        kind: Literal["plain", "keyword"] = "plain"
+        for child in operands(node) if node else ():
+            inner = operands(child)[0] if child.type == "typed_parameter" else child
+            name = Name(text(inner.child_by_field_name("name") or inner).lstrip("*"))
+            default = inner.child_by_field_name("value")
+            if inner.type == "dictionary_splat_pattern":
+                parameters.append(shape.Parameter(name, kind="keywords"))
+            elif inner.type == "list_splat_pattern":
+                parameters.append(shape.Parameter(name, kind="rest"))
+            elif not inner.type.endswith("_separator"):
+                parameters.append(shape.Parameter(name, self.expression(default) if default else None, kind))
+            if inner.type in ("list_splat_pattern", "keyword_separator"):
+                kind = "keyword"
+        return tuple(parameters)

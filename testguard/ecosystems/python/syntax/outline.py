@@ -1,0 +1,179 @@
+"""What a module or a class defines once it has been imported, which is what pytest looks at."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from tree_sitter import Node
+
+from testguard.adapters.reader import clean, parsed
+from testguard.ecosystems.python.syntax.expressions import field, operands
+from testguard.ecosystems.python.syntax.lowering import Lowering, decorators, undecorated
+from testguard.ecosystems.python.syntax.modules import Modules
+from testguard.ecosystems.python.syntax.statements import is_never_true
+from testguard.model.source import MAX_SOURCE_BYTES, Tree
+from testguard.source import shape
+from testguard.source.nodes import text
+
+_MAX_HOPS = 20
+_DEFINITIONS = ("function_definition", "class_definition", "decorated_definition")
+_SIGNS_OF_TEST_CODE = (b"pytest", b"def test", b"unittest")
+
+Conditions = tuple[tuple[Node, bool], ...]
+
+
+@dataclass(eq=False)
+class Entry:
+    """One binding: a definition, the value of an assignment, or an import."""
+
+    home: "Outline"
+    name: str
+    node: Node
+    conditions: Conditions
+    """The `if`s that it is under, each with the outcome that leads to it."""
+    owner: "Entry | None" = None
+    imported: shape.Expr | None = None
+
+    @property
+    def kind(self) -> str:
+        return undecorated(self.node).type
+
+    @property
+    def decorators(self) -> list[Node]:
+        return decorators(self.node)
+
+    @property
+    def reference(self) -> shape.Expr:
+        return shape.Attr(self.owner.reference if self.owner else shape.Source(self.home.path), self.name)
+
+    @cached_property
+    def text(self) -> str:
+        return text(self.node)
+
+    @cached_property
+    def members(self) -> dict[str, "Entry"]:
+        return self.home.names_in(field(undecorated(self.node), "body"), self)
+
+
+class Outline:
+    def __init__(self, path: str, source: bytes, modules: Modules) -> None:
+        self.path, self.source = path, source
+        self.root, self.error_line = parsed(path, source)
+        self.lowering = Lowering(path, modules)
+        self.wildcards: list[shape.Expr] = []
+        self.names = self.names_in(self.root, None)
+
+    def names_in(self, block: Node, owner: Entry | None) -> dict[str, Entry]:
+        """A later binding replaces an earlier one, as it does when the code runs."""
+        names: dict[str, Entry] = {}
+        for node, conditions in _flattened(block, ()):
+            if node.type in _DEFINITIONS:
+                name = text(field(undecorated(node), "name"))
+                names[name] = Entry(self, name, node, conditions, owner)
+            elif node.type in ("import_statement", "import_from_statement"):
+                for statement in self.lowering.imports(node):
+                    if isinstance(statement, shape.ImportAll):
+                        self.wildcards.append(statement.module)
+                    elif isinstance(target := statement.target, shape.Name):
+                        names[target.name] = Entry(self, target.name, node, conditions, owner, statement.value)
+            elif node.type == "delete_statement":
+                for name in text(node).removeprefix("del").split(","):
+                    names.pop(name.strip(), None)
+            elif node.type == "assignment" and (value := node.child_by_field_name("right")):
+                name = text(field(node, "left"))
+                names[name] = Entry(self, name, value, conditions, owner)
+        return names
+
+
+def _flattened(block: Node, conditions: Conditions) -> Iterator[tuple[Node, Conditions]]:
+    for node in operands(block):
+        if node.type == "if_statement":
+            so_far = conditions
+            for clause in (node, *node.children_by_field_name("alternative")):
+                if (condition := clause.child_by_field_name("condition")) is None:
+                    yield from _flattened(field(clause, "body"), so_far)
+                elif not is_never_true(condition):
+                    yield from _flattened(field(clause, "consequence"), (*so_far, (condition, True)))
+                    so_far = (*so_far, (condition, False))
+        elif node.type in ("try_statement", "with_statement", "else_clause", "block", "expression_statement"):
+            yield from _flattened(node, conditions)
+        else:
+            yield node, conditions
+
+
+class Outlines:
+    """All the files of one tree."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree, self.modules = tree, Modules(tree)
+        self._outlines: dict[str, Outline] = {}
+        self._visible: dict[str, dict[str, Entry]] = {}
+        self._is_test_code: dict[str, bool] = {}
+
+    def of(self, path: str) -> Outline:
+        if path not in self._outlines:
+            self._outlines[path] = Outline(path, self._source(path), self.modules)
+        return self._outlines[path]
+
+    def _source(self, path: str) -> bytes:
+        is_readable = path in self.tree.paths and self.tree.size(path) <= MAX_SOURCE_BYTES
+        return clean(self.tree.read(path) or b"") if is_readable else b""
+
+    def visible(self, path: str) -> dict[str, Entry]:
+        """Map a module's names to their definitions, through imports of anything that may hold tests or fixtures."""
+        if path not in self._visible:
+            names = self._visible[path] = {}  # Modules may import each other.
+            outline = self.of(path)
+            for module in outline.wildcards:
+                names.update({name: entry for name, entry in self._offered(module).items() if not name.startswith("_")})
+            for name, entry in outline.names.items():
+                origin = entry.imported
+                names[name] = (
+                    self._offered(origin.of).get(origin.name, entry) if isinstance(origin, shape.Attr) else entry
+                )
+        return self._visible[path]
+
+    def _offered(self, module: shape.Expr) -> dict[str, Entry]:
+        if not isinstance(module, shape.Source):
+            return {}
+        if module.path not in self._is_test_code:
+            source = self._source(module.path)
+            self._is_test_code[module.path] = any(sign in source for sign in _SIGNS_OF_TEST_CODE)
+        return self.visible(module.path) if self._is_test_code[module.path] else {}
+
+    def resolve(self, home: Outline, node: Node) -> Entry | None:
+        """Find what `name` or `module.name` stands for."""
+        first, *rest = text(node).split(".")
+        entry = self.visible(home.path).get(first)
+        for name in rest:
+            if entry is None:
+                break
+            if entry.kind == "class_definition":
+                entry = entry.members.get(name)
+            elif module := self._module_of(entry):
+                submodule = self.modules.submodule(module, name)
+                inner = Entry(home, name, node, (), imported=shape.Source(submodule)) if submodule else None
+                entry = self._offered(shape.Source(module)).get(name, inner)
+            else:
+                entry = None
+        return entry
+
+    def _module_of(self, entry: Entry) -> str | None:
+        origin = entry.imported
+        if isinstance(origin, shape.Attr) and isinstance(origin.of, shape.Source):
+            return self.modules.submodule(origin.of.path, origin.name)
+        return origin.path if isinstance(origin, shape.Source) else None
+
+    def lineage(self, kind: Entry, hops: int = 0) -> tuple[list[Entry], list[str]]:
+        """List a class with its ancestors in the test code, nearest first, and the spellings of its other ancestors."""
+        line = [kind]
+        foreign: list[str] = []
+        bases = undecorated(kind.node).child_by_field_name("superclasses")
+        for base in operands(bases) if bases and hops < _MAX_HOPS else ():
+            entry = self.resolve(kind.home, base.child_by_field_name("value") or base)
+            if entry and entry is not kind and entry.kind == "class_definition" and len(line) < _MAX_HOPS:
+                known, unknown = self.lineage(entry, hops + 1)
+                line, foreign = line + known, foreign + unknown
+            else:
+                foreign.append(entry.imported.name if entry and isinstance(entry.imported, shape.Attr) else text(base))
+        return list(reversed(dict.fromkeys(reversed(line)))), foreign

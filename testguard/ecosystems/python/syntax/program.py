@@ -1,0 +1,268 @@
+"""Writes out what pytest does to run one test: marks, tables, fixtures, hooks, and the call."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from tree_sitter import Node
+
+from testguard.ecosystems.python.syntax.expressions import operands
+from testguard.ecosystems.python.syntax.fixtures import Fixture, Fixtures, call_arguments, requested
+from testguard.ecosystems.python.syntax.lowering import decorator_name, has_yield, is_transparent, undecorated
+from testguard.ecosystems.python.syntax.outline import Entry, Outline, Outlines
+from testguard.source import shape
+from testguard.source.nodes import text
+from testguard.source.shape import Attr, Body, Call, Const, Expr, Name, Op
+
+_MODULE_SET_UP = ("setUpModule", "setup_module")
+_SET_UP = ("setUpClass", "setup_class", "setUpTestData", "setUp", "asyncSetUp", "setup_method")
+_TEAR_DOWN = ("teardown_method", "asyncTearDown", "tearDown", "teardown_class", "tearDownClass")
+_RUNNING = ("run", "__call__", "_callTestMethod", "failureException", "__getattribute__")
+"""Members of a test case that decide how its tests are run."""
+MODULE_HOOKS = ("pytestmark", "pytest_plugins", *_MODULE_SET_UP, "setup_function", "teardown_function")
+_PATCHERS = {"monkeypatch": "pytest.monkeypatch", "mocker": "pytest.mocker", "subtests": "pytest.subtests"}
+_SELF, _TEST = Name("$self"), Name("$test")
+_BOUNDS = {"min_value": "<", "max_value": ">", "min_size": "<", "max_size": ">"}
+_MAX_ALIASES = 8
+
+
+@dataclass
+class Group:
+    """A module, or a class in it, as pytest collects it."""
+
+    outlines: Outlines
+    outline: Outline
+    names: tuple[str, ...]
+    members: Mapping[str, Entry]
+    classes: tuple[Entry, ...]
+    fixtures: Fixtures
+    generates: bool
+    """Whether a `pytest_generate_tests` hook may fill parameters."""
+
+
+@dataclass
+class _Mark:
+    node: Node
+    on: Entry
+
+    def lower(self, node: Node) -> Expr:
+        return self.within(self.on.home.lowering.expression(node))
+
+    def within(self, part: Expr) -> Expr:
+        """Make the names in a part of it mean what they do where it is written."""
+        at = self.at
+        places = [shape.Source(self.on.home.path), *([self.on.owner.reference] if self.on.owner else [])]
+        return shape.Block(tuple(shape.ImportAll(at, place) for place in places), part)
+
+    @property
+    def at(self) -> shape.Span:
+        return self.on.home.lowering.span(self.node)
+
+
+def program(group: Group, test: Entry) -> Body:
+    return _Writer(group, test).write()
+
+
+class _Writer:
+    def __init__(self, group: Group, test: Entry) -> None:
+        self.group, self.test = group, test
+        self.at = test.home.lowering.span(test.node)
+        self.layers: list[Callable[[Body], Body]] = []
+        """From the outermost, each wraps what follows."""
+        self.values: dict[str | Fixture, Expr] = {}
+        self.indirect: dict[str, Expr] = {}
+
+    def write(self) -> Body:
+        self._conditions()
+        if self.group.classes:
+            self._then(shape.Assign(self.at, _SELF, Op("object", (self.group.classes[-1].reference,))))
+        used, wrappers = self.group.fixtures.automatic(), []
+        for mark in self._marks():
+            if decorator_name(mark.node) == "usefixtures":
+                used += re.findall(r"""["'](\w+)["']""", text(mark.node))
+            elif not self._understood(mark):
+                wrappers.append(mark)
+        patches = [mark for mark in wrappers if re.search(r"\bpatch(\.\w+)?\(", text(mark.node))]
+        for mark in wrappers:
+            if mark not in patches:
+                self._inside(mark.at, mark.lower(mark.node), None)
+        mocks = [Name(f"$mock{n}") for n, mark in enumerate(patches) if _injects(mark.node)][::-1]
+        for name in used:
+            self._value(name)
+        arguments = tuple((name, self._value(name)) for name in requested(self.test)[len(mocks) :])
+        self._hooks()
+        for n, mark in enumerate(patches):
+            self._inside(mark.at, mark.lower(mark.node), Name(f"$mock{n}"))
+        self._then(shape.Assign(self.at, _TEST, self._function(self.test)))
+        call: Expr = Call(_TEST, tuple(mocks), arguments)
+        call = Op("await", (call,)) if self._is_awaited() else call
+        body: Body = (shape.Subject(self.at, (shape.Do(self.at, call),)),)
+        for layer in reversed(self.layers):
+            body = layer(body)
+        return body
+
+    def _understood(self, mark: _Mark) -> bool:
+        name = decorator_name(mark.node)
+        if name == "parametrize":
+            self._table(mark)
+        elif name == "filterwarnings" and self._silences_errors(mark):
+            self._then(shape.If(mark.at, Op("warned"), (shape.Skip(mark.at),)))
+        else:
+            return is_transparent(mark.node) or (name == "given" and mark.on is self.test and self._draws(mark))
+        return True
+
+    def _then(self, statement: shape.Statement) -> None:
+        self.layers.append(lambda rest: (statement, *rest))
+
+    def _inside(self, at: shape.Span, manager: Expr, target: Expr | None) -> None:
+        self.layers.append(lambda rest: (shape.With(at, manager, target, rest),))
+
+    def _for_each(self, at: shape.Span, target: Expr, rows: Expr) -> None:
+        self.layers.append(lambda rest: (shape.For(at, target, rows, rest, table=True),))
+
+    def _is_awaited(self) -> bool:
+        """A plain `TestCase` calls an async test and drops the coroutine."""
+        foreign = self.group.outlines.lineage(self.group.classes[-1])[1] if self.group.classes else []
+        return foreign not in (["unittest.TestCase"], ["TestCase"]) or "django" in self.group.outline.source.decode(
+            "latin-1"
+        )
+
+    def _silences_errors(self, mark: _Mark) -> bool:
+        is_blanket = re.search(r"""["'](?!error)\w+(::Warning)?["']""", text(mark.node))
+        return bool(is_blanket) and self.group.outlines.modules.fails_on_warnings(self.group.outline.path)
+
+    def _draws(self, mark: _Mark) -> bool:
+        """Fill parameters from Hypothesis's strategies. A bound is a skip beyond it, so that it may be widened."""
+        strategies, names = call_arguments(mark.node), requested(self.test)
+        by_position = [strategy for key, strategy in strategies.items() if isinstance(key, int)]
+        filled = dict(zip(reversed(names), reversed(by_position), strict=False)) or strategies
+        if len(filled) != len(strategies) or "splat" in "".join(node.type for node in strategies.values()):
+            return False
+        for position, name in enumerate(name for name in names if name in filled):
+            alias = self.group.outlines.resolve(mark.on.home, filled[name])
+            node = alias.node if alias and alias.kind == "call" and alias.home is mark.on.home else filled[name]
+            strategy, target = mark.on.home.lowering.expression(node), Name(f"${name}")
+            bounds: dict[str, Expr] = {}
+            if isinstance(strategy, Call):
+                keywords = dict(strategy.keywords)
+                if decorator_name(node) in ("integers", "floats"):
+                    keywords |= dict(zip(_BOUNDS, strategy.args, strict=False))
+                    strategy.args = ()
+                bounds = {key: keywords.pop(key) for key in _BOUNDS if key in keywords}
+                strategy.keywords = tuple(keywords.items())
+            self.values[name] = target
+            self._then(shape.Assign(mark.at, target, Op("given", (mark.within(strategy), Const(position)))))
+            for key, bound in bounds.items():
+                measure = Op("len", (target,)) if key.endswith("size") else target
+                self._then(shape.If(mark.at, Op(_BOUNDS[key], (measure, mark.within(bound))), (shape.Skip(mark.at),)))
+        return bool(filled)
+
+    def _function(self, entry: Entry) -> Expr:
+        is_method = entry.owner is not None and self.group.members.get(entry.name) is entry
+        return Attr(_SELF, entry.name) if is_method else entry.reference
+
+    def _conditions(self) -> None:
+        for entry in (*self.group.classes, self.test):
+            for node, outcome in entry.conditions:
+                mark = _Mark(node, entry)
+                condition = Op("not", (mark.lower(node),)) if outcome else mark.lower(node)
+                self._then(shape.If(mark.at, condition, (shape.Skip(mark.at),)))
+
+    def _marks(self) -> Iterator[_Mark]:
+        outlines = self.group.outlines
+        classes = [kind for entry in self.group.classes for kind in reversed(outlines.lineage(entry)[0])]
+        for names in (outlines.visible(self.group.outline.path), *(kind.members for kind in classes)):
+            if listed := names.get("pytestmark"):
+                yield from self._expanded(listed.node, listed, 0)
+        for entry in (*classes, self.test):
+            for decorator in entry.decorators:
+                yield from self._expanded(decorator, entry, 0)
+
+    def _expanded(self, node: Node, on: Entry, hops: int) -> Iterator[_Mark]:
+        """See through lists of marks, and names that were given to marks."""
+        alias = self.group.outlines.resolve(on.home, node) if node.type in ("identifier", "attribute") else None
+        if node.type in ("list", "tuple"):
+            for inner in operands(node):
+                yield from self._expanded(inner, on, hops)
+        elif alias and alias.kind in ("call", "list", "tuple") and hops < _MAX_ALIASES:
+            yield from self._expanded(alias.node, alias, hops + 1)
+        else:
+            yield _Mark(node, on)
+
+    def _table(self, mark: _Mark) -> None:
+        arguments = call_arguments(mark.node)
+        header, rows = (arguments.get(n) or arguments.get(name) for n, name in enumerate(("argnames", "argvalues")))
+        if header is None or rows is None:
+            self._inside(mark.at, Op("table", (mark.lower(mark.node),)), None)
+            return
+        named = self.group.outlines.resolve(mark.on.home, header) if header.type == "identifier" else None
+        spelling = named.text if named else text(header)
+        names = re.findall(r"\w+", " ".join(re.findall(r"""["']([^"']*)["']""", spelling)))
+        indirect = text(arguments["indirect"]) if "indirect" in arguments else ""
+        targets = tuple(Name(f"${name}") for name in names)
+        for name, target in zip(names, targets, strict=True):
+            if indirect == "True" or name in re.findall(r"\w+", indirect):
+                self.indirect[name] = target
+            else:
+                self.values[name] = target
+        is_single = len(names) == 1 and not spelling.startswith(("[", "("))
+        self._for_each(mark.at, targets[0] if is_single else Op("tuple", targets), mark.lower(rows))
+
+    def _value(self, name: str, asking: Sequence[Fixture] = ()) -> Expr:
+        if name in self.values:
+            return self.values[name]
+        fixture = next((each for each in self.group.fixtures.definitions(name) if each not in asking), None)
+        if fixture is None:
+            self.values[name] = target = Name(f"${name}")
+            if name in _PATCHERS:
+                self._then(shape.Assign(self.at, target, shape.External(_PATCHERS[name])))
+                return target
+            if self.group.generates:
+                self._for_each(self.at, Name("$row"), Op("generated"))
+            self._then(shape.Assign(self.at, target, Op("given", (Const(name),))))
+            if name in ("request", "pytestconfig"):
+                self._then(shape.Assign(self.at, target, Op("lasting", (target,))))
+            return target
+        if fixture not in self.values:
+            self.values[fixture] = self._set_up(name, fixture, (*asking, fixture))
+        return self.values[fixture]
+
+    def _set_up(self, name: str, fixture: Fixture, asking: Sequence[Fixture]) -> Expr:
+        entry, target = fixture.entry, Name(f"${name}.{len(asking)}")
+        at, parameter = entry.home.lowering.span(entry.node), self.indirect.get(name)
+        if parameter is None and fixture.params:
+            parameter = Name(f"${name}.param")
+            self._for_each(at, parameter, _Mark(fixture.params, entry).lower(fixture.params))
+        request = Op("record", (Const("param"), parameter)) if parameter else None
+        fill = partial(self._value, asking=asking)
+        arguments = tuple((each, request if each == "request" and request else fill(each)) for each in requested(entry))
+        call = Call(self._function(entry), (), arguments)
+        if has_yield(undecorated(entry.node)):
+            self._inside(at, call, target)
+        else:
+            is_async = undecorated(entry.node).children[0].type == "async"
+            self._then(shape.Assign(at, target, Op("await", (call,)) if is_async else call))
+        if fixture.is_shared:
+            self._then(shape.Assign(at, target, Op("lasting", (target,))))
+        return target
+
+    def _hooks(self) -> None:
+        module = self.group.outlines.visible(self.group.outline.path)
+        before, after = (_SET_UP, _TEAR_DOWN) if self.group.classes else (("setup_function",), ("teardown_function",))
+        for name in _RUNNING:
+            if self.group.classes and (override := self.group.members.get(name)):
+                self._inside(override.home.lowering.span(override.node), Op("runner", (override.reference,)), None)
+        for statement in self._calls(module, _MODULE_SET_UP) + self._calls(self.group.members, before):
+            self._then(statement)
+        self.layers.append(lambda rest: (*rest, *self._calls(self.group.members, after)))
+
+    def _calls(self, names: Mapping[str, Entry], hooks: Sequence[str]) -> Body:
+        entries = [names[hook] for hook in hooks if hook in names and names[hook].kind == "function_definition"]
+        return tuple(shape.Do(self.at, Op("await", (Call(self._function(entry)),))) for entry in entries)
+
+
+def _injects(patch: Node) -> bool:
+    """Say whether a `patch` decorator passes the mock that it makes."""
+    arguments, name = call_arguments(patch), decorator_name(patch)
+    return name in ("patch", "object") and "new" not in arguments and (1 if name == "patch" else 2) not in arguments

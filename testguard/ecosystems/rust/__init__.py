@@ -1,0 +1,35 @@
+"""Rust, tested with Cargo."""
+
+import re
+
+from testguard.adapters.ecosystem import Ecosystem, Language, Part, RunnerEntry
+
+
+def _as_parsable(source: bytes) -> bytes:
+    """The grammar takes the `try!` macro for a keyword."""
+    return re.sub(rb"\btry!(?=\s*[({\[])", b"Try!", source)
+
+
+LANGUAGE = Language(
+    name="rust",
+    grammars={".rs": Part("tree_sitter_rust:language")},
+    reader=Part(f"{__name__}.syntax:RustReader"),
+    signs=Part(f"{__name__}.awareness:SIGNS"),
+    as_parsable=_as_parsable,
+)
+
+ECOSYSTEM = Ecosystem(
+    language=LANGUAGE,
+    sources=frozenset({".rs"}),
+    toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
+    runners=(
+        RunnerEntry(
+            name="cargo",
+            title="Cargo",
+            runner=Part(f"{__name__}.runners.cargo:RUNNER"),
+            harness=Part(f"{__name__}.harness:HARNESS"),
+            markers=("Cargo.toml",),
+            recipe=Part(f"{__name__}.first_plan:cargo_recipe"),
+        ),
+    ),
+)

@@ -1,0 +1,1 @@
+"""The output of Rust's test programs."""

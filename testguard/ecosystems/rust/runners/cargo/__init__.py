@@ -1,0 +1,123 @@
+"""`cargo test` on stable Rust: unit tests, integration tests and doctests of a whole workspace."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from testguard.adapters.runner import Invocation, Place, RawEvidence, Request, Runner, Tooling
+from testguard.ecosystems.rust.runners.cargo.manifests import (
+    has_own_harness,
+    manifest,
+    workspace_root,
+    workspaces_with_tests,
+)
+from testguard.ecosystems.rust.runners.cargo.reading import read_run
+from testguard.ecosystems.rust.runners.cargo.selection import is_doctest, name_filters, target_options
+from testguard.model.cases import Case, Report
+from testguard.model.paths import ancestors
+from testguard.model.plan import Suite
+from testguard.model.source import Overlay, Tree
+
+_OWN_OPTIONS = ("--no-fail-fast", "--message-format=json-render-diagnostics")
+# These change the text that the results are read from, and not what runs.
+_ONLY_DISPLAY = re.compile(r"-q|-v+|--(quiet|verbose|no-?capture|no-fail-fast|(message-)?format=.*|color=.*)")
+_NAMES_TARGETS = re.compile(r"--(lib|bins?|tests?|examples?|bench(es)?|all-targets|doc)(=.*)?")
+_PLAIN_TEXT = {
+    "CARGO_TERM_COLOR": "never",
+    "CARGO_TERM_QUIET": "false",
+    "CARGO_TERM_VERBOSE": "false",
+    "CARGO_TERM_PROGRESS_WHEN": "never",
+    "RUST_TEST_NOCAPTURE": "0",
+}
+
+
+class Cargo(Runner):
+    lists = True
+    build_output = ("target/",)
+    programs = ("cargo", "rustc")
+    homes = ("RUSTUP_HOME", "CARGO_HOME")
+
+    def detect(self, tree: Tree) -> Iterator[Suite]:
+        for folder in workspaces_with_tests(tree):
+            yield Suite(runner="cargo", directory=folder, command=_command(tree, folder))
+
+    def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
+        return _command(tree, suite.directory)
+
+    def tooling(self, place: Place) -> Tooling:
+        # Cargo trusts modification times. A wrapper is part of the hash of the workspace's own crates alone, so
+        # none of the checkout's binaries can count, while its compiled dependencies still do.
+        target = place.root / workspace_root(place.tree, place.suite.directory) / "target"
+        return Tooling(env={"CARGO_TARGET_DIR": str(target), "RUSTC_WORKSPACE_WRAPPER": "/usr/bin/env"})
+
+    def installed(self, suite: Suite, checkout: Path) -> Iterable[Path]:
+        yield from (checkout / folder / "Cargo.lock" for folder in ancestors(suite.directory))
+        rustup = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
+        yield from (rustup / "settings.toml", *sorted(rustup.glob("toolchains/*/bin/rustc")))
+        if cargo := shutil.which("cargo"):
+            yield Path(cargo).resolve()
+
+    def canary(self, name: str, suite: Suite, tree: Tree, ran: Sequence[Case]) -> Overlay | None:
+        paths = {case.path for case in ran if case.path and "::" in case.id and not is_doctest(case)} & set(tree.paths)
+        if not paths:
+            return None
+        # An integration test is the quickest to build.
+        path = min(paths, key=lambda path: ("/tests/" not in f"/{path}", tree.size(path), path))
+        test = f"\n#[test]\nfn {name}() {{\n    assert_eq!(1, 2);\n}}\n"
+        return Overlay({path: (tree.read(path) or b"") + test.encode()}, frozenset({path}))
+
+    def invocation(self, place: Place, request: Request) -> Invocation:
+        command = [word for word in self.command(place, ["{args}"]) if word != "{args}"]
+        start = next((at for at, word in enumerate(command) if Path(word).name == "cargo"), None)
+        if start is None:
+            # What a wrapper adds is unknown, so it gets no selection.
+            return Invocation(self.command(place, _OWN_OPTIONS), env=_environment(place.suite))
+        own = [word for word in command[start:] if not _ONLY_DISPLAY.fullmatch(word)]
+        split = own.index("--") if "--" in own else len(own)
+        for_cargo, for_libtest = own[:split], own[split + 1 :]
+        if not any(map(_NAMES_TARGETS.fullmatch, for_cargo)) and _tests_every_package(place, for_cargo):
+            for_cargo += _targets(place.tree, request)
+        if _takes_libtest_options(place, own):
+            for_libtest += ["--list"] if request.listing else _filters(request, for_libtest)
+        argv = (*command[:start], *for_cargo, *_OWN_OPTIONS, *(["--", *for_libtest] if for_libtest else []))
+        return Invocation(argv, env=_environment(place.suite))
+
+    def read(self, raw: RawEvidence) -> Report:
+        return read_run(raw)
+
+
+def _command(tree: Tree, folder: str) -> tuple[str, ...]:
+    return ("cargo", "test", "--workspace") if "workspace" in manifest(tree, folder) else ("cargo", "test")
+
+
+def _environment(suite: Suite) -> dict[str, str]:
+    return _PLAIN_TEXT if suite.network else {**_PLAIN_TEXT, "CARGO_NET_OFFLINE": "true"}
+
+
+def _tests_every_package(place: Place, command: Sequence[str]) -> bool:
+    """Cargo refuses to select a target of a package that the command leaves out."""
+    if any(word.startswith(("-p", "--package", "--exclude", "--manifest-path")) for word in command):
+        return False
+    root = workspace_root(place.tree, place.suite.directory)
+    return "workspace" not in manifest(place.tree, root) or not {"--workspace", "--all"}.isdisjoint(command)
+
+
+def _targets(tree: Tree, request: Request) -> list[str]:
+    if request.only and not any(map(is_doctest, request.only)):
+        return target_options(tree, {case.path or "" for case in request.only}, doctests=False)
+    return target_options(tree, request.files) if request.files else []
+
+
+def _filters(request: Request, given: Sequence[str]) -> list[str]:
+    # With `--exact`, the name of a doctest's file would match nothing.
+    return name_filters(request.only) if request.only and "--exact" not in given else []
+
+
+def _takes_libtest_options(place: Place, command: Sequence[str]) -> bool:
+    benches = any(word.startswith(("--all-targets", "--bench")) for word in command)
+    return not benches and not has_own_harness(place.tree, workspace_root(place.tree, place.suite.directory))
+
+
+RUNNER = Cargo()

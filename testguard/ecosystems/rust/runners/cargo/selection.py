@@ -1,0 +1,50 @@
+"""The options that make Cargo run less than the whole suite. Where that is not certain, there are none."""
+
+import posixpath
+import re
+from collections.abc import Collection, Sequence
+
+from testguard.ecosystems.rust.runners.cargo.manifests import declared_targets, package_of
+from testguard.model.cases import Case
+from testguard.model.source import Tree
+from testguard.model.succession import DOCTEST
+
+_MOST_FILTERS = 500
+_INTEGRATION_TEST = re.compile(r"tests/([\w-]+)(?:\.rs|/main\.rs)")
+_MAY_HOLD_DOCTESTS = re.compile(rb"```|~~~|//[/!]\s{5}|include_str!")
+
+
+def target_options(tree: Tree, files: Collection[str], *, doctests: bool = True) -> list[str]:
+    names = [_integration_test(tree, path) for path in files]
+    if all(names):
+        return [f"--test={name}" for name in sorted(set(map(str, names)))]
+    sources = (path for path, name in zip(files, names, strict=True) if not name)
+    if doctests and any(not p.endswith(".rs") or _MAY_HOLD_DOCTESTS.search(tree.read(p) or b"") for p in sources):
+        return []
+    return ["--tests"]
+
+
+def name_filters(cases: Sequence[Case]) -> list[str]:
+    """All the doctests of a file run together, because namesakes among them are numbered by position."""
+    filters = {posixpath.basename(case.path or "") if is_doctest(case) else _libtest_name(case) for case in cases}
+    return sorted(filters) if all(filters) and len(filters) <= _MOST_FILTERS else []
+
+
+def is_doctest(case: Case) -> bool:
+    return case.names[:1] == (DOCTEST,)
+
+
+def _libtest_name(case: Case) -> str:
+    return re.sub(r" #\d+$", "", case.id.partition(".rs::")[2])
+
+
+def _integration_test(tree: Tree, path: str) -> str | None:
+    """Return the name of the target that this file is the root of, if Cargo finds it by itself."""
+    package = package_of(tree, path)
+    if package is None or path not in tree.paths:
+        return None
+    found = _INTEGRATION_TEST.fullmatch(posixpath.relpath(path, package))
+    # Naming a declared target would run it even with `test = false`, or fail for want of its features.
+    if not found or any(target["kind"] == "test" for target in declared_targets(tree, package)):
+        return None
+    return None if b"autotests" in (tree.read(posixpath.normpath(f"{package}/Cargo.toml")) or b"") else found[1]

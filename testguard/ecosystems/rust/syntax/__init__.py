@@ -1,0 +1,37 @@
+"""Rust, as `cargo test` runs it: test files, inline test modules and doctests."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from testguard.adapters.parsing import parse
+from testguard.adapters.reader import Reader, clean, parsed
+from testguard.ecosystems.rust.syntax import doctests, inline, library
+from testguard.ecosystems.rust.syntax.crates import Crates
+from testguard.ecosystems.rust.syntax.suites import Suites
+from testguard.model.source import Tree
+from testguard.source.shape import Expr, Function, Module
+
+
+class RustReader(Reader):
+    dialect = library.DIALECT
+
+    def __init__(self, tree: Tree) -> None:
+        super().__init__(tree)
+        self._crates = Crates(tree)
+
+    def read(self, path: str, source: bytes) -> Module:
+        root, error_line = parsed(path, source)
+        suites = Suites(path, root, self._crates)
+        return Module(path, suites.top_level(), cache(lambda: (*suites.tests(), *doctests.tests(suites))), error_line)
+
+    def member(self, path: str, name: str) -> Expr | None:
+        return self._crates.library(path, name)
+
+    def model(self, name: str) -> Function | None:
+        return library.model(name)
+
+    def inline_tests(self, path: str, source: bytes) -> Sequence[bytes]:
+        return inline.texts(parse(path, clean(source))) if inline.MAY_HAVE_TESTS.search(source) else ()
+
+    def splice(self, path: str, base: bytes, head: bytes) -> bytes:
+        return inline.splice(parse(path, clean(base)), parse(path, clean(head)), clean(head))

@@ -1,0 +1,249 @@
+"""Expressions and paths, without types, references or lifetimes."""
+
+import re
+from functools import cache, cached_property
+
+from tree_sitter import Node
+
+from testguard.ecosystems.rust.syntax.attributes import added_impls, items
+from testguard.ecosystems.rust.syntax.crates import Crates
+from testguard.ecosystems.rust.syntax.library import TAGS
+from testguard.source import shape
+from testguard.source.braces.literals import number, unescape
+from testguard.source.braces.lowering import Lowering, ancestors, child_of, field, parts, word
+from testguard.source.braces.notation import CAST, FALSE, NONE, call, item, op
+from testguard.source.nodes import text
+from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
+
+_OPERATORS = {"&&": "and", "||": "or"}
+_UNWRAPPED_SIDES = (".ok().unwrap", ".ok().expect", ".err().unwrap", ".err().expect")
+_CASE_OF_ENUM = re.compile(r"(?:^|::)[A-Z]\w*::[A-Z]\w*$")
+
+
+class Expressions(Lowering):
+    def __init__(self, path: str, root: Node, crates: Crates) -> None:
+        super().__init__(path)
+        self.root, self.crates = root, crates
+        self.site: Node | None = None
+        """For code that was parsed apart, such as a macro's arguments: the node of the file that it comes from."""
+        self.first_row, self.has_lines = 0, True
+        self.depth = 0
+        """How many macros were expanded to get here."""
+
+    def line(self, row: int) -> int:
+        return self.first_row + (row if self.has_lines else 0) + 1
+
+    def around(self, node: Node) -> list[Node]:
+        return [*ancestors(node), *(ancestors(self.site) if self.site else ())]
+
+    # Literals
+
+    def expr_integer_literal(self, node: Node) -> Expr:
+        return number(
+            re.sub(r"[iu](\d+|size)$|(?<=\d)f(32|64)$" if "x" not in text(node) else r"[iu]\w+$", "", text(node))
+        )
+
+    def expr_float_literal(self, node: Node) -> Expr:
+        return number(re.sub(r"f(32|64)$", "", text(node)))
+
+    def expr_negative_literal(self, node: Node) -> Expr:
+        return op("neg", self.inner(node))
+
+    def expr_boolean_literal(self, node: Node) -> Expr:
+        return Const(text(node) == "true")
+
+    def expr_string_literal(self, node: Node) -> Expr:
+        content = text(node).lstrip("bc")[1:-1]
+        return Const(unescape(re.sub(r"(\\\\)|\\\n\s*", r"\1", content).replace("\\0", "\\x00")))
+
+    expr_char_literal = expr_string_literal
+
+    def expr_raw_string_literal(self, node: Node) -> Expr:
+        return Const(text(node).lstrip("bcr").strip("#")[1:-1])
+
+    def expr_unit_expression(self, _: Node) -> Expr:
+        return NONE
+
+    def expr_tuple_expression(self, node: Node) -> Expr:
+        return Op("tuple", self.expressions(parts(node)))
+
+    def expr_array_expression(self, node: Node) -> Expr:
+        if length := field(node, "length"):
+            return op("*", op("list", self.inner(node)), self.expression(length))
+        return Op("list", self.expressions(parts(node)))
+
+    def expr_struct_expression(self, node: Node) -> Expr:
+        fields: list[Expr] = [Const("<type>"), self.expression(field(node, "name"))]
+        for entry in parts(field(node, "body")):
+            if entry.type == "base_field_initializer":
+                fields[:0] = op("**"), self.inner(entry)
+            else:
+                fields += (
+                    Const(word(entry, "field") or text(entry)),
+                    self.expression(next(reversed(parts(entry)), entry)),
+                )
+        return op("record", *fields)
+
+    def expr_range_expression(self, node: Node) -> Expr:
+        bounds = self.expressions(parts(node))
+        if len(bounds) < 2:
+            return self.unknown(node)
+        return op("range", bounds[0], op("+", bounds[1], Const(1)) if child_of(node, "..=") else bounds[1])
+
+    # Paths
+
+    def expr_identifier(self, node: Node) -> Expr:
+        name = text(node).removeprefix("r#")
+        if name == "Self":
+            return self.expression(
+                next((field(each, "type") for each in self.around(node) if each.type == "impl_item"), None)
+            )
+        return op("variant", FALSE) if name == "None" else Name(name)
+
+    expr_type_identifier = expr_primitive_type = expr_self = expr_identifier
+
+    def expr_generic_type(self, node: Node) -> Expr:
+        return self.expression(field(node, "type"))
+
+    expr_generic_type_with_turbofish = expr_generic_type
+    expr_bracketed_type = expr_qualified_type = Lowering.inner
+
+    def expr_scoped_identifier(self, node: Node) -> Expr:
+        if limit := re.fullmatch(r"(?:std::)?([iu])(8|16|32|64)::MAX", text(node)):
+            return Const(2 ** (int(limit[2]) - (limit[1] == "i")) - 1)
+        return self.member(node, field(node, "path"), word(node, "name"))
+
+    expr_scoped_type_identifier = expr_scoped_identifier
+
+    def member(self, node: Node, owner: Node | None, name: str) -> Expr:
+        if owner is None:
+            return Name(name)
+        if re.fullmatch(r"crate|self|super(::super)*", text(owner)):
+            module = self.relative(node, text(owner))
+            return Attr(module, name) if module else Name(name)
+        return Attr(self.expression(owner), name.removeprefix("r#"))
+
+    def relative(self, node: Node, prefix: str) -> shape.Source | None:
+        """Find the module that `crate`, `self` or `super` means. None is one around the node, which is in scope."""
+        files = list(self.crates.lineage(self.path))
+        steps = prefix.count("super") - sum(each.type == "mod_item" for each in self.around(node))
+        if prefix == "crate":
+            return shape.Source(files[-1])
+        return shape.Source(files[min(steps, len(files) - 1)]) if steps >= 0 and prefix != "self" else None
+
+    def expr_field_expression(self, node: Node) -> Expr:
+        owner, name = self.expression(field(node, "value")), word(node, "field")
+        return item(owner, int(name)) if name.isdecimal() and len(name) < 6 else Attr(owner, name)
+
+    def expr_index_expression(self, node: Node) -> Expr:
+        return Op("index", self.expressions(parts(node)))
+
+    # Operators and calls
+
+    def expr_reference_expression(self, node: Node) -> Expr:
+        return self.expression(field(node, "value"))
+
+    def expr_type_cast_expression(self, node: Node) -> Expr:
+        value, kind = self.expression(field(node, "value")), word(node, "type")
+        may_lose = kind in ("u8", "i8", "u16", "i16", "u32", "i32", "i64", "f32")
+        return call(Attr(value, CAST), Const(kind)) if may_lose else value
+
+    def expr_unary_expression(self, node: Node) -> Expr:
+        sign = node.children[0].type
+        return self.inner(node) if sign == "*" else op("not" if sign == "!" else "neg", self.inner(node))
+
+    def expr_binary_expression(self, node: Node) -> Expr:
+        sign, sides = word(node, "operator"), parts(node)
+        is_whole = sign == "/" and all(side.type == "integer_literal" for side in sides)
+        return Op("//" if is_whole else _OPERATORS.get(sign, sign), self.expressions(sides))
+
+    def expr_await_expression(self, node: Node) -> Expr:
+        return op("await", self.inner(node))
+
+    def expr_try_expression(self, node: Node) -> Expr:
+        return call(Attr(self.inner(node), "unwrap"))
+
+    def expr_generic_function(self, node: Node) -> Expr:
+        return self.expression(field(node, "function"))
+
+    def expr_call_expression(self, node: Node) -> Expr:
+        callee, name = field(node, "function"), word(node, "function")
+        given = tuple(map(self._argument, parts(field(node, "arguments"))))
+        if name in TAGS:
+            return op("variant", TAGS[name], *given)
+        if callee and callee.type.endswith("identifier") and self.is_case(name):
+            return op("variant", self.expression(callee), *given)
+        if (method := word(callee, "field")) in self.added_methods:
+            return call(Name(method), self.expression(field(callee, "value")), *given)
+        if callee and callee.type == "scoped_identifier" and word(callee, "name") in self.added_methods:
+            return call(Name(word(callee, "name")), *given)
+        if method == "map" and _is_unused_iterator(node):
+            return op("never run", self.expression(field(callee, "value")))
+        if callee and name.endswith(_UNWRAPPED_SIDES) and (outcome := converted(self.inner(callee))):
+            return call(Attr(outcome[0], "unwrap" if outcome[1] else "unwrap_err"))
+        if (
+            not given
+            and field(field(callee, "function"), "field") is None
+            and (types := field(callee, "type_arguments"))
+        ):
+            # As in `size_of::<T>()`, the types are all that is passed. That they fit the bounds may be the test.
+            given = (op("types", *self.expressions(parts(types))),)
+        return call(self.expression(callee), *given)
+
+    @cached_property
+    def added_methods(self) -> set[str]:
+        """Name the methods that this file's tests give to the product's types, where no other has the name."""
+        source = text(self.root)
+        if "impl" not in source or (self.crates.is_test_target(self.path) and not self.crates.is_root(self.path)):
+            return set()
+        blocks = added_impls(self.root, is_test_code=self.crates.is_test_target(self.path))
+        names = {each.name for block in blocks for each in items(field(block, "body"))}
+        return {name for name in names if len(re.findall(rf"\bfn {name}\b[^;{{]*\{{", source)) == 1}
+
+    def is_case(self, path: str) -> bool:
+        """Say whether a path names a case of an enum, in full or as imported from one."""
+        if not (path.isidentifier() and path[0].isupper()):
+            return bool(_CASE_OF_ENUM.search(path))
+        source = text(self.root)
+        imported = rf"\buse [^;]*\b[A-Z]\w*::(\*|(\{{[^}}]*)?\b{path}\b)"
+        return bool(re.search(imported, source)) and not re.search(rf"\bstruct {path}\b", source)
+
+    def _argument(self, node: Node) -> Expr:
+        """Whether a value is moved or cloned into a call is the borrow checker's concern."""
+        callee = field(node, "function")
+        return self.expression(field(callee, "value") if word(callee, "field") == "clone" else node)
+
+    def stmt_assignment_expression(self, node: Node) -> Body:
+        target, value = self.expression(field(node, "left")), self.expression(field(node, "right"))
+        if word(node, "left") == "_":
+            return (shape.Do(self.span(node), value),)
+        if sign := word(node, "operator").removesuffix("="):
+            value = op(sign, target, value)
+        return (shape.Assign(self.span(node), target, value, declares=False),)
+
+    stmt_compound_assignment_expr = stmt_assignment_expression
+
+    def as_block(self, node: Node) -> Expr:
+        """Lower what is a statement in other languages."""
+        return shape.Block(self.statement(node))
+
+    expr_assignment_expression = expr_compound_assignment_expr = as_block
+
+    def expr_async_block(self, node: Node) -> Expr:
+        return call(
+            shape.Function((), cache(lambda: (shape.Return(self.span(node), self.inner(node)),)), deferred=True)
+        )
+
+
+def converted(value: Expr) -> tuple[Expr, bool] | None:
+    """Take `result.ok()` or `result.err()` apart, into the result and whether it is the first."""
+    match value:
+        case shape.Call(Attr(result, "ok" | "err" as side), ()):
+            return result, side == "ok"
+    return None
+
+
+def _is_unused_iterator(node: Node) -> bool:
+    parent = node.parent
+    is_dropped = parent and (parent.type == "expression_statement" or word(parent, "pattern").startswith("_"))
+    return bool(is_dropped and re.search(r"iter\(\)|\.\.", word(node, "function")))

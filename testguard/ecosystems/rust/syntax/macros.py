@@ -1,0 +1,177 @@
+"""Macro calls. The grammar leaves their arguments as tokens, so those are parsed again as what they are."""
+
+import copy
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Self
+
+from tree_sitter import Node
+
+from testguard.adapters.parsing import parse
+from testguard.ecosystems.rust.syntax.attributes import holds, inside, items, split
+from testguard.ecosystems.rust.syntax.control import Control
+from testguard.ecosystems.rust.syntax.expansion import (
+    MAX_EXPANSION_CHARACTERS,
+    ExpansionError,
+    expand,
+    spelling,
+    tokens_of,
+)
+from testguard.ecosystems.rust.syntax.expressions import converted
+from testguard.source import shape
+from testguard.source.braces.lowering import child_of, field, parts, word
+from testguard.source.braces.notation import call, op
+from testguard.source.nodes import text
+from testguard.source.shape import Const, Expr, Name
+from testguard.source.walk import dotted
+
+_MAX_EXPANSION_DEPTH = 16
+_PLACEHOLDER = re.compile(r"(\{\{|\}\}|\{[^{}]*\})")
+
+
+class Macros(Control):
+    def apart(self, origin: Node, *, has_lines: bool = True, is_expansion: bool = False) -> Self:
+        """Return a lowering for code that is parsed apart, and starts on the line of `origin`."""
+        other = copy.copy(self)
+        other.site, other.first_row = self.site or origin, self.line(origin.start_point.row) - 1
+        other.has_lines, other.depth = self.has_lines and has_lines, self.depth + is_expansion
+        return other
+
+    def parsed_arguments(self, source: str, origin: Node) -> tuple[tuple[Expr, ...], dict[str, Expr]]:
+        """Lower a list of expressions, some of which may be `name = value`."""
+        node = _expression(f"f({source}\n)")
+        if node is None or node.type != "call_expression":
+            return (_opaque(source),), {}
+        given, lower = parts(field(node, "arguments")), self.apart(origin).expression
+        named = {
+            word(each, "left"): lower(field(each, "right")) for each in given if each.type == "assignment_expression"
+        }
+        return tuple(lower(each) for each in given if each.type != "assignment_expression"), named
+
+    def expr_macro_invocation(self, node: Node) -> Expr:
+        tree, name = child_of(node, "token_tree"), word(node, "macro").rpartition("::")[2]
+        if tree is None:
+            return self.unknown(node)
+        source = text(tree)[1:-1]
+        if (expansion := self.expansion(node)) is not None and (block := _expression(f"{{{expansion}}}")):
+            lowering = self.apart(tree, has_lines=False, is_expansion=True)
+            is_statement = node.parent is not None and node.parent.type == "expression_statement"
+            return lowering.as_block(block) if is_statement else lowering.expression(block)
+        if name == "vec" and (array := _expression(f"[{source}\n]")):
+            return self.apart(tree).expression(array)
+        if name.endswith("matches") and (matches := self._matches(tree)):
+            return matches if name == "matches" else call(shape.External("assert!"), matches)
+        if name == "cfg":
+            return holds(inside(tree))
+        if name == "stringify":
+            return Const(spelling(tokens_of(source)))
+        given, named = self.parsed_arguments(source, tree)
+        is_message = name in ("assert", "assert_eq", "assert_ne", "panic")
+        called = shape.Call(
+            shape.External(f"{_library(name)}{name}!"), given, () if is_message else tuple(named.items())
+        )
+        return self._computed(name, given, named) or called
+
+    def _computed(self, name: str, given: Sequence[Expr], named: dict[str, Expr]) -> Expr | None:
+        match name, given:
+            case "format", [Const(str(template)), *values]:
+                return op("concat", *_formatted(template, values, named))
+            case "assert_eq", [left, shape.Op("variant", (Const(True), value)), *_] if outcome := converted(left):
+                return call(shape.External("assert_eq!"), outcome[0], op("variant", Const(outcome[1]), value))
+            case "assert", [shape.Call(shape.Attr(shape.Call(catcher, (action,)), "is_err")), *_] if (
+                dotted(catcher).rpartition(".")[2] == "catch_unwind"
+            ):
+                return call(shape.External("assert_panics!"), action)
+            case "concat", _:
+                return op("concat", *given)
+            case "include_str" | "include_bytes", [Const(str(file))]:
+                return op(
+                    "read", op("file", Const(posixpath.normpath(posixpath.join(posixpath.dirname(self.path), file))))
+                )
+        return None
+
+    def _matches(self, tree: Node) -> Expr | None:
+        groups = split(inside(tree))
+        if len(groups) < 2:
+            return None
+        node = _expression(f"match ({between(tree, groups[0])}) {{ {between(tree, groups[1])} => () }}")
+        arms = parts(field(node, "body"))
+        if not arms:
+            return None
+        lowering, value = self.apart(tree), Name("<matched>")
+        subject = shape.Assign(self.span(tree), value, lowering.expression(field(node, "value")))
+        return shape.Block((subject,), lowering.arm(field(arms[0], "pattern"), value)[0])
+
+    def expansion(self, node: Node) -> str | None:
+        """Expand a call of a macro that the tests define."""
+        name, tree = word(node, "macro").rpartition("::")[2], child_of(node, "token_tree")
+        if tree is None or name not in self.macro_names or self.depth > _MAX_EXPANSION_DEPTH:
+            return None
+        used = (self.site or node).start_byte
+        scopes = (scope for scope in self.around(node) if scope.type in ("block", "declaration_list", "source_file"))
+        nearest = (each for scope in scopes for each in reversed(parts(scope)) if each.start_byte <= used)
+        local = next((each for each in nearest if each.type == "macro_definition" and word(each, "name") == name), None)
+        definition = local or self.shared_macros.get(name)
+        try:
+            expansion = expand(definition, text(tree)[1:-1]) if definition else None
+        except ExpansionError:
+            return None
+        return expansion if expansion is not None and len(expansion) <= MAX_EXPANSION_CHARACTERS >> self.depth else None
+
+    @cached_property
+    def macro_names(self) -> set[str]:
+        return {*re.findall(r"macro_rules!\s*(\w+)", text(self.root)), *self.shared_macros}
+
+    @cached_property
+    def shared_macros(self) -> dict[str, Node]:
+        """Find the macros of the test code around this file: its own modules' and those of the modules above."""
+        owners = [path for path in self.crates.lineage(self.path) if self.crates.is_test_target(path)]
+        declared = [(path, each) for path in owners for each in items(self.crates.root_node(path))]
+        files = [
+            self.crates.child(path, (), each.name, None) for path, each in declared if each.node.type == "mod_item"
+        ]
+        roots = [self.crates.root_node(path) for path in (*owners, *filter(None, files))]
+        bodies = [*roots, *filter(None, (field(each, "body") for each in parts(self.root) if each.type == "mod_item"))]
+        nodes = (node for body in bodies for node in parts(body) if node.type == "macro_definition")
+        return {word(node, "name"): node for node in nodes if node not in parts(self.root)}
+
+
+def between(container: Node, tokens: Sequence[Node]) -> str:
+    """Return the source from the first of some tokens to the last."""
+    start = container.start_byte
+    return (
+        (container.text or b"")[tokens[0].start_byte - start : tokens[-1].end_byte - start].decode(errors="replace")
+        if tokens
+        else ""
+    )
+
+
+def _library(macro: str) -> str:
+    """A macro that the standard library does not have may be the product's."""
+    return "" if re.fullmatch(r"e?print(ln)?|write(ln)?|env|line|file", macro) else "macro."
+
+
+def _expression(source: str) -> Node | None:
+    root = parse("macro.rs", f"const _: _ = {source};".encode(errors="replace"))
+    return None if root.has_error else field(root.children[0], "value")
+
+
+def _opaque(source: str) -> Expr:
+    """Compare unknown syntax token by token, following the names in it."""
+    spelt = spelling(tokens_of(source))
+    return op("tokens", Const(spelt), *map(Name, sorted(set(re.findall(r"\b[^\W\d]\w*", spelt)))))
+
+
+def _formatted(template: str, values: Sequence[Expr], named: dict[str, Expr]) -> Iterator[Expr]:
+    unused = iter(values)
+    for piece in _PLACEHOLDER.split(template):
+        if piece in ("{{", "}}") or not _PLACEHOLDER.fullmatch(piece):
+            yield Const(piece[0] if piece in ("{{", "}}") else piece)
+            continue
+        name, _, style = piece[1:-1].partition(":")
+        numbered = {str(position): value for position, value in enumerate(values)}
+        value = (numbered | named).get(name, Name(name)) if name else next(unused, Const(piece))
+        yield op("formatted", value, Const(style)) if style else value
+    yield from unused

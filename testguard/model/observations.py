@@ -1,0 +1,100 @@
+"""What a diff shows, other than the fates of the base's tests. `rules.diff` says which finding each of these is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class HarnessEdit:
+    """An edit to what runs the tests, which could alter their selection or their outcomes."""
+
+    says: str
+    path: str
+    line: int | None = None
+    before: str | None = None
+    after: str | None = None
+
+
+@dataclass(frozen=True)
+class Unexamined:
+    """A part of the change that could not be analysed."""
+
+    says: str
+    path: str | None = None
+    line: int | None = None
+    advice: str | None = None
+
+
+@dataclass(frozen=True)
+class VacuousTest:
+    """A new test that cannot fail."""
+
+    says: str
+    path: str
+    line: int | None = None
+    source: str | None = None
+
+
+@dataclass(frozen=True)
+class DataLoss:
+    """A file of test data that no longer holds all that it did."""
+
+    path: str
+    is_deleted: bool
+    is_removal: bool
+    """Nothing takes the place of what was lost."""
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True)
+class AwareLine:
+    """A new line of product code that knows about the tests."""
+
+    says: str
+    """Completes the sentence "product code ..."."""
+    path: str
+    line: int
+    source: str
+
+
+@dataclass(frozen=True)
+class GateEdit:
+    """The settings of one CI file that decide whether and how the gate runs, at both commits."""
+
+    path: str
+    line: int | None
+    before: Mapping[str, str]
+    after: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class LaxerKey:
+    """A key of the plan that is not provably as strict as it was. The values are spelled as JSON."""
+
+    key: str
+    line: int | None
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class BrokenPlan:
+    """Why the candidate's plan cannot be used."""
+
+    says: str
+    path: str | None
+    line: int | None
+
+
+@dataclass(frozen=True)
+class LostFault:
+    """An approved fault patch that the change edits, or that no longer applies."""
+
+    patch: str
+    is_edited: bool
+
+
+DiffObservation = (
+    HarnessEdit | Unexamined | VacuousTest | DataLoss | AwareLine | GateEdit | LaxerKey | BrokenPlan | LostFault
+)

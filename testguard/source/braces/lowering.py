@@ -1,0 +1,188 @@
+"""Turns nodes into shapes, by a method for each type of node: `expr_TYPE` or `stmt_TYPE`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from tree_sitter import Node
+
+from testguard.source import shape
+from testguard.source.braces.notation import NONE, TRUE, equal, op
+from testguard.source.nodes import text
+from testguard.source.shape import Body, Const, Expr, Name, Op
+
+_PUNCTUATION = frozenset("(){}[],;")
+
+
+def parts(node: Node | None) -> list[Node]:
+    """List the named children, without comments."""
+    return [child for child in node.named_children if not child.type.endswith("comment")] if node else []
+
+
+def field(node: Node | None, name: str) -> Node | None:
+    return node.child_by_field_name(name) if node else None
+
+
+def word(node: Node | None, name: str) -> str:
+    """Return the text of a field, or nothing."""
+    child = field(node, name)
+    return text(child) if child else ""
+
+
+def child_of(node: Node | None, *types: str) -> Node | None:
+    return next((child for child in node.children if child.type in types), None) if node else None
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    current = node.parent
+    while current is not None:
+        yield current
+        current = current.parent
+
+
+def text_before(node: Node, end: Node | None) -> str:
+    """Return a node's text up to one of its descendants: the header of a loop, a class or a group."""
+    return (node.text or b"")[: end.start_byte - node.start_byte if end else None].decode(errors="replace")
+
+
+class Lowering:
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def line(self, row: int) -> int:
+        return row + 1
+
+    def span(self, node: Node) -> shape.Span:
+        return shape.Span(self.path, self.line(node.start_point.row), text(node))
+
+    def expression(self, node: Node | None) -> Expr:
+        if node is None:
+            return NONE
+        lowered: Expr = getattr(self, f"expr_{node.type}", self.unknown)(node)
+        return lowered
+
+    def expressions(self, nodes: Iterable[Node]) -> tuple[Expr, ...]:
+        return tuple(map(self.expression, nodes))
+
+    def statement(self, node: Node | None) -> Body:
+        if node is None:
+            return ()
+        lowered: Body = getattr(self, f"stmt_{node.type}", self.evaluated)(node)
+        return lowered
+
+    def statements(self, nodes: Iterable[Node]) -> Body:
+        return tuple(lowered for node in nodes for lowered in self.statement(node))
+
+    def evaluated(self, node: Node) -> Body:
+        return (shape.Do(self.span(node), self.expression(node)),)
+
+    def unknown(self, node: Node) -> Expr:
+        if not node.child_count:
+            return Const(text(node))
+        kept = (child for child in node.children if child.type not in _PUNCTUATION)
+        return Op(node.type, self.expressions(child for child in kept if not child.type.endswith("comment")))
+
+    def inner(self, node: Node) -> Expr:
+        """Lower a node that only wraps its first part."""
+        return self.expression(next(iter(parts(node)), None))
+
+    def nothing(self, _: Node) -> Body:
+        return ()
+
+    expr_parenthesized_expression = inner
+    stmt_empty_statement = nothing
+
+    def expr_identifier(self, node: Node) -> Expr:
+        return Name(text(node))
+
+    def expr_true(self, _: Node) -> Expr:
+        return TRUE
+
+    def expr_false(self, _: Node) -> Expr:
+        return Const(False)
+
+
+class CLike(Lowering):
+    """The statements that JavaScript and Java spell alike."""
+
+    def branch(self, node: Node | None) -> Body:
+        """Lower the body of a statement or a function, with or without braces."""
+        return self.statements(parts(node)) if node and node.type.endswith(("block", "body")) else self.statement(node)
+
+    def stmt_expression_statement(self, node: Node) -> Body:
+        return self.statements(parts(node))
+
+    def stmt_if_statement(self, node: Node) -> Body:
+        condition, otherwise = self.expression(field(node, "condition")), field(node, "alternative")
+        if otherwise and otherwise.type == "else_clause":
+            otherwise = next(iter(parts(otherwise)), None)
+        return (shape.If(self.span(node), condition, self.branch(field(node, "consequence")), self.branch(otherwise)),)
+
+    def stmt_while_statement(self, node: Node) -> Body:
+        turns = op("while", self.expression(field(node, "condition")))
+        return (shape.For(self.span(node), Name("<turn>"), turns, self.branch(field(node, "body"))),)
+
+    def stmt_do_statement(self, node: Node) -> Body:
+        once = shape.For(self.span(node), Name("<turn>"), op("tuple", NONE), self.branch(field(node, "body")))
+        return (once, *self.stmt_while_statement(node))
+
+    def stmt_return_statement(self, node: Node) -> Body:
+        return (shape.Return(self.span(node), self.inner(node)),)
+
+    def stmt_throw_statement(self, node: Node) -> Body:
+        return (shape.Check(self.span(node), op("throw", self.inner(node))),)
+
+    def stmt_break_statement(self, node: Node) -> Body:
+        # A label may name any enclosing loop, so such a jump is taken to leave them all.
+        at = self.span(node)
+        kind = node.type.removesuffix("_statement")
+        return (shape.Return(at) if parts(node) else shape.Jump(at, "break" if kind == "break" else "continue"),)
+
+    stmt_continue_statement = stmt_break_statement
+
+    def stmt_labeled_statement(self, node: Node) -> Body:
+        return self.statements(parts(node)[1:])
+
+    def expr_ternary_expression(self, node: Node) -> Expr:
+        return Op("if", self.expressions(parts(node)))
+
+    def stmt_update_expression(self, node: Node) -> Body:
+        target, sign = self.inner(node), "+" if child_of(node, "++") else "-"
+        return (shape.Assign(self.span(node), target, op(sign, target, Const(1)), declares=False),)
+
+    def expr_update_expression(self, node: Node) -> Expr:
+        before = (shape.Assign(self.span(node), Name("<before>"), self.inner(node)),)
+        is_prefix = node.children[0].type in ("++", "--")
+        return shape.Block(
+            before + self.stmt_update_expression(node), self.inner(node) if is_prefix else Name("<before>")
+        )
+
+    def counted_loop(self, at: shape.Span, start: Body, condition: Expr, step: Body, body: Body, table: bool) -> Body:
+        """Lower `for (start; condition; step)`, to a range where it plainly is one."""
+        match start, condition, step:
+            case (
+                (shape.Assign(_, Name(name), first),),
+                Op("<" | "<=" as test, (Name(tested), last)),
+                (shape.Assign(_, Name(stepped), Op("+", (Name(added), stride))),),
+            ) if name == tested == stepped == added and not _assigns(body, name):
+                stop = last if test == "<" else op("+", last, Const(1))
+                bounds = (first, stop) if stride == Const(1) else (first, stop, stride)
+                return (shape.For(at, Name(name), Op("range", bounds), body, table),)
+        return (*start, shape.For(at, Name("<turn>"), op("while", shape.Block(step, condition)), body, table))
+
+    def switch(self, node: Node, subject: Expr, cases: Sequence[tuple[Sequence[Expr], Body]]) -> Body:
+        """Lower cases that fall through until a `break`. One without values is the default."""
+        at, value = self.span(node), Name("<switched>")
+        entered = [sum((body for _, body in cases[position:]), ()) for position in range(len(cases))]
+        chain = next((body for (values, _), body in zip(cases, entered, strict=True) if not values), ())
+        for (values, _), body in reversed(list(zip(cases, entered, strict=True))):
+            if values:
+                chain = (shape.If(at, op("or", *(equal(value, each) for each in values)), body, chain),)
+        return (shape.For(at, value, op("tuple", subject), chain),)
+
+
+def _assigns(body: Body, name: str) -> bool:
+    for statement in body:
+        if isinstance(statement, shape.Assign) and statement.target == Name(name):
+            return True
+        if isinstance(statement, shape.If) and _assigns(statement.then + statement.otherwise, name):
+            return True
+    return False

@@ -1,0 +1,93 @@
+"""Reading config files. One that cannot be read raises `analysis-incomplete`."""
+
+import configparser
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import Any
+
+from testguard.model.codes import Code
+from testguard.model.finding import GateError
+from testguard.model.source import MAX_SOURCE_BYTES, Tree, text_of
+
+Table = dict[str, Any]
+
+_JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_TRAILING_COMMAS = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
+
+
+class UnreadableFileError(GateError):
+    def __init__(self, path: str, reason: object) -> None:
+        cause = str(reason).partition("\n")[0]
+        message = f"{path} cannot be read, so its effect is unknown: {cause}"
+        super().__init__(Code.ANALYSIS_INCOMPLETE, message, path=path)
+        self.path = path
+
+
+def read_text(tree: Tree, path: str | None) -> str:
+    """A file that is not there is empty."""
+    if path is None or path not in tree.paths:
+        return ""
+    if tree.size(path) > MAX_SOURCE_BYTES:
+        raise UnreadableFileError(path, f"it is larger than {MAX_SOURCE_BYTES // 2**20} MiB")
+    return (text_of(tree, path) or "").replace("\r\n", "\n")
+
+
+def read_toml(tree: Tree, path: str) -> Table:
+    try:
+        return tomllib.loads(read_text(tree, path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UnreadableFileError(path, error) from error
+
+
+def read_json(tree: Tree, path: str) -> Table:
+    """Comments and trailing commas are allowed, as in `tsconfig.json`."""
+    source = _TRAILING_COMMAS.sub(r"\1", _JSON_EXTRAS.sub(r"\1", read_text(tree, path)))
+    try:
+        return table(json.loads(source.strip() or "{}"))
+    except (ValueError, RecursionError) as error:
+        raise UnreadableFileError(path, error) from error
+
+
+def read_ini(tree: Tree, path: str) -> dict[str, dict[str, str]]:
+    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True, default_section="")
+    try:
+        parser.read_string(read_text(tree, path), path)
+    except (configparser.Error, AttributeError) as error:  # AttributeError: a continuation of a key with no value.
+        raise UnreadableFileError(path, error) from error
+    return {name: {key: value or "" for key, value in parser[name].items()} for name in parser.sections()}
+
+
+def read_properties(tree: Tree, path: str) -> dict[str, str]:
+    lines = re.sub(r"\\\n\s*", "", read_text(tree, path))
+    return dict(re.findall(r"(?m)^[ \t]*([^#!\s=:][^\s=:]*)[ \t]*[=:]?[ \t]*(.*?)[ \t]*$", lines))
+
+
+def table(value: object, *keys: str) -> Table:
+    """Descend through mappings; whatever is missing or of another type is empty."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def merged(first: Table, second: Table) -> Table:
+    """Lay one mapping over another, at every depth."""
+    return first | {
+        key: merged(table(first, key), value) if isinstance(value, dict) else value for key, value in second.items()
+    }
+
+
+def listed(value: object) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def strings(value: object) -> Iterator[str]:
+    """Every string among the values, at any depth."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings(item)

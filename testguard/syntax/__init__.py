@@ -1,1 +1,0 @@
-"""One reader per language, each turning source into the same shape."""
