@@ -7,7 +7,6 @@ from xml.etree import ElementTree
 
 from testguard.adapters.harness import SuiteDiff
 from testguard.ecosystems.jvm.harness.platform import JUNIT_RULES, MEDDLING_LIBRARIES, jvm_options_harmless
-from testguard.harness.globs import glob_expression, matcher
 from testguard.harness.settings import (
     FREE,
     UNKNOWN,
@@ -179,9 +178,13 @@ def _particular(change: SuiteDiff, path: str, old: Table) -> Rules:
     ]
 
     def matched(patterns: object, *default: str) -> set[str]:
+        from wcmatch import glob  # Slow to import, and few changes touch these patterns.
+
         globs = [part.strip() for entry in listed(patterns) or default for part in str(entry).split(",")]
-        stems = (re.sub(r"\.(java|class|\*)$", "", glob).replace(".", "/") for glob in globs)
-        return set(filter(matcher(glob_expression(f"**/{stem}") for stem in stems), classes))
+        stems = [re.sub(r"\.(java|class|\*)$", "", each).replace(".", "/") for each in globs]
+        # Surefire tries a pattern in every package. One that names a package takes in all below it.
+        anywhere = [f"**/{stem}".rstrip("/") + below for stem in stems for below in ("", "/**")]
+        return set(glob.globfilter(classes, anywhere, flags=glob.GLOBSTAR | glob.DOTGLOB, limit=0))
 
     def is_plain(patterns: object) -> bool:
         return not re.search(r"[%#!$]", str(patterns))

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from testguard.adapters.runner import RawEvidence
 from testguard.model.cases import Problem, Trouble
+from testguard.reports.logs import LONGEST_LINE, plain_lines
 
-_LONGEST_LINE = 4000
 _MOST_FILES = 20
 _MOST_ERRORS = 10
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _COMPILER_ERROR = re.compile(
     r"(?:\[ERROR\] (?:file://)?|e: (?:file://)?|\s*(?=/.*: error: ))"
     r"(?P<path>/.+?\.(?:java|kt|groovy|scala)):\s?[\[(]?(?P<line>\d+)(?:[,:] ?\d+)?[\])]?:? (?:error: )?(?P<text>.*)"
@@ -25,9 +24,8 @@ _NO_JDK = re.compile(
 
 
 def log_lines(log: Path) -> Iterator[str]:
-    with log.open(encoding="utf-8", errors="replace") as file:
-        for line in file:
-            yield _COLOUR.sub("", line[:_LONGEST_LINE]).rstrip()
+    with log.open("rb") as stream:
+        yield from (line[:LONGEST_LINE] for line in plain_lines(stream))
 
 
 def missing_jdk(text: str) -> Problem | None:

@@ -3,20 +3,18 @@
 Tests can write to the same pipe, so a line counts only where the totals of its binary bear it out.
 """
 
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from testguard.ecosystems.javascript.reports.common import COLOUR
 from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Case, Outcome, Problem, Report, Trouble
 from testguard.reports.files import UnreadableReportError, opened
+from testguard.reports.logs import LONGEST_LINE, plain_lines
 
 DOCTEST_NAME = re.compile(r"(?P<file>.+?) - (?:(?P<item>.*) )?\(line (?P<line>\d{1,9})\)")
 
-_LONGEST_LINE = 4096
 _HEADER = re.compile(
     r" {5}Running (?:unittests )?(?P<source>[^`]+?) \((?P<executable>.+)\)$| {3}Doc-tests (?P<crate>\S+)$"
 )
@@ -180,14 +178,13 @@ class _Transcript:
 
 def log_lines(file: Path) -> Iterator[str]:
     with opened(file) as stream:
-        for line in io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace"):
-            yield COLOUR.sub("", line).rstrip()
+        yield from plain_lines(stream)
 
 
 def read_binaries(lines: Iterable[str]) -> list[Binary]:
     transcripts = [_Transcript(Binary())]
     for line in lines:
-        line = line[:_LONGEST_LINE]
+        line = line[:LONGEST_LINE]
         header = _HEADER.search(line)
         if header and not transcripts[-1].quoting:
             transcripts[-1].take(line[: header.start()])
