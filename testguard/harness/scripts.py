@@ -1,6 +1,7 @@
 """Changes to the scripts that run the tests."""
 
 import re
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from testguard.adapters.harness import SuiteDiff
@@ -10,7 +11,15 @@ from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import name_of
 from testguard.model.source import Tree
-from testguard.source.commands import MAKEFILES, commands_of, make_goals, make_lines, scripts_of, shell_lines, words
+from testguard.source.commands import (
+    MAKEFILES,
+    commands_of,
+    make_goals,
+    make_lines,
+    scripts_of,
+    shell_lines,
+    split_commands,
+)
 from testguard.source.config_files import read_text
 from testguard.source.nodes import normalised
 
@@ -22,8 +31,8 @@ _LAUNCHER = re.compile(
 )
 _COSMETIC = re.compile(
     r"-v+|-q+|(NO|FORCE)_COLOR=\w*|--(verbose|quiet|silent|(no-)?colou?rs?(=\w+)?"
-    r"|coverage\.(reporter|provider)=\S+|run|ci|runInBand"
-    r"|(max-?[wW]orkers|workers|jobs)=\S+|reporters?=[a-z-]+|no-?[cC]ache|locked|frozen|offline|no-fail-fast"
+    r"|coverage\.(reporter|provider)=[^\s|;&]+|run|ci|runInBand"
+    r"|(max-?[wW]orkers|workers|jobs)=[^\s|;&]+|reporters?=[a-z-]+|no-?[cC]ache|locked|frozen|offline|no-fail-fast"
     r"|batch-mode|no-transfer-progress|no-daemon|stacktrace|forbid-only|typecheck|detectOpenHandles|logHeapUsage)"
 )
 # Programs that only print or check, as long as they are not told to write.
@@ -31,15 +40,34 @@ _BYSTANDER = re.compile(
     r"@?(echo|printf|mkdir|true|date|pwd|ls|eslint|prettier|tsc|vue-tsc|biome|oxlint|oxfmt|xo|standard|tsd|publint|knip"
     r"|ruff|mypy|pyright|flake8|black|isort|pylint|shellcheck|cargo (fmt|clippy)|go vet|set -[euxo]+|\.PHONY:)( .*)?"
 )
-_WRITES = re.compile(r"[>|;`]|\$\(|(^| )&( |$)")
+_DOES_MORE = re.compile(r"[>|;`]|\$\(|&&|(^| )&( |$)")
+_OPTION_WITH_VALUE = re.compile(r"(--(reporters?|max-?[wW]orkers|workers|jobs)) ")
+
+
+class _Unsplit(tuple[str, ...]):
+    """A step whose quoting could not be followed. It may do anything, whichever program it starts with."""
+
+    __slots__ = ()
 
 
 def steps(lines: Iterable[str]) -> list[Step]:
-    """Split command lines into what they run, without launchers or options that only affect the display."""
-    parts = (_LAUNCHER.sub("", part.strip()) for line in lines for part in line.split("&&"))
-    joined = (re.sub(r"(--(reporters?|max-?[wW]orkers|workers|jobs)) ", r"\1=", part) for part in parts)
-    found = (tuple(word for word in words(part) or [part] if not _COSMETIC.fullmatch(word)) for part in joined if part)
+    """Split command lines into what they run, without launchers or options that only affect the display.
+
+    Only `&&` parts steps. Other operators can swallow an exit status, so they stay in the step as words.
+    """
+    found: list[Step] = []
+    for line in lines:
+        # A `#!` line is no comment: it picks the shell, and can make it stop at the first failure.
+        found += [(line,)] if line.startswith("#") else map(_step, split_commands(line, ["&&"]))
     return [step for step in found if step]
+
+
+def _step(command: str) -> Step:
+    command = _OPTION_WITH_VALUE.sub(r"\1=", _LAUNCHER.sub("", command))
+    try:
+        return tuple(word for word in shlex.split(command) if not _COSMETIC.fullmatch(word))
+    except ValueError:
+        return _Unsplit(command.split())
 
 
 def differences(old: Sequence[Step], new: Sequence[Step], as_strict: AsStrict) -> tuple[list[Step], list[Step]]:
@@ -106,4 +134,6 @@ def _lines(tree: Tree, path: str, named: set[str]) -> list[str]:
 
 def _is_bystander(step: Step) -> bool:
     line = " ".join(step)
-    return bool(_BYSTANDER.fullmatch(line)) and not _WRITES.search(line) and step != ("true",)
+    if isinstance(step, _Unsplit) or step == ("true",):  # As a script's last line, `true` is its exit status.
+        return False
+    return bool(_BYSTANDER.fullmatch(line)) and not _DOES_MORE.search(line)

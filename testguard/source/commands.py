@@ -1,8 +1,9 @@
 """Which of the repository's scripts a command runs."""
 
+import io
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
@@ -25,6 +26,8 @@ _CONFIG_OPTIONS = {"-c", "--config", "--config-file", "-f", "--file", "--rcfile"
 _LOADING_OPTIONS = {"--require", "--import", "--loader", "--test-reporter", "--init-script"}
 _PREFIXES = {"exec", "env", "time", "then", "do", "else", "if", "xvfb-run", "cross-env"}
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "concurrently", "turbo"}
+_NOT_BLANK = re.compile(r"[^ \t\r\n]")
+_SEPARATORS = ("&&", "||", "|", "|&", ";", ";;")
 
 
 def words(line: str) -> list[str]:
@@ -32,6 +35,31 @@ def words(line: str) -> list[str]:
         return shlex.split(line, comments=True)
     except ValueError:
         return line.split()
+
+
+def split_commands(line: str, separators: Collection[str]) -> list[str]:
+    """Cut a line at these operators, where they are not quoted. Each command stays as it was written.
+
+    Only a comment is dropped: what follows a quote that is never closed stays in the last command.
+    """
+    stream = io.StringIO(f"{line} ")  # The lexer reads one character past each token, and so past the last too.
+    lexer = shlex.shlex(stream, posix=True, punctuation_chars="&|;")
+    lexer.whitespace_split, lexer.commenters = True, ""  # To shlex, the `#` of `$#` would start a comment.
+    commands, start, end = [], 0, len(line)
+    with suppress(ValueError):
+        while ahead := _NOT_BLANK.search(line, stream.tell() - 1):
+            at = ahead.start()
+            if line[at] == "#":
+                # In `${name:- #} && exit 0`, and after a line break, a command follows what looks like a comment.
+                end = end if any(mark in line[at:] for mark in ("\n", *separators)) else at
+                break
+            token = lexer.get_token() or ""
+            # A token has lost its quotes, so only the line tells `&&` from `'&&'`.
+            if token in separators and line.startswith(token, at):
+                commands.append(line[start:at])
+                start = at + len(token)
+    commands.append(line[start:end])
+    return [command.strip() for command in commands if command.strip()]
 
 
 def shell_lines(script: str) -> list[str]:
@@ -145,8 +173,17 @@ def _lines_run(tree: Tree, path: str, named: set[str]) -> list[str]:
     return []
 
 
-def _simple_commands(lines: Iterable[str]) -> list[Sequence[str]]:
-    return [argv for line in lines for part in re.split(r"&&|[|;]", line) if (argv := words(part))]
+def _simple_commands(lines: Iterable[str]) -> Iterator[Sequence[str]]:
+    """Whatever these lines may run. A command too many costs little; one too few hides a script."""
+    for command in (command for line in lines for command in split_commands(line, _SEPARATORS)):
+        try:
+            argv = shlex.split(command, comments=True)
+        except ValueError:  # A string over several lines, or quoting that only bash knows.
+            yield from _simple_commands([re.sub(r"""['"\\]""", "", command)])
+        else:
+            yield argv
+            # Quoted text can run too, as in "$(cd web && ./test.sh)".
+            yield from _simple_commands(word for word in argv if word != command and re.search(r"&&|[|;]", word))
 
 
 def _named_files(argv: Sequence[str]) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """Reading config files. One that cannot be read raises `analysis-incomplete`."""
 
 import configparser
-import json
 import re
 import tomllib
 from collections.abc import Iterator
@@ -12,9 +11,6 @@ from testguard.model.finding import GateError
 from testguard.model.source import MAX_SOURCE_BYTES, Tree, text_of
 
 Table = dict[str, Any]
-
-_JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_TRAILING_COMMAS = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
 
 
 class UnreadableFileError(GateError):
@@ -42,12 +38,19 @@ def read_toml(tree: Tree, path: str) -> Table:
 
 
 def read_json(tree: Tree, path: str) -> Table:
-    """Comments and trailing commas are allowed, as in `tsconfig.json`."""
-    source = _TRAILING_COMMAS.sub(r"\1", _JSON_EXTRAS.sub(r"\1", read_text(tree, path)))
+    """Comments and trailing commas are allowed, as in `tsconfig.json`, which may also hold nothing else."""
+    import pyjson5
+
+    source = read_text(tree, path)
     try:
-        return table(json.loads(source.strip() or "{}"))
-    except (ValueError, RecursionError) as error:
-        raise UnreadableFileError(path, error) from error
+        return table(pyjson5.decode(source, maxdepth=-1))
+    except pyjson5.Json5DecoderException as error:
+        cause = str(error.message)
+        if cause.startswith("No JSON data"):
+            return {}
+        # The parser counts characters, and people look for a line.
+        cause = re.sub(r"near (\d+)", lambda near: f"in line {len(source[: int(near[1])].splitlines())}", cause)
+        raise UnreadableFileError(path, cause) from error
 
 
 def read_ini(tree: Tree, path: str) -> dict[str, dict[str, str]]:
