@@ -1,10 +1,13 @@
-"""What every reader shares: the stated limits, and the one way of refusing a report."""
+"""What every reader shares: the stated limits, the text of a report, and the one way of refusing it."""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
+
+import webencodings
 
 from testguard.model.cases import Problem, Trouble
 from testguard.model.codes import Code
@@ -14,7 +17,10 @@ MAX_REPORT_BYTES = 2**30
 MAX_JSON_BYTES = 256 * 2**20
 """Lower, because JSON is parsed in memory."""
 
-_HEAD_BYTES = 4096
+ENCODING_HELP = "write the report as UTF-8"
+
+_CHUNK_BYTES = 2**20
+_HEAD_CHARACTERS = 4096
 
 
 class UnreadableReportError(GateError):
@@ -45,16 +51,32 @@ def opened(file: Path, limit: int = MAX_REPORT_BYTES) -> Iterator[BinaryIO]:
         ) from error
 
 
+@contextmanager
+def decoded(file: Path, errors: str, limit: int = MAX_REPORT_BYTES) -> Iterator[tuple[Iterator[str], str]]:
+    """Give a report's text in chunks, and its encoding: UTF-8, unless a byte order mark names another."""
+    with opened(file, limit) as stream:
+        try:
+            chunks, encoding = webencodings.iter_decode(iter(lambda: stream.read(_CHUNK_BYTES), b""), "utf-8", errors)
+            first = next(chunks, "")
+            if "\0" in first[:2]:
+                reason = "starts with zero bytes, as UTF-32 does, or UTF-16 without a byte order mark"
+                raise UnreadableReportError(file, reason, help=ENCODING_HELP)
+            yield chain([first], chunks), encoding.name
+        except UnicodeDecodeError as error:
+            reason = f"is cut off or is not {error.encoding.upper()}: {error.reason}"
+            raise UnreadableReportError(file, reason, help=ENCODING_HELP) from error
+
+
 def head(file: Path) -> str:
     """Return the start of a report, by which its format is told."""
-    with opened(file) as stream:
-        start = stream.read(_HEAD_BYTES)
-    return start.decode(json.detect_encoding(start), errors="replace").lstrip()
+    with decoded(file, "replace") as (chunks, _):
+        return next(chunks)[:_HEAD_CHARACTERS].lstrip()
 
 
 def load_json(file: Path) -> Any:
-    with opened(file, MAX_JSON_BYTES) as stream:
-        try:
-            return json.load(stream)
-        except (ValueError, RecursionError) as error:
-            raise UnreadableReportError(file, f"is cut off or is not JSON: {error}") from error
+    with decoded(file, "surrogatepass", MAX_JSON_BYTES) as (chunks, _):
+        text = "".join(chunks)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UnreadableReportError(file, f"is cut off or is not JSON: {error}") from error

@@ -1,13 +1,12 @@
 """XML from an untrusted writer, as a stream of events. No DTD is loaded and no entity is expanded."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO, NoReturn
+from typing import NoReturn
 from xml.parsers import expat
 
-from testguard.reports.files import UnreadableReportError, opened
+from testguard.reports.files import ENCODING_HELP, UnreadableReportError, decoded
 
 MAX_DEPTH = 256
 MAX_TAG_BYTES = 32 * 2**20
@@ -15,7 +14,6 @@ MAX_TAG_BYTES = 32 * 2**20
 
 Attributes = dict[str, str]
 
-_CHUNK_BYTES = 2**20
 _LONGEST_ESCAPE = 48
 # XML forbids control characters, raw or as references, but runners copy them in from the tests' output.
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
@@ -50,26 +48,30 @@ class XmlReader:
 
     def parse(self) -> None:
         """Read the whole file, or raise `GateError`."""
-        with opened(self.file) as stream:
-            wide = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            stream.seek(0)
-            # A shell that saves output as UTF-16 leaves the declaration as it was.
-            self._parser = self._new_parser("UTF-16" if wide else None)
-            try:
-                self._feed(iter(lambda: stream.read(_CHUNK_BYTES), b"") if wide else _without_controls(stream))
-            except expat.ExpatError as error:
-                raise UnreadableReportError(self.file, f"is cut off or is not well-formed XML: {error}") from error
-            except (ValueError, LookupError, OverflowError) as error:
-                self.refuse(f"holds a value that is missing or cannot be read: {str(error)[:200]}")
+        # Bytes that are not UTF-8 reach expat as they were, and it reads them in the encoding that the file declares.
+        with decoded(self.file, "surrogateescape") as (chunks, encoding):
+            # What came as UTF-16 is UTF-8 by now, whatever it declares.
+            self._parser = self._new_parser(None if encoding == "utf-8" else "utf-8")
+            fed = 0
+            for chunk in _without_controls(text.encode(errors="surrogateescape") for text in chunks):
+                self._feed(chunk, fed)
+                fed += len(chunk)
+                if fed - self._parser.CurrentByteIndex > MAX_TAG_BYTES:
+                    self.refuse(f"has a tag of more than {MAX_TAG_BYTES // 2**20} MiB")
+            self._feed(b"", fed, last=True)
 
-    def _feed(self, chunks: Iterator[bytes]) -> None:
-        fed = 0
-        for chunk in chunks:
-            self._parser.Parse(chunk, False)
-            fed += len(chunk)
-            if fed - self._parser.CurrentByteIndex > MAX_TAG_BYTES:
-                self.refuse(f"has a tag of more than {MAX_TAG_BYTES // 2**20} MiB")
-        self._parser.Parse(b"", True)
+    def _feed(self, chunk: bytes, offset: int, *, last: bool = False) -> None:
+        try:
+            self._parser.Parse(chunk, last)
+        except expat.ExpatError as error:
+            # expat has only "invalid token" to say of a byte in the wrong encoding.
+            at = self._parser.ErrorByteIndex - offset
+            if at > 0 and not chunk[at : at + 1].isascii():
+                reason = f"has a character that XML or the file's encoding does not allow (line {error.lineno})"
+                raise UnreadableReportError(self.file, reason, help=ENCODING_HELP) from error
+            raise UnreadableReportError(self.file, f"is cut off or is not well-formed XML: {error}") from error
+        except (ValueError, LookupError, OverflowError) as error:
+            self.refuse(f"holds a value that is missing or cannot be read: {str(error)[:200]}")
 
     def _new_parser(self, encoding: str | None) -> expat.XMLParserType:
         open_tags, start, end = self.open_tags, self.start, self.end
@@ -101,6 +103,7 @@ class _RootReader(XmlReader):
 
 
 def root_tag(file: Path) -> str:
+    """Reads no further than the first tag."""
     try:
         _RootReader(file).parse()
     except _FoundRootError as found:
@@ -108,10 +111,10 @@ def root_tag(file: Path) -> str:
     raise UnreadableReportError(file, "has no root element")
 
 
-def _without_controls(stream: BinaryIO) -> Iterator[bytes]:
+def _without_controls(chunks: Iterator[bytes]) -> Iterator[bytes]:
     held = b""
-    while chunk := stream.read(_CHUNK_BYTES):
-        chunk = held + chunk
+    for more in chunks:
+        chunk = held + more
         # An escape that the chunk's end may have cut waits for the rest.
         cut = max(chunk.rfind(b"&", -_LONGEST_ESCAPE), chunk.rfind(b"\x1b", -_LONGEST_ESCAPE))
         chunk, held = (chunk, b"") if cut < 0 else (chunk[:cut], chunk[cut:])

@@ -52,6 +52,13 @@ def test_lcov(read, newline, encoding):
     assert (name.path, file) == ("src/a.js", FileCoverage({1: True, 2: False}, {1: (1, 2)}))
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_lcov_lines_may_span_chunks(read, monkeypatch, newline):
+    whole = read(LCOV)
+    monkeypatch.setattr("testguard.reports.files._CHUNK_BYTES", 7)
+    assert read(LCOV.replace("\n", newline)) == whole
+
+
 def test_the_branches_of_two_lcov_records_add_up(read):
     again = "SF:src/a.js\nDA:2,1\nBRDA:1,0,0,0\nBRDA:1,0,x, y,4\nend_of_record\n"
     assert [*read(LCOV + again).files.values()] == [FileCoverage({1: True, 2: True}, {1: (2, 2)})]

@@ -166,7 +166,7 @@ def test_colour_codes_are_dropped(read, escape):
 
 @pytest.mark.parametrize("size", range(1, 12))
 def test_the_size_of_a_chunk_changes_nothing(read, monkeypatch, size):
-    monkeypatch.setattr(xml_stream, "_CHUNK_BYTES", size)
+    monkeypatch.setattr(files, "_CHUNK_BYTES", size)
     report = read(suite(case("größe", "<failure>a &amp; &#x1b;[31mb\x1b[0m</failure>")))
     assert (seen(report), report.entries[0].message) == (["c::größe failed"], "a & b")
 
@@ -177,6 +177,7 @@ def test_the_size_of_a_chunk_changes_nothing(read, monkeypatch, size):
         ("UTF-16", "utf-16-le", codecs.BOM_UTF16_LE),
         ("UTF-16", "utf-16-be", codecs.BOM_UTF16_BE),
         ("UTF-8", "utf-16-le", codecs.BOM_UTF16_LE),
+        ("ISO-8859-1", "utf-16-le", codecs.BOM_UTF16_LE),
         ("UTF-8", "utf-8", codecs.BOM_UTF8),
         ("ISO-8859-2", "iso-8859-2", b""),
     ],
@@ -184,6 +185,24 @@ def test_the_size_of_a_chunk_changes_nothing(read, monkeypatch, size):
 def test_encodings(read, declared, encoding, mark):
     text = f'<?xml version="1.0" encoding="{declared}"?>\r\n{suite(case("měna", FAILURE))}\r\n'
     assert seen(read(mark + text.encode(encoding))) == ["c::měna failed"]
+
+
+def test_colour_codes_are_dropped_from_utf_16_too(read):
+    assert seen(read(suite(case("\x1b[1mt")).encode("utf-16"))) == ["c::t passed"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cause"), [("cp1250", "the file's encoding"), ("utf-16-le", "byte order mark"), ("utf-32", "UTF-32")]
+)
+def test_an_encoding_that_the_file_does_not_name_is_not_guessed(read, encoding, cause):
+    [problem] = read(suite(case("měna")).encode(encoding)).problems
+    assert cause in problem.message
+
+
+def test_utf_16_that_is_cut_within_a_character_keeps_its_failures(read):
+    report = read(suite(case("t", FAILURE)).encode("utf-16")[:-1])
+    assert seen(report) == ["c::t failed", "report-unreadable"]
+    assert "is cut off or is not UTF-16" in report.problems[0].message
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,12 @@
 """Cobertura, JaCoCo and LCOV reports: read one, find its files in the repository, merge several."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
-from testguard.model.measures import Coverage
 from testguard.reports.coverage.cobertura import read_cobertura
 from testguard.reports.coverage.jacoco import read_jacoco
 from testguard.reports.coverage.lcov import is_lcov, read_lcov
 from testguard.reports.coverage.locating import locate
-from testguard.reports.coverage.tally import CoverageReport, Tally
+from testguard.reports.coverage.tally import CoverageReport, merge
 from testguard.reports.files import UnreadableReportError, head
 from testguard.reports.xml_stream import root_tag
 
@@ -33,12 +31,3 @@ def read_coverage(file: Path) -> CoverageReport:
             file, "is not a Cobertura, JaCoCo or LCOV report", help="have the tool write one of those"
         )
     return _READERS[name](file)
-
-
-def merge(coverages: Iterable[Coverage]) -> Coverage:
-    """A line ran if it ran anywhere. Reports do not say which branches were taken, so the best count stands."""
-    tallies: dict[str, Tally] = {}
-    for coverage in coverages:
-        for path, file in coverage.items():
-            tallies.setdefault(path, Tally()).add(file)
-    return {path: tally.frozen() for path, tally in tallies.items()}

@@ -1,13 +1,13 @@
 """LCOV tracefiles."""
 
 import io
-import json
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from testguard.reports.coverage.tally import CoverageReport, FileName, Tally
-from testguard.reports.files import UnreadableReportError, opened
+from testguard.reports.files import UnreadableReportError, decoded
 
 _START = re.compile(r"(?:#.*\n\s*)*(?:TN|SF):")
 _LONGEST_LINE = 2**20
@@ -19,20 +19,24 @@ def is_lcov(start: str) -> bool:
 
 def read_lcov(file: Path) -> CoverageReport:
     records = _Records()
-    with opened(file) as stream:
-        encoding = json.detect_encoding(stream.read(4))
-        stream.seek(0)
-        text = io.TextIOWrapper(stream, encoding, errors="replace")
-        for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1):
-            try:
-                records.add(line.strip())
-            except ValueError as error:
-                raise UnreadableReportError(
-                    file, f"has a damaged record at line {number}: {line.strip()[:80]!r}"
-                ) from error
+    for number, line in enumerate(map(str.strip, _lines(file)), 1):
+        try:
+            records.add(line)
+        except ValueError as error:
+            raise UnreadableReportError(file, f"has a damaged record at line {number}: {line[:80]!r}") from error
     if records.path is not None:
         raise UnreadableReportError(file, f"is cut off: the record of {records.path} has no end_of_record")
     return records.report()
+
+
+def _lines(file: Path) -> Iterator[str]:
+    newlines, unfinished = io.IncrementalNewlineDecoder(None, translate=True), ""
+    # Tools copy the names of functions from the source, in any encoding, and no figure depends on them.
+    with decoded(file, "replace") as (chunks, _):
+        for chunk in chunks:
+            *lines, unfinished = (unfinished[:_LONGEST_LINE] + newlines.decode(chunk)).split("\n")
+            yield from lines
+    yield unfinished
 
 
 class _Records:

@@ -1,4 +1,4 @@
-"""Problem a coverage report's files in the repository. A name that fits two files equally well fits none."""
+"""Finding a coverage report's files in the repository. A name that fits two files equally well fits none."""
 
 import posixpath
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import PurePosixPath
 
 from testguard.model.measures import Coverage
-from testguard.reports.coverage.tally import CoverageReport, FileName, Tally
+from testguard.reports.coverage.tally import CoverageReport, FileName, merge
 
 
 def locate(
@@ -21,12 +21,8 @@ def locate(
         find = _by_package(report_path, known)
     else:
         find = _by_folder(coverage, report_path, root, directory, known)
-    tallies: defaultdict[str, Tally] = defaultdict(Tally)
-    for name, file in coverage.files.items():
-        found = find(name)
-        if len(found) == 1:
-            tallies[found.pop()].add(file)
-    return {path: tally.frozen() for path, tally in tallies.items()}
+    candidates = ((find(name), file) for name, file in coverage.files.items())
+    return merge({found.pop(): file} for found, file in candidates if len(found) == 1)
 
 
 def _by_folder(

@@ -1,10 +1,10 @@
 """Coverage as a report gives it, before its files are found in the repository."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from testguard.model.measures import FileCoverage
+from testguard.model.measures import Coverage, FileCoverage
 
 
 class FileName(NamedTuple):
@@ -39,11 +39,18 @@ class Tally:
             old_taken, old_total = self.branches.get(number, (0, 0))
             self.branches[number] = max(taken, old_taken), max(total, old_total)
 
-    def add(self, file: FileCoverage) -> None:
-        for number, ran in file.lines.items():
-            self.add_line(number, ran)
-        for number, (taken, total) in file.branches.items():
-            self.add_branches(number, taken, total)
-
     def frozen(self) -> FileCoverage:
         return FileCoverage(self.lines, self.branches)
+
+
+def merge(coverages: Iterable[Coverage]) -> Coverage:
+    """A line ran if it ran anywhere. Reports do not say which branches were taken, so the best count stands."""
+    tallies: dict[str, Tally] = {}
+    for coverage in coverages:
+        for path, file in coverage.items():
+            tally = tallies.setdefault(path, Tally())
+            for number, ran in file.lines.items():
+                tally.add_line(number, ran)
+            for number, (taken, total) in file.branches.items():
+                tally.add_branches(number, taken, total)
+    return {path: tally.frozen() for path, tally in tallies.items()}
