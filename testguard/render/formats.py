@@ -13,9 +13,6 @@ from testguard.render.markdown import markdown
 from testguard.render.sarif import sarif
 from testguard.render.terminal import print_result
 
-# GitHub drops a job summary over 1 MiB, and GitLab refuses a note over a million characters.
-_MARKDOWN_BYTES = 1_000_000
-
 
 def _text(record: Record) -> str:
     stream = io.StringIO()
@@ -38,7 +35,7 @@ def _durations(record: Record) -> str:
 FORMATS: Mapping[str, Callable[[Record], str]] = {
     "text": _text,
     "json": lambda record: record.result.model_dump_json(indent=2) + "\n",
-    "markdown": lambda record: markdown(record.result, max_bytes=_MARKDOWN_BYTES, ledger=record.ledger),
+    "markdown": lambda record: markdown(record.result, ledger=record.ledger),
     "html": html,
     "sarif": lambda record: sarif(record.result),
     "junit": junit,

@@ -1,6 +1,5 @@
 """One report as `testguard inspect` shows it to a person."""
 
-import os
 from collections.abc import Iterator
 from typing import TextIO
 
@@ -8,15 +7,16 @@ import click
 
 from testguard.model.finding import Finding
 from testguard.model.inspection import Inspection
+from testguard.render.phrases import metric_value
+from testguard.render.terminal import MOST_COLUMNS, print_lines
 from testguard.render.words import printable
 
 _MOST_FINDINGS = 20
-_MOST_COLUMNS = 200
 _VERDICTS = {0: ("Clean", "green"), 2: ("Red", "red"), 3: ("Flaky", "yellow"), 4: ("Unreadable", "magenta")}
 
 
 def print_inspection(found: Inspection, stream: TextIO) -> None:
-    click.echo("\n".join(_lines(found)), file=stream, color=False if os.environ.get("NO_COLOR") else None)
+    print_lines(_lines(found), stream)
 
 
 def _lines(found: Inspection) -> Iterator[str]:
@@ -33,10 +33,10 @@ def _lines(found: Inspection) -> Iterator[str]:
     if found.counts:
         yield "  " + ", ".join(f"{name} {count:,}" for name, count in found.counts)
     for name, metric in found.metrics.items():
-        yield f"  {name} {metric}" + (f", {metric.excluded:,} excluded" if metric.excluded else "")
+        yield f"  {name} {metric_value(metric)}"
 
 
 def _finding(finding: Finding) -> Iterator[str]:
     yield f"{click.style(finding.code, bold=True)}: {printable(finding.message)}"
     for line in printable(finding.detail or "").splitlines()[:2]:
-        yield f"    {line[:_MOST_COLUMNS]}"
+        yield f"    {line[:MOST_COLUMNS]}"

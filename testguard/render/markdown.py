@@ -12,8 +12,10 @@ from testguard.model.finding import Finding
 from testguard.model.result import Decision, Ledger, RequirementStatus, Result, TestRecord
 from testguard.render import phrases
 from testguard.render.markup import block, code, folded, paragraph, prose, table
-from testguard.render.words import headline, next_step
+from testguard.render.words import first_line, headline, next_step
 
+# GitHub drops a job summary over 1 MiB, and GitLab refuses a note over a million characters.
+_MAX_BYTES = 1_000_000
 _MAX_ROWS = 40
 _MAX_TESTS_NAMED = 10
 _FINDINGS_SHOWN_IN_FULL = 10
@@ -40,7 +42,7 @@ class _Part(NamedTuple):
     finding: Level | None = None
 
 
-def markdown(result: Result, *, max_bytes: int, ledger: Ledger | None = None) -> str:
+def markdown(result: Result, *, max_bytes: int = _MAX_BYTES, ledger: Ledger | None = None) -> str:
     """Return at most `max_bytes` of UTF-8. Parts go whole, the least serious first, and the summary says so."""
     parts = [
         *(_Part(_Rank.DECISION, text) for text in _decision(result)),
@@ -129,13 +131,7 @@ def _figures(result: Result) -> Iterator[str]:
         answers = f"Execution: {result.execution} · Behaviour: {result.behavior} · Required set: {result.coverage}"
         yield f"### Tests\n\n{table(list(counts), [list(counts.values())])}\n\n{answers}"
     if result.metrics:
-        rows = [
-            (
-                prose(phrases.metric_name(key)),
-                f"{metric}" + (f", {metric.excluded} excluded" if metric.excluded else ""),
-            )
-            for key, metric in result.metrics.items()
-        ]
+        rows = [(prose(phrases.metric_name(key)), phrases.metric_value(value)) for key, value in result.metrics.items()]
         yield f"### Metrics\n\n{table(['Metric', 'Value'], rows)}"
 
 
@@ -171,10 +167,9 @@ def _repeats(ledger: Ledger | None) -> Iterator[str]:
 def _attempts(test: TestRecord) -> str:
     lines = []
     for number, seen in enumerate(phrases.tries(test), 1):
-        word = (
-            "passed on the runner's own retry" if seen.outcome is Outcome.FLAKY else phrases.outcome_word(seen.outcome)
-        )
-        reason = seen.message.strip().partition("\n")[0][:120]
+        retried = seen.outcome is Outcome.FLAKY
+        word = "passed on the runner's own retry" if retried else phrases.outcome_word(seen.outcome)
+        reason = first_line(seen.message, 120)
         lines.append(f"{number}. {word}" + (f": {code(reason)}" if reason else ""))
     return "<br>".join(lines)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from testguard.model.cases import Outcome
 from testguard.model.evidence import Purpose
 from testguard.model.finding import Finding
+from testguard.model.measures import Metric
 from testguard.model.result import Observation, Result, TestRecord
 
 _MAX_IDS_SOUGHT = 1000
@@ -25,6 +26,10 @@ _METRICS = {
 
 def metric_name(key: str) -> str:
     return _METRICS.get(key, key)
+
+
+def metric_value(metric: Metric) -> str:
+    return f"{metric}, {metric.excluded:,} excluded" if metric.excluded else str(metric)
 
 
 def caveats(result: Result) -> Iterator[str]:

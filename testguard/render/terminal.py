@@ -3,7 +3,7 @@
 import itertools
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 import click
@@ -12,6 +12,7 @@ from testguard.model.codes import Level
 from testguard.model.finding import Finding
 from testguard.model.frozen import FrozenPlan
 from testguard.model.result import Decision, Result
+from testguard.render.phrases import place
 from testguard.render.words import counts_line, headline, next_step, plural, printable
 
 _LEVEL_COLOURS = {Level.ERROR: "magenta", Level.BLOCK: "red", Level.REVIEW: "yellow", Level.NOTE: "cyan"}
@@ -24,12 +25,12 @@ _DECISION_COLOURS = {
 _MOST_OF_A_CODE = 5
 _MOST_TESTS = 5
 _MOST_LINES = 8
-_MOST_COLUMNS = 200
+MOST_COLUMNS = 200
 _LABEL_WIDTH = 10
 
 
 def print_result(result: Result, stream: TextIO) -> None:
-    _print([*_findings(result), *_summary(result)], stream)
+    print_lines([*_findings(result), *_summary(result)], stream)
 
 
 def print_plan(frozen: FrozenPlan, commands: dict[str, tuple[str, ...]], stream: TextIO) -> None:
@@ -40,7 +41,7 @@ def print_plan(frozen: FrozenPlan, commands: dict[str, tuple[str, ...]], stream:
     ]
     for item in frozen.obligations:
         mark = click.style("in ", fg="green") if item.selected else click.style("out", dim=True)
-        lines += ["", f"{mark} {item.kind} {printable(item.name)!s}", *_field("because", item.reason)]
+        lines += ["", f"{mark} {item.kind} {printable(item.name)}", *_field("because", item.reason)]
         lines += _field("origin", item.origin)
         if item.kind == "requirement":
             lines += _field("tests", "\n".join(frozen.plan.requirements[item.name].tests))
@@ -50,10 +51,10 @@ def print_plan(frozen: FrozenPlan, commands: dict[str, tuple[str, ...]], stream:
             lines += _field("folder", suite.directory if suite.directory != "." else "")
             lines += _field("runs in", ", ".join(suite.environments))
             lines += _field("exclude", "\n".join(suite.exclude))
-    _print(lines, stream)
+    print_lines(lines, stream)
 
 
-def _print(lines: list[str], stream: TextIO) -> None:
+def print_lines(lines: Iterable[str], stream: TextIO) -> None:
     click.echo("\n".join(lines), file=stream, color=False if os.environ.get("NO_COLOR") else None)
 
 
@@ -70,7 +71,7 @@ def _findings(result: Result) -> Iterator[str]:
 def _finding(finding: Finding) -> Iterator[str]:
     label = click.style(f"{finding.level}[{finding.code}]", fg=_LEVEL_COLOURS[finding.level], bold=True)
     yield f"{label}: {printable(finding.message)}"
-    yield from _field("at", ":".join(str(part) for part in (finding.path, finding.line) if part))
+    yield from _field("at", place(finding))
     if len(finding.tests) > 1 or not all(test in finding.message for test in finding.tests):
         yield from _field("tests", "\n".join(finding.tests), _MOST_TESTS)
     yield from _field("before", finding.before or "")
@@ -80,7 +81,7 @@ def _finding(finding: Finding) -> Iterator[str]:
         yield from _field("help", finding.help, columns=None)
 
 
-def _field(label: str, text: str, most: int = _MOST_LINES, columns: int | None = _MOST_COLUMNS) -> Iterator[str]:
+def _field(label: str, text: str, most: int = _MOST_LINES, columns: int | None = MOST_COLUMNS) -> Iterator[str]:
     lines = printable(text).splitlines()
     if len(lines) > most + 1:
         lines[most:] = [f"... and {len(lines) - most:,} more"]

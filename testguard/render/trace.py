@@ -17,7 +17,10 @@ from testguard.model.record import Record
 from testguard.model.result import Observation
 from testguard.model.wire import Wire
 from testguard.render.phrases import outcome_word
-from testguard.render.words import printable
+from testguard.render.words import first_line, printable
+
+_Key = tuple[Job, str]
+_State = Literal["met", "unmet", "not-selected", "unknown"]
 
 
 class TracedAttempt(Wire):
@@ -42,7 +45,7 @@ class TracedRequirement(Wire):
     title: str
     kind: str
     origin: str
-    state: Literal["met", "unmet", "not-selected", "unknown"]
+    state: _State
     reasons: tuple[str, ...]
     tests: tuple[TracedTest, ...]
 
@@ -57,13 +60,11 @@ class Trace(Wire):
 
 def trace(record: Record, query: str | None = None) -> Trace:
     """`query` is the id of a requirement or a test, a pattern, or the start of some ids up to a separator."""
-    index = _Index(record)
+    index, names = _Index(record), list(record.plan.plan.requirements)
     if query is None:
-        tests = [key for key in index.outcomes if index.in_trouble(key)]
-        return Trace(
-            query=None, requirements=index.requirements(list(record.plan.plan.requirements)), tests=index.tests(tests)
-        )
-    names, test_ids = list(record.plan.plan.requirements), list(dict.fromkeys(test for _, test in index.outcomes))
+        troubled = [key for key in index.outcomes if index.in_trouble(key)]
+        return Trace(query=None, requirements=index.requirements(names), tests=index.tests(troubled))
+    test_ids = list(dict.fromkeys(test for _, test in index.outcomes))
     found = _matching(query, [*names, *test_ids])
     if not found:
         close = difflib.get_close_matches(query, [*names, *test_ids[:5000]], n=1)
@@ -80,9 +81,6 @@ def _matching(query: str, ids: Sequence[str]) -> set[str]:
     if query in ids:
         return {query}
     return set(filter(id_matcher((query, *(f"{query}{mark}*" for mark in ("/", "::", "[", " > ", "#", ".")))), ids))
-
-
-_Key = tuple[Job, str]
 
 
 class _Index:
@@ -111,10 +109,9 @@ class _Index:
 
     def in_trouble(self, key: _Key) -> bool:
         outcome = self.outcomes[key]
-        unmet = any(not self._statuses[name].met for name in self._proves.get(key, ()))
-        return outcome in (Outcome.FAILED, Outcome.FLAKY, Outcome.UNFINISHED) or (
-            unmet and outcome is not Outcome.PASSED
-        )
+        if outcome in (Outcome.FAILED, Outcome.FLAKY, Outcome.UNFINISHED):
+            return True
+        return outcome is not Outcome.PASSED and any(not self._statuses[name].met for name in self._proves.get(key, ()))
 
     def requirements(self, names: Sequence[str]) -> tuple[TracedRequirement, ...]:
         return tuple(map(self._requirement, names))
@@ -132,7 +129,7 @@ class _Index:
         )
 
     def _requirement(self, name: str) -> TracedRequirement:
-        state: Literal["met", "unmet", "not-selected", "unknown"]
+        state: _State
         status, planned = self._statuses.get(name), self._record.plan.plan.requirements[name]
         if status:
             state, reasons = "met" if status.met else "unmet", status.gaps
@@ -193,6 +190,6 @@ def _test_lines(test: TracedTest, detailed: bool) -> Iterator[str]:
 
 def _attempt_lines(test: TracedTest) -> Iterator[str]:
     for attempt in test.attempts:
-        reason = attempt.message.strip().partition("\n")[0][:200]
+        reason = first_line(attempt.message)
         yield f"{attempt.purpose}: {outcome_word(attempt.outcome)}" + (f" ({reason})" if reason else "")
         yield from (f"  {file}" for file in attempt.files)

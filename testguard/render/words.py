@@ -17,6 +17,10 @@ def printable(text: str) -> str:
     return _LEGACY_COMMAND.sub("## ", _LEADING_COMMAND.sub(r"\1\\:", text))
 
 
+def first_line(message: str, limit: int = 200) -> str:
+    return message.strip().partition("\n")[0][:limit]
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -1,8 +1,8 @@
 import re
+from xml.etree.ElementTree import fromstring
 
 import pytest
 from hypothesis import given
-from junitparser import JUnitXml
 
 from testguard.model.codes import Code
 from testguard.model.finding import Finding
@@ -11,9 +11,8 @@ from tests.render.samples import FAILED, RENAMED, TIMEOUT, WEAKENED, hostile_tex
 
 
 def read(made):
-    """Each case's children, as another library reads them."""
-    report = JUnitXml.fromstring(junit(made).encode())
-    return {case.name: [child.tag for child in case._elem] for suite in report for case in suite}
+    """Each case's children."""
+    return {case.get("name"): [child.tag for child in case] for case in fromstring(junit(made)).iter("testcase")}
 
 
 @pytest.mark.parametrize(
@@ -40,7 +39,7 @@ def test_every_outcome_and_attempt_is_kept():
         "removed": ["skipped"],
         "narrowed": ["error"],
     }
-    assert '<testsuites name="TestGuard" tests="8" failures="2" errors="3" skipped="2">' in junit(made)
+    assert '<testsuites name="TestGuard" tests="8" failures="2" errors="3" skipped="2" time=' in junit(made)
 
 
 @given(hostile_text)

@@ -84,17 +84,13 @@ class Resolver:
         pulls = [pull for pull in listed if pull["head"]["sha"] == run["head_sha"]]
         if not pulls:
             raise NothingToJudgeError(f"{run['head_sha']} is no longer the head of an open pull request")
-        # Anyone can open a second pull request with the same commit.
         origin = (run.get("head_repository") or {}).get("id")
-        return self._of_pull(
-            max(
-                pulls,
-                key=lambda pull: (
-                    (pull["head"].get("repo") or {}).get("id") == origin,
-                    pull["head"]["ref"] == run["head_branch"],
-                ),
-            )
-        )
+
+        def likeness(pull: Any) -> tuple[bool, bool]:
+            """Anyone can open a second pull request with the same commit."""
+            return (pull["head"].get("repo") or {}).get("id") == origin, pull["head"]["ref"] == run["head_branch"]
+
+        return self._of_pull(max(pulls, key=likeness))
 
     def _of_queue(self, ref: str, commit: str) -> Target:
         entry = _QUEUE_BRANCH.fullmatch(ref)

@@ -1,11 +1,12 @@
 """GitHub as the stages see it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 
 from testguard.forges.api import ApiError, Download
 from testguard.forges.approvals import Poll
@@ -40,6 +41,8 @@ class GitHub:
         self._root = f"/repos/{repository}"
         self._run = variable(env, "GITHUB_RUN_ID")
         self._run_url = f"{server}/{repository}/actions/runs/{self._run}"
+        self._app_id, self._app_key = env.get("TESTGUARD_APP_ID", ""), env.get(APP_KEY_VARIABLE, "")
+        self._has_app = bool(self._app_id and self._app_key)
         self._annotated = False
         self.trigger = Trigger(
             platform="github", event=self._event.name, url=self._run_url, editable=self._event.editable
@@ -59,9 +62,8 @@ class GitHub:
         """A required check that has not been posted already blocks."""
 
     def fresh_evidence(self) -> Iterator[Download]:
-        for artifact in self._api.items(f"{self._root}/actions/runs/{self._run}/artifacts", "artifacts"):
-            if artifact["name"].startswith("testguard-run") and not artifact["expired"]:
-                yield Download(self._api, f"{self._root}/actions/artifacts/{artifact['id']}/zip")
+        artifacts = self._api.items(f"{self._root}/actions/runs/{self._run}/artifacts", "artifacts")
+        return self._downloads(artifact for artifact in artifacts if artifact["name"].startswith("testguard-run"))
 
     def stored_evidence(self, change: Target, key: str) -> Iterator[Download]:
         try:
@@ -69,9 +71,7 @@ class GitHub:
         except ApiError as error:
             self._excuse(error, "read earlier evidence")
             return
-        for artifact in sorted(artifacts, key=lambda artifact: -artifact["id"]):
-            if not artifact["expired"]:
-                yield Download(self._api, f"{self._root}/actions/artifacts/{artifact['id']}/zip")
+        yield from self._downloads(sorted(artifacts, key=lambda artifact: -artifact["id"]))
 
     def posts(self, change: Target) -> list[Post]:
         commits = {change.candidate, change.pull_request.head if change.pull_request else change.candidate}
@@ -92,12 +92,17 @@ class GitHub:
             self._excuse(error, "post a status")
 
     def conclude(self, result: Result, ledger: Ledger | None, out: Path) -> None:
-        job.append(self._env.get("GITHUB_STEP_SUMMARY"), markdown(result, max_bytes=job.SUMMARY_BYTES, ledger=ledger))
+        job.append(self._env.get("GITHUB_STEP_SUMMARY"), markdown(result, ledger=ledger))
         for command in () if self._annotated else job.annotation_commands(result):
             print(command, flush=True)
 
     def set_outputs(self, outputs: Mapping[str, str]) -> None:
         job.append(self._env.get("GITHUB_OUTPUT"), "".join(f"{name}={value}\n" for name, value in outputs.items()))
+
+    def _downloads(self, artifacts: Iterable[Any]) -> Iterator[Download]:
+        for artifact in artifacts:
+            if not artifact["expired"]:
+                yield Download(self._api, f"{self._root}/actions/artifacts/{artifact['id']}/zip")
 
     def _excuse(self, error: ApiError, action: str) -> None:
         """Forks and Dependabot get a read-only token. That is enough where the job's own result is the check."""
@@ -105,13 +110,9 @@ class GitHub:
             raise error
         say(f"the token may not {action}; the result of this job is the check")
 
-    @property
-    def _has_app(self) -> bool:
-        return bool(self._env.get("TESTGUARD_APP_ID") and self._env.get(APP_KEY_VARIABLE))
-
     @cached_property
     def _board(self) -> CheckRuns | Statuses:
-        app_id, key = self._env.get("TESTGUARD_APP_ID", ""), self._env.get(APP_KEY_VARIABLE, "")
+        app_id, key = self._app_id, self._app_key
         if self._has_app:
             app = sign_in_app(self._env["GITHUB_API_URL"], self._event.repository, app_id, key, self._stack)
             return CheckRuns(app, self._root, self._run_url)

@@ -9,8 +9,6 @@ from testguard.model.result import Result
 from testguard.render.annotations import annotations
 from testguard.render.words import printable
 
-SUMMARY_BYTES = 1_000_000  # The runner drops a summary over 1 MiB whole.
-
 _PER_KIND = 10
 _MESSAGE_CHARACTERS = 4000
 _DATA = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}

@@ -34,17 +34,13 @@ def hooked_number(payload: Path, bot_id: int) -> int:
     """In the gate project. The webhook only says which merge request to look at; all else comes from the API."""
     hook = json.loads(payload.read_bytes())
     event = hook.get("object_attributes") or {}
-    action = event.get("action")
-    if hook.get("object_kind") == "merge_request" and (
-        action in ("open", "reopen") or event.get("oldrev") or "target_branch" in (hook.get("changes") or {})
-    ):
-        return request_number(str(event["iid"]))
-    # Any edit may withdraw an approval. The gate's own note must not start the gate again.
-    if (
-        hook.get("object_kind") == "note"
-        and "merge_request" in hook
-        and event["author_id"] != bot_id
-        and (action == "update" or commanded_digest(event["note"]))
-    ):
+    kind, action = hook.get("object_kind"), event.get("action")
+    if kind == "merge_request":
+        pushed, retargeted = event.get("oldrev"), "target_branch" in (hook.get("changes") or {})
+        if action in ("open", "reopen") or pushed or retargeted:
+            return request_number(str(event["iid"]))
+    # The gate's own note must not start the gate again. Any edit of another may withdraw an approval.
+    is_someones_note = kind == "note" and "merge_request" in hook and event["author_id"] != bot_id
+    if is_someones_note and (action == "update" or commanded_digest(event["note"])):
         return request_number(str(hook["merge_request"]["iid"]))
     raise NothingToJudgeError("the event changes neither the commits nor an approval")

@@ -9,7 +9,7 @@ from testguard.model.frozen import Job
 from testguard.model.record import Record
 from testguard.model.result import Observation, TestRecord
 from testguard.render.phrases import outcome_word
-from testguard.render.words import printable
+from testguard.render.words import first_line, printable
 
 # Each state with its colour, in the order of the table: what needs a look comes first.
 STATES = {
@@ -108,7 +108,9 @@ class TestTable:
 
     def _observation(self, seen: Observation) -> list[int]:
         source = self._sources.setdefault((seen.attempt, seen.purpose), len(self._sources))
-        message = seen.message if self._room > 0 or seen.message in self._texts else _first_line(seen.message)
+        message = seen.message
+        if self._room <= 0 and message not in self._texts:
+            message = f"{first_line(message, _SHORT_MESSAGE_CHARACTERS)} … (the rest is in tests.json)"
         state = _ORDER[outcome_word(seen.outcome)] if seen.outcome is not Outcome.LISTED else -1
         return [source, state, round(seen.seconds * 1000), self._text(message)]
 
@@ -128,10 +130,6 @@ class TestTable:
             self._texts[text] = len(self._texts)
             self._room -= len(text)
         return self._texts[text]
-
-
-def _first_line(message: str) -> str:
-    return message.strip().partition("\n")[0][:_SHORT_MESSAGE_CHARACTERS] + " … (the rest is in tests.json)"
 
 
 def _tally(job: Job, tests: tuple[TestRecord, ...]) -> Tally:
