@@ -1,11 +1,7 @@
-import json
-
 import pytest
 
 from testguard.model.finding import GateError
-from testguard.model.plan import Suite
-from testguard.onboarding.plan_text import recipe_for
-from tests.support import MemoryTree
+from tests.ecosystems.first_plans import recipe, steps
 
 PACKAGE = '[build-system]\nrequires = []\n[project]\nname = "shop"\n'
 EXTRAS = '[project.optional-dependencies]\ndocs = ["sphinx"]\nall = ["pytest"]\ndev = ["pytest>=8", "ruff"]\n'
@@ -27,20 +23,7 @@ deps =
 commands = pytest --doctest-modules \\
     {posargs}
 """
-GLOBAL = "npm install --global"
 UV = "uv sync --active --frozen --inexact"
-
-
-def recipe(runner, files, directory=".", command=None):
-    return recipe_for(Suite(runner=runner, directory=directory, command=command), MemoryTree(files))
-
-
-def steps(*arguments):
-    return [" ".join(step).removeprefix("python -m ") for step in recipe(*arguments).steps]
-
-
-def package(**fields):
-    return {"package.json": json.dumps(fields)}
 
 
 PYTHON = {
@@ -135,78 +118,7 @@ def test_tox_pins_count_where_no_environment_goes_without_them(environments, pac
     ]
 
 
-NODE = {
-    "no lock": (package(), ["npm install --no-package-lock"]),
-    "npm": (package() | {"package-lock.json": "{}"}, ["npm ci"]),
-    "pnpm": (
-        package(packageManager="pnpm@9.1.0+sha512.ab") | {"pnpm-lock.yaml": ""},
-        [f"{GLOBAL} pnpm@9.1.0", "pnpm install --frozen-lockfile"],
-    ),
-    "old pnpm": (
-        package() | {"pnpm-lock.yaml": "lockfileVersion: '6.0'"},
-        [f"{GLOBAL} pnpm@8", "pnpm install --frozen-lockfile"],
-    ),
-    "yarn 1": (package() | {"yarn.lock": "# yarn lockfile v1"}, [f"{GLOBAL} yarn@1", "yarn install --frozen-lockfile"]),
-    "yarn 4": (package() | {"yarn.lock": "__metadata:"}, [f"{GLOBAL} @yarnpkg/cli-dist@4", "yarn install --immutable"]),
-    "yarn 4, no lock": (
-        package(packageManager="yarn@4.9.1"),
-        [f"{GLOBAL} @yarnpkg/cli-dist@4.9.1", "yarn install --no-immutable"],
-    ),
-    "two locks": (package(packageManager="npm@10") | {"yarn.lock": "", "package-lock.json": ""}, ["npm ci"]),
-    "pretest": (package(scripts={"pretest": "npm run build"}) | {"package-lock.json": ""}, ["npm ci", "npm run build"]),
-    "build not needed": (package(scripts={"build": "tsc", "test": "jest"}) | {"package-lock.json": ""}, ["npm ci"]),
-}
-
-
-@pytest.mark.parametrize(("files", "expected"), NODE.values(), ids=NODE)
-def test_node(files, expected):
-    assert steps("vitest", files) == expected
-
-
-def test_a_package_of_a_workspace_installs_and_builds_from_the_root():
-    files = package(workspaces=["apps/*"], scripts={"build": "x"}) | {
-        "package-lock.json": "",
-        "apps/a/package.json": "{}",
-    }
-    assert steps("jest", files, "apps/a") == ["npm --prefix ../.. ci", "npm --prefix ../.. run build"]
-
-
-@pytest.mark.parametrize(
-    ("script", "builds_in_setup"),
-    [("(cd ../.. && npm run build) && jest", False), ("npm run build && jest", True), ("jest", True)],
-)
-def test_setup_leaves_out_a_build_that_the_command_makes(script, builds_in_setup):
-    files = package(workspaces=["apps/*"], scripts={"build": "x"}) | {"package-lock.json": ""}
-    found = steps("jest", files, "apps/a", ("sh", "-c", script))
-    assert ("npm --prefix ../.. run build" in found) == builds_in_setup
-
-
-def test_maven_fetches_the_plugins_of_every_phase_that_the_command_reaches():
-    [unit], [both] = (recipe("maven", {"pom.xml": ""}, ".", ("mvn", goal)).steps for goal in ("test", "verify"))
-    assert ("verify" in unit, "verify" in both) == (False, True)
-    assert "-Dit.test=*IT*#noSuchTest" in both
-
-
-def test_cargo_holds_a_lock_file_only_if_there_is_one():
-    assert steps("cargo", {"Cargo.toml": ""}) == ["cargo fetch"]
-    assert steps("cargo", {"Cargo.lock": "", "a/Cargo.toml": ""}, "a") == ["cargo fetch --locked"]
-
-
-def test_a_wrapper_is_preferred_and_an_old_gradle_gets_the_network():
-    assert recipe("maven", {"mvnw": "", "a/pom.xml": ""}, "a").steps[0][0] == "../mvnw"
-    properties = "gradle/wrapper/gradle-wrapper.properties"
-    dry_run = "--no-daemon test --test-dry-run || true"
-    new = steps("gradle", {"gradlew": "", properties: "gradle-8.10-bin.zip"})
-    assert new == ["./gradlew --version", f"sh -c ./gradlew {dry_run}"]
-    old = recipe("gradle", {"gradlew": "", properties: "gradle-7.6.1-bin.zip"})
-    assert (old.steps, old.network) == ([["./gradlew", "--version"]], True)
-    assert steps("gradle", {properties: "gradle-7.6.1-bin.zip"}) == [f"sh -c gradle {dry_run}"]
-
-
-@pytest.mark.parametrize(
-    ("runner", "name"),
-    [("pytest", "pyproject.toml"), ("pytest", "tox.ini"), ("pytest", "setup.py"), ("jest", "package.json")],
-)
-def test_a_broken_file_is_named(runner, name):
+@pytest.mark.parametrize("name", ["pyproject.toml", "tox.ini", "setup.py"])
+def test_a_broken_file_is_named(name):
     with pytest.raises(GateError, match=f"cannot read {name}"):
-        recipe(runner, {name: "[oops"})
+        recipe("pytest", {name: "[oops"})
