@@ -1,14 +1,16 @@
 """What a suite needs on a bare machine, and how its project's files are read."""
 
-import posixpath
+import configparser
 from collections.abc import Callable, Mapping
-from configparser import ConfigParser, Error
 from dataclasses import dataclass, field
 from typing import Any
 
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
+from testguard.model.paths import folder_of, join
 from testguard.model.source import Tree, text_of
+from testguard.source.config_files import ini_sections
+from testguard.source.config_files import table as table
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Folder:
     """How the suite in this folder runs its tests."""
 
     def path_of(self, name: str) -> str:
-        return posixpath.normpath(posixpath.join(self.path, name))
+        return join(self.path, name)
 
     def has(self, name: str) -> bool:
         return self.path_of(name) in self.tree.paths
@@ -41,34 +43,26 @@ class Folder:
         return [path.removeprefix(prefix) for path in self.tree.paths if path.startswith(prefix)]
 
     def text(self, name: str) -> str:
+        """Unlike `read_text`, this has no limit: a lock file can be larger than any source."""
         return (text_of(self.tree, self.path_of(name)) or "").replace("\r\n", "\n")
 
     def nearest(self, *names: str) -> "Folder | None":
         """This folder or the closest above it that has one of these files, as the root of a workspace does."""
         if any(map(self.has, names)):
             return self
-        return None if self.path == "." else Folder(self.tree, self.path_of("..")).nearest(*names)
+        return None if self.path == "." else Folder(self.tree, folder_of(self.path)).nearest(*names)
 
     def parsed(self, name: str, parse: Callable[[str], Any]) -> Any:
         """A missing file is an empty one. A broken one stops `init`, which would otherwise write a wrong plan."""
         try:
             return parse(self.text(name)) if self.has(name) else {}
-        except (ValueError, SyntaxError, Error) as error:
+        except (ValueError, SyntaxError, configparser.Error) as error:
             path = self.path_of(name)
             raise GateError(Code.USAGE_ERROR, f"cannot read {path}: {error}", help="fix the file", path=path) from error
 
 
 def parse_ini(text: str) -> dict[str, dict[str, str]]:
-    parser = ConfigParser(interpolation=None, strict=False, inline_comment_prefixes="#")
-    parser.read_string(text)
-    return {name: dict(section) for name, section in parser.items()}
-
-
-def table(document: object, *keys: str) -> dict[str, Any]:
-    """The table under these keys, or an empty one."""
-    for key in keys:
-        document = document.get(key) if isinstance(document, dict) else None
-    return document if isinstance(document, dict) else {}
+    return ini_sections(text, inline_comment_prefixes="#")
 
 
 def strings(value: object) -> list[str]:

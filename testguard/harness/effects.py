@@ -22,6 +22,7 @@ class Effect:
     needed: bool = False
     """Whether taking it away can let more pass."""
     may_be_added: bool = False
+    """Whether only a change to it counts."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -51,6 +52,7 @@ def compare_effects(
 
 
 def _surplus(these: list[tuple[str, Effect]], those: list[tuple[str, Effect]]) -> list[tuple[str, Effect]]:
+    """The effects that have no counterpart. Those that stayed in their file are paired first, so a copy is extra."""
     available = Counter(effect.key for _, effect in those)
     in_place = {(path, effect.key) for path, effect in those}
     surplus = []

@@ -25,17 +25,19 @@ def new_exclusions(change: SuiteDiff) -> Iterator[HarnessEdit]:
 
 def new_lines(diff: Diff, files: Sequence[FileChange], pattern: re.Pattern[str], message: str) -> Iterator[HarnessEdit]:
     """Report each added line that matches, unless it only moved or was laid out anew."""
-    known = Counter(
-        re.sub(r"\W", "", code) for file in files for code in _matches(diff.base, file.old, pattern).values()
-    )
+    known = Counter(_bare(code) for file in files for code in _matches(diff.base, file.old, pattern).values())
     for path in (file.new for file in files if file.new):
         found = _matches(diff.head, path, pattern)
         added = diff.added_lines(path) if found else frozenset()
+        # Lines that stayed use up the old ones first, so that a copy of one is new.
         for line in sorted(found, key=added.__contains__):
-            words = re.sub(r"\W", "", found[line])
-            known[words] -= 1
-            if known[words] < 0 and line in added:
+            known[_bare(found[line])] -= 1
+            if known[_bare(found[line])] < 0 and line in added:
                 yield Site(diff, path).edit(message, None, found[line].strip(), line)
+
+
+def _bare(code: str) -> str:
+    return re.sub(r"\W", "", code)
 
 
 def _matches(tree: Tree, path: str | None, pattern: re.Pattern[str]) -> dict[int, str]:

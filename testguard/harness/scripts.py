@@ -1,4 +1,8 @@
-"""Changes to the scripts that run the tests."""
+"""Changes to the scripts that run the tests.
+
+A script is compared as a list of steps. Layout, launchers and display options are no part of a step, so that tidying
+up raises no alarm. Any other difference counts, unless the ecosystem knows the new step to be as strict.
+"""
 
 import re
 import shlex
@@ -25,6 +29,7 @@ from testguard.source.nodes import normalised
 
 Step = tuple[str, ...]
 AsStrict = Callable[[Step, Step], bool]
+"""Whether the second step fails wherever the first did."""
 
 _LAUNCHER = re.compile(
     r"^(exec |cross-env |npx |bunx |(pnpm|npm|yarn) exec |(poetry|pdm|pipenv|hatch) run |uv run (--[\w=-]+ )*)+"
@@ -74,9 +79,9 @@ def differences(old: Sequence[Step], new: Sequence[Step], as_strict: AsStrict) -
     """Return the steps that have no successor as strict as they were, and the new ones that could matter."""
     lost = [step for step in old if step not in new and not any(as_strict(step, other) for other in new)]
     gained = [step for step in new if step not in old and not any(as_strict(other, step) for other in old)]
-    return [step for step in lost if not _is_bystander(step) or step[0] == "set"], [
-        step for step in gained if not _is_bystander(step)
-    ]
+    # A new `set -e` is harmless, but without an old one the script carries on after a failure.
+    lost = [step for step in lost if not _is_bystander(step) or step[0] == "set"]
+    return lost, [step for step in gained if not _is_bystander(step)]
 
 
 def report_steps(site: Site, what: str, lost: Sequence[Step], gained: Sequence[Step]) -> Iterator[HarnessEdit]:
@@ -125,11 +130,10 @@ def _code(tree: Tree, path: str) -> object:
 
 def _lines(tree: Tree, path: str, named: set[str]) -> list[str]:
     source = read_text(tree, path)
-    if name_of(path) in MAKEFILES:
-        return [
-            line for line in make_lines(source, make_goals(source, named)) if not re.match(r"\w[\w.-]*:( |$)", line)
-        ]
-    return shell_lines(source)
+    if name_of(path) not in MAKEFILES:
+        return shell_lines(source)
+    # The line that heads a rule runs nothing, and the recipes of its prerequisites are in the list.
+    return [line for line in make_lines(source, make_goals(source, named)) if not re.match(r"\w[\w.-]*:( |$)", line)]
 
 
 def _is_bystander(step: Step) -> bool:

@@ -1,4 +1,8 @@
-"""Comparing two sets of settings by a table of rules."""
+"""Comparing two sets of settings by a table of rules.
+
+A rule says which changes of its setting are harmless. A setting with no rule counts whenever it changes, so that an
+option which a runner gains later cannot slip through.
+"""
 
 import json
 import re
@@ -45,15 +49,13 @@ class Site:
             return None
         added = self.diff.added_lines(self.path) if self.path in self.diff.paths else frozenset()
         parts = set(re.findall(r"\w+", wanted))
-        scores = (
-            (
-                len(parts.intersection(re.findall(r"\w+", line))) * (4 if number in added else 1),
-                number in added,
-                -number,
-            )
-            for number, line in enumerate((text_of(self.diff.head, self.path) or "").split("\n"), 1)
-        )
-        return -max(scores)[2]
+        lines = (text_of(self.diff.head, self.path) or "").split("\n")
+
+        def likeness(number: int) -> tuple[int, bool]:
+            shared = len(parts.intersection(re.findall(r"\w+", lines[number - 1])))
+            return (shared * 4, True) if number in added else (shared, False)
+
+        return max(range(1, len(lines) + 1), key=likeness)
 
 
 def compare_settings(
@@ -67,6 +69,7 @@ def compare_settings(
 def laxer_settings(
     old: Table, new: Table, rules: Rules, unknown: Rule = UNKNOWN, prefix: str = ""
 ) -> Iterator[tuple[str, Rule, object, object]]:
+    """Yield the key, the rule and both values of each. A table with no rule of its own is compared key by key."""
     for name in dict.fromkeys([*new, *old]):
         key, before, after = f"{prefix}{name}", old.get(name), new.get(name)
         if before == after or (before in (None, [], {}) and after in (None, [], {})):
@@ -127,6 +130,7 @@ def spelled(value: object) -> str:
 
 
 def number(value: object) -> float | None:
+    """Of an option that is given several times, the last counts."""
     last = str(listed(value)[-1]) if listed(value) else "0"
     return float(last) if re.fullmatch(r"-?\d+(\.\d+)?", last) else None
 

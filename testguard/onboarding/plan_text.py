@@ -44,6 +44,7 @@ def plan_text(plan: Plan, tree: Tree) -> str:
         for name, suite in plan.suites.items()
     )
     first = next(suites)
+    # Options are shown once, under the first suite, apart from those that it sets.
     options = [line for line in _SUITE_OPTIONS.splitlines(keepends=True) if f"\n    {line.split()[1]}" not in first]
     return _HEAD + first + "".join(options) + "".join(f"\n{suite}" for suite in suites) + _TAIL
 

@@ -1,4 +1,8 @@
-"""Which of the repository's scripts a command runs."""
+"""Which of the repository's scripts a command runs.
+
+A change to one of them can switch the tests off, so commands are followed through shell scripts, Makefiles and
+package scripts. Nothing is run or expanded: the answer errs towards naming a script.
+"""
 
 import io
 import re
@@ -26,11 +30,14 @@ _CONFIG_OPTIONS = {"-c", "--config", "--config-file", "-f", "--file", "--rcfile"
 _LOADING_OPTIONS = {"--require", "--import", "--loader", "--test-reporter", "--init-script"}
 _PREFIXES = {"exec", "env", "time", "then", "do", "else", "if", "xvfb-run", "cross-env"}
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "concurrently", "turbo"}
+_BEARS_ON_EVERY_GOAL = (".IGNORE", ".ONESHELL", "SHELL", ".SHELLFLAGS", "MAKEFLAGS", ".DEFAULT_GOAL", "")
+_MAKE_VARIABLE = re.compile(r"(?:\$[({]|\{\{ ?)([\w.-]+)")
 _NOT_BLANK = re.compile(r"[^ \t\r\n]")
 _SEPARATORS = ("&&", "||", "|", "|&", ";", ";;")
 
 
 def words(line: str) -> list[str]:
+    """A list of options. Where a quote is never closed, the words keep their quotes, and none is lost."""
     try:
         return shlex.split(line, comments=True)
     except ValueError:
@@ -106,6 +113,7 @@ def reached_scripts(scripts: dict[str, object], commands: Iterable[Sequence[str]
         argv = pending.pop()
         if _PACKAGE_MANAGERS.isdisjoint(map(name_of, argv)):
             continue
+        # Any word may be a script's name. Some task runners also take `test:*` and `npm:test`.
         patterns = [re.escape(word.removeprefix("npm:")).replace(r"\*", ".*") for word in argv]
         called = re.compile(f"(pre|post)?({'|'.join(patterns)})")
         for name in scripts.keys() - reached:
@@ -134,16 +142,15 @@ def make_rules(source: str) -> tuple[dict[str, list[str]], dict[str, list[str]]]
             for target in targets:
                 rules.setdefault(target, []).append(f"{target}: {found[2]}".strip())
         else:
-            variables.setdefault("", []).append(plain)
+            variables.setdefault("", []).append(plain)  # A directive, such as `include` or `ifdef`.
     return rules, variables
 
 
 def make_lines(source: str, goals: Iterable[str]) -> list[str]:
     """The lines of a Makefile that take part in making these goals."""
     rules, variables = make_rules(source)
-    special = [".IGNORE", ".ONESHELL", "SHELL", ".SHELLFLAGS", "MAKEFLAGS", ".DEFAULT_GOAL", ""]
     exported = [name for name, lines in variables.items() if lines[0].startswith("export ")]
-    pending, seen, lines = [*sorted(goals), *special, *exported], set(), []
+    pending, seen, lines = [*sorted(goals), *_BEARS_ON_EVERY_GOAL, *exported], set(), []
     while pending:
         name = pending.pop(0)
         if name not in seen:
@@ -151,7 +158,8 @@ def make_lines(source: str, goals: Iterable[str]) -> list[str]:
             own = [*rules.get(name, ()), *variables.get(name, ())]
             lines += own
             for line in own:
-                pending += re.findall(r"(?:\$[({]|\{\{ ?)([\w.-]+)", line)
+                pending += _MAKE_VARIABLE.findall(line)
+                # Prerequisites, and the arguments of a nested call, are goals too.
                 if line.startswith(f"{name}:") or re.search(r"\b(make|MAKE|just)\b", line):
                     pending += line.split()
     return lines
@@ -187,9 +195,10 @@ def _simple_commands(lines: Iterable[str]) -> Iterator[Sequence[str]]:
 
 
 def _named_files(argv: Sequence[str]) -> Iterator[str]:
+    """The program, what an interpreter or an option is given to load, and the files that a task runner reads."""
     argv = [part for word in argv for part in (word.split("=", 1) if word.startswith("--") else [word])]
     yield from [word for word in argv if word not in _PREFIXES and not re.match(r"\w+=", word)][:1]
-    interpreted = False
+    interpreted = False  # Whether only options stand between an interpreter and this word.
     for word, following in pairwise([*argv, ""]):
         yield from _TASK_FILES.get(name_of(word), ())
         if interpreted and word == "-m":

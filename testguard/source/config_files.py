@@ -54,15 +54,22 @@ def read_json(tree: Tree, path: str) -> Table:
 
 
 def read_ini(tree: Tree, path: str) -> dict[str, dict[str, str]]:
-    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True, default_section="")
+    """`[DEFAULT]` is a section like any other, so that a change to it is seen once, where it was made."""
     try:
-        parser.read_string(read_text(tree, path), path)
+        return ini_sections(read_text(tree, path), path, allow_no_value=True, default_section="")
     except (configparser.Error, AttributeError) as error:  # AttributeError: a continuation of a key with no value.
         raise UnreadableFileError(path, error) from error
-    return {name: {key: value or "" for key, value in parser[name].items()} for name in parser.sections()}
+
+
+def ini_sections(text: str, path: str = "<string>", **dialect: Any) -> dict[str, dict[str, str]]:
+    """`dialect` is passed to `ConfigParser`."""
+    parser = configparser.ConfigParser(interpolation=None, strict=False, **dialect)
+    parser.read_string(text, path)
+    return {name: {key: value or "" for key, value in keys.items()} for name, keys in parser.items() if name}
 
 
 def read_properties(tree: Tree, path: str) -> dict[str, str]:
+    """Lines of `key=value`, `key: value` or `key value`. A backslash continues one; `#` and `!` start comments."""
     lines = re.sub(r"\\\n\s*", "", read_text(tree, path))
     return dict(re.findall(r"(?m)^[ \t]*([^#!\s=:][^\s=:]*)[ \t]*[=:]?[ \t]*(.*?)[ \t]*$", lines))
 

@@ -7,7 +7,10 @@ from tree_sitter import Node
 STRINGS = frozenset({"string", "string_literal", "raw_string_literal"})
 _PUNCTUATION = frozenset({",", ";", "(", ")"})
 _IGNORED = frozenset({"comment", "line_comment", "block_comment", "type_annotation", "line_continuation"})
-_BRACKETED = frozenset({"block", "binary_expression", "binary_operator", "boolean_operator", "not_operator"})
+# Written parentheses are dropped, so these get their own: `(a or b) and c` must differ from `a or (b and c)`.
+_BRACKETED = frozenset(
+    {"block", "binary_expression", "binary_operator", "boolean_operator", "not_operator", "arguments", "argument_list"}
+)
 
 
 def text(node: Node) -> str:
@@ -67,7 +70,7 @@ def normalised(node: Node) -> str:
             tokens.append(repr(string_value(current)))
         elif not current.children:
             tokens.append(text(current))
-        elif current.type in _BRACKETED or current.type in ("arguments", "argument_list"):
+        elif current.type in _BRACKETED:
             pending += [")", *reversed(current.children), "("]
         else:
             pending += reversed(current.children)

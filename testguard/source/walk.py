@@ -1,4 +1,4 @@
-"""Small questions about the shape that need no evaluation."""
+"""Small questions about the shape that need no evaluation. Those about a syntax tree are in `nodes`."""
 
 import dataclasses
 from collections.abc import Iterator

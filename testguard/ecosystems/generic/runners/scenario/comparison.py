@@ -35,15 +35,16 @@ def compare_scenarios(diff: Diff, suite: Suite) -> TestChanges:
     unclaimed = {path: scenario for path, scenario in new.items() if path not in {moves[source] for source in old}}
     successions, replayed = [], {}
     for path, scenario in old.items():
+        was = _declared(diff.base, path, scenario)
         heir = moves[path] if moves[path] in new or moves[path] in broken else _find_heir(scenario, unclaimed)
         if heir is None:
-            successions.append(Succession(_declared(diff.base, path, scenario), (), Fate.REMOVED, "was removed"))
+            successions.append(Succession(was, (), Fate.REMOVED, "was removed"))
         elif heir in new:
             unclaimed.pop(heir, None)
             loss = _loss(scenario, new[heir]) or _Loss(Fate.KEPT, "")
             heirs = (_declared(diff.head, heir, new[heir]),)
-            was = _declared(diff.base, path, scenario)
             successions.append(Succession(was, heirs, loss.fate, loss.reason, before=loss.before, after=loss.after))
+        # Unless the new scenario plays the old one from its start, the old one is played against the candidate too.
         if heir not in new or not _only_extends(scenario, new[heir]):
             replayed[path] = diff.base.read(path)
     unreadable = [Unexamined(str(error), path, error.line) for path, error in broken.items()]
@@ -88,6 +89,7 @@ def _only_extends(old: Scenario, new: Scenario) -> bool:
 
 
 def _loss(old: Scenario, new: Scenario) -> _Loss | None:
+    """The first thing lost. Each old step needs a successor, in the old order; new steps may stand between."""
     if gone := [player for player in old.players if player not in new.players]:
         return _Loss(Fate.WEAKENED, f"no longer has the player `{gone[0]}`")
     position = 0
@@ -95,11 +97,9 @@ def _loss(old: Scenario, new: Scenario) -> _Loss | None:
         rest = new.steps[position:]
         found = next((index for index, later in enumerate(rest) if _implies(later, step)), None)
         if found is None:
-            namesakes = [later for later in rest if later.name == step.name]
-            edited = namesakes or [
-                later for later in rest if _action(later) == _action(step) and later not in old.steps
-            ]
-            return _step_loss(step, next(iter(edited), None))
+            namesakes = (later for later in rest if later.name == step.name)
+            renamed = (later for later in rest if _action(later) == _action(step) and later not in old.steps)
+            return _step_loss(step, next(namesakes, None) or next(renamed, None))
         position += found + 1
     return None
 
@@ -125,6 +125,7 @@ def _action(step: Step) -> object:
 
 
 def _demands(step: Step) -> list[str]:
+    """The patterns that a reply could fail to match."""
     return [pattern for pattern in step.expect if pattern not in ("", ".*", "^", "$", "^.*$", "(?s).*")]
 
 
@@ -157,6 +158,7 @@ def _keeps_anchor(anchor: str, edge: str, neighbour: str, given: str) -> bool:
 
 
 def _accepts(new: str, old: str) -> bool:
+    """Whether `new` looks like a loosening of `old`. It is the author's pattern, so it only gets a short text."""
     literal = _LITERAL.fullmatch(old)
     return bool(literal and len(new) < 200 and re.search(new, _text(literal)[:20]))
 

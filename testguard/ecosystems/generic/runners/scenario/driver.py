@@ -141,10 +141,13 @@ class Play:
 
     def _step(self, number: int, step: Json) -> None:
         self.exchanges = []
-        self._record({"event": "before", "step": number, "input": step})
+        self._record("before", step=number, input=step)
         problem = ""
         try:
-            self._advance(step["ticks"], step["within"]) if step["ticks"] else self._talk(step)
+            if step["ticks"]:
+                self._advance(step["ticks"], step["within"])
+            else:
+                self._talk(step)
             for client in self.clients.values():
                 if client.process.poll():
                     raise StepError(f"the client of `{client.player}` ended with status {client.process.returncode}")
@@ -152,7 +155,7 @@ class Play:
             problem = f"step {number} (`{step['name']}`): {error}"
             raise StepError(problem) from error
         finally:
-            self._record({"event": "after", "step": number, "replies": self.exchanges, "problem": problem})
+            self._record("after", step=number, replies=self.exchanges, problem=problem)
 
     def _talk(self, step: Json) -> None:
         def unmatched(replies: str) -> list[str]:
@@ -184,7 +187,9 @@ class Play:
                 raise StepError(f"the clock stopped after {now - before} of {ticks} ticks")
             time.sleep(POLL_SECONDS)
         # A clock that runs freely can be seen at the right tick by chance, but not twice.
-        if (moved := (now if now - before > ticks else self._clock()) - before) != ticks:
+        if now - before == ticks:
+            now = self._clock()
+        if (moved := now - before) != ticks:
             raise StepError(f"the clock moved by {moved} ticks, not by {ticks}")
 
     def _clock(self) -> int:
@@ -205,10 +210,10 @@ class Play:
             raise StepError(f"the console ended with status {process.returncode} on `{command}`:\n{reply[:2000]}")
         return reply
 
-    def _record(self, event: Json) -> None:
+    def _record(self, event: str, **facts: object) -> None:
         with (self.folder / "steps.jsonl").open("a", encoding="utf-8") as file:
-            file.write(json.dumps(event) + "\n")
-        self.driver.tell(event["event"], self.scenario, **{key: event[key] for key in event.keys() - {"event"}})
+            file.write(json.dumps({"event": event, **facts}) + "\n")
+        self.driver.tell(event, self.scenario, **facts)
 
     def _clear_folders(self, keep: bool) -> None:
         for name, folder in self.driver.values.items():
