@@ -77,7 +77,7 @@ def _add_outcome(
 ) -> None:
     outcome = kind(first_line(_text(message)))
     outcome.text = _text(message)
-    case.append(outcome)
+    case.append(outcome)  # type: ignore[no-untyped-call]
 
 
 def _add_suite(report: JUnitXml, name: str, cases: list[_Case]) -> None:
