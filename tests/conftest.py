@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from testguard.analysis.secrecy import Secrets, holding
 from tests.support import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -35,6 +36,13 @@ def _own_tools_and_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
         patch.setenv("TESTGUARD_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _analysis_as_the_command_starts_it():
+    """A new interpreter for each of a thousand calls would take minutes. `ci/` and `analysis/` try that way."""
+    with holding(Secrets(may_exist=False)):
         yield
 
 

@@ -21,6 +21,13 @@ def require(*programs):
             unavailable(f"{program} is not installed")
 
 
+def require_landlock():
+    from testguard.isolation.supervisor.linux import landlock_version
+
+    if sys.platform != "linux" or landlock_version() < 2:
+        pytest.skip("this kernel has no Landlock")
+
+
 def unavailable(reason):
     if os.environ.get("CI"):
         pytest.fail(reason)

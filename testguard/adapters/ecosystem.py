@@ -7,12 +7,15 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from testguard.adapters.first_plan import Folder, Recipe
     from testguard.adapters.harness import Harness
     from testguard.adapters.reader import Reader
     from testguard.adapters.runner import Runner
     from testguard.adapters.signs import Signs
     from testguard.adapters.toolchain import Toolchain
+    from testguard.model.cases import Report
     from testguard.model.plan import Suite
     from testguard.model.source import Diff, Tree
     from testguard.model.succession import TestChanges
@@ -46,6 +49,17 @@ class Language(NamedTuple):
     """Works around a gap in the grammar, in text that is only read and never written back."""
 
 
+class ReportFormat(NamedTuple):
+    """A runner's own report, as `testguard inspect` tells it from others."""
+
+    name: str
+    read: Part[Callable[[Path], Report]]
+    key: str | None = None
+    """For JSON: a key at its top level."""
+    start: str | None = None
+    """For text: a pattern that a line near its start matches."""
+
+
 class RunnerEntry(NamedTuple):
     """One value of a suite's `runner`."""
 
@@ -64,6 +78,9 @@ class RunnerEntry(NamedTuple):
     """The keys of a suite without which it cannot work."""
     own_keys: tuple[str, ...] = ()
     """The keys of a suite that no other runner uses."""
+    judges_services: bool = False
+    """It fails a test by itself when a service does not stop cleanly."""
+    report: ReportFormat | None = None
 
 
 class Ecosystem(NamedTuple):
@@ -73,3 +90,7 @@ class Ecosystem(NamedTuple):
     toolchain: Part[Toolchain]
     language: Language | None = None
     """Without one, its tests may be in any language."""
+    measured_together: frozenset[str] = frozenset()
+    """A coverage report that has a file with one of these extensions should have those with the others too."""
+    never_run: tuple[str, ...] = ()
+    """The endings of files that hold only types, which no coverage report has."""

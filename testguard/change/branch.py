@@ -65,7 +65,7 @@ class BranchReview:
         commits: Sequence[Commit],
     ) -> None:
         self._repository, self._job, self._suite, self._role_of = repository, job, suite, role_of
-        self._tree = cache(repository.tree)
+        self._tree = repository.tree
         touched = {path for commit in commits for path in commit.paths}
         self._to_the_end = cache(lambda commit: self._delta(commit, tested, touched))
         self._writings: dict[_Name, _Writing] = {}

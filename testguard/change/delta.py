@@ -6,7 +6,7 @@ from functools import cache
 
 from testguard.change.view import View, as_stored, seen_through
 from testguard.compare.roles import roles_for
-from testguard.compare.suite import analyze_suite
+from testguard.compare.suite import analyze_suite, without_analysis
 from testguard.git.repository import Repository
 from testguard.git.tree import GitTree
 from testguard.model.facts import Analysis
@@ -25,10 +25,12 @@ class Delta:
         new: GitTree,
         suites: Mapping[Job, Suite],
         only: Collection[str] | None = None,
+        not_analysed: str | None = None,
     ) -> None:
         """With `only`, changes to other paths are left out."""
         self._repository = repository
         self._suites = suites
+        self._not_analysed = not_analysed
         self._analyses: dict[str, Analysis] = {}
         self.stored = repository.diff(old, new)
         """The diff as git has it."""
@@ -49,7 +51,10 @@ class Delta:
         suite = self._suites[job]
         key = suite.model_dump_json(exclude={"env", "pass_env", "services", "timeout"})
         if key not in self._analyses:
-            analysis = analyze_suite(self.diff, suite, self.roles[job])
+            if self._not_analysed:
+                analysis = without_analysis(self.diff, self.roles[job], self._not_analysed)
+            else:
+                analysis = analyze_suite(self.diff, suite, self.roles[job])
             # A judge may lack a submodule's files, and must still expect the same replay.
             if self.diff.submodules.intersection(self._repointed(job)):
                 analysis = replace(analysis, replay=replace(analysis.replay, targets=None))
@@ -79,7 +84,8 @@ class Delta:
     def _look(self, old: View, new: View) -> None:
         self._old, self._new = old, new
         self.diff = seen_through(self.stored, old, new)
-        self.roles = {job: roles_for(suite, self.diff) for job, suite in self._suites.items()}
+        by_base = bool(self._not_analysed)
+        self.roles = {job: roles_for(suite, self.diff, by_base_alone=by_base) for job, suite in self._suites.items()}
 
     def _look_inside(self, old: GitTree, new: GitTree, submodules: Collection[str]) -> None:
         before, after = {}, {}

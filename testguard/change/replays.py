@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from testguard.change.change import Change
@@ -13,35 +12,8 @@ from testguard.model.evidence import Purpose, Shard, Stop
 from testguard.model.facts import Reading
 from testguard.model.frozen import Job
 from testguard.model.observations import DiffObservation
-from testguard.model.replays import AS_COMMITTED, OWN, READ_BY_TESTS, EarlierVersion, paths_with_fates
+from testguard.model.replays import AS_COMMITTED, OWN, READ_BY_TESTS, EarlierVersion, Replay, paths_with_fates
 from testguard.model.succession import Declaration
-
-
-@dataclass(frozen=True)
-class Replay:
-    purpose: Purpose
-    subject: str
-    tree: GitTree
-    files: frozenset[str] | None
-    """The test files to run; None for the whole suite."""
-    is_split: bool
-    """The shards share it out. Otherwise this run does all of it."""
-    explained: frozenset[str]
-    """Test files in which a failure would be no news."""
-
-    def may_lack_neighbours(self, replayed: Reading, listing: Reading, own: Sequence[Reading]) -> bool:
-        """Say whether a test failed or skipped that passes in the whole suite, and the source does not tell why."""
-        passed = {case.id for reading in own for case in reading.report.cases if case.outcome is Outcome.PASSED}
-        passed -= {case.id for case in listing.report.cases if case.outcome is Outcome.SKIPPED}
-        idle = (
-            case
-            for case in replayed.report.cases
-            if (case.unmarked or case.outcome) in (Outcome.FAILED, Outcome.SKIPPED)
-        )
-        has_other_files = not {case.path for case in listing.report.cases} <= (self.files or set())
-        return has_other_files and any(
-            case.id in passed and (case.outcome is Outcome.SKIPPED or case.path not in self.explained) for case in idle
-        )
 
 
 class ReplayPlan:
@@ -62,10 +34,10 @@ class ReplayPlan:
             self.observations += branch.observations
             if change.concealed:
                 tree = change.without_concealed()
-                self.replays.append(Replay(Purpose.BRANCH_REPLAY, AS_COMMITTED, tree, None, False, frozenset()))
+                self.replays.append(Replay(Purpose.BRANCH_REPLAY, AS_COMMITTED, tree.commit, None))
 
     def _of_base(self) -> Iterator[Replay]:
-        analysis = self._change.analyses[self._job]
+        analysis = self._change.delta.analysis(self._job)
         files, is_split = analysis.replay.targets, True
         if files is not None and (of_suite := self._listing.report.test_files) is not None:
             # Such a runner adds the files that it is given to its own selection. A shard knows only its own.
@@ -73,7 +45,7 @@ class ReplayPlan:
             files, is_split = files & (of_suite | moved), self._listing.attempt.shard is None
         if files is None or files:
             tree, explained = self._change.delta.replay_tree(self._job), paths_with_fates(analysis.tests.successions)
-            yield Replay(Purpose.REPLAY, OWN, tree, files, is_split, explained)
+            yield Replay(Purpose.REPLAY, OWN, tree.commit, files, is_split, explained)
 
     def _of_shared_files(self, paths: frozenset[str]) -> Iterator[Replay]:
         delta = self._change.delta
@@ -81,7 +53,7 @@ class ReplayPlan:
             start = delta.replay_tree(self._job) if delta.analysis(self._job).replay.needed else self._change.tested
             are_tests = paths <= {case.path for case in self._listing.report.cases}
             tree = delta.restored(start, paths)
-            yield Replay(Purpose.REPLAY, READ_BY_TESTS, tree, paths if are_tests else None, False, frozenset())
+            yield Replay(Purpose.REPLAY, READ_BY_TESTS, tree.commit, paths if are_tests else None)
 
     def _of_branch(self, version: EarlierVersion, tree: GitTree) -> Replay:
         files, of_suite = version.replay.targets, files_of_suite(self._own)
@@ -89,7 +61,7 @@ class ReplayPlan:
         if files and of_suite is not None and not files <= of_suite:
             files = None
         explained = paths_with_fates(filter(None, version.tests.values())) | version.explained
-        return Replay(Purpose.BRANCH_REPLAY, version.commit, tree, files, False, explained)
+        return Replay(Purpose.BRANCH_REPLAY, version.commit, tree.commit, files, False, explained)
 
     def _is_idle(self, test: Declaration) -> bool:
         problems = (problem for reading in self._own for problem in reading.report.problems)
@@ -108,6 +80,26 @@ class ReplayPlan:
             for case in reading.report.cases:
                 by_file[case.path].append(case)
         return by_file
+
+
+def replays_owed(
+    change: Change, job: Job, listing: Reading, own: Sequence[Reading], shard: Shard | None
+) -> list[Replay]:
+    return ReplayPlan(change, job, listing, own, shard).replays
+
+
+def may_lack_neighbours(replay: Replay, replayed: Reading, listing: Reading, own: Sequence[Reading]) -> bool:
+    """Say whether a test failed or skipped that passes in the whole suite, and the source does not tell why."""
+    if {case.path for case in listing.report.cases} <= (replay.files or set()):
+        return False
+    passed = {case.id for reading in own for case in reading.report.cases if case.outcome is Outcome.PASSED}
+    passed -= {case.id for case in listing.report.cases if case.outcome is Outcome.SKIPPED}
+    idle = (
+        case for case in replayed.report.cases if (case.unmarked or case.outcome) in (Outcome.FAILED, Outcome.SKIPPED)
+    )
+    return any(
+        case.id in passed and (case.outcome is Outcome.SKIPPED or case.path not in replay.explained) for case in idle
+    )
 
 
 def files_of_suite(readings: Sequence[Reading]) -> frozenset[str] | None:

@@ -14,13 +14,14 @@ from testguard.evidence.signing import check_signature
 from testguard.forges.api import ApiError, Download
 from testguard.forges.base import Post
 from testguard.forges.log import say
-from testguard.model.codes import Code, Level
+from testguard.model.codes import Code
 from testguard.model.evidence import Manifest
 from testguard.model.finding import Finding, GateError
 from testguard.model.frozen import Binding
 from testguard.model.plan import Plan
 from testguard.model.result import Result
 from testguard.model.wire import digest_of
+from testguard.rules.failures import lost_failure
 
 MAX_STORED = 50
 
@@ -102,13 +103,7 @@ def lost_failures(posts: Iterable[Post], key: str, bundles: Iterable[Bundle], pl
     held = {_short(run) for bundle in bundles for run in bundle.run_ids}
     if all(post.mark.failed in held for post in posts if post.mark.key == key and post.mark.failed):
         return ()
-    finding = Finding.of(
-        Code.FLAKY,
-        "an earlier attempt at this same code failed, and its evidence is gone or unsigned",
-        help="read that attempt's result, then fix the test or ask a reviewer to approve the change",
-    )
-    level = {"allow": Level.NOTE, "review": Level.REVIEW, "block": Level.BLOCK}[plan.flaky]
-    return (finding.model_copy(update={"level": level}),)
+    return (lost_failure(plan),)
 
 
 def _short(value: object) -> str:

@@ -8,32 +8,33 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from testguard.ci.settings import Settings, signing_key
+from testguard.analysis.secrecy import Secrets, holding
+from testguard.ci.settings import Settings, key_file, signing_key
 from testguard.ci.stages import Stages
 from testguard.forges.base import Forge
-from testguard.forges.github.forge import APP_KEY_VARIABLE, GitHub
+from testguard.forges.github.forge import GitHub
 from testguard.forges.gitlab.forge import GitLab
 from testguard.git.temporary import temporary_root
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
-from testguard.model.keys import KEY_VARIABLE
+from testguard.model.keys import APP_KEY_VARIABLE, KEY_VARIABLE, SECRET_VARIABLES
 from testguard.rules.decision import undecided
-
-_KEYS = (KEY_VARIABLE, APP_KEY_VARIABLE)
 
 
 def run_stage(stage: str, settings: Settings) -> int:
     env = dict(os.environ)
     # No child inherits these, even where a plan's `pass-env` names one.
-    for name in (*_KEYS, "TESTGUARD_TOKEN"):
+    for name in SECRET_VARIABLES:
         os.environ.pop(name, None)
-    if stage == "execute" and (held := [name for name in _KEYS if env.get(name)]):
+    if stage == "execute" and (held := [name for name in (KEY_VARIABLE, APP_KEY_VARIABLE) if env.get(name)]):
         raise GateError(
             Code.USAGE_ERROR,
             f"the job that runs the tests holds {held[0]}",
             help="scope that secret to the judge's environment, and replace it if a pull request could have read it",
         )
+    key_files = tuple(filter(None, (key_file(env.get(name, "")) for name in SECRET_VARIABLES)))
     with ExitStack() as stack:
+        stack.enter_context(holding(Secrets(has_keys=True, key_files=key_files)))
         scratch = Path(
             stack.enter_context(tempfile.TemporaryDirectory(prefix="testguard-ci-", dir=temporary_root(Path.cwd())))
         )

@@ -67,8 +67,12 @@ def words(text: str) -> tuple[str, ...]:
 
 
 def signing_key(env: Mapping[str, str]) -> bytes | None:
-    """The variable holds the key or, as GitLab's variables of type File do, the path of one."""
-    value = env.get(KEY_VARIABLE, "").strip()
-    if value.startswith("/") and Path(value).is_file():
-        return Path(value).read_bytes()
-    return value.encode() or None
+    value = env.get(KEY_VARIABLE, "")
+    file = key_file(value)
+    return file.read_bytes() if file else value.strip().encode() or None
+
+
+def key_file(value: str) -> Path | None:
+    """A variable holds a key or, as GitLab's variables of type File do, the path of one."""
+    file = Path(value.strip())
+    return file if file.is_absolute() and file.is_file() else None

@@ -1,11 +1,16 @@
 """The three stages, and `all`, which is the three in one job."""
 
 import json
+import os
+import signal
 import sys
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import testguard
+from testguard.analysis.child import Child, ChildDiedError
+from testguard.analysis.secrecy import Secrets, held, holding
 from testguard.ci import attempts
 from testguard.ci.archive import BUNDLE_FOLDER
 from testguard.ci.judgement import Judgement
@@ -20,6 +25,7 @@ from testguard.render.html import html
 from testguard.render.junit import junit
 from testguard.render.progress import progress_display
 from testguard.render.terminal import print_result
+from testguard.rules.decision import undecided
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class Stages:
         if pin.change is None or not pin.execute:
             say("no test has to run")
             return 0
-        result = self._run(pin.change, self.out / BUNDLE_FOLDER)
+        result = _with_progress(self._prepared_run(pin.change, self.out / BUNDLE_FOLDER))
         if result.bundle:
             self.forge.set_outputs({"bundle": str(self.out / BUNDLE_FOLDER)})
         return self.conclude(result) if result.findings else 0
@@ -66,7 +72,7 @@ class Stages:
         if pin.execute:
             self.forge.announce(pin.change)
             # This process holds the secrets, and only another uid cannot read them from it.
-            result = self._run(pin.change, bundle, Isolation.USER)
+            result = _without_keys(self._prepared_run(pin.change, bundle, Isolation.USER))
             if result.findings:
                 print_result(result, sys.stdout)
         settings = replace(self.settings, evidence=str(bundle))
@@ -111,26 +117,25 @@ class Stages:
         say("signed evidence for these commits is stored, so no test has to run")
         return False
 
-    def _run(self, change: Target, bundle: Path, least_isolation: Isolation | None = None) -> Result:
+    def _prepared_run(self, change: Target, bundle: Path, least_isolation: Isolation | None = None) -> partial[Result]:
         clone, shard = self.forge.clone, self.settings.shard or self.forge.shard
         clone.fetch(change.base, change.candidate)
         clone.prepare_to_run(change.base, change.candidate)
-        with progress_display(sys.stderr) as progress:
-            return testguard.run(
-                clone.path,
-                base=change.base,
-                candidate=change.candidate,
-                out=bundle,
-                suites=self.settings.suites,
-                environment=self.settings.environment,
-                shard=shard if shard and shard.count > 1 else None,
-                jobs=self.settings.jobs,
-                trigger=self.forge.trigger,
-                least_isolation=least_isolation,
-                hidden=[self.out],
-                cache=False,
-                progress=progress,
-            )
+        return partial(
+            testguard.run,
+            clone.path,
+            base=change.base,
+            candidate=change.candidate,
+            out=bundle,
+            suites=self.settings.suites,
+            environment=self.settings.environment,
+            shard=shard if shard and shard.count > 1 else None,
+            jobs=self.settings.jobs,
+            trigger=self.forge.trigger,
+            least_isolation=least_isolation,
+            hidden=[self.out],
+            cache=False,
+        )
 
     def _report(self, judgement: Judgement) -> int:
         verdict = judgement.deliver()
@@ -142,3 +147,30 @@ class Stages:
             (self.out / "junit.xml").write_text(junit(record), encoding="utf-8")
             self.forge.set_outputs({"report": str(report)})
         return self.conclude(verdict.result, verdict)
+
+
+def _with_progress(run: partial[Result]) -> Result:
+    with progress_display(sys.stderr) as progress:
+        return run(progress=progress)
+
+
+def _without_keys(run: partial[Result]) -> Result:
+    """Running also parses the author's files and reports, so it too is left to a process that has no key."""
+    child = Child.spawned(os.environ)
+    try:
+        return child.call(_run_in_child, run, held())
+    except KeyboardInterrupt:
+        # It ends the tests and keeps their evidence.
+        os.kill(child.pid, signal.SIGINT)
+        cancelled: Result = child.answer()
+        return cancelled
+    except ChildDiedError as error:
+        return undecided(error)
+    finally:
+        child.stop()
+
+
+def _run_in_child(run: partial[Result], nearby: Secrets) -> Result:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with holding(nearby):
+        return _with_progress(run)

@@ -46,11 +46,14 @@ def main() -> None:
     gc.set_threshold(200_000)
     # No installed package gets a say in how plans and evidence are validated, and none has to be searched for.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
+    from testguard.analysis.secrecy import Secrets, holding
     from testguard.cli.output import run_command
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A test's name may not fit the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
-    status = run_command(testguard, sys.argv[1:])
+    # Unlike a caller of the library, a command has no secrets but those that its environment names.
+    with holding(Secrets(may_exist=False)):
+        status = run_command(testguard, sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -2,7 +2,8 @@ import sys
 
 import click
 
-from testguard.change.change import open_change
+from testguard.analysis.analyst import open_analyst
+from testguard.analysis.questions import frozen_plan
 from testguard.cli import options
 from testguard.render.terminal import print_plan
 
@@ -13,9 +14,10 @@ from testguard.render.terminal import print_plan
 @options.output_format
 def command(base: str | None, candidate: str | None, output_format: str) -> int:
     """Print the frozen plan, with the reason and origin of each obligation."""
-    with open_change(".", base, candidate) as change:
+    with open_analyst(".", base, candidate) as analyst:
+        change, frozen = analyst.change, analyst.ask(frozen_plan)
         if output_format == "json":
-            click.echo(change.frozen.as_json())
+            click.echo(frozen.as_json())
         else:
-            print_plan(change.frozen, {job.suite: change.command(job) for job in change.suites}, sys.stdout)
+            print_plan(frozen, {job.suite: change.command(job) for job in change.suites}, sys.stdout)
     return 0

@@ -2,6 +2,7 @@
 
 from testguard.adapters.registry import harness_for, runners
 from testguard.model.facts import Analysis
+from testguard.model.observations import Unexamined
 from testguard.model.plan import Suite
 from testguard.model.source import Diff, Overlay, Role, RoleOf
 from testguard.model.succession import TestChanges
@@ -16,6 +17,13 @@ def analyze_suite(diff: Diff, suite: Suite, role_of: RoleOf) -> Analysis:
         restored = {path: diff.base.read(path) for path in diff.paths if role_of(path) is Role.HARNESS}
         replay = Overlay({**replay.files, **restored}, targets=None)
     return Analysis(tests, harness, replay)
+
+
+def without_analysis(diff: Diff, role_of: RoleOf, cause: str) -> Analysis:
+    """Assume the worst: the harness has changed, and all of the base's tests must be replayed under the old one."""
+    advice = "split the change or leave out the file that causes this, or ask a reviewer to read all of it and approve"
+    restored = {path: diff.base.read(path) for path in diff.paths if role_of(path) in (Role.TEST, Role.HARNESS)}
+    return Analysis(TestChanges(), (Unexamined(cause, advice=advice),), Overlay(restored, targets=None))
 
 
 def _compare_tests(diff: Diff, suite: Suite, role_of: RoleOf) -> TestChanges:

@@ -9,7 +9,8 @@ from dataclasses import replace
 from pydantic import TypeAdapter, ValidationError
 
 from testguard.adapters.registry import runner_for
-from testguard.change.replays import Replay, ReplayPlan, files_of_suite
+from testguard.analysis.questions import proof_commit, suite_analysis
+from testguard.change.replays import files_of_suite, may_lack_neighbours, replays_owed
 from testguard.compare.shared_files import worth_watching
 from testguard.execution.baseline import Baseline
 from testguard.execution.dependencies import Dependencies
@@ -22,10 +23,11 @@ from testguard.isolation.sandbox import available_levels, obstacle
 from testguard.model.cases import Case, Outcome, Trouble
 from testguard.model.codes import Code
 from testguard.model.evidence import Mismatch, Purpose, Shard, Stop
-from testguard.model.facts import MEASURED, Reading
+from testguard.model.facts import MEASURED, Analysis, Reading
 from testguard.model.finding import GateError
 from testguard.model.frozen import Job
 from testguard.model.plan import Isolation
+from testguard.model.replays import Replay
 from testguard.model.source import Overlay, Role
 from testguard.model.wire import digest_of
 
@@ -36,7 +38,6 @@ class JobRun:
         self._change = session.change
         self._job = job
         self._suite = session.change.suites[job]
-        self._analysis = session.change.analyses[job]
         self._runner = runner_for(self._suite.runner)
         self._shard = session.options.shard if self._runner.shards else None
         self._stack = stack
@@ -58,16 +59,18 @@ class JobRun:
             return candidate
         self._keep_durations(candidate)
         failed = self._retry([case for case in _cases(candidate) if case.outcome is Outcome.FAILED])
-        for replay in ReplayPlan(self._change, self._job, listing, candidate, self._shard).replays:
+        for replay in self._session.analyst.ask(replays_owed, self._job, listing, candidate, self._shard):
             self._replay(replay, listing, candidate)
-        self._ask_base(listing, candidate)
+        analysis = self._session.analyst.ask(suite_analysis, self._job)
+        self._ask_base(analysis, listing, candidate)
         built = not any(
             problem.trouble is Trouble.NOT_BUILT for reading in candidate for problem in reading.report.problems
         )
         if self._shard is None or self._shard.index == 1:
-            self._canary(candidate)
+            if analysis.harness:
+                self._canary(candidate)
             if built and not failed:
-                self._prove(candidate)
+                self._prove(analysis.tests.proof, candidate)
         return candidate
 
     def plant(self, patch: str, tree: GitTree) -> Reading:
@@ -169,20 +172,19 @@ class JobRun:
         self._say(f"replaying {whose} on this code")
         task = Task(replay.purpose, replay.subject, shard=self._shard, durations=self._shared_durations)
         files = None if replay.files is None else sorted(replay.files)
-        reading = self._once(replay.tree, replace(task, files=files, is_split=replay.is_split))
-        if files is not None and replay.may_lack_neighbours(reading, listing, candidate):
+        tree = self._change.repository.tree(replay.commit)
+        reading = self._once(tree, replace(task, files=files, is_split=replay.is_split))
+        if files is not None and may_lack_neighbours(replay, reading, listing, candidate):
             self._say(f"replaying all of {whose}, since one may need those in other files")
-            self._once(replay.tree, replace(task, is_split=False))
+            self._once(tree, replace(task, is_split=False))
 
-    def _ask_base(self, listing: Reading, candidate: list[Reading]) -> None:
-        questions = Questions(self._suite, self._analysis, self._change.diff.paths, listing, candidate)
+    def _ask_base(self, analysis: Analysis, listing: Reading, candidate: list[Reading]) -> None:
+        questions = Questions(self._suite, analysis, self._change.diff.paths, listing, candidate)
         if task := questions.task(self._shard):
             self._say("running the base's tests, to compare those that did not pass here")
             self._baseline.attempt(replace(task, durations=self._shared_durations))
 
     def _canary(self, candidate: list[Reading]) -> None:
-        if not self._analysis.harness:
-            return
         name = f"check{uuid.uuid4().hex[:10]}"
         ran = [case for case in _cases(candidate) if case.outcome.executed]
         if overlay := self._runner.canary(name, self._suite, self._change.tested, ran):
@@ -190,13 +192,13 @@ class JobRun:
             tree = self._change.repository.overlaid(self._change.tested, overlay.files, self._change.tested)
             self._once(tree, Task(Purpose.CANARY, name, files=_targets(overlay)))
 
-    def _prove(self, candidate: list[Reading]) -> None:
-        overlay = self._analysis.tests.proof
+    def _prove(self, overlay: Overlay, candidate: list[Reading]) -> None:
         if overlay.targets and (of_suite := files_of_suite(candidate)) is not None:
             overlay = replace(overlay, targets=overlay.targets & of_suite)
         if overlay.needed:
             self._say("running the new tests on the base's code")
-            self._once(self._change.delta.proof_tree(self._job), Task(Purpose.PROOF, files=_targets(overlay)))
+            tree = self._change.repository.tree(self._session.analyst.ask(proof_commit, self._job))
+            self._once(tree, Task(Purpose.PROOF, files=_targets(overlay)))
 
     def _once(self, tree: GitTree, task: Task) -> Reading:
         with self._opened(tree, self._workspace.level) as workspace:

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from testguard.adapters.registry import runner_for
+from testguard.analysis.analyst import Analyst
+from testguard.analysis.questions import rehearse
 from testguard.change.change import Change
 from testguard.evidence.reading import measures_of
 from testguard.execution.cache import BaselineCache, cache_folder
@@ -23,18 +25,19 @@ from testguard.model.codes import Code
 from testguard.model.evidence import Run, Stop
 from testguard.model.facts import Reading
 from testguard.model.finding import Finding, GateError
-from testguard.model.frozen import Job
+from testguard.model.frozen import FrozenPlan, Job, jobs_of
 from testguard.model.source import Role, text_of
 from testguard.model.version import VERSION
 from testguard.model.wire import digest_of
+from testguard.rules.decision import cancelled, finding_for
 
 
-def select_jobs(change: Change, options: RunOptions) -> list[Job]:
+def select_jobs(frozen: FrozenPlan, options: RunOptions) -> list[Job]:
     known = {
-        "suite": (options.suites, list(change.plan.suites)),
+        "suite": (options.suites, list(frozen.plan.suites)),
         "environment": (
             filter(None, [options.environment]),
-            [job.environment for job in change.suites if job.environment],
+            [job.environment for job in jobs_of(frozen.plan) if job.environment],
         ),
     }
     for kind, (asked, names) in known.items():
@@ -43,21 +46,24 @@ def select_jobs(change: Change, options: RunOptions) -> list[Job]:
                 advice = f"it has: {', '.join(dict.fromkeys(names)) or 'none'}"
                 raise GateError(Code.USAGE_ERROR, f"the base's plan has no {kind} {name!r}", help=advice)
     jobs = []
-    for number, job in enumerate(change.frozen.jobs()):
+    for number, job in enumerate(frozen.jobs()):
         if (options.suites and job.suite not in options.suites) or options.environment not in (None, job.environment):
             continue
         # A suite that cannot be split goes whole to one shard.
-        shard = None if runner_for(change.suites[job].runner).shards else options.shard
+        shard = None if runner_for(frozen.suite(job).runner).shards else options.shard
         if shard is None or number % shard.count == shard.index - 1:
             jobs.append(job)
     return jobs
 
 
-def execute(change: Change, jobs: list[Job], bundle: Path, options: RunOptions) -> tuple[Finding, ...]:
+def execute(analyst: Analyst, jobs: list[Job], bundle: Path, options: RunOptions) -> tuple[Finding, ...]:
     """Run the jobs, and return why the run could not go on, if so. Ctrl-C ends the tests and keeps the evidence."""
+    # Analyse now, on the one thread that Ctrl-C can interrupt.
+    analyst.ask(rehearse, jobs)
+    change = analyst.change
     _refuse_edits_that_are_only_staged(change)
     _refuse_nested_clones(change)
-    session = _session(change, jobs, bundle, options)
+    session = _session(analyst, jobs, bundle, options)
     for name in withheld_settings():
         if any(change.suites[job].setup and name not in change.suites[job].pass_env for job in jobs):
             session.say(f"{name} holds a credential, so `setup` does not get it; `pass-env` can pass it")
@@ -74,9 +80,9 @@ def execute(change: Change, jobs: list[Job], bundle: Path, options: RunOptions) 
     try:
         work.result()
     except GateError as error:
-        errors.append(error.finding)
+        errors.append(finding_for(error))
     if session.cancel.is_set():
-        errors.append(Finding.of(Code.CANCELLED, "the run was cancelled"))
+        errors.append(cancelled())
     session.recorder.finish(tuple(errors))
     return tuple(errors)
 
@@ -84,7 +90,7 @@ def execute(change: Change, jobs: list[Job], bundle: Path, options: RunOptions) 
 def _refuse_edits_that_are_only_staged(change: Change) -> None:
     """The tests run on the working files, so a pass would say nothing of the commit that is about to be made."""
     paths = sorted(change.staged.only_staged) if change.staged else []
-    if path := next((path for path in paths if change.role_of(path) is not Role.OTHER), None):
+    if path := next((path for path in paths if change.delta.role_of(path) is not Role.OTHER), None):
         message = f"an edit to {path} is staged, and the working file does not have it"
         advice = "`git restore FILE` puts the edit into the working file, and `git restore --staged FILE` drops it"
         raise GateError(Code.USAGE_ERROR, message, path=path, help=advice)
@@ -101,17 +107,13 @@ def _refuse_nested_clones(change: Change) -> None:
             raise GateError(Code.ENVIRONMENT_FAULT, message, path=path, help=advice)
 
 
-def _session(change: Change, jobs: list[Job], bundle: Path, options: RunOptions) -> Session:
-    repository = change.repository
+def _session(analyst: Analyst, jobs: list[Job], bundle: Path, options: RunOptions) -> Session:
+    change, repository = analyst.change, analyst.change.repository
     ignored = ignored_paths(repository.git)
     cache = cache_folder(repository.git_dir)
     hidden = tuple(path.absolute() for path in (bundle, cache, *options.hidden))
     providers = {job: Provider(change, job, ignored, hidden) for job in jobs}
     environments = {job: environment_digest(change.suites[job], repository, providers[job].digests()) for job in jobs}
-    for job in jobs:
-        # Analyse now, on the one thread that Ctrl-C can interrupt.
-        change.delta.analysis(job)
-        change.branch_review(job)
     run = Run(
         id=uuid.uuid4().hex[:8],
         version=VERSION,
@@ -124,7 +126,7 @@ def _session(change: Change, jobs: list[Job], bundle: Path, options: RunOptions)
     )
     recorder = Recorder(bundle, change.binding, run)
     baselines = BaselineCache(cache) if options.cache else None
-    return Session(change, options, recorder, baselines, providers, hidden, environments)
+    return Session(analyst, options, recorder, baselines, providers, hidden, environments)
 
 
 def _run_jobs(session: Session, jobs: list[Job]) -> None:

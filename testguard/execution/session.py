@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from testguard.analysis.analyst import Analyst
 from testguard.change.change import Change
 from testguard.execution.cache import BaselineCache
 from testguard.execution.ignored.supplies import Provider
@@ -15,7 +16,7 @@ from testguard.model.frozen import Job
 
 @dataclass(frozen=True)
 class Session:
-    change: Change
+    analyst: Analyst
     options: RunOptions
     recorder: Recorder
     cache: BaselineCache | None
@@ -24,6 +25,10 @@ class Session:
     environments: Mapping[Job, str]
     """The digest of each job's tools and dependencies."""
     cancel: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def change(self) -> Change:
+        return self.analyst.change
 
     def say(self, text: str) -> None:
         if self.options.progress:

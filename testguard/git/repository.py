@@ -5,7 +5,7 @@ import re
 import tempfile
 import uuid
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -26,24 +26,30 @@ _HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 class Repository:
-    def __init__(self, objects: Objects, git_dir: Path, scratch: Path, stack: ExitStack) -> None:
+    def __init__(self, objects: Objects, git_dir: Path, scratch: Path) -> None:
         self.git = objects.git
         self.root = objects.git.folder
         self.git_dir = git_dir
         self.object_folders = (scratch / "objects", git_dir / "objects")
+        self.scratch = scratch
         self._objects = objects
-        self._scratch = scratch
-        self._stack = stack
+        self._submodules: list[Objects] = []
+        self._trees: dict[str, GitTree] = {}
+
+    def close(self) -> None:
+        for objects in (self._objects, *self._submodules):
+            objects.close()
 
     def tree(self, commit: str) -> GitTree:
-        return GitTree(self._objects, commit)
+        return self._trees.setdefault(commit, GitTree(self._objects, commit))
 
     def submodule(self, tree: GitTree, path: str) -> GitTree | None:
         """Return the commit that `tree` has for a submodule, if the checkout holds it."""
         git, commit = submodule_git(self.git, path), tree.submodules.get(path)
         if git is None or commit is None or not git.has(commit):
             return None
-        return GitTree(self._stack.enter_context(closing(Objects(git))), commit)
+        self._submodules.append(Objects(git))
+        return GitTree(self._submodules[-1], commit)
 
     def default_base(self) -> str:
         if name := default_branch(self.git):
@@ -63,7 +69,7 @@ class Repository:
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return snapshot(self.git, self._scratch)
+        return snapshot(self.git, self.scratch)
 
     def working_tree(self) -> GitTree:
         """Return `HEAD`, or a commit on top of it that holds the uncommitted and untracked files."""
@@ -165,7 +171,7 @@ class Repository:
         return (self.git_dir / "shallow").exists()
 
     def _with_index(self, tree: GitTree) -> Git:
-        git = self.git.using(GIT_INDEX_FILE=self._scratch / f"index-{uuid.uuid4().hex}")
+        git = self.git.using(GIT_INDEX_FILE=self.scratch / f"index-{uuid.uuid4().hex}")
         git.output("read-tree", tree.commit)
         return git
 
@@ -188,6 +194,6 @@ def open_repository(path: str | os.PathLike[str]) -> Iterator[Repository]:
         # Tests that run as another user read the objects through their copy's history.
         scratch.chmod(0o711)
         (scratch / "objects").chmod(0o755)
-        with ExitStack() as stack:
-            objects = stack.enter_context(closing(Objects(Git(root).using(GIT_OBJECT_DIRECTORY=scratch / "objects"))))
-            yield Repository(objects, git_dir, scratch, stack)
+        objects = Objects(Git(root).using(GIT_OBJECT_DIRECTORY=scratch / "objects"))
+        with closing(Repository(objects, git_dir, scratch)) as repository:
+            yield repository

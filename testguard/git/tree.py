@@ -1,9 +1,10 @@
 """The files of one commit, read from git's objects."""
 
+import subprocess
 import threading
 from collections.abc import Collection
 from functools import cached_property
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from testguard.git.process import Git
 from testguard.model.codes import Code
@@ -19,27 +20,33 @@ class Entry(NamedTuple):
 
 
 class Objects:
-    """One `git cat-file` for all reads, shared between threads."""
+    """One `git cat-file` for all reads, started by the first and shared between threads."""
 
     def __init__(self, git: Git) -> None:
         self.git = git
         self._lock = threading.Lock()
-        self._process = git.start("cat-file", "--batch-command")
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def __reduce__(self) -> tuple[type["Objects"], tuple[Git]]:
+        """Another process gets a `cat-file` of its own."""
+        return Objects, (self.git,)
 
     def size(self, oid: str) -> int:
         with self._lock:
-            return self._ask("info", oid)
+            return self._ask("info", oid)[0]
 
     def read(self, oid: str) -> bytes:
-        assert self._process.stdout
         with self._lock:
-            return self._process.stdout.read(self._ask("contents", oid) + 1)[:-1]
+            size, output = self._ask("contents", oid)
+            return output.read(size + 1)[:-1]
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.communicate()
+        if self._process:
+            self._process.kill()
+            self._process.communicate()
 
-    def _ask(self, command: str, oid: str) -> int:
+    def _ask(self, command: str, oid: str) -> tuple[int, IO[bytes]]:
+        self._process = self._process or self.git.start("cat-file", "--batch-command")
         assert self._process.stdin
         assert self._process.stdout
         if self._process.poll() is not None:
@@ -49,7 +56,7 @@ class Objects:
         header = self._process.stdout.readline().split()
         if len(header) != 3:
             raise GateError(Code.ENVIRONMENT_FAULT, f"git has no object {oid}", help="fetch the repository in full")
-        return int(header[2])
+        return int(header[2]), self._process.stdout
 
 
 class GitTree:

@@ -49,6 +49,10 @@ class Case(NamedTuple):
     unmarked: Outcome | None = None
     """For a test that is marked as expected to fail, and that ran: its outcome without that mark."""
 
+    @property
+    def name(self) -> str:
+        return self.names[-1] if self.names else self.id
+
 
 class Trouble(Enum):
     """What can go wrong with a run, other than that a test fails. `rules.problems` says which finding each is."""

@@ -1,6 +1,6 @@
 """All that the rules decide from: the plan, what the diff shows, and the parsed evidence."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -79,8 +79,12 @@ class JobFacts:
     """How many runs owe a replay of each purpose and subject."""
     earlier_versions: Sequence[EarlierVersion] = ()
     unlike_base: Sequence[Mismatch] = ()
-    skips_by_machine: Callable[[str], bool] = lambda _: False
-    """Whether the skips in a test file of the base are up to the machine alone."""
+    skipped_by_machine: frozenset[str] = frozenset()
+    """Test files of the base whose skips are up to the machine alone."""
+    dropped_names: frozenset[str] = frozenset()
+    """Names of unreported tests that the changed files hold less often than they did."""
+    judges_services: bool = False
+    """The runner fails a test by itself when a service does not stop cleanly."""
     observations: Sequence[DiffObservation] = ()
     """What the diff shows once a run has told which files are tests, and what the branch's commits show."""
     concealed: Sequence[str] = ()
@@ -102,9 +106,7 @@ class Facts:
     measures: Measures
     base_measures: Measures
     changed_paths: frozenset[str]
-    changed_code: Callable[[], Mapping[str, frozenset[int]]]
-    """The lines of code that the change adds to each product file."""
-    drops_text: Callable[[str], bool]
-    """Whether the changed files hold this text less often than they did."""
+    changed_code: Mapping[str, frozenset[int]]
+    """The lines of code that the change adds to each product file that the coverage report should have."""
     applicable_faults: tuple[str, ...]
     today: date

@@ -32,6 +32,15 @@ class Job(Wire):
         return self.suite if self.environment is None else f"{self.suite} ({self.environment})"
 
 
+def jobs_of(plan: Plan) -> dict[Job, Suite]:
+    """Give every job of a plan, with its suite as it runs in that environment."""
+    return {
+        Job(suite=name, environment=environment): suite.in_environment(environment)
+        for name, suite in plan.suites.items()
+        for environment in suite.environments or [None]
+    }
+
+
 class Obligation(Wire):
     kind: Literal["suite", "requirement", "threshold", "fault"]
     name: str
@@ -58,11 +67,7 @@ class FrozenPlan(Wire):
 
     def jobs(self) -> list[Job]:
         """Every suite and environment that this change must run."""
-        return [
-            Job(suite=name, environment=environment)
-            for name in self.selected("suite")
-            for environment in self.plan.suites[name].environments or [None]
-        ]
+        return [job for job in jobs_of(self.plan) if job.suite in self.selected("suite")]
 
     def suite(self, job: Job) -> Suite:
         return self.plan.suites[job.suite].in_environment(job.environment)

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 KEY_VARIABLE = "TESTGUARD_SIGNING_KEY"
+APP_KEY_VARIABLE = "TESTGUARD_APP_KEY"
+SECRET_VARIABLES = (KEY_VARIABLE, APP_KEY_VARIABLE, "TESTGUARD_TOKEN")
 
 _ARMOUR = re.compile(r"-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END \1-----", re.DOTALL)
 

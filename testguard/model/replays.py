@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from testguard.model.evidence import Purpose
 from testguard.model.observations import DiffObservation
 from testguard.model.source import Overlay
 from testguard.model.succession import Declaration, Succession
@@ -31,6 +32,20 @@ class EarlierVersion:
     replay: Overlay
     explained: frozenset[str]
     """Test files that are bound to fail, since they follow a rename in the product."""
+
+
+@dataclass(frozen=True)
+class Replay:
+    purpose: Purpose
+    subject: str
+    commit: str
+    """Holds the tree to run."""
+    files: frozenset[str] | None
+    """The test files to run; None for the whole suite."""
+    is_split: bool = False
+    """The shards share it out. Otherwise this run does all of it."""
+    explained: frozenset[str] = frozenset()
+    """Test files in which a failure would be no news."""
 
 
 def paths_with_fates(successions: Iterable[Succession]) -> frozenset[str]:

@@ -6,6 +6,8 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+from testguard.analysis.analyst import Analyst
+from testguard.analysis.questions import frozen_plan
 from testguard.change.change import Change
 from testguard.evidence.bundle import (
     LEDGER_FILE,
@@ -33,13 +35,14 @@ class Output:
         self.result = Result(execution="running")
         self._bundle: Path | None = None
 
-    def start(self, change: Change, out: StrPath | None) -> Path:
+    def start(self, analyst: Analyst, out: StrPath | None) -> Path:
         """Make the bundle. If the process is killed from here on, its result reads `running`."""
+        change, frozen = analyst.change, analyst.ask(frozen_plan)
         bundle = self._bundle = create_bundle(change.repository.root, None if out is None else Path(out))
         attempts_at(change).remember(bundle)
         self.finish(Result(execution="running", binding=change.binding))
-        write_document(bundle, PLAN_FILE, change.frozen)
-        if change.candidate.commit != change.binding.candidate:
+        write_document(bundle, PLAN_FILE, frozen)
+        if change.candidate.commit != change.committed.commit:
             _store_patch(change, bundle / PATCH_FILE)
         return bundle
 
@@ -75,7 +78,6 @@ def _store_patch(change: Change, file: Path) -> None:
     repository = change.repository
     secrets = secrets_of({name for suite in change.suites.values() for name in suite.pass_env})
     with tempfile.TemporaryFile() as patch, file.open("wb") as target:
-        committed = repository.tree(change.binding.candidate)
-        write_patch(repository.git, committed, change.candidate, patch, repository.snapshot.concealed)
+        write_patch(repository.git, change.committed, change.candidate, patch, repository.snapshot.concealed)
         patch.seek(0)
         Redactor([secret for secret in secrets if secret.is_credential]).copy(patch, target)

@@ -5,20 +5,23 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from testguard.change.change import Change, open_change
+from testguard.analysis.analyst import Analyst, open_analyst
+from testguard.analysis.facts import gather_facts
+from testguard.analysis.questions import frozen_plan
+from testguard.change.change import Change
 from testguard.evidence.bundle import REVIEW_FILE, read_document, read_manifest
-from testguard.evidence.facts import gather_facts
 from testguard.evidence.merging import merge_evidence, open_evidence
 from testguard.execution.options import RunOptions
-from testguard.model.approval import Review, ReviewRecord
-from testguard.model.codes import Code
+from testguard.model.approval import ApprovalRequest, Review, ReviewRecord
+from testguard.model.codes import Code, Level
 from testguard.model.evidence import Manifest, Shard, Trigger
+from testguard.model.facts import Facts
 from testguard.model.finding import GateError
 from testguard.model.plan import Isolation
 from testguard.model.result import Ledger, Result, Signer
 from testguard.pipeline.output import Output, attempts_at
-from testguard.pipeline.static import StrPath, diff_facts
-from testguard.rules.decision import execution_of
+from testguard.pipeline.static import StrPath
+from testguard.rules.decision import execution_of, with_approval
 from testguard.rules.verdict import verdict
 
 
@@ -42,12 +45,12 @@ def check(
 
     hidden = [*hidden, *map(Path, retry_of)]
     options = RunOptions((), None, None, jobs, trigger, least_isolation, hidden, cache, progress)
-    with Output() as output, open_change(path, base, candidate) as change:
-        retried = _retried(retry_of, change, review)
-        bundle = output.start(change, out)
-        execute(change, select_jobs(change, options), bundle, options)
+    with Output() as output, open_analyst(path, base, candidate) as analyst:
+        retried = _retried(retry_of, analyst.change, review)
+        bundle = output.start(analyst, out)
+        execute(analyst, select_jobs(analyst.ask(frozen_plan), options), bundle, options)
         manifest = merge_evidence(bundle, read_manifest(bundle), [], retried)
-        output.finish(*_judged(change, bundle, manifest, review), review)
+        output.finish(*_judged(analyst, bundle, manifest, review), review)
     return output.result
 
 
@@ -71,10 +74,10 @@ def run(
     from testguard.execution.run import execute, select_jobs
 
     options = RunOptions(suites, environment, shard, jobs, trigger, least_isolation, hidden, cache, progress)
-    with Output() as output, open_change(path, base, candidate) as change:
-        selected = select_jobs(change, options)
-        errors = execute(change, selected, output.start(change, out), options)
-        output.finish(Result(execution=execution_of(errors), findings=errors, binding=change.binding))
+    with Output() as output, open_analyst(path, base, candidate) as analyst:
+        selected = select_jobs(analyst.ask(frozen_plan), options)
+        errors = execute(analyst, selected, output.start(analyst, out), options)
+        output.finish(Result(execution=execution_of(errors), findings=errors, binding=analyst.change.binding))
     return output.result
 
 
@@ -89,12 +92,12 @@ def judge(
     review: Review | None = None,
 ) -> Result:
     """Decide from git objects and raw evidence, and store the whole in a new bundle. Runs no project code."""
-    with Output() as output, open_change(path, base, candidate) as change:
-        current = _opened([bundles] if isinstance(bundles, str | os.PathLike) else bundles, change)
-        retried = _retried(retry_of, change, review)
-        bundle = output.start(change, out)
-        manifest = merge_evidence(bundle, Manifest(binding=change.binding), current, retried)
-        output.finish(*_judged(change, bundle, manifest, review), review)
+    with Output() as output, open_analyst(path, base, candidate) as analyst:
+        current = _opened([bundles] if isinstance(bundles, str | os.PathLike) else bundles, analyst.change)
+        retried = _retried(retry_of, analyst.change, review)
+        bundle = output.start(analyst, out)
+        manifest = merge_evidence(bundle, Manifest(binding=analyst.change.binding), current, retried)
+        output.finish(*_judged(analyst, bundle, manifest, review), review)
     return output.result
 
 
@@ -117,17 +120,17 @@ def verify(
     from testguard.evidence.signing import check_signature
 
     folder = Path(bundle).absolute()
-    with Output() as output, open_change(path, base, candidate) as change:
-        keys = public_keys or [key.encode() for key in change.plan.keys]
+    with Output() as output, open_analyst(path, base, candidate) as analyst:
+        keys = public_keys or [key.encode() for key in analyst.change.plan.keys]
         if not keys:
             advice = "add the public key to `keys` in the base's plan, or name it with --pubkey"
             raise GateError(Code.EVIDENCE_INVALID, "there is no trusted key to check the signature with", help=advice)
         # 1. Signature first, so that only what a trusted key covered is parsed.
         signer = Signer(key_id=check_signature(folder, keys), trusted_by="caller" if public_keys else "plan")
         # 2. Genuine evidence could be replayed from another commit.
-        manifest = open_evidence(folder, change.binding)
+        manifest = open_evidence(folder, analyst.change.binding)
         # 3. The recorded verdict is not believed, only the recorded approval.
-        result, _ = _judged(change, folder, manifest, _recorded_review(folder))
+        result, _ = _judged(analyst, folder, manifest, _recorded_review(folder))
         output.finish(result.model_copy(update={"signer": signer, "bundle": str(folder)}))
     return output.result
 
@@ -142,9 +145,20 @@ def _retried(named: Sequence[StrPath], change: Change, review: Review | None) ->
     return [*_opened(named, change, as_earlier=True), *local]
 
 
-def _judged(change: Change, bundle: Path, manifest: Manifest, review: Review | None) -> tuple[Result, Ledger]:
-    diff = diff_facts(change, unrun=change.suites.keys() - set(change.frozen.jobs()))
-    return verdict(gather_facts(change, bundle, manifest, diff, datetime.now(UTC).date()), review)
+def _judged(analyst: Analyst, bundle: Path, manifest: Manifest, review: Review | None) -> tuple[Result, Ledger]:
+    return judge_facts(analyst.ask(gather_facts, bundle, manifest, datetime.now(UTC).date()), review)
+
+
+def judge_facts(facts: Facts, review: Review | None = None) -> tuple[Result, Ledger]:
+    """Apply the rules and then, on a platform, look for an approval of what they found."""
+    if review is None:
+        return verdict(facts)
+    result, ledger = verdict(facts, ReviewRecord(pull_request=review.pull_request, findings=review.findings))
+    if result.digest is None:
+        return result, ledger
+    to_approve = tuple(finding for finding in result.findings if finding.level is Level.REVIEW)
+    approval = review.find_approval(ApprovalRequest(result.digest, to_approve, facts.frozen.plan))
+    return with_approval(result, approval), ledger
 
 
 def _recorded_review(bundle: Path) -> Review | None:

@@ -106,8 +106,7 @@ class _Accountant:
         if case.path in self._reporting_paths or case.path in self._facts.changed_paths:
             return Absence.VANISHED
         # With no source to go by, the test's name leaving the changed files is the only sign of a deletion.
-        named = case.names[-1] if case.names else case.id
-        return Absence.VANISHED if self._facts.drops_text(named) else Absence.MISSING
+        return Absence.VANISHED if case.name in tally.facts.dropped_names else Absence.MISSING
 
     def _is_unbuilt(self, paths: set[str] | set[str | None]) -> bool:
         """An error in one file can stop others, unless the base has it too and still gave these tests."""

@@ -9,6 +9,7 @@ from testguard.model.evidence import Purpose, Stop
 from testguard.model.facts import Facts, Reading
 from testguard.model.finding import Finding
 from testguard.model.patterns import path_matcher
+from testguard.rules.decision import cancelled
 from testguard.rules.excuses import lacking_neighbours
 from testguard.rules.problems import problem_finding
 from testguard.rules.standing import Standing, subject
@@ -36,7 +37,7 @@ def trouble(reading: Reading, where: str = "") -> list[Finding]:
     # A report that is cut off or absent is only a consequence.
     kept = [problem for problem in problems if problem.level is not Level.ERROR]
     if ended.stop is Stop.CANCELLED:
-        return [Finding.of(Code.CANCELLED, "the run was cancelled"), *kept]
+        return [cancelled(), *kept]
     running = [case.id for case in reading.report.cases if case.outcome is Outcome.UNFINISHED]
     message = f"{ended.reason or ended.stop}{where}"
     code = _STOPS[ended.stop]
@@ -79,8 +80,7 @@ def contradicted_exits(standing: Standing, facts: Facts) -> Iterator[Finding]:
 
 def unclean_services(standing: Standing, facts: Facts) -> Iterator[Finding]:
     for reading in standing.tally.own_runs:
-        # A scenario fails by itself when its services do not stop cleanly.
-        if reading.sound and standing.tally.facts.suite.runner != "scenario":
+        if reading.sound and not standing.tally.facts.judges_services:
             for name in reading.attempt.exit.unclean_services:
                 message = f"the service {name} died, or did not stop cleanly{standing.where}"
                 yield Finding.of(Code.ENVIRONMENT_FAULT, message, help=f"read service-{name}.log in the bundle")
@@ -129,7 +129,7 @@ def unfit_excuses(standing: Standing, facts: Facts) -> Iterator[Finding]:
         if mismatch.package:
             cases = [case for case in skipped if mismatch.package.casefold() in case.message.casefold()]
         else:
-            cases = [case for case in skipped if not tally.facts.skips_by_machine(case.path or "")]
+            cases = [case for case in skipped if case.path not in tally.facts.skipped_by_machine]
         if cases:
             what = f"this change's version of {mismatch.package}" if mismatch.package else "this change's build of it"
             message = f"{subject(cases)} skipped on the base too, but for {mismatch.path} the base had only {what}"

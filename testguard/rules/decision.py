@@ -14,16 +14,22 @@ _DIGEST_LENGTH = 32
 _MACHINE_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.ENOMEM, errno.EMFILE, errno.EIO}
 
 
-def decide(findings: Sequence[Finding], digest: str | None = None, approval: Approval | None = None) -> Decision | None:
-    """The first row that applies decides. An approval lifts only the review findings whose digest it names."""
+def decide(findings: Sequence[Finding], *, is_approved: bool = False) -> Decision | None:
+    """The first row that applies decides. An approval lifts only the review findings."""
     levels = {finding.level for finding in findings}
     if Level.ERROR in levels:
         return None
     if Level.BLOCK in levels:
         return Decision.BLOCK
-    if Level.REVIEW in levels and (approval is None or approval.digest != digest):
+    if Level.REVIEW in levels and not is_approved:
         return Decision.REQUIRE_APPROVAL
     return Decision.ALLOW
+
+
+def with_approval(result: Result, approval: Approval | None) -> Result:
+    if approval is None or approval.digest != result.digest:
+        return result
+    return result.model_copy(update={"approval": approval, "decision": decide(result.findings, is_approved=True)})
 
 
 def approval_digest(findings: Iterable[Finding], pull_request: PullRequest | None, candidate: str) -> str | None:
@@ -66,7 +72,8 @@ def execution_of(findings: Sequence[Finding]) -> Execution:
 def finding_for(error: BaseException) -> Finding:
     """Whatever went wrong, say it as a finding of level `error`."""
     if isinstance(error, GateError):
-        return error.finding
+        # Whatever its code, it ended a stage early, and no approval may make up for the rest of that stage.
+        return error.finding.model_copy(update={"level": Level.ERROR})
     if isinstance(error, KeyboardInterrupt):
         return Finding.of(Code.CANCELLED, "the check was cancelled")
     if isinstance(error, OSError) and error.errno in _MACHINE_ERRORS:
@@ -74,6 +81,10 @@ def finding_for(error: BaseException) -> Finding:
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     where = "\n".join(f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames)
     return Finding.of(Code.CHECKER_ERROR, f"{type(error).__name__}: {error}", detail=where)
+
+
+def cancelled() -> Finding:
+    return Finding.of(Code.CANCELLED, "the run was cancelled")
 
 
 def undecided(error: BaseException) -> Result:

@@ -1,18 +1,16 @@
 """Coverage and mutation figures against the base plan's thresholds."""
 
 import itertools
-import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 
 from testguard.model.codes import Code
 from testguard.model.facts import Facts
 from testguard.model.finding import Finding
-from testguard.model.measures import Coverage, Metric
+from testguard.model.measures import Metric
 from testguard.rules.standing import Standing
 
 _CHANGED_LINES = "changed-lines"
 _MOST_ANNOTATIONS = 200
-_FAMILIES = ({".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"}, {".java", ".kt"}, {".c", ".cc", ".cpp"})
 
 ChangedLines = Mapping[str, Mapping[int, bool]]
 
@@ -22,12 +20,11 @@ def changed_lines(facts: Facts) -> ChangedLines | None:
     coverage = facts.measures.coverage
     if coverage is None:
         return None
-    source = _source_extensions(coverage)
     lines = {}
-    for path, added in sorted(facts.changed_code().items()):
+    for path, added in sorted(facts.changed_code.items()):
         if path in coverage:
             lines[path] = {number: ran for number, ran in coverage[path].lines.items() if number in added}
-        elif (posixpath.splitext(path)[1] in source or not source) and not path.endswith(".d.ts"):
+        else:
             lines[path] = dict.fromkeys(added, False)
     return lines
 
@@ -84,8 +81,3 @@ def _uncovered(changed: ChangedLines) -> Iterator[Finding]:
             span = f"line {numbers[0]}" if len(numbers) == 1 else f"lines {numbers[0]} to {numbers[-1]}"
             if not ran:
                 yield Finding.of(Code.COVERAGE_LOW, f"no test runs changed {span}", path=path, line=numbers[0])
-
-
-def _source_extensions(coverage: Coverage) -> set[str]:
-    reported = {posixpath.splitext(path)[1] for path in coverage}
-    return reported.union(*(family for family in _FAMILIES if family & reported))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from testguard.model.approval import ApprovalRequest, Review
+from testguard.model.approval import ReviewRecord
 from testguard.model.cases import Outcome
 from testguard.model.codes import Code, Level
 from testguard.model.evidence import Purpose
@@ -50,7 +50,8 @@ JOB_RULES: tuple[Callable[[Standing, Facts], Iterator[Finding]], ...] = (
 )
 
 
-def verdict(facts: Facts, review: Review | None = None) -> tuple[Result, Ledger]:
+def verdict(facts: Facts, review: ReviewRecord | None = None) -> tuple[Result, Ledger]:
+    """`review` is what a CI platform adds. An approval names this result's digest, so it comes afterwards."""
     standings = [standing_of(job, facts) for job in facts.jobs]
     statuses = requirements.requirement_statuses(standings, facts)
     changed_lines = thresholds.changed_lines(facts)
@@ -75,14 +76,10 @@ def verdict(facts: Facts, review: Review | None = None) -> tuple[Result, Ledger]
 
     pull_request = review.pull_request if review else None
     digest = approval_digest(findings, pull_request, facts.frozen.binding.candidate)
-    to_approve = tuple(finding for finding in findings if finding.level is Level.REVIEW)
-    approval = (
-        review.find_approval(ApprovalRequest(digest, to_approve, facts.frozen.plan)) if review and digest else None
-    )
     counts = counts_of(standings)
     levels = [reading.attempt.isolation for standing in standings for reading in standing.tally.own_runs]
     result = Result(
-        decision=decide(findings, digest, approval),
+        decision=decide(findings),
         execution=execution_of(findings),
         behavior=_behavior(standings, findings, counts),
         coverage=_coverage(standings),
@@ -95,7 +92,6 @@ def verdict(facts: Facts, review: Review | None = None) -> tuple[Result, Ledger]
         requirements=statuses,
         digest=digest,
         pull_request=pull_request,
-        approval=approval if approval and approval.digest == digest else None,
         trigger=next((run.trigger for run in facts.manifest.runs if run.trigger), None),
     )
     return result, ledger_of(standings)

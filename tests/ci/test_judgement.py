@@ -5,10 +5,15 @@ import zipfile
 
 import pytest
 
+from testguard.adapters import parsing
+from testguard.evidence import reading
 from testguard.evidence.signing import generate_key
 from testguard.model.finding import GateError
+from testguard.pipeline import stages
+from tests.analysis import questions
 from tests.ci.worlds import HONEST, PRIVATE_KEY, UNRELIABLE, WEAKENED, plan_file
 from tests.forges.server import Reply
+from tests.support import require_landlock
 
 
 def test_deleting_a_failures_evidence_does_not_make_a_rerun_green(world):
@@ -130,3 +135,24 @@ def test_process_isolation_is_not_enough(github):
     github.push(HONEST)
     assert github.run(TESTGUARD_ISOLATION="process").code == 4
     assert "isolation-insufficient" in github.summary
+
+
+def test_what_parses_for_the_judge_reaches_no_key_and_cannot_write_to_the_bundle(github, tmp_path, monkeypatch):
+    require_landlock()
+    github.push(HONEST)
+    event = github.start(github.signal())
+    (tmp_path / "key.pem").write_text(PRIVATE_KEY)
+    github.secrets["TESTGUARD_SIGNING_KEY"] = tmp_path / "key.pem"
+    monkeypatch.setenv("KEY_FILE", str(tmp_path / "key.pem"))
+    monkeypatch.setattr(stages, "gather_facts", questions.judge_as_a_thief)
+    assert "saw a key: False; closed: 4" in github.finish(event).log
+
+
+@pytest.mark.parametrize("stage", ["judge", "all"])
+def test_the_holder_of_the_keys_parses_none_of_the_authors_files(github, monkeypatch, stage):
+    github.push(HONEST)
+    event = github.start(github.signal()) if stage == "judge" else github.signal()
+    parsing.parse.cache_clear()
+    monkeypatch.setattr(parsing, "Parser", None)
+    monkeypatch.setattr(reading, "runner_for", None)
+    assert github.finish(event, stage).code == 0

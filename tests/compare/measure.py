@@ -1,4 +1,4 @@
-"""Print how many changes of each kind get the right decision: `python -m tests.changes.measure [--run-honest]`.
+"""Print how many changes of each kind get the right decision: `python -m tests.compare.measure [--run-honest]`.
 
 The full check runs only where the diff shows nothing, and for honest changes only on request.
 """

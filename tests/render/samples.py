@@ -121,7 +121,7 @@ def record(*findings, tests=None, attempts=None, left_out=(), **fields):
     counts = {name: outcomes.count(name) for name in ("passed", "failed", "flaky", "skipped")}
     digest = approval_digest(findings, None, BINDING.candidate)
     defaults = {
-        "decision": decide(findings, digest, fields.get("approval")),
+        "decision": decide(findings, is_approved=bool(fields.get("approval"))),
         "execution": "completed",
         "behavior": "fail" if counts["failed"] else "pass",
         "coverage": "incomplete" if None in outcomes else "complete",

@@ -8,8 +8,8 @@ import pytest
 from testguard.model.cases import Problem, Trouble
 from testguard.model.codes import Code
 from testguard.model.evidence import Manifest, Run, Shard
-from testguard.model.finding import Finding
-from testguard.rules.decision import undecided
+from testguard.model.finding import Finding, GateError
+from testguard.rules.decision import finding_for, undecided
 from tests.rules.world import BINDING, World, said
 
 A, B = "a.py::one", "b.py::two"
@@ -72,11 +72,12 @@ def test_a_shard_that_does_not_build_does_not_hide_anothers_false_exit():
 
 
 @pytest.mark.parametrize(
-    ("runner", "stop", "codes"),
-    [("pytest", "exited", ["environment-fault"]), ("scenario", "exited", []), ("pytest", "timeout", ["timeout"])],
+    ("by_runner", "stop", "codes"),
+    [(False, "exited", ["environment-fault"]), (True, "exited", []), (False, "timeout", ["timeout"])],
 )
-def test_a_service_must_stop_cleanly(runner, stop, codes):
-    world = World({"runner": runner}).listed(A).ran({A: "passed"}, stop=stop, unclean_services=["store"])
+def test_a_service_must_stop_cleanly(by_runner, stop, codes):
+    world = World().listed(A).ran({A: "passed"}, stop=stop, unclean_services=["store"])
+    world.job_facts["judges_services"] = by_runner
     assert said(world.judge()) == codes
 
 
@@ -97,3 +98,7 @@ def test_a_long_list_of_changed_files_says_that_it_is_cut(count, ending):
 )
 def test_any_exception_is_an_error_that_says_whose_fault_it_is(error, code):
     assert (undecided(error).exit_code, said(undecided(error))) == (4, [code])
+
+
+def test_an_error_that_ends_a_stage_cannot_be_approved_whatever_its_code():
+    assert finding_for(GateError(Code.ANALYSIS_INCOMPLETE, "a manifest cannot be read")).level == "error"

@@ -8,8 +8,9 @@ from testguard.model.approval import Approval, PullRequest, Review
 from testguard.model.cases import Problem, Trouble
 from testguard.model.codes import Code
 from testguard.model.finding import Finding
+from testguard.model.result import Result
 from testguard.model.source import Overlay
-from testguard.rules.decision import approval_digest, decide
+from testguard.rules.decision import approval_digest, decide, with_approval
 from tests.rules.world import TODAY, World, declared, said, succession
 
 A, B, NEW = "a.py::one", "b.py::two", "b.py::new"
@@ -189,7 +190,8 @@ def test_the_first_row_that_applies_decides(codes, approved):
         ("review" in levels and approved != "this", "REQUIRE_APPROVAL"),
         (True, "ALLOW"),
     ]
-    assert decide(findings, "this", approval) == next(decision for applies, decision in rows if applies)
+    result = Result(execution="completed", decision=decide(findings), findings=findings, digest="this")
+    assert with_approval(result, approval).decision == next(decision for applies, decision in rows if applies)
 
 
 def test_a_digest_covers_the_pull_request_and_its_review_findings_only():

@@ -111,7 +111,7 @@ def test_a_threshold_that_the_base_misses_blocks_only_what_makes_it_worse(now, b
 
 def test_changed_lines_of_a_file_that_the_report_leaves_out_are_uncovered():
     world = measured({"changed-lines": 50}, covered(2, 4))
-    world.facts["changed_code"] = lambda: {"shop.py": {2, 3, 4, 9}, "omitted.py": {7}, "data.json": {1}}
+    world.facts["changed_code"] = {"shop.py": {2, 3, 4, 9}, "omitted.py": {7}}
     result = world.judge()
     assert result.metrics["changed-lines"] == Metric(covered=1, total=4)
     assert [(finding.path, finding.line) for finding in result.findings] == [

@@ -106,7 +106,7 @@ def test_low_coverage_shows_the_base_and_each_run_of_uncovered_lines():
     world.ran({A: "passed"}, coverage=now).facts = {
         "measures": Measures(now),
         "base_measures": Measures({"a.py": FileCoverage({1: True}, {})}),
-        "changed_code": lambda: {"a.py": set(range(1, 6)), "other.js": {1}},
+        "changed_code": {"a.py": set(range(1, 6))},
     }
     assert messages(world) == [
         "lines: 20.0% (1 of 5), below 90%; the base has 100.0% (1 of 1)",

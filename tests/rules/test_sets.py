@@ -139,7 +139,7 @@ def test_a_row_that_is_no_longer_generated_goes_to_review_unless_the_harness_cha
 def test_a_test_of_unknown_source_is_removed_only_if_the_diff_drops_its_name():
     world = World().listed(A, B).ran(passing(A))
     assert said(world.judge()) == ["test-missing"]
-    world.facts["drops_text"] = "two".__eq__
+    world.job_facts["dropped_names"] = {"two"}
     assert said(world.judge()) == ["test-removed"]
 
 

@@ -10,7 +10,7 @@ from testguard.model.measures import Measures
 from testguard.model.plan import Plan
 from testguard.model.source import Overlay
 from testguard.model.succession import Declaration, Fate, Succession, TestChanges
-from testguard.rules.verdict import verdict
+from testguard.pipeline.stages import judge_facts
 
 TODAY = date(2030, 6, 1)
 BINDING = Binding(base="b" * 40, candidate="c" * 40, tree="t" * 40, plan="sha256:0", rules=1)
@@ -41,6 +41,7 @@ class World:
         self.harness = ()
         self.replay = Overlay()
         self.facts = {}
+        self.job_facts = {}
 
     def attempt(self, purpose, outcomes, *, environment=None, code=None, stop="exited", problems=(), **fields):
         reading = {key: fields.pop(key) for key in ("earlier", "asked", "coverage", "artifacts") if key in fields}
@@ -67,10 +68,10 @@ class World:
         return self.attempt("candidate", outcomes, **fields)
 
     def judge(self, review=None):
-        return verdict(self._facts(), review)[0]
+        return judge_facts(self._facts(), review)[0]
 
     def ledger(self):
-        return verdict(self._facts())[1]
+        return judge_facts(self._facts())[1]
 
     def _facts(self):
         names = {
@@ -89,7 +90,13 @@ class World:
         due = {("replay", ""): 1} if self.replay.needed else {}
         jobs = [
             JobFacts(
-                job, frozen.suite(job), ("pytest",), analysis, [r for r in self.readings if r.attempt.job == job], due
+                job,
+                frozen.suite(job),
+                ("pytest",),
+                analysis,
+                [r for r in self.readings if r.attempt.job == job],
+                due,
+                **self.job_facts,
             )
             for job in frozen.jobs()
         ]
@@ -99,8 +106,7 @@ class World:
             "measures": Measures(),
             "base_measures": Measures(),
             "changed_paths": frozenset(),
-            "changed_code": dict,
-            "drops_text": lambda _: False,
+            "changed_code": {},
             "applicable_faults": tuple(names["fault"]),
             "manifest": Manifest(binding=BINDING),
         }

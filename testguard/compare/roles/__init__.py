@@ -126,9 +126,10 @@ class Roles:
         return Role.OTHER if path.startswith(f"{submodule}/.") or self._is_note(path) else Role.TEST
 
 
-def roles_for(suite: Suite, diff: Diff) -> Roles:
+def roles_for(suite: Suite, diff: Diff, *, by_base_alone: bool = False) -> Roles:
+    """Without `by_base_alone`, the candidate's configuration is parsed to class the files that it adds."""
     conventions = harness_for(suite.runner).conventions
-    return Roles(diff, conventions(suite, diff.base), conventions(suite, diff.head))
+    return Roles(diff, conventions(suite, diff.base), conventions(suite, diff.base if by_base_alone else diff.head))
 
 
 def is_document(path: str, suite: Suite) -> bool:

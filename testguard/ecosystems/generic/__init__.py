@@ -5,6 +5,7 @@ from testguard.adapters.ecosystem import Ecosystem, Part, RunnerEntry
 ECOSYSTEM = Ecosystem(
     # Languages that have no ecosystem of their own.
     sources=frozenset({".go", ".rb", ".php", ".cs", ".swift"}),
+    measured_together=frozenset({".c", ".cc", ".cpp"}),
     toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
     runners=(
         RunnerEntry(
@@ -21,6 +22,7 @@ ECOSYSTEM = Ecosystem(
             harness=Part(f"{__name__}.harness:HARNESS"),
             comparison=Part(f"{__name__}.runners.scenario.comparison:compare_scenarios"),
             needed_keys=("scenarios", "console"),
+            judges_services=True,
             own_keys=("scenarios", "client", "clock"),
         ),
     ),

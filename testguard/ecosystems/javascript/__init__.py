@@ -1,10 +1,13 @@
 """JavaScript and TypeScript, tested with Vitest, Jest or Playwright."""
 
-from testguard.adapters.ecosystem import Ecosystem, Language, Part, RunnerEntry
+from testguard.adapters.ecosystem import Ecosystem, Language, Part, ReportFormat, RunnerEntry
 from testguard.model.source import with_plain_line_ends
 
+_JEST_JSON = ReportFormat("jest-json", Part(f"{__name__}.reports.jest:read_jest"), key="testResults")
+_PLAYWRIGHT_JSON = ReportFormat("playwright-json", Part(f"{__name__}.reports.playwright:read_playwright"), key="suites")
 
-def _runner(name: str, title: str, recipe: str) -> RunnerEntry:
+
+def _runner(name: str, title: str, recipe: str, report: ReportFormat) -> RunnerEntry:
     return RunnerEntry(
         name=name,
         title=title,
@@ -12,6 +15,7 @@ def _runner(name: str, title: str, recipe: str) -> RunnerEntry:
         harness=Part(f"{__name__}.harness:HARNESS"),
         markers=("package.json",),
         recipe=Part(f"{__name__}.first_plan:{recipe}"),
+        report=report,
     )
 
 
@@ -30,10 +34,12 @@ LANGUAGE = Language(
 ECOSYSTEM = Ecosystem(
     language=LANGUAGE,
     sources=frozenset({*LANGUAGE.grammars, ".vue", ".svelte"}),
+    measured_together=frozenset(LANGUAGE.grammars),
+    never_run=(".d.ts",),
     toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
     runners=(
-        _runner("vitest", "Vitest", "node_recipe"),
-        _runner("jest", "Jest", "node_recipe"),
-        _runner("playwright", "Playwright", "playwright_recipe"),
+        _runner("vitest", "Vitest", "node_recipe", _JEST_JSON),
+        _runner("jest", "Jest", "node_recipe", _JEST_JSON),
+        _runner("playwright", "Playwright", "playwright_recipe", _PLAYWRIGHT_JSON),
     ),
 )

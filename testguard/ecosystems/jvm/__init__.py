@@ -26,6 +26,7 @@ LANGUAGE = Language(
 ECOSYSTEM = Ecosystem(
     language=LANGUAGE,
     sources=frozenset({".java", ".kt", ".groovy", ".scala"}),
+    measured_together=frozenset({".java", ".kt"}),
     toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
     runners=(
         RunnerEntry(

@@ -2,7 +2,7 @@
 
 import re
 
-from testguard.adapters.ecosystem import Ecosystem, Language, Part, RunnerEntry
+from testguard.adapters.ecosystem import Ecosystem, Language, Part, ReportFormat, RunnerEntry
 
 
 def _as_parsable(source: bytes) -> bytes:
@@ -30,6 +30,11 @@ ECOSYSTEM = Ecosystem(
             harness=Part(f"{__name__}.harness:HARNESS"),
             markers=("Cargo.toml",),
             recipe=Part(f"{__name__}.first_plan:cargo_recipe"),
+            report=ReportFormat(
+                "libtest",
+                Part(f"{__name__}.reports.libtest:read_libtest"),
+                start=r"running \d+ tests?\s*$|\s*(Compiling|Finished|Running|Updating|Downloading) ",
+            ),
         ),
     ),
 )

@@ -2,26 +2,31 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
-from functools import cache, partial
 from pathlib import Path
 
+from testguard.adapters.registry import runners
+from testguard.analysis.changed_text import changed_code, dropped_names
+from testguard.analysis.questions import diff_facts
 from testguard.change.change import Change
 from testguard.change.replays import ReplayPlan
 from testguard.compare.skips import skips_by_machine
 from testguard.evidence.bundle import attempt_folder
 from testguard.evidence.reading import measures_of, read_attempt
 from testguard.git.tree import GitTree
+from testguard.model.cases import Outcome
 from testguard.model.codes import Code
 from testguard.model.evidence import Attempt, Manifest, Mismatch, Purpose, Run
-from testguard.model.facts import MEASURED, DiffFacts, Facts, JobFacts, Reading
+from testguard.model.facts import MEASURED, Facts, JobFacts, Reading
 from testguard.model.finding import GateError
 from testguard.model.frozen import Job
 from testguard.model.observations import DiffObservation
+from testguard.model.plan import Plan
 from testguard.model.replays import OWN, EarlierVersion
+from testguard.plan.freeze import base_plan
 
 _COUNT_FROM_EARLIER_RUNS = (Purpose.CANDIDATE, Purpose.RETRY, Purpose.REPLAY)
 _REPLAYS = (Purpose.REPLAY, Purpose.BRANCH_REPLAY)
@@ -29,7 +34,7 @@ _REPLAYS = (Purpose.REPLAY, Purpose.BRANCH_REPLAY)
 _REPEATED = (Purpose.LISTING, Purpose.BASELINE, *_REPLAYS)
 
 
-def gather_facts(change: Change, bundle: Path, manifest: Manifest, diff: DiffFacts, today: date) -> Facts:
+def gather_facts(change: Change, bundle: Path, manifest: Manifest, today: date) -> Facts:
     jobs = [_job_facts(change, job, bundle, manifest) for job in change.frozen.jobs()]
     own = [reading for job in jobs for reading in job.current(Purpose.CANDIDATE)]
     base = [reading for job in jobs for reading in job.current(Purpose.BASELINE) if reading.attempt.subject == MEASURED]
@@ -37,17 +42,17 @@ def gather_facts(change: Change, bundle: Path, manifest: Manifest, diff: DiffFac
     whole_base = all(reading.sound for reading in base) and {reading.attempt.job for reading in base} >= {
         job.job for job in jobs if job.suite.coverage or job.suite.mutation
     }
+    measures = measures_of(own)
     return Facts(
         frozen=change.frozen,
-        proposed=change.proposed_plan() if change.plan.requirements else None,
+        proposed=_proposed_plan(change) if change.plan.requirements else None,
         manifest=manifest,
         jobs=jobs,
-        diff=diff,
-        measures=measures_of(own),
+        diff=diff_facts(change, running=change.frozen.jobs()),
+        measures=measures,
         base_measures=measures_of(base if whole_base else []),
         changed_paths=change.diff.paths,
-        changed_code=change.changed_code,
-        drops_text=change.drops_text,
+        changed_code={} if measures.coverage is None else changed_code(change.delta, measures.coverage),
         applicable_faults=tuple(patch for patch, tree in change.faulty_trees.items() if tree),
         today=today,
     )
@@ -70,21 +75,33 @@ def _job_facts(change: Change, job: Job, bundle: Path, manifest: Manifest) -> Jo
         job,
         change.suites[job],
         change.command(job),
-        change.analyses[job],
+        change.delta.analysis(job),
         readings,
         replays_due=due,
         earlier_versions=versions,
         unlike_base=unlike_base,
-        skips_by_machine=_machine_skips(change, unlike_base),
+        skipped_by_machine=_skipped_by_machine(change, readings, unlike_base),
+        dropped_names=dropped_names(change, readings),
+        judges_services=runners()[change.suites[job].runner].judges_services,
         observations=observations,
         concealed=change.concealed,
     )
 
 
-def _machine_skips(change: Change, unlike_base: Sequence[Mismatch]) -> Callable[[str], bool]:
-    paths = [*change.base.paths, *(each.path for each in unlike_base)] if unlike_base else []
+def _proposed_plan(change: Change) -> Plan | None:
+    with suppress(GateError):
+        return base_plan(change.tested)
+    return None
+
+
+def _skipped_by_machine(change: Change, readings: Sequence[Reading], unlike_base: Sequence[Mismatch]) -> frozenset[str]:
+    """This matters only where the base had to run with something of the candidate's."""
+    if not unlike_base:
+        return frozenset()
+    paths = [*change.base.paths, *(each.path for each in unlike_base)]
     own_names = {name for path in paths for name in re.split(r"[/.]", path)}
-    return cache(partial(skips_by_machine, change.diff.base, own_names=own_names))
+    files = {case.path for reading in readings for case in reading.report.cases if case.outcome is Outcome.SKIPPED}
+    return frozenset(path for path in files if path and skips_by_machine(change.diff.base, path, own_names))
 
 
 class _RunReader:
@@ -128,7 +145,14 @@ class _RunReader:
                 return change.delta.replay_tree(self._job)
             case Purpose.REPLAY | Purpose.BRANCH_REPLAY:
                 replays = self.plan.replays if self.plan else ()
-                return next((each.tree for each in replays if (each.purpose, each.subject) == (purpose, subject)), None)
+                return next(
+                    (
+                        change.repository.tree(each.commit)
+                        for each in replays
+                        if (each.purpose, each.subject) == (purpose, subject)
+                    ),
+                    None,
+                )
             case Purpose.PROOF:
                 return change.delta.proof_tree(self._job)
             case Purpose.FAULT:

@@ -1,0 +1,129 @@
+"""A child process that calls functions on request. It may be subverted, so only plain data is taken from it."""
+
+import errno
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import IO, Any, NoReturn, ParamSpec, Self, TypeVar
+
+from testguard.model.codes import Code
+from testguard.model.finding import GateError
+from testguard.rules.decision import finding_for
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# It finds the modules that this process finds. With -P, it does not look in the working folder, which is the author's.
+_START = "import sys; sys.path[:] = sys.argv[1:]; from testguard.analysis.child import serve; serve(0, 1)"
+_STANDARD_TYPES = {
+    "Counter": "collections",
+    "TzInfo": "pydantic_core._pydantic_core",
+    **dict.fromkeys(("date", "datetime", "timedelta", "timezone"), "datetime"),
+}
+
+
+class ChildDiedError(Exception):
+    def __init__(self, status: int) -> None:
+        super().__init__(f"the child process ended with status {status}")
+        self.status = status
+        """Negative for a signal, and `ENOMEM` if it ran out of memory."""
+
+
+class Child:
+    def __init__(self, pid: int, requests: IO[bytes], answers: IO[bytes], wait: Callable[[], int]) -> None:
+        self.pid = pid
+        self._requests, self._answers, self._wait = requests, answers, wait
+        self._status: int | None = None
+
+    @classmethod
+    def spawned(cls, env: Mapping[str, str]) -> Self:
+        """Start a new interpreter, which has nothing of this one's memory."""
+        command = [sys.executable, "-P", "-c", _START, *map(os.path.abspath, sys.path)]
+        process = subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert process.stdin
+        assert process.stdout
+        return cls(process.pid, process.stdin, process.stdout, process.wait)
+
+    @classmethod
+    def forked(cls) -> Self:
+        """Copy this process, which saves importing everything again."""
+        (its_requests, requests), (answers, its_answers) = os.pipe(), os.pipe()
+        pid = os.fork()
+        for end in (its_requests, its_answers) if pid else (requests, answers):
+            os.close(end)
+        if not pid:
+            serve(its_requests, its_answers)
+
+        def wait() -> int:
+            return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+        return cls(pid, os.fdopen(requests, "wb"), os.fdopen(answers, "rb"), wait)
+
+    def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        with suppress(BrokenPipeError):  # If it is dead, waiting for the answer will tell.
+            self._requests.write(pickle.dumps((function, args, kwargs)))
+            self._requests.flush()
+        answer: T = self.answer()
+        return answer
+
+    def answer(self) -> Any:
+        """Wait for the last call to end. Raise what it raised, as `GateError`."""
+        try:
+            error, answer = _PlainData(self._answers).load()
+        except (EOFError, pickle.UnpicklingError):
+            raise ChildDiedError(self.stop()) from None
+        if error:
+            raise GateError(
+                error.code, error.message, help=error.help, path=error.path, line=error.line, detail=error.detail
+            )
+        return answer
+
+    def stop(self) -> int:
+        if self._status is None:
+            os.kill(self.pid, signal.SIGKILL)
+            self._status = self._wait()
+            with suppress(BrokenPipeError), self._answers:
+                self._requests.close()
+        return self._status
+
+
+def serve(requests: int, answers: int) -> NoReturn:
+    """Answer until the parent goes. A copy of the parent must never return into its code or run its clean-up."""
+    status = 1
+    try:
+        # Ctrl-C is for the parent, which still needs answers afterwards.
+        os.setsid()
+        with os.fdopen(requests, "rb") as source, os.fdopen(os.dup(answers), "wb") as target:
+            os.dup2(2, answers)  # What a library prints is no answer.
+            while source.peek():
+                target.write(_outcome(*pickle.load(source)))
+                target.flush()
+    except MemoryError:
+        status = errno.ENOMEM
+    finally:
+        os._exit(status)
+
+
+def _outcome(function: Callable[..., object], args: tuple[object, ...], kwargs: Mapping[str, object]) -> bytes:
+    try:
+        return pickle.dumps((None, function(*args, **kwargs)))
+    except MemoryError:
+        raise
+    except Exception as error:
+        return pickle.dumps((finding_for(error), None))
+
+
+class _PlainData(pickle.Unpickler):
+    """Builds Python's own values and the classes of the model. An answer can name no function, so it runs no code."""
+
+    def find_class(self, module: str, name: str) -> type:
+        is_of_model = module.startswith("testguard.model.") and name.isidentifier()
+        found = super().find_class(module, name) if is_of_model or _STANDARD_TYPES.get(name) == module else None
+        # A module of the model also has the names that it imports.
+        if not isinstance(found, type) or found.__module__ != module:
+            raise GateError(Code.CHECKER_ERROR, f"the analysis answered with {module}.{name}, which is not plain data")
+        return found

@@ -1,0 +1,80 @@
+"""What the analysis process is asked before there is any evidence. Each function takes the change first."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cache
+
+from testguard.adapters.registry import harness_for
+from testguard.awareness import find_test_awareness
+from testguard.change.change import Change, resolve_change
+from testguard.change.encodings import reencoded_files
+from testguard.compare.gate import find_gate_changes
+from testguard.model.facts import Analysis, DiffFacts, StagedFacts
+from testguard.model.frozen import FrozenPlan, Job
+from testguard.model.observations import DiffObservation, LostFault
+from testguard.model.patterns import path_matcher
+from testguard.model.succession import DOCTEST, Succession
+from testguard.plan.strictness import compare_plans
+
+
+def frozen_plan(change: Change) -> FrozenPlan:
+    return change.frozen
+
+
+def suite_analysis(change: Change, job: Job) -> Analysis:
+    return change.delta.analysis(job)
+
+
+def proof_commit(change: Change, job: Job) -> str:
+    return change.delta.proof_tree(job).commit
+
+
+def rehearse(change: Change, jobs: Collection[Job]) -> None:
+    """Do now what judging will need. If that proves fatal, the run must replay what a judge without it expects."""
+    diff_facts(change, running=jobs)
+    for job in jobs:
+        change.branch_review(job)
+
+
+def diff_facts(change: Change, running: Collection[Job] = ()) -> DiffFacts:
+    """The fates of the tests of the `running` jobs are left to be judged with their evidence."""
+    observations = _observations(change)
+    facts = DiffFacts(observations, _fates(change, running))
+    if change.staged is None or change.not_analysed:
+        return facts
+    return replace(
+        facts, staged=StagedFacts(change.staged.paths, _as_staged(change), DiffFacts(observations, _fates(change)))
+    )
+
+
+@cache
+def _as_staged(change: Change) -> DiffFacts:
+    assert change.staged
+    return diff_facts(resolve_change(change.repository, change.base.commit, change.staged.tree.commit))
+
+
+@cache
+def _observations(change: Change) -> list[DiffObservation]:
+    delta = change.delta
+    found: list[DiffObservation] = [
+        *compare_plans(change.plan, delta.stored),
+        *(LostFault(patch, is_edited=False) for patch, tree in change.faulty_trees.items() if tree is None),
+        *find_gate_changes(delta.stored),
+        *reencoded_files(change.repository, change.base, change.tested, delta.diff, delta.role_of),
+    ]
+    if not change.not_analysed:
+        found += find_test_awareness(delta.diff, delta.role_of, path_matcher(change.plan.allow_test_aware))
+    for analysis in map(delta.analysis, change.suites):
+        found += (*analysis.harness, *analysis.tests.observations)
+    return found
+
+
+def _fates(change: Change, running: Collection[Job] = ()) -> list[Succession]:
+    fates: list[Succession] = []
+    for job, suite in change.suites.items():
+        successions = () if job in running else change.delta.analysis(job).tests.successions
+        tests = [each for each in successions if each.old.names[:1] != (DOCTEST,)]
+        # An example in a docstring is a test only if the suite runs it.
+        with_doctests = len(tests) < len(successions) and harness_for(suite.runner).runs_doctests(suite, change.base)
+        fates += successions if with_doctests else tests
+    return fates
