@@ -5,8 +5,8 @@ import ast
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from testguard.model.decoding import as_interpreted
 
+from testguard.adapters.registry import language_of
 from tests.conftest import SHOP
 from tests.support import codes, plan
 
@@ -21,7 +21,7 @@ TEST = "import shop\n\ndef test_text():\n    # Twice\n    assert shop.double('é
 def test_decoded_python_is_the_same_program(encoding, ends, first):
     lines = [f"# coding: {encoding.removesuffix('-sig')}", *TEST.splitlines()]
     source = (first + "".join(map(str.__add__, lines, ends))).encode(encoding)
-    decoded = as_interpreted("a.py", source)
+    decoded = language_of("a.py").as_interpreted(source)
     assert ast.dump(ast.parse(decoded)) == ast.dump(ast.parse(decoded.decode())) == ast.dump(ast.parse(source))
     assert b"\r" not in decoded
 
