@@ -16,6 +16,7 @@ def is_noted_and_demanded(attempt: Node, handler: Node) -> bool:
     position = siblings.index(attempt)
     before, following = " ".join(map(text, siblings[:position])), text(siblings[position + 1])
     assigned = (word(inner, "left") for each in parts(field(handler, "body")) for inner in parts(each)[:1])
+    # A variable that the `try` block also mentions could be set without any error.
     flags = (name for name in assigned if name.isidentifier() and not re.search(rf"\b{name}\b", word(attempt, "body")))
     return any(_starts_unset(name, before) and _demands(name, following) for name in flags)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from tree_sitter import Node
 
 from testguard.source import shape
-from testguard.source.braces.notation import NONE, TRUE, equal, op
+from testguard.source.braces.notation import FALSE, NONE, TRUE, equal, op
 from testguard.source.nodes import text
 from testguard.source.shape import Body, Const, Expr, Name, Op
 
@@ -15,6 +15,11 @@ _PUNCTUATION = frozenset("(){}[],;")
 def parts(node: Node | None) -> list[Node]:
     """List the named children, without comments."""
     return [child for child in node.named_children if not child.type.endswith("comment")] if node else []
+
+
+def tokens(node: Node | None) -> list[Node]:
+    """List the children, named or not, without comments."""
+    return [child for child in node.children if not child.type.endswith("comment")] if node else []
 
 
 def field(node: Node | None, name: str) -> Node | None:
@@ -75,10 +80,10 @@ class Lowering:
         return (shape.Do(self.span(node), self.expression(node)),)
 
     def unknown(self, node: Node) -> Expr:
+        """Keep all of a syntax that has no method, so that an edit to it is not proved harmless."""
         if not node.child_count:
             return Const(text(node))
-        kept = (child for child in node.children if child.type not in _PUNCTUATION)
-        return Op(node.type, self.expressions(child for child in kept if not child.type.endswith("comment")))
+        return Op(node.type, self.expressions(child for child in tokens(node) if child.type not in _PUNCTUATION))
 
     def inner(self, node: Node) -> Expr:
         """Lower a node that only wraps its first part."""
@@ -86,6 +91,19 @@ class Lowering:
 
     def nothing(self, _: Node) -> Body:
         return ()
+
+    def jump(self, node: Node, *, is_labelled: bool) -> Body:
+        """Lower `break` or `continue`. A label may name any enclosing loop, so it is taken to leave them all."""
+        at = self.span(node)
+        if is_labelled:
+            return (shape.Return(at),)
+        return (shape.Jump(at, "break" if node.type.startswith("break") else "continue"),)
+
+    def stmt_expression_statement(self, node: Node) -> Body:
+        return self.statements(parts(node))
+
+    def stmt_return_statement(self, node: Node) -> Body:
+        return (shape.Return(self.span(node), self.inner(node)),)
 
     expr_parenthesized_expression = inner
     stmt_empty_statement = nothing
@@ -97,7 +115,7 @@ class Lowering:
         return TRUE
 
     def expr_false(self, _: Node) -> Expr:
-        return Const(False)
+        return FALSE
 
 
 class CLike(Lowering):
@@ -106,9 +124,6 @@ class CLike(Lowering):
     def branch(self, node: Node | None) -> Body:
         """Lower the body of a statement or a function, with or without braces."""
         return self.statements(parts(node)) if node and node.type.endswith(("block", "body")) else self.statement(node)
-
-    def stmt_expression_statement(self, node: Node) -> Body:
-        return self.statements(parts(node))
 
     def stmt_if_statement(self, node: Node) -> Body:
         condition, otherwise = self.expression(field(node, "condition")), field(node, "alternative")
@@ -124,17 +139,11 @@ class CLike(Lowering):
         once = shape.For(self.span(node), Name("<turn>"), op("tuple", NONE), self.branch(field(node, "body")))
         return (once, *self.stmt_while_statement(node))
 
-    def stmt_return_statement(self, node: Node) -> Body:
-        return (shape.Return(self.span(node), self.inner(node)),)
-
     def stmt_throw_statement(self, node: Node) -> Body:
         return (shape.Check(self.span(node), op("throw", self.inner(node))),)
 
     def stmt_break_statement(self, node: Node) -> Body:
-        # A label may name any enclosing loop, so such a jump is taken to leave them all.
-        at = self.span(node)
-        kind = node.type.removesuffix("_statement")
-        return (shape.Return(at) if parts(node) else shape.Jump(at, "break" if kind == "break" else "continue"),)
+        return self.jump(node, is_labelled=bool(parts(node)))
 
     stmt_continue_statement = stmt_break_statement
 

@@ -11,8 +11,8 @@ from testguard.source.shape import Body, Const, Expr, Name, Op
 NOWHERE = shape.Span("", 0, "")
 TRUE, FALSE, NONE, ZERO = Const(True), Const(False), Const(None), Const(0)
 
-CAST = "<cast>"
-"""The method that a narrowing cast is lowered to, so that one of a constant can be left out."""
+ERROR = Name("<error>")
+"""What a `Raises` caught."""
 
 Formula = Callable[..., Expr]
 """Builds an expression from those of its operands."""
@@ -34,6 +34,22 @@ def negation(condition: Expr) -> Op:
 
 def equal(left: Expr, right: Expr) -> Op:
     return op("==", left, right)
+
+
+def unequal(left: Expr, right: Expr) -> Op:
+    return op("!=", left, right)
+
+
+def same(value: Expr) -> Expr:
+    return value
+
+
+def contains(whole: Expr, part: Expr) -> Op:
+    return op("in", part, whole)
+
+
+def is_empty(whole: Expr) -> Op:
+    return equal(op("len", whole), ZERO)
 
 
 def every(conditions: Iterable[Expr]) -> Expr:
@@ -106,9 +122,3 @@ def assertion(formula: Formula, finish: Callable[..., Body] = check, *, deferred
 
 def each(items: Expr, action: Expr) -> Body:
     return (shape.For(NOWHERE, Name("<item>"), items, do(call(action, Name("<item>")))),)
-
-
-CASTS: dict[str, Recipe] = {
-    f"const.{CAST}": lambda value, _kind: value,
-    f".{CAST}": lambda value, kind: op("cast", value, kind),
-}

@@ -1,20 +1,17 @@
 """The harness of a Maven or Gradle suite."""
 
-from collections.abc import Iterator
+from functools import partial
 
-from testguard.adapters.harness import Harness, SuiteDiff
+from testguard.adapters.harness import Harness
 from testguard.ecosystems.jvm.harness.conventions import GradleConventions, MavenConventions
 from testguard.ecosystems.jvm.harness.gradle import changed_builds
 from testguard.ecosystems.jvm.harness.maven import changed_poms
 from testguard.ecosystems.jvm.harness.platform import changed_platform
 from testguard.harness.lines import new_exclusions
 from testguard.harness.scripts import changed_scripts
-from testguard.model.observations import HarnessEdit
 from testguard.model.paths import name_of
 
-
-def _changed_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
-    return changed_scripts(change, skip=lambda path: name_of(path) == "pom.xml")
+_changed_scripts = partial(changed_scripts, skip=lambda path: name_of(path) == "pom.xml")
 
 
 class MavenHarness(Harness):

@@ -6,8 +6,9 @@ from functools import cached_property
 
 from testguard.adapters.conventions import Conventions
 from testguard.ecosystems.jvm import ECOSYSTEM
+from testguard.ecosystems.jvm.poms import moved_test_folders
 from testguard.model.finding import GateError
-from testguard.model.paths import extension, folder_of, is_within, join, name_of
+from testguard.model.paths import extension, is_within, join, name_of
 from testguard.source.config_files import read_text
 
 JUNIT_CONFIG = re.compile(
@@ -20,7 +21,6 @@ FRAMEWORK_CLASS = re.compile(
 _TEST_SOURCE_SET = re.compile(r"(^|/)src/(test\w*|\w+Tests?|it|\w+-test)/")
 _IMPORTS_CHECKS = re.compile(r"(?m)^import (static )?org\.(junit|testng)\.([\w.]*\.)?(Assert\w*|\w*Test|\*)[.;\s]")
 _MAY_BE_INHERITED = re.compile(r"Test|Spec|Contract|T[cC][kK]|Suite|^Abstract")
-_TEST_DIRECTORY = re.compile(r"<testSourceDirectory>\s*(?:\$\{[\w.]*basedir\}/)?([^<\s]+)")
 
 
 class JvmConventions(Conventions):
@@ -56,9 +56,10 @@ class JvmConventions(Conventions):
         return False
 
     def is_support(self, path: str) -> bool:
+        # A sample project among the test resources has a `src/main` too, and that is test data.
         if "/src/main/" in f"/{path}" and not _TEST_SOURCE_SET.search(path.partition("src/main/")[0]):
             return False
-        if re.match(r"(.*/)?(buildSrc|build-logic)/", path):
+        if re.match(r"(.*/)?(buildSrc|build-logic)/", path):  # The code of the build itself.
             return False
         return bool(_TEST_SOURCE_SET.search(path)) or any(is_within(path, folder) for folder in self._named_folders)
 
@@ -68,13 +69,7 @@ class JvmConventions(Conventions):
 
     @cached_property
     def _named_folders(self) -> list[str]:
-        folders = [join(self.suite.directory, name) for name in ("test", "tests")]
-        for path in self.tree.paths:
-            if name_of(path) == "pom.xml":
-                with suppress(GateError):  # The comparison reports a file that cannot be read.
-                    names = _TEST_DIRECTORY.findall(read_text(self.tree, path))
-                    folders += [join(folder_of(path), name) for name in names if join(name) not in (".", "src")]
-        return folders
+        return [join(self.suite.directory, name) for name in ("test", "tests")] + moved_test_folders(self.tree)
 
 
 class MavenConventions(JvmConventions):

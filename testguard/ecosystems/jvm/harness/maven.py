@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from xml.etree import ElementTree
 
 from testguard.adapters.harness import SuiteDiff
 from testguard.ecosystems.jvm.harness.platform import JUNIT_RULES, MEDDLING_LIBRARIES, jvm_options_harmless
+from testguard.ecosystems.jvm.poms import read_settings
 from testguard.harness.settings import (
     FREE,
     UNKNOWN,
@@ -27,26 +27,9 @@ from testguard.model.observations import HarnessEdit
 from testguard.model.paths import folder_of, is_within, name_of
 from testguard.model.source import Role, Tree
 from testguard.source.commands import commands_of, shell_lines
-from testguard.source.config_files import Table, UnreadableFileError, listed, merged, read_text, table
+from testguard.source.config_files import Table, listed, read_text, table
 
-_KEYED = {
-    "plugins": "artifactId",
-    "dependencies": "artifactId",
-    "executions": "id",
-    "profiles": "id",
-    "extensions": "artifactId",
-}
-_LISTS = {
-    "modules",
-    "includes",
-    "excludes",
-    "goals",
-    "testIncludes",
-    "testExcludes",
-    "suiteXmlFiles",
-    "rules",
-    "limits",
-}
+# Parts of the dotted keys. Most of Surefire's settings can also be given as a property, and any within a profile.
 _IN = r"(profiles\.[^.]+\.)?"
 _PLUGIN = rf"{_IN}build\.plugins\."
 _EXECUTION = r"(executions\.[^.]+\.)?"
@@ -60,6 +43,7 @@ _QUIET_OPTION = re.compile(
 
 
 def _limits(value: object) -> dict[str, float]:
+    """Name each of JaCoCo's bounds by what it measures. A maximum is negated, so that higher is always stricter."""
     rules = [table(rule) for rule in listed(value)]
     limits = [(rule, table(limit)) for rule in rules for limit in listed(rule.get("limits"))]
     bounds = [
@@ -150,21 +134,16 @@ def changed_poms(change: SuiteDiff) -> Iterator[HarnessEdit]:
     diff = change.diff
     for path in change.harness_paths(lambda path: name_of(path) == "pom.xml"):
         if path in diff.base.paths and path in diff.head.paths:
-            named = " ".join(
-                [
-                    *(word for argv in commands_of(change.suite) for word in argv),
-                    read_text(diff.head, ".mvn/maven.config"),
-                ]
-            )
-            old, new = _pom(diff.base, path, named), _pom(diff.head, path, named)
+            options = [word for argv in commands_of(change.suite) for word in argv]
+            command = " ".join([*options, read_text(diff.head, ".mvn/maven.config")])
+            old, new = read_settings(diff.base, path, command), read_settings(diff.head, path, command)
             for edit in compare_settings(Site(diff, path), old, new, {**_particular(change, path, old), **_POM}, FREE):
                 yield replace(edit, says=re.sub(r"build\.plugins\.|configuration\.", "", edit.says))
     for path in change.harness_paths(lambda path: re.search(r"\.mvn/((maven|jvm)\.config|extensions\.xml)$", path)):
         old_words, new_words = (_words(tree, path) for tree in (diff.base, diff.head))
         added = [word for word in new_words if word not in old_words]
-        if risky := [
-            word for word in added if not _QUIET_OPTION.fullmatch(word) and not jvm_options_harmless("", word)
-        ]:
+        risky = [word for word in added if not _QUIET_OPTION.fullmatch(word) and not jvm_options_harmless("", word)]
+        if risky:
             message = f"{path} gives every Maven run `{risky[0]}`, which can skip tests or excuse their failures"
             yield Site(diff, path).edit(message, " ".join(old_words) or None, " ".join(risky))
 
@@ -187,6 +166,7 @@ def _particular(change: SuiteDiff, path: str, old: Table) -> Rules:
         return set(glob.globfilter(classes, anywhere, flags=glob.GLOBSTAR | glob.DOTGLOB, limit=0))
 
     def is_plain(patterns: object) -> bool:
+        """A regular expression, a method, a negation or a property cannot be judged by the names of classes."""
         return not re.search(r"[%#!$]", str(patterns))
 
     usual = ("Test*", "*Test", "*Tests", "*TestCase", *(["IT*", "*IT"] if "failsafe" in str(old) else []))
@@ -200,62 +180,13 @@ def _particular(change: SuiteDiff, path: str, old: Table) -> Rules:
             lambda was, now: shrinks()(was, now) or (is_plain(now) and matched(now) <= matched(was)),
         ),
     }
+    # Where Failsafe never ran, however it is set up can only add tests.
     is_first = "maven-failsafe-plugin" not in str(old) and "parent" not in old
     return ({rf"{_PLUGIN}maven-failsafe-plugin": FREE} if is_first else {}) | rules
 
 
 def _words(tree: Tree, path: str) -> list[str]:
     source = read_text(tree, path)
-    return (
-        re.findall(r"<artifactId>\s*([^<\s]+)", source)
-        if path.endswith(".xml")
-        else " ".join(shell_lines(source)).split()
-    )
-
-
-def _pom(tree: Tree, path: str, command: str) -> Table:
-    """Read a POM with its own properties filled in, less the profiles that nothing turns on."""
-    source = read_text(tree, path)
-    if "<!ENTITY" in source:
-        raise UnreadableFileError(path, "it defines XML entities")
-    try:
-        root = ElementTree.fromstring(source.lstrip())
-        properties = table(_value(root, {}), "properties")
-        pom = table(_value(root, properties))
-    except (ElementTree.ParseError, RecursionError) as error:
-        raise UnreadableFileError(path, error) from error
-    profiles = table(pom, "profiles").items()
-    for build in (table(pom, "build"), *(table(profile, "build") for _, profile in profiles)):
-        build["plugins"] = merged(table(build.pop("pluginManagement", None), "plugins"), table(build, "plugins"))
-    named = re.findall(r"[\w.-]+", command.replace("-P", " "))
-    return pom | {
-        "profiles": {
-            name: profile for name, profile in profiles if name in named or _may_activate(table(profile, "activation"))
-        }
-    }
-
-
-def _may_activate(activation: Table) -> bool:
-    """A profile that waits for a property of its own, as one for releases does, stays off."""
-    name = str(table(activation, "property").get("name", "!"))
-    waits = not name.startswith(("!", "env.", "java.", "os.", "user.")) and not str(
-        table(activation, "property").get("value")
-    ).startswith("!")
-    return activation.get("activeByDefault") == "true" or (not waits and bool(activation.keys() - {"activeByDefault"}))
-
-
-def _value(element: ElementTree.Element, properties: Table) -> object:
-    tag = _tag(element)
-    if len(element) == 0:
-        content = " ".join((element.text or "").split())
-        return re.sub(r"\$\{([\w.-]+)\}", lambda found: str(properties.get(found[1], found[0]) or ""), content) or None
-    children = [(_tag(child), _value(child, properties)) for child in element]
-    if tag in _KEYED:
-        return {str(table(value).get(_KEYED[tag], "default")).replace(".", "-"): value for _, value in children}
-    if tag in _LISTS or (len(dict(children)) < len(children) and tag != "properties" and len(dict(children)) == 1):
-        return [value for _, value in children]
-    return dict(children)
-
-
-def _tag(element: ElementTree.Element) -> str:
-    return element.tag.rpartition("}")[2]
+    if path.endswith(".xml"):
+        return re.findall(r"<artifactId>\s*([^<\s]+)", source)
+    return " ".join(shell_lines(source)).split()

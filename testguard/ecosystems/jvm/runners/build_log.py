@@ -28,28 +28,21 @@ def log_lines(log: Path) -> Iterator[str]:
         yield from (line[:LONGEST_LINE] for line in plain_lines(stream))
 
 
-def missing_jdk(text: str) -> Problem | None:
-    if not _NO_JDK.search(text):
+def not_installed(detail: str, offline: re.Pattern[str], setup: str) -> Problem | None:
+    """Recognise a failure that is the machine's and not the change's. `offline` is how the tool says "not cached"."""
+    if offline.search(detail):
+        message = "the build's plugins or dependencies are not on this machine, and tests run offline"
+        advice = f"run the tests once yourself to download them, or add `setup: [{setup}]` to the suite"
+    elif _NO_JDK.search(detail):
+        message = "the build needs another version of Java or of its build tool"
+        advice = "install that version, and put it on PATH or name it in JAVA_HOME"
+    else:
         return None
-    return Problem(
-        Trouble.NOT_INSTALLED,
-        "the build needs another version of Java or of its build tool",
-        help="install that version, and put it on PATH or name it in JAVA_HOME",
-        detail=text,
-    )
-
-
-def missing_dependencies(detail: str, setup: str) -> Problem:
-    return Problem(
-        Trouble.NOT_INSTALLED,
-        "the build's plugins or dependencies are not on this machine, and tests run offline",
-        help=f"run the tests once yourself to download them, or add `setup: [{setup}]` to the suite",
-        detail=detail,
-    )
+    return Problem(Trouble.NOT_INSTALLED, message, help=advice, detail=detail)
 
 
 def compile_errors(raw: RawEvidence) -> list[Problem]:
-    """One finding for each file that does not compile."""
+    """One problem for each file that does not compile."""
     errors: dict[str, dict[tuple[int, str], list[str]]] = {}
     more: list[str] = []
     for line in log_lines(raw.log):

@@ -1,4 +1,7 @@
-"""The types and methods of a Java, Kotlin, Groovy or Scala file: just enough to find a reported test in it."""
+"""The types and methods of a Java, Kotlin, Groovy or Scala file: just enough to find a reported test in it.
+
+Of these languages only Java has a grammar here, so the text is scanned.
+"""
 
 import re
 from dataclasses import dataclass, field

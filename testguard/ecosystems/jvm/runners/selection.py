@@ -2,6 +2,7 @@
 
 import heapq
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 
 from testguard.adapters.runner import Request
@@ -34,9 +35,9 @@ def classes_left_out(sources: Sources, request: Request, class_of: Callable[[str
     elif request.files is not None and set(request.files) <= set(sources.paths):
         wanted = _with_heirs(sources, request.files) | _suites(sources)
     if request.shard is not None and request.only is None:
-        seconds: dict[str, float] = {}
+        seconds: dict[str, float] = defaultdict(float)
         for test_id, duration in request.durations.items():
-            seconds[top_class(test_id)] = seconds.get(top_class(test_id), 0.0) + duration
+            seconds[top_class(test_id)] += duration
         sizes = {name: len(_TEST.findall(sources.text(path))) for name, path in files.items()}
         wanted &= _share(_weights(sizes, seconds), request.shard)
     return sorted(name.replace(".", "/") for name in files.keys() - wanted)
@@ -72,6 +73,7 @@ def _weights(sizes: Mapping[str, int], seconds: Mapping[str, float]) -> dict[str
 
 
 def _share(weights: Mapping[str, float], shard: Shard) -> set[str]:
+    """Deal out the classes, heaviest first, each to the lightest shard. Every shard works out the same deal."""
     loads = [(0.0, index) for index in range(1, shard.count + 1)]
     mine = set()
     for name in sorted(weights, key=lambda name: (-weights[name], name)):

@@ -1,16 +1,19 @@
 """From a reported class and method to the source that declares the test."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
-from testguard.ecosystems.jvm.runners.outline import Outline, outline_of
-from testguard.model.source import MAX_SOURCE_BYTES, Tree, text_of
+from testguard.adapters.source_files import nearest_first
+from testguard.ecosystems.jvm import ECOSYSTEM
+from testguard.ecosystems.jvm.files import Files
+from testguard.ecosystems.jvm.runners.outline import outline_of
+from testguard.model.paths import join
+from testguard.model.source import Tree
 
-SOURCE_SUFFIXES = (".java", ".kt", ".groovy", ".scala")
+SOURCE_SUFFIXES = tuple(sorted(ECOSYSTEM.sources))
 
 _PRODUCT = re.compile(r"(?:^|/)src/main/")
 _METHOD = re.compile(r"[^(\[{]*")
@@ -22,24 +25,16 @@ class Origin(NamedTuple):
     line: int | None = None
 
 
-class Sources:
+class Sources(Files):
     def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        self._outlines: dict[str, Outline] = {}
-        self._files: dict[tuple[str, str], str | None] = {}
+        super().__init__(tree)
+        self.outline = cache(lambda path: outline_of(self.text(path)))
+        self._file_of = cache(self._find_file)
 
     @cached_property
     def paths(self) -> list[str]:
         """Every source file that can hold tests."""
-        return sorted(path for path in self._tree.paths if path.endswith(SOURCE_SUFFIXES) and not _PRODUCT.search(path))
-
-    def text(self, path: str) -> str:
-        return "" if self._tree.size(path) > MAX_SOURCE_BYTES else text_of(self._tree, path) or ""
-
-    def outline(self, path: str) -> Outline:
-        if path not in self._outlines:
-            self._outlines[path] = outline_of(self.text(path))
-        return self._outlines[path]
+        return sorted(path for path in self.tree.paths if path.endswith(SOURCE_SUFFIXES) and not _PRODUCT.search(path))
 
     def origin(self, classname: str, test: str, module: str) -> Origin:
         """`test` may carry parameter types and a row. An inherited test belongs to the type that declares it."""
@@ -54,13 +49,9 @@ class Sources:
                     return Origin(file, (*names, method), methods[method])
         return Origin(path, (*owner, method) if method else owner)
 
-    @cached_property
-    def _by_stem(self) -> dict[str, list[str]]:
+    def _named_after(self, class_name: str) -> list[str]:
         """With the main sources, from which a class may inherit its tests."""
-        stems = defaultdict(list)
-        for path in sorted(path for path in self._tree.paths if path.endswith(SOURCE_SUFFIXES)):
-            stems[posixpath.splitext(posixpath.basename(path))[0]].append(path)
-        return stems
+        return sorted(path for suffix in SOURCE_SUFFIXES for path in self.named(class_name + suffix))
 
     @cached_property
     def _by_class(self) -> dict[str, list[str]]:
@@ -70,15 +61,10 @@ class Sources:
                 classes[name].append(path)
         return classes
 
-    def _file_of(self, top: str, module: str) -> str | None:
-        if (top, module) not in self._files:
-            # Nearly every class is in the file of its name, which saves reading the others.
-            named = [
-                path for path in self._by_stem.get(top.rpartition(".")[2], ()) if top in self.outline(path).classes
-            ]
-            nearest = _nearest_first(named or self._by_class.get(top, []), posixpath.join(module, "src/test"))
-            self._files[top, module] = next(iter(nearest), None)
-        return self._files[top, module]
+    def _find_file(self, top: str, module: str) -> str | None:
+        # Nearly every class is in the file of its name, which saves reading the others.
+        named = [path for path in self._named_after(top.rpartition(".")[2]) if top in self.outline(path).classes]
+        return next(iter(nearest_first(named or self._by_class.get(top, []), join(module, "src/test"))), None)
 
     def _lineage(self, path: str, names: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, ...]]]:
         """Yield a type and then what it inherits from."""
@@ -86,9 +72,5 @@ class Sources:
         for file, owner in queue:
             yield file, owner
             for parent in self.outline(file).types[owner].parents:
-                for home in [file, *_nearest_first(self._by_stem.get(parent, []), file)]:
+                for home in [file, *nearest_first(self._named_after(parent), file)]:
                     queue += [(home, n) for n in self.outline(home).types if n[-1] == parent and (home, n) not in queue]
-
-
-def _nearest_first(paths: list[str], place: str) -> list[str]:
-    return sorted(paths, key=lambda path: -len(posixpath.commonpath([path, place])))

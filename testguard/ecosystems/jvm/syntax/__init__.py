@@ -1,4 +1,7 @@
-"""Java, as JUnit 3 to 5 and TestNG run it."""
+"""Java, as JUnit 3 to 5 and TestNG run it.
+
+One class lowers a file. It is built up in layers: `Expressions`, `Calls`, `Statements` and `Declarations`.
+"""
 
 from collections.abc import Sequence
 from functools import cache

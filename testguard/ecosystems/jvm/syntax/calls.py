@@ -28,10 +28,13 @@ class Calls(Expressions):
         if imported:
             return external(imported).name.partition(".")[0]
         if re.search(rf"\b(?!return\b)[\w>]+ {re.escape(name)}\s*\([^()]*\)[\w\s,]*\{{", self.source):
-            return ""
+            return ""  # The file declares a method of that name.
         starred = [external(each.name).name for each in self.unit.imports if each.is_wildcard and each.is_static]
         fitting = ("assertj",) if name.startswith("assertThat") else ("junit5", "testng")
         return next((library for library in fitting if library in starred), "junit4")
+
+    def first_argument(self, node: Node) -> Expr:
+        return self.expression(next(iter(arguments(node)), None))
 
     def callee(self, node: Node) -> Expr:
         name, owner = word(node, "name"), field(node, "object")
@@ -48,15 +51,16 @@ class Calls(Expressions):
             return shape.Call(self.callee(node), self.expressions(given), (("within", within),))
         values = self.expressions(given)
         if name == "assertThat" and len(values) > 1 and self.library_of(node) in ("hamcrest", "junit4"):
+            # The two arguments are a subject and a matcher, or else a reason and a boolean.
             is_condition = len(values) == 2 and self._is_text(given[0]) and given[1].type != "method_invocation"
             test = function(lambda actual: actual if is_condition else matches(actual, values[-1]))
             return call(self.callee(node), values[-1 if is_condition else -2], test)
         if name == "assertAll" and given and given[0].type != "lambda_expression" and self._is_text(given[0]):
-            values = values[1:]
+            values = values[1:]  # Its heading.
         if name in ("assertTrue", "assertFalse") and given and given[0].type == "lambda_expression":
             values = (call(values[0]), *values[1:])
         if name in ("map", "mapToObj") and node.parent and node.parent.type == "expression_statement":
-            return op("never run", self.expression(field(node, "object")))
+            return op("never run", self.expression(field(node, "object")))  # Streams are lazy.
         if name == "formatted" or (name == "format" and word(node, "object") == "String"):
             template = (self.expression(field(node, "object")),) if name == "formatted" else ()
             return _formatted(*template, *values)
@@ -101,6 +105,7 @@ class Calls(Expressions):
         return bool(name and re.search(rf"\b(?:{types})\s+{re.escape(name)}\b", self.source))
 
     def _chain(self, node: Node) -> Expr | None:
+        """Lower a whole chain of AssertJ's or a `verify` of Mockito's. None for any other call."""
         links = [node]
         while (owner := field(links[0], "object")) and owner.type == "method_invocation":
             links.insert(0, owner)
@@ -121,14 +126,14 @@ class Calls(Expressions):
 
     def _subject(self, start: Node, rest: list[Node]) -> Expr:
         """Lower what an AssertJ chain is about. The links that say which error to expect are taken out of `rest`."""
-        name, first = word(start, "name"), self.expression(next(iter(arguments(start)), None))
+        name, first = word(start, "name"), self.first_argument(start)
         by_name = {word(link, "name"): link for link in reversed(rest)}
 
         def taken(link_name: str) -> Expr:
             if link_name not in by_name:
                 return NONE
             rest.remove(by_name[link_name])
-            return self.expression(next(iter(arguments(by_name[link_name])), None))
+            return self.first_argument(by_name[link_name])
 
         raised = Attr(self.callee(start), "thrownBy")
         if name == "assertThatNoException":

@@ -1,6 +1,5 @@
 """Finds classes by name, in the repository or in a library."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,10 +10,11 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from testguard.adapters.parsing import parse
-from testguard.adapters.reader import clean
+from testguard.ecosystems.jvm.files import Files
 from testguard.ecosystems.jvm.syntax.library import external, is_standard
-from testguard.model.source import MAX_SOURCE_BYTES, Tree
-from testguard.source.braces.lowering import ancestors, child_of, field, parts, word
+from testguard.model.paths import folder_of, join
+from testguard.model.source import Tree
+from testguard.source.braces.lowering import ancestors, child_of, field, parts, text_before, word
 from testguard.source.nodes import text
 from testguard.source.shape import Attr, Expr, External, Source
 
@@ -46,10 +46,13 @@ class Unit:
             Import(n, text(parts(n)[0]), bool(child_of(n, "static")), bool(child_of(n, "asterisk"))) for n in declared
         ]
 
+    @property
+    def types(self) -> list["Type"]:
+        return list(_types_in(self.path, parts(self.root)))
+
     def imported(self, name: str) -> str | None:
-        return next(
-            (each.name for each in self.imports if not each.is_wildcard and each.name.endswith(f".{name}")), None
-        )
+        names = (each.name for each in self.imports if not each.is_wildcard)
+        return next((full for full in names if full.endswith(f".{name}")), None)
 
 
 class Type(NamedTuple):
@@ -62,7 +65,17 @@ class Type(NamedTuple):
 
     @property
     def members(self) -> list[Node]:
-        return members(field(self.node, "body"))
+        body = field(self.node, "body")
+        return [*parts(body), *parts(child_of(body, "enum_body_declarations"))]
+
+    @property
+    def header(self) -> str:
+        return text_before(self.node, field(self.node, "body"))
+
+    @property
+    def enclosing(self) -> list["Type"]:
+        """Outermost first."""
+        return [Type(self.path, node) for node in reversed(list(ancestors(self.node))) if node.type in TYPES]
 
     @property
     def supertypes(self) -> list[str]:
@@ -70,45 +83,24 @@ class Type(NamedTuple):
         return [text(each).partition("<")[0] for each in (*parts(field(self.node, "superclass")), *parts(listed))]
 
 
-def members(body: Node | None) -> list[Node]:
-    return [*parts(body), *parts(child_of(body, "enum_body_declarations"))]
-
-
-def types_in(path: str, nodes: Sequence[Node]) -> Iterator[Type]:
+def _types_in(path: str, nodes: Sequence[Node]) -> Iterator[Type]:
     """Yield the types among some declarations, each followed by those inside it."""
     for kind in (Type(path, node) for node in nodes if node.type in TYPES):
         yield kind
-        yield from types_in(path, kind.members)
+        yield from _types_in(path, kind.members)
 
 
-class ClassPath:
+class ClassPath(Files):
     def __init__(self, tree: Tree) -> None:
-        self.tree = tree
+        super().__init__(tree)
         self.unit = cache(lambda path: Unit(path, parse(path, self.source(path))))
         self.visible = cache(self._visible)
-
-    def source(self, path: str) -> bytes:
-        is_readable = path in self.tree.paths and self.tree.size(path) <= MAX_SOURCE_BYTES
-        return clean(self.tree.read(path) or b"") if is_readable else b""
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in sorted(self.tree.paths):
-            found[posixpath.basename(path)].append(path)
-        return found
-
-    def _nearest(self, user: str, suffix: str) -> str | None:
-        fitting = [
-            path for path in self._by_name.get(posixpath.basename(suffix), ()) if f"/{path}".endswith(f"/{suffix}")
-        ]
-        return max(fitting, key=lambda path: len(posixpath.commonpath([path, user])), default=None)
 
     def qualified(self, user: str, name: str) -> Expr:
         """Lower a full name, such as `a.b.Outer.Inner.member`."""
         steps = name.split(".")
         top = next((n for n, step in enumerate(steps) if step[:1].isupper()), len(steps) - 1)
-        file = self._nearest(user, "/".join(steps[: top + 1]) + ".java")
+        file = self.resource(user, "/".join(steps[: top + 1]) + ".java")
         if file is None:
             return external(name)
         found: Expr = Source(file)
@@ -126,7 +118,7 @@ class ClassPath:
             found = self.qualified(user, f"{package}.{name}".lstrip("."))
             if isinstance(found, Attr) and self._declares(found):
                 return found
-        if (beside := posixpath.join(posixpath.dirname(user), f"{name}.java")) in self.tree.paths:
+        if (beside := join(folder_of(user), f"{name}.java")) in self.tree.paths:
             return Attr(Source(beside), name)
         known = (external(f"{package}.{name}") for package in starred if not package.startswith("java."))
         library = next((each for each in known if "." not in each.name), None)
@@ -134,27 +126,18 @@ class ClassPath:
 
     def _declares(self, member: Attr) -> bool:
         """Any name can be put after that of a class, so see whether its file has such a type."""
-        origin = member.of
-        while isinstance(origin, Attr):
-            origin = origin.of
         declaration = rf"\b(class|interface|enum|record)\s+{re.escape(member.name)}\b".encode()
-        return isinstance(origin, Source) and bool(re.search(declaration, self.source(origin.path)))
+        return bool(re.search(declaration, self.source(_file_of(member))))
 
     def find(self, user: str, name: str) -> Type | None:
         """Find the declaration of a type that a file names."""
         unit, first, last = self.unit(user), name.partition(".")[0], name.rpartition(".")[2]
-        own = [kind for kind in types_in(user, parts(unit.root)) if kind.name in (first, last)]
-        if own and any(kind.name == first for kind in own):
+        own = [kind for kind in unit.types if kind.name in (first, last)]
+        if any(kind.name == first for kind in own):
             return own[-1]
         full = name if first[:1].islower() else unit.imported(first)
-        origin = self.qualified(user, full) if full else self.visible(user, first)
-        while isinstance(origin, Attr):
-            origin = origin.of
-        if not isinstance(origin, Source):
-            return None
-        return next(
-            (kind for kind in types_in(origin.path, parts(self.unit(origin.path).root)) if kind.name == last), None
-        )
+        file = _file_of(self.qualified(user, full) if full else self.visible(user, first))
+        return next((kind for kind in self.unit(file).types if kind.name == last), None) if file else None
 
     def lineage(self, kind: Type) -> list[Type]:
         """List a type and its ancestors outside the product, nearest first."""
@@ -168,9 +151,6 @@ class ClassPath:
         """Tests that several modules inherit are often kept among the main sources."""
         return "src/main/" in path and not _INHERITED_TESTS.search(self.source(path))
 
-    def enclosing(self, kind: Type) -> list[Type]:
-        return [Type(kind.path, node) for node in reversed(list(ancestors(kind.node))) if node.type in TYPES]
-
     def heirs(self, path: str) -> list[str]:
         """List the other files whose classes may inherit the tests of this one, and so decide how those run."""
         if not _INHERITED_TESTS.search(self.source(path)):
@@ -183,18 +163,21 @@ class ClassPath:
 
     @cached_property
     def _by_supertype(self) -> dict[bytes, list[str]]:
+        """Every test file is searched for this, and parsing them all would be slow."""
         found = defaultdict(list)
         for path in (path for path in self.tree.paths if path.endswith(".java") and "src/main/" not in path):
             for name in re.findall(rb"\w+", b" ".join(_SUPERTYPES.findall(self.source(path)))):
                 found[name].append(path)
         return found
 
-    def resource(self, user: str, name: str) -> str | None:
-        return self._nearest(user, posixpath.normpath(name.lstrip("/")))
-
     def tables(self, path: str) -> list[str]:
         """List the files that `@CsvFileSource` takes rows from."""
-        annotations = b" ".join(re.findall(rb"@CsvFileSource\s*\(([^)]*)\)", self.source(path))).decode(
-            errors="replace"
-        )
+        annotations = " ".join(re.findall(r"@CsvFileSource\s*\(([^)]*)\)", self.text(path)))
         return list(filter(None, (self.resource(path, name) for name in re.findall(r'"([^"]+\.\w+)"', annotations))))
+
+
+def _file_of(name: Expr) -> str:
+    """Empty for a name that is not the repository's."""
+    while isinstance(name, Attr):
+        name = name.of
+    return name.path if isinstance(name, Source) else ""

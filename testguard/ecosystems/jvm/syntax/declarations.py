@@ -12,12 +12,13 @@ from testguard.ecosystems.jvm.syntax.classpath import TYPES, Type
 from testguard.ecosystems.jvm.syntax.expressions import parameters
 from testguard.ecosystems.jvm.syntax.statements import Statements
 from testguard.source import shape
-from testguard.source.braces.lowering import child_of, field, parts, text_before, word
+from testguard.source.braces.lowering import child_of, field, parts, word
 from testguard.source.braces.notation import NONE, NOWHERE, call, do, equal, function, op, record, returns
 from testguard.source.nodes import text
 from testguard.source.shape import Attr, Body, Const, Expr, External, Name
 
 _NEW = "<new>"
+_DEFAULTS = {"boolean_type": Const(False), "integral_type": Const(0), "floating_point_type": Const(0)}
 FIELDS = ("field_declaration", "constant_declaration")
 METHODS = ("method_declaration", "constructor_declaration", "compact_constructor_declaration")
 TEST_ANNOTATIONS = frozenset({"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory"})
@@ -29,13 +30,14 @@ class Method(NamedTuple):
     node: Node
 
 
+def all_annotations(node: Node) -> list[tuple[str, Node]]:
+    """List a declaration's annotations with their simple names. Some, like `@CsvSource`, can be repeated."""
+    return [(word(each, "name").rpartition(".")[2], each) for each in parts(child_of(node, "modifiers"))]
+
+
 def annotations(node: Node) -> dict[str, Node]:
-    """Return a declaration's annotations by their simple names. A repeated one is numbered."""
-    found: dict[str, Node] = {}
-    for each in parts(child_of(node, "modifiers")):
-        name = word(each, "name").rpartition(".")[2]
-        found[f"{name} {len(found)}" if name in found else name] = each
-    return found
+    """The first of each name."""
+    return dict(reversed(all_annotations(node)))
 
 
 def has_modifier(node: Node, *modifiers: str) -> bool:
@@ -60,16 +62,16 @@ class Declarations(Statements):
         kind = Type(self.path, node)
 
         def value() -> Expr:
-            bases = self.expressions(
-                (*parts(field(node, "superclass")), *parts(child_of(field(node, "interfaces"), "type_list")))
-            )
+            interfaces = child_of(field(node, "interfaces"), "type_list")
+            bases = self.expressions((*parts(field(node, "superclass")), *parts(interfaces)))
             inherited = tuple(shape.ImportAll(NOWHERE, base) for base in bases)
             maker = (shape.Define(at, _NEW, partial(self._maker, kind)),) if _is_builder(kind) else ()
             declared = cache(lambda: inherited + maker + self.members(helpers))
             return shape.Class(kind.name, bases, declared, open_scope=True, components=_components(kind))
 
+        # Its tests are left out, so that an edit to one is not taken to touch every user of the class.
         helpers = [each for each in kind.members if TEST_ANNOTATIONS.isdisjoint(annotations(each))]
-        at = self.span(node)._replace(text="\n".join((text_before(node, field(node, "body")), *map(text, helpers))))
+        at = self.span(node)._replace(text="\n".join((kind.header, *map(text, helpers))))
         return (shape.Define(at, kind.name, cache(value)),)
 
     stmt_interface_declaration = stmt_enum_declaration = stmt_record_declaration = stmt_class_declaration
@@ -115,15 +117,15 @@ class Declarations(Statements):
 
     def fields(self, node: Node) -> list[shape.Define]:
         def value(declarator: Node) -> Expr:
-            marks = [each for name, each in annotations(node).items() if name not in INERT_ANNOTATIONS]
-            if field(declarator, "value") or not marks:
-                return (
-                    self.expression(field(declarator, "value")) if field(declarator, "value") else self._default(node)
-                )
-            kind = self.expression(field(node, "type"))
-            return call(
-                External("framework.inject"), kind, Const(word(declarator, "name")), *map(self.annotation, marks)
-            )
+            marks = [each for name, each in all_annotations(node) if name not in INERT_ANNOTATIONS]
+            if initial := field(declarator, "value"):
+                return self.expression(initial)
+            kind = field(node, "type")
+            if not marks:
+                return _DEFAULTS.get(kind.type, NONE) if kind else NONE
+            # A framework fills it in, as for `@Mock` or `@TempDir`.
+            name = Const(word(declarator, "name"))
+            return call(External("framework.inject"), self.expression(kind), name, *map(self.annotation, marks))
 
         declarators = node.children_by_field_name("declarator")
         return [
@@ -131,13 +133,8 @@ class Declarations(Statements):
             for each in declarators
         ]
 
-    def _default(self, node: Node) -> Expr:
-        kind = field(node, "type")
-        defaults = {"boolean_type": Const(False), "integral_type": Const(0), "floating_point_type": Const(0)}
-        return defaults.get(kind.type, NONE) if kind else NONE
-
     def settings(self, annotation: Node | None) -> dict[str, Expr]:
-        given = parts(field(annotation, "arguments"))
+        given = arguments(annotation) if annotation else []
         return {
             word(each, "key") or "value": self.expression(field(each, "value") if field(each, "key") else each)
             for each in given

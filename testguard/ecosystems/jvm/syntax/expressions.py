@@ -10,16 +10,18 @@ from testguard.ecosystems.jvm.syntax.classpath import ClassPath, Unit
 from testguard.source import shape
 from testguard.source.braces.literals import number, unescape
 from testguard.source.braces.lowering import CLike, child_of, field, parts, word
-from testguard.source.braces.notation import CAST, NONE, call, function, op
-from testguard.source.nodes import text
+from testguard.source.braces.notation import NONE, call, function, op
+from testguard.source.braces.typed import Typed
+from testguard.source.nodes import enclosing, text
 from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
 
-_OPERATORS = {"&&": "and", "||": "or"}
 _UNARY = {"!": "not", "-": "neg"}
 _FULL_NAME = re.compile(r"(?:[a-z]\w*\.)+[A-Z]\w*")
 
 
-class Expressions(CLike):
+class Expressions(Typed, CLike):
+    narrow_types = ("byte", "short", "int", "long", "float")
+
     def __init__(self, unit: Unit, classes: ClassPath) -> None:
         super().__init__(unit.path)
         self.unit, self.classes = unit, classes
@@ -75,16 +77,13 @@ class Expressions(CLike):
         """A parameter or a local variable is kept apart from a field that its method reaches as `this.NAME`."""
         name = text(node)
         if f"this.{name}" in self.source:
-            owner: Node | None = node
-            while owner and owner.type not in ("method_declaration", "constructor_declaration"):
-                owner = owner.parent
+            owner = enclosing(node, "method_declaration", "constructor_declaration")
             code = text(owner) if owner else ""
             if f"this.{name}" in code and re.search(rf"(?<!return)(?<=[\w>\]])\s+{re.escape(name)}\s*[,)=;:]", code):
                 return Name(f"{name}$local")
         return Name(self.variable(name))
 
-    def expr_identifier(self, node: Node) -> Expr:
-        return self.local(node)
+    expr_identifier = local
 
     def expr_type_identifier(self, node: Node) -> Expr:
         return Name(text(node))
@@ -98,9 +97,7 @@ class Expressions(CLike):
         return found if name.count(".") > 1 or isinstance(found, Attr) else None
 
     def expr_scoped_type_identifier(self, node: Node) -> Expr:
-        if full := self._full_name(text(node)):
-            return full
-        return Attr(self.inner(node), text(parts(node)[-1]))
+        return self._full_name(text(node)) or Attr(self.inner(node), text(parts(node)[-1]))
 
     def expr_field_access(self, node: Node) -> Expr:
         owner, name = field(node, "object"), word(node, "field")
@@ -112,35 +109,18 @@ class Expressions(CLike):
             return Const(name == "TRUE")
         return op("len", self.expression(owner)) if name == "length" else Attr(self.expression(owner), name)
 
-    def expr_array_access(self, node: Node) -> Expr:
-        return Op("index", self.expressions(parts(node)))
-
     # Operators
 
-    def expr_cast_expression(self, node: Node) -> Expr:
-        value, kind = self.expression(field(node, "value")), word(node, "type")
-        may_lose = kind in ("byte", "short", "int", "long", "float")
-        return call(Attr(value, CAST), Const(kind)) if may_lose else value
+    expr_array_access, expr_cast_expression = Typed.indexed, Typed.cast
 
     def expr_unary_expression(self, node: Node) -> Expr:
         sign = word(node, "operator")
         return op(_UNARY.get(sign, sign), self.expression(field(node, "operand")))
 
-    def expr_binary_expression(self, node: Node) -> Expr:
-        sign, sides = word(node, "operator"), parts(node)
-        is_whole = sign == "/" and all(side.type.endswith("integer_literal") for side in sides)
-        return Op("//" if is_whole else _OPERATORS.get(sign, sign), self.expressions(sides))
-
     def expr_instanceof_expression(self, node: Node) -> Expr:
         if field(node, "right") is None:
             return self.unknown(node)
         return op("isinstance", self.expression(field(node, "left")), self.expression(field(node, "right")))
-
-    def stmt_assignment_expression(self, node: Node) -> Body:
-        target, value = self.expression(field(node, "left")), self.expression(field(node, "right"))
-        if sign := word(node, "operator").removesuffix("="):
-            value = op(sign, target, value)
-        return (shape.Assign(self.span(node), target, value, declares=False),)
 
     def expr_assignment_expression(self, node: Node) -> Expr:
         return shape.Block(self.stmt_assignment_expression(node), self.expression(field(node, "left")))

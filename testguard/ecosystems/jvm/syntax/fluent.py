@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from testguard.source import shape
 from testguard.source.braces.notation import (
+    ERROR,
     NONE,
     NOWHERE,
     TRUE,
@@ -13,27 +14,24 @@ from testguard.source.braces.notation import (
     Formula,
     call,
     check,
+    contains,
     do,
     each,
     equal,
     every,
     function,
+    is_empty,
     negation,
     op,
     returns,
+    same,
 )
-from testguard.source.shape import Attr, Body, Call, Const, Expr, Name
+from testguard.source.shape import Attr, Body, Call, Const, Expr
 from testguard.source.walk import dotted
-
-_ERROR = Name("<error>")
 
 
 def _contains_all(whole: Expr, wanted: Expr) -> Expr:
     return op("all", op("map", function(lambda part: op("in", part, whole)), wanted))
-
-
-def _is_empty(whole: Expr) -> Expr:
-    return equal(op("len", whole), ZERO)
 
 
 def _compared(sign: str) -> Formula:
@@ -42,14 +40,14 @@ def _compared(sign: str) -> Formula:
 
 _LINKS: dict[str, Formula] = {
     "isEqualTo": equal,
-    "isTrue": lambda a: a,
+    "isTrue": same,
     "isFalse": negation,
     "isNull": lambda a: equal(a, NONE),
     "isZero": lambda a: equal(a, ZERO),
     "isOne": lambda a: equal(a, Const(1)),
     "isPositive": lambda a: op(">", a, ZERO),
     "isNegative": lambda a: op("<", a, ZERO),
-    "isEmpty": _is_empty,
+    "isEmpty": is_empty,
     "isPresent": lambda a: call(Attr(a, "isPresent")),
     "hasSize": lambda a, size: equal(op("len", a), size),
     "isBetween": lambda a, low, high: op("and", op("<=", low, a), op("<=", a, high)),
@@ -78,7 +76,7 @@ _LINKS: dict[str, Formula] = {
     "startsWith": _compared("startswith"),
     "endsWith": _compared("endswith"),
 }
-_NEGATED_LINKS: dict[str, Formula] = {"doesNotContain": lambda a, part: op("in", part, a)}
+_NEGATED_LINKS: dict[str, Formula] = {"doesNotContain": contains}
 _CHECKS = re.compile(
     r"(is|has|contains|does|starts|ends|matches|all|any|none|are|satisfies|returns|exists|can)([A-Z]\w*)?"
 )
@@ -100,16 +98,16 @@ _OTHER_MATCHERS = ("not", "is", "notNullValue", "anything", "allOf", "anyOf", "c
 
 
 def thrown(action: Expr, kind: Expr) -> Body:
-    return (shape.Raises(NOWHERE, do(call(action)), kind, _ERROR), *returns(_ERROR))
+    return (shape.Raises(NOWHERE, do(call(action)), kind, ERROR), *returns(ERROR))
 
 
 def fluent_model(name: str) -> shape.Function | None:
     """`assertThat(a).hasSize(3)` is lowered to `assertThat.hasSize(a, 3)`, which returns the next link's subject."""
     match name.split("."):
         case ["assertj" | "offsets", "within" | "offset" | "withPrecision"]:
-            return function(lambda tolerance: tolerance)
+            return function(same)
         case ["assertj", start] if start.startswith("assertThat"):
-            return function(lambda actual: actual)
+            return function(same)
         case ["assertj", "catchThrowable"]:
             return function(lambda action: thrown(action, NONE))
         case ["assertj", _, "thrownBy"]:
@@ -127,8 +125,9 @@ def _link(name: str) -> shape.Function:
     if name in ("satisfies", "allSatisfy"):
         run = each if name == "allSatisfy" else lambda a, action: do(call(action, a))
         return function(lambda a, action: run(a, action) + returns(a))
-    if not _CHECKS.fullmatch(name):
+    if not _CHECKS.fullmatch(name):  # Such as `extracting`: it gives the chain another subject.
         return function(lambda a, *given: op(name, a, *given))
+    # A check that is not known is kept by its name, so that only the same one can stand in for it.
     opposite = None if name in _LINKS else _NEGATED_LINKS.get(name) or _LINKS.get(name.replace("isNot", "is"))
     formula = opposite or _LINKS.get(name) or (lambda a, *given: op(name, a, *given))
     plain = function(formula)

@@ -8,7 +8,7 @@ from testguard.adapters.reader import Dialect
 from testguard.ecosystems.jvm.syntax.fluent import fluent_model, thrown
 from testguard.source import shape
 from testguard.source.braces.notation import (
-    CASTS,
+    ERROR,
     FALSE,
     NONE,
     NOWHERE,
@@ -21,13 +21,17 @@ from testguard.source.braces.notation import (
     each,
     equal,
     function,
+    is_empty,
     item,
     method,
     negation,
     op,
     returns,
+    same,
     skip_if,
+    unequal,
 )
+from testguard.source.braces.typed import METHODS, mapped
 from testguard.source.shape import Body, Const, Expr, External, Name
 
 _LIBRARIES = {
@@ -109,19 +113,15 @@ def external(name: str) -> External:
     return External(re.sub(r"^(?:java|javax)(?:\.[a-z]\w*)*(?=\.[A-Z])", "java", name))
 
 
-def _same(value: Expr) -> Expr:
-    return value
-
-
 _UNARY: dict[str, Formula] = {
-    "True": _same,
+    "True": same,
     "False": negation,
     "Null": lambda a: equal(a, NONE),
     "NotNull": lambda a: op("!=", a, NONE),
 }
 _BINARY: dict[str, Formula] = {
     **dict.fromkeys(("Equals", "ArrayEquals", "IterableEquals"), equal),
-    "NotEquals": lambda a, b: op("!=", a, b),
+    "NotEquals": unequal,
     "Same": lambda a, b: op("is", a, b),
     "NotSame": lambda a, b: op("is not", a, b),
 }
@@ -136,6 +136,7 @@ def _junit(library: str, name: str, finish: Callable[[Expr], Body]) -> shape.Fun
         exact = (_UNARY | _BINARY)[name](*operands)
         if not name.endswith("Equals"):
             return finish(exact)
+        # TestNG takes the actual value first, and JUnit the expected one.
         near = op("near", *(operands if library == "testng" else operands[::-1]), item(within, 0), ZERO)
         return finish(op("if", op("len", within), negation(near) if name == "NotEquals" else near, exact))
 
@@ -153,11 +154,11 @@ def run_dynamic(tests: Expr) -> Body:
 
 def _throws_exactly(kind: Expr, action: Expr, *_: Expr) -> Body:
     *attempt, result = thrown(action, kind)
-    return (*attempt, *check(op("exactly", Name("<error>"), kind)), result)
+    return (*attempt, *check(op("exactly", ERROR, kind)), result)
 
 
 _FUNCTIONS: dict[str, Recipe] = {
-    **dict.fromkeys(("java.Arrays.stream", "java.Integer.valueOf", "java.Long.valueOf", "java.Double.valueOf"), _same),
+    **dict.fromkeys(("java.Arrays.stream", "java.Integer.valueOf", "java.Long.valueOf", "java.Double.valueOf"), same),
     **dict.fromkeys(("Arguments.of", "Arguments.arguments"), lambda *values: op("row", *values, op("tuple"))),
     **dict.fromkeys(
         ("junit5.assertThrows", "testng.assertThrows", "testng.expectThrows"),
@@ -189,17 +190,15 @@ _FUNCTIONS: dict[str, Recipe] = {
     "java.Optional.empty": lambda: op("variant", FALSE),
 }
 _METHODS: dict[str, Recipe] = {
-    **CASTS,
-    **dict.fromkeys(("list.stream", "list.toList", "list.iterator", "range.boxed"), _same),
+    **METHODS,
+    **dict.fromkeys(("list.stream", "list.toList", "list.iterator", "range.boxed"), same),
     **dict.fromkeys(("list.get", "dict.get"), lambda whole, key: op("index", whole, key)),
-    **dict.fromkeys(("list.map", "range.mapToObj"), lambda items, action: op("map", action, items)),
-    "list.filter": lambda items, test: op("filter", test, items),
+    "range.mapToObj": mapped,
     ".forEach": each,
     "dict.forEach": lambda whole, action: each(op("items", whole), function(lambda pair: call(action, op("*", pair)))),
     f".{_RUN}": lambda action: call(action),
     f"list.{_RUN}": lambda actions: each(actions, function(lambda action: call(action))),
-    ".isEmpty": lambda whole: equal(op("len", whole), ZERO),
-    ".contains": lambda whole, part: op("in", part, whole),
+    ".isEmpty": is_empty,
 }
 _JUNIT = re.compile(r"(junit4|junit5|testng)\.(assert|assume)(\w+)")
 

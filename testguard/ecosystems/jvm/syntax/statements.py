@@ -1,4 +1,4 @@
-"""Statements."""
+"""The statements that Java does not spell as JavaScript does."""
 
 import re
 from collections.abc import Iterable
@@ -9,12 +9,13 @@ from testguard.ecosystems.jvm.syntax.calls import Calls, arguments
 from testguard.source import shape
 from testguard.source.braces.flags import is_noted_and_demanded
 from testguard.source.braces.lowering import child_of, field, parts, word
-from testguard.source.braces.notation import FALSE, TRUE, call, nested, op
+from testguard.source.braces.notation import ERROR, FALSE, TRUE, call, nested, op
 from testguard.source.nodes import text
 from testguard.source.shape import Body, Expr, Name
 
-_ERROR = Name("<error>")
-_EXPECTS = ("expect", "expectMessage")
+
+def _is_expectation(invocation: Node, rule: str) -> bool:
+    return word(invocation, "object") == rule and word(invocation, "name") in ("expect", "expectMessage")
 
 
 class Statements(Calls):
@@ -22,21 +23,16 @@ class Statements(Calls):
         """After `thrown.expect(...)`, of JUnit 4's `ExpectedException` rule, the rest of the block must raise."""
         listed = list(nodes)
         rule = re.search(r"\bExpectedException\s+(\w+)", self.source) if "ExpectedException" in self.source else None
-        calls = {node: parts(node)[0] for node in listed if rule and node.type == "expression_statement"}
-        asked = {
-            node: each
-            for node, each in calls.items()
-            if rule and word(each, "object") == rule[1] and word(each, "name") in _EXPECTS
-        }
+        calls = ((node, parts(node)[0]) for node in listed if rule and node.type == "expression_statement")
+        asked = {node: each for node, each in calls if rule and _is_expectation(each, rule[1])}
         if not asked:
             return super().statements(listed)
         start = listed.index(next(iter(asked)))
-        wanted = {word(each, "name"): self.expression(next(iter(arguments(each)), None)) for each in asked.values()}
+        wanted = {word(each, "name"): self.first_argument(each) for each in asked.values()}
         at, rest = self.span(listed[start]), super().statements(node for node in listed[start:] if node not in asked)
-        message = (
-            shape.Check(at, op("in", part, op("str", _ERROR))) for name, part in wanted.items() if name != "expect"
-        )
-        return (*super().statements(listed[:start]), shape.Raises(at, rest, wanted.get("expect"), _ERROR), *message)
+        body = (*super().statements(listed[:start]), shape.Raises(at, rest, wanted.get("expect"), ERROR))
+        message = wanted.get("expectMessage")
+        return (*body, shape.Check(at, op("in", message, op("str", ERROR)))) if message else body
 
     def stmt_block(self, node: Node) -> Body:
         return nested(self.span(node), self.branch(node))
@@ -52,6 +48,7 @@ class Statements(Calls):
         )
 
     def stmt_assert_statement(self, node: Node) -> Body:
+        """The JVM checks these only if asked to, so one is weaker than an assertion of JUnit's."""
         at = self.span(node)
         return (shape.If(at, op("assertions enabled"), (shape.Check(at, self.inner(node)),)),)
 
@@ -76,10 +73,9 @@ class Statements(Calls):
         for group in parts(field(node, "body")):
             labels = [parts(each) for each in parts(group) if each.type == "switch_label"]
             body = self.statements(each for each in parts(group) if each.type != "switch_label")
-            ending = (shape.Jump(self.span(group), "break"),) if group.type == "switch_rule" else ()
-            cases.append(
-                (self.expressions(each for label in labels for each in label) if all(labels) else (), body + ending)
-            )
+            ending = (shape.Jump(self.span(group), "break"),) if group.type == "switch_rule" else ()  # `case A ->`
+            values = [each for label in labels for each in label] if all(labels) else []  # `default` has none.
+            cases.append((self.expressions(values), body + ending))
         return self.switch(node, self.expression(field(node, "condition")), cases)
 
     def stmt_try_statement(self, node: Node) -> Body:

@@ -11,7 +11,7 @@ from functools import cache, partial
 from tree_sitter import Node
 
 from testguard.ecosystems.jvm.syntax import tables
-from testguard.ecosystems.jvm.syntax.classpath import TYPES, ClassPath, Type, types_in
+from testguard.ecosystems.jvm.syntax.classpath import TYPES, ClassPath, Type
 from testguard.ecosystems.jvm.syntax.declarations import (
     FIELDS,
     INERT_ANNOTATIONS,
@@ -19,6 +19,7 @@ from testguard.ecosystems.jvm.syntax.declarations import (
     TEST_ANNOTATIONS,
     Declarations,
     Method,
+    all_annotations,
     annotations,
     has_modifier,
     overloaded,
@@ -27,12 +28,12 @@ from testguard.ecosystems.jvm.syntax.declarations import (
 from testguard.ecosystems.jvm.syntax.expressions import parameters
 from testguard.ecosystems.jvm.syntax.library import run_dynamic
 from testguard.source import shape
-from testguard.source.braces.lowering import child_of, field, parts, text_before, word
-from testguard.source.braces.notation import TRUE, call, item, negation, nested, op, skip_if
+from testguard.source.braces.lowering import child_of, word
+from testguard.source.braces.notation import ERROR, TRUE, call, item, negation, nested, op, skip_if
 from testguard.source.nodes import text
 from testguard.source.shape import Body, Const, Expr, External, Name
 
-_ROW, _ERROR = Name("<row>"), Name("<error>")
+_ROW = Name("<row>")
 _BEFORE = ({"BeforeAll", "BeforeClass"}, {"BeforeEach", "Before", "BeforeMethod"})
 _AFTER = ({"AfterEach", "After", "AfterMethod"}, {"AfterAll", "AfterClass"})
 _NEUTRAL = re.compile(
@@ -47,27 +48,27 @@ class Suites:
         self._lineage, self._context, self._set_up = cache(classes.lineage), cache(self._texts), cache(self._members)
 
     def tests(self, path: str) -> Iterator[shape.Test]:
-        lowering = self._lowering(path)
-        files = (path, *self._classes.heirs(path))
-        known = [kind for file in files for kind in types_in(file, parts(self._classes.unit(file).root))]
-        for kind in (kind for kind in known if kind.path == path):
+        known = [kind for file in (path, *self._classes.heirs(path)) for kind in self._classes.unit(file).types]
+        for kind in self._classes.unit(path).types:
             methods = [node for node in kind.members if self._is_test(kind, node)]
-            is_shared = methods and not _is_concrete(kind)
-            runners = [heir for heir in known if kind in self._lineage(heir)] if is_shared else [kind]
-            names = (*(each.name for each in self._classes.enclosing(kind)), kind.name)
-            for runner in filter(self._is_run, runners if methods else ()):
-                for node in (node for node in methods if not self._is_overridden(runner, kind, node)):
-                    method, at = Method(lowering, node), lowering.span(node)
-                    program, end = cache(partial(self._program, runner, method)), node.end_point.row + 1
-                    context = self._context(runner) + tuple(
-                        map(self._table_text, self._classes.tables(path) if "CsvFileSource" in at.text else ())
-                    )
-                    yield shape.Test((*names, word(node, "name")), at, end, program, context, _pattern(method, names))
+            if not methods:
+                continue
+            # The tests of an abstract class or an interface run in its heirs, and not at all if it has none.
+            runners = [kind] if _is_concrete(kind) else [heir for heir in known if kind in self._lineage(heir)]
+            for runner in filter(_is_run, runners):
+                inherited = (node for node in methods if not self._is_overridden(runner, kind, node))
+                yield from (self._test(runner, kind, node) for node in inherited)
 
-    def _table_text(self, path: str) -> str:
-        return self._classes.source(path).decode(errors="replace")
+    def _test(self, runner: Type, owner: Type, node: Node) -> shape.Test:
+        method, names = Method(self._lowering(owner.path), node), [each.name for each in (*owner.enclosing, owner)]
+        at, program = method.lowering.span(node), cache(partial(self._program, runner, method))
+        files = self._classes.tables(owner.path) if "CsvFileSource" in at.text else []
+        context = (*self._context(runner), *map(self._classes.text, files))
+        end = node.end_point.row + 1
+        return shape.Test((*names, word(node, "name")), at, end, program, context, _pattern(method, names))
 
     def _is_test(self, kind: Type, node: Node) -> bool:
+        """JUnit silently passes over a method that is private or static, or a `@Test` that returns a value."""
         if node.type != "method_declaration" or has_modifier(node, "private", "static", "abstract"):
             return False
         marks = annotations(node)
@@ -75,10 +76,10 @@ class Suites:
             return False
         if not TEST_ANNOTATIONS.isdisjoint(marks) or any(self._is_composed_test(kind.path, name) for name in marks):
             return True
-        is_plain = has_modifier(node, "public") and word(node, "type") == "void" and not marks
-        return is_plain and (
-            "Test" in annotations(kind.node) or (word(node, "name").startswith("test") and self._is_junit3(kind))
-        )
+        if marks or not has_modifier(node, "public") or word(node, "type") != "void":
+            return False
+        # TestNG runs every such method of an annotated class, and JUnit 3 goes by the name.
+        return "Test" in annotations(kind.node) or (word(node, "name").startswith("test") and self._is_junit3(kind))
 
     def _is_composed_test(self, user: str, name: str) -> bool:
         home = None if name in INERT_ANNOTATIONS else self._classes.resource(user, f"{name}.java")
@@ -87,19 +88,12 @@ class Suites:
     def _is_junit3(self, kind: Type) -> bool:
         return any(name.rpartition(".")[2] == "TestCase" for each in self._lineage(kind) for name in each.supertypes)
 
-    def _is_run(self, kind: Type) -> bool:
-        is_inner = bool(self._classes.enclosing(kind)) and not has_modifier(kind.node, "static")
-        return _is_concrete(kind) and (not is_inner or "Nested" in annotations(kind.node))
-
     def _is_overridden(self, runner: Type, owner: Type, method: Node) -> bool:
         line = self._lineage(runner)
         nearer = (node for kind in line[: line.index(owner)] for node in kind.members if node.type in METHODS)
         return any(
             word(node, "name") == word(method, "name") and signature(node) == signature(method) for node in nearer
         )
-
-    def _levels(self, runner: Type) -> list[Type]:
-        return [*self._classes.enclosing(runner), runner]
 
     def _helpers(self, kind: Type) -> list[Node]:
         """List a class's members but its tests and nested tests. A test that another one calls is a helper too."""
@@ -111,8 +105,8 @@ class Suites:
 
     def _texts(self, runner: Type) -> tuple[str, ...]:
         found: list[str] = []
-        for kind in (kind for level in self._levels(runner) for kind in self._lineage(level)):
-            found += text_before(kind.node, field(kind.node, "body")), *map(text, self._helpers(kind))
+        for kind in (kind for level in (*runner.enclosing, runner) for kind in self._lineage(level)):
+            found += kind.header, *map(text, self._helpers(kind))
             found += (each.name for each in self._classes.unit(kind.path).imports if len(self._lineage(runner)) > 1)
         return tuple(found)
 
@@ -120,7 +114,7 @@ class Suites:
 
     def _program(self, runner: Type, method: Method) -> Body:
         lowering, node = method
-        at, levels = lowering.span(node), self._levels(runner)
+        at, levels = lowering.span(node), [*runner.enclosing, runner]
         hooks = [
             each for level in levels for kind in reversed(self._lineage(level)) for each in self._hooks(level, kind)
         ]
@@ -148,11 +142,7 @@ class Suites:
 
     def _within(self, level: Type, body: Body) -> Body:
         declared, constructor = self._set_up(level)
-        at = (
-            self._lowering(level.path)
-            .span(level.node)
-            ._replace(text=text_before(level.node, field(level.node, "body")))
-        )
+        at = self._lowering(level.path).span(level.node)._replace(text=level.header)
         providers = [
             node for kind in self._lineage(level) for node in kind.members if "Parameters" in annotations(node)
         ]
@@ -195,9 +185,9 @@ class Suites:
             if node.type in FIELDS:
                 for each in lowering.fields(node):
                     yield shape.Assign(each.at, Name(each.name), each.value())
-                    if (
-                        "Rule" in annotations(node) and "ExpectedException" not in each.at.text
-                    ) or "RegisterExtension" in annotations(node):
+                    # A rule or an extension wraps every test. `ExpectedException` is read where it is used.
+                    is_rule = "Rule" in annotations(node) and "ExpectedException" not in each.at.text
+                    if is_rule or "RegisterExtension" in annotations(node):
                         yield shape.Do(each.at, call(External("framework.extend"), op("str", Name(each.name))))
             elif node.type in (*TYPES, "block", "static_initializer"):
                 yield from lowering.statement(child_of(node, "block") if node.type == "static_initializer" else node)
@@ -205,6 +195,12 @@ class Suites:
 
 def _is_concrete(kind: Type) -> bool:
     return kind.node.type == "class_declaration" and not has_modifier(kind.node, "abstract")
+
+
+def _is_run(kind: Type) -> bool:
+    """JUnit leaves out an inner class that is neither static nor `@Nested`."""
+    is_inner = bool(kind.enclosing) and not has_modifier(kind.node, "static")
+    return _is_concrete(kind) and (not is_inner or "Nested" in annotations(kind.node))
 
 
 def _name_of(hook: Method) -> Name:
@@ -215,33 +211,27 @@ def _invocation(method: Method, *, has_rows: bool) -> Body:
     lowering, node = method
     at, declared, marks = lowering.span(node), parameters(node), annotations(node)
     settings = lowering.settings(marks.get("Test"))
-    given: list[Expr] = [
-        call(External("framework.inject"), Const(word(each, "type")), Const(n)) for n, each in enumerate(declared)
-    ]
-    if has_rows:
-        given = (
-            [_ROW]
-            if len(declared) == 1 and "dataProvider" not in settings
-            else [item(_ROW, n) for n in range(len(declared))]
-        )
+    given: list[Expr]
+    if not has_rows:
+        given = [call(External("framework.inject"), Const(word(p, "type")), Const(n)) for n, p in enumerate(declared)]
+    elif len(declared) == 1 and "dataProvider" not in settings:  # TestNG's rows are arrays, even of one value.
+        given = [_ROW]
+    else:
+        given = [item(_ROW, n) for n in range(len(declared))]
     result = call(lowering.function(node), *given)
     body = run_dynamic(result) if "TestFactory" in marks else (shape.Do(at, result),)
     if expected := settings.get("expected") or settings.get("expectedExceptions"):
-        pattern = settings.get("expectedExceptionsMessageRegExp")
-        message = (
-            (shape.Check(at, op("matches", op("str", _ERROR), op("concat", Const("^"), pattern, Const("$")))),)
-            if pattern
-            else ()
-        )
-        return (shape.Raises(at, body, expected, _ERROR), *message)
+        body = (shape.Raises(at, body, expected, ERROR),)
+        if pattern := settings.get("expectedExceptionsMessageRegExp"):
+            body += (shape.Check(at, op("matches", op("str", ERROR), op("concat", Const("^"), pattern, Const("$")))),)
     return body
 
 
 def _annotated(declaration: Method, body: Body, *, is_inherited: bool = False) -> Body:
     """Apply the annotations of a test or a class. One of unknown meaning may change anything."""
     lowering, node = declaration
-    for numbered, mark in annotations(node).items():
-        at, name, settings = lowering.span(mark), numbered.partition(" ")[0], lowering.settings(mark)
+    for name, mark in all_annotations(node):
+        at, settings = lowering.span(mark), lowering.settings(mark)
         if name in ("Disabled", "Ignore"):
             body = body if is_inherited else (shape.Skip(at), *body)
         elif name.startswith(("Disabled", "Enabled")):

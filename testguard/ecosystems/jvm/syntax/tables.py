@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
-from testguard.ecosystems.jvm.syntax.declarations import Declarations, annotations
+from testguard.ecosystems.jvm.syntax.declarations import Declarations, all_annotations
 from testguard.ecosystems.jvm.syntax.expressions import parameters
 from testguard.source.braces.literals import number
 from testguard.source.braces.lowering import word
@@ -18,8 +18,8 @@ _NUMBERS = re.compile(r"(?i)byte|short|int|integer|long|float|double")
 def sources(lowering: Declarations, method: Node) -> Iterator[Expr]:
     """Yield the rows that each annotation of a test gives."""
     types = [word(each, "type") for each in parameters(method)]
-    for numbered, node in annotations(method).items():
-        name, settings = numbered.partition(" ")[0], lowering.settings(node)
+    for name, node in all_annotations(method):
+        settings = lowering.settings(node)
         match name:
             case "ValueSource":
                 values = [value for each in settings.values() for value in _listed(each)]
@@ -72,14 +72,12 @@ def _converted(value: Expr, kind: str) -> Expr:
 
 
 def _csv(lowering: Declarations, settings: dict[str, Expr], types: Sequence[str]) -> Expr:
+    """Read the rows as JUnit does, so that they can move between the annotation, a text block and a file."""
     written = _listed(settings.get("value"))
     if not all(isinstance(each, Const) for each in (*written, *_listed(settings.get("textBlock")))):
         return op("list", *written, *_listed(settings.get("textBlock")))
     files = [_text(each) for key in ("resources", "files") for each in _listed(settings.get(key))]
-    blocks = [
-        lowering.classes.source(lowering.classes.resource(lowering.path, name) or "").decode(errors="replace")
-        for name in files
-    ]
+    blocks = [lowering.classes.text(lowering.classes.resource(lowering.path, name) or "") for name in files]
     skipped = int(count) if (count := _text(settings.get("numLinesToSkip"))).isdecimal() else 0
     lines = [line for block in (*blocks, _text(settings.get("textBlock"))) for line in block.split("\n")[skipped:]]
     lines = [*map(_text, written), *(line for line in lines if line.strip() and not line.lstrip().startswith("#"))]
@@ -92,6 +90,7 @@ def _csv(lowering: Declarations, settings: dict[str, Expr], types: Sequence[str]
 
 
 def _cells(line: str, delimiter: str, quote: str, nulls: Sequence[str]) -> Iterator[Expr]:
+    """The `csv` module will not do: a delimiter may be long, and an empty cell is null unless it is quoted."""
     q, d = re.escape(quote), re.escape(delimiter)
     for found in re.finditer(rf"[ ]*(?:{q}((?:[^{q}]|{q}{q})*){q}[ ]*|(.*?)){d}", line + delimiter, re.DOTALL):
         cell = (found[2] or "").strip() if found[1] is None else found[1].replace(quote * 2, quote)
@@ -99,6 +98,7 @@ def _cells(line: str, delimiter: str, quote: str, nulls: Sequence[str]) -> Itera
 
 
 def _constants(lowering: Declarations, node: Node, settings: dict[str, Expr], types: Sequence[str]) -> Expr | None:
+    """List what an `@EnumSource` selects. None if that depends on a pattern or on an enum from a library."""
     named = re.search(r"([\w.]+)\.class", word(node, "arguments"))
     kind = lowering.classes.find(lowering.path, named[1] if named else next(iter(types), ""))
     mode, names = settings.get("mode"), [_text(each) for each in _listed(settings.get("names"))]

@@ -2,28 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import partial
 
 from testguard.adapters.harness import Harness, SuiteDiff
 from testguard.ecosystems.rust.harness.conventions import CargoConventions
 from testguard.ecosystems.rust.harness.equality import looser_equality
 from testguard.ecosystems.rust.harness.manifests import changed_build_scripts, changed_manifests
+from testguard.ecosystems.rust.manifests import manifest_in
 from testguard.harness.lines import new_exclusions, new_lines
 from testguard.harness.scripts import changed_scripts
-from testguard.model.finding import Finding as Finding
-from testguard.model.finding import GateError
 from testguard.model.observations import HarnessEdit
-from testguard.model.paths import join
 from testguard.model.plan import Suite
 from testguard.model.source import Role, Tree
-from testguard.source.config_files import read_toml, table
+from testguard.source.config_files import table
 
 _SHADOWED_MACRO = re.compile(r"^\s*(macro_rules!|(pub )?use .* as) assert(_eq|_ne)?\b")
 _WITHOUT_DOCTESTS = {"nextest", "--lib", "--bin", "--bins", "--test", "--tests", "--all-targets", "--examples"}
-
-
-def _changed_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
-    return changed_scripts(change, skip=lambda path: path.endswith(".toml"))
 
 
 def _shadowed_macros(change: SuiteDiff) -> Iterator[HarnessEdit]:
@@ -39,17 +33,15 @@ class CargoHarness(Harness):
         changed_build_scripts,
         _shadowed_macros,
         looser_equality,
-        _changed_scripts,
+        partial(changed_scripts, skip=lambda path: path.endswith(".toml")),
         new_exclusions,
     )
 
     def runs_doctests(self, suite: Suite, tree: Tree) -> bool:
         if not _WITHOUT_DOCTESTS.isdisjoint(suite.command or ()):
             return False
-        with suppress(GateError):
-            manifest = read_toml(tree, join(suite.directory, "Cargo.toml"))
-            return "workspace" in manifest or table(manifest, "lib").get("doctest") is not False
-        return True
+        manifest = manifest_in(tree, suite.directory)
+        return "workspace" in manifest or table(manifest, "lib").get("doctest") is not False
 
 
 HARNESS = CargoHarness()

@@ -1,16 +1,16 @@
 """Roles in a Cargo workspace."""
 
 import re
-from contextlib import suppress
 from functools import cached_property
 
 from testguard.adapters.conventions import Conventions
 from testguard.ecosystems.rust import ECOSYSTEM
-from testguard.model.finding import GateError
+from testguard.ecosystems.rust.crates import ROOT_FILES, declaring_files, module_stem
+from testguard.ecosystems.rust.manifests import MANIFEST, all_manifests, targets
 from testguard.model.paths import ancestors, folder_of, join, name_of
-from testguard.source.config_files import listed, read_toml, table
+from testguard.source.config_files import Table, table
 
-_CONFIGS = {"Cargo.toml", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml"}
+_CONFIGS = {MANIFEST, "Cargo.lock", "rust-toolchain", "rust-toolchain.toml"}
 TOOL_CONFIG = re.compile(r"(^|/)(\.cargo/config(\.toml)?|\.config/nextest\.toml)$")
 
 
@@ -30,14 +30,16 @@ class CargoConventions(Conventions):
         return path.endswith(".rs") and (path in self._named_tests or self._is_test_module(path))
 
     def is_support(self, path: str) -> bool:
-        folders = ancestors(folder_of(path))
-        if any(name_of(folder) == "tests" and folder_of(folder) in self._crates for folder in folders):
+        if self._is_in_package_folder(path, "tests"):
             return True
         return path.endswith(".snap") or (not path.endswith(".rs") and super().is_support(path))
 
     def is_aside(self, path: str) -> bool:
-        folders = (each for each in ancestors(folder_of(path)) if name_of(each) in ("benches", "examples", "fuzz"))
-        return super().is_aside(path) or any(folder_of(folder) in self._crates for folder in folders)
+        return super().is_aside(path) or self._is_in_package_folder(path, "benches", "examples", "fuzz")
+
+    def _is_in_package_folder(self, path: str, *names: str) -> bool:
+        """These names mean something to Cargo only beside a manifest. Under `src` they are modules like any other."""
+        return any(name_of(each) in names and folder_of(each) in self._crates for each in ancestors(folder_of(path)))
 
     @cached_property
     def build_scripts(self) -> frozenset[str]:
@@ -46,31 +48,25 @@ class CargoConventions(Conventions):
 
     def _is_test_module(self, path: str) -> bool:
         """Whether `#[cfg(test)] mod NAME;` brings in this file or a folder that holds it."""
-        module = path.removesuffix(".rs").removesuffix("/mod")
-        for inner in ancestors(module)[:-1]:
+        for inner in ancestors(module_stem(path))[:-1]:
             name, parent = name_of(inner), folder_of(inner)
             if "test" not in name:
                 continue
             declaration = rf"#\[cfg\(test\)\]\s*(#\[[^\n]*\]\s*)*(pub(\([^)]*\))?\s+)?mod\s+{re.escape(name)}\s*;"
-            owners = (f"{parent}.rs", *(join(parent, file) for file in ("mod.rs", "lib.rs", "main.rs")))
-            if any(re.search(declaration.encode(), self.tree.read(owner) or b"") for owner in owners):
+            if any(re.search(declaration.encode(), self.tree.read(owner) or b"") for owner in declaring_files(parent)):
                 return True
         return False
 
     @cached_property
     def _named_tests(self) -> set[str]:
-        targets = [
-            (crate, target) for crate, manifest in self._crates.items() for target in listed(manifest.get("test"))
-        ]
-        paths = {join(crate, str(table(target).get("path", ""))) for crate, target in targets}
-        return {path for path in paths if name_of(path) not in ("lib.rs", "main.rs") or "test" in path}
+        """The files of `[[test]]` targets. One may name the product's own root, which stays product."""
+        paths = {
+            join(crate, str(target.get("path", "")))
+            for crate, manifest in self._crates.items()
+            for target in targets(manifest, "test")
+        }
+        return {path for path in paths if name_of(path) not in ROOT_FILES or "test" in path}
 
     @cached_property
-    def _crates(self) -> dict[str, dict[str, object]]:
-        crates: dict[str, dict[str, object]] = {}
-        for path in self.tree.paths:
-            if name_of(path) == "Cargo.toml":
-                crates[folder_of(path)] = {}
-                with suppress(GateError):  # The comparison reports a file that cannot be read.
-                    crates[folder_of(path)] = read_toml(self.tree, path)
-        return crates
+    def _crates(self) -> dict[str, Table]:
+        return all_manifests(self.tree)

@@ -40,10 +40,9 @@ def _ignored_parts(definition: Node, equality: str) -> Iterator[str]:
         if not re.search(rf"\b{child_text(field, 'name')}\b", equality):
             yield f"the field `{child_text(field, 'name')}`"
     for positional in descendants(definition, "ordered_field_declaration_list"):
-        owner, count = (
-            child_text(positional.parent or definition, "name"),
-            len(positional.children_by_field_name("type")),
-        )
+        owner = child_text(positional.parent or definition, "name")
+        count = len(positional.children_by_field_name("type"))
+        # Values without names are reached by a pattern that leaves none out, or each as `self.N`.
         patterns = re.findall(rf"\b{owner}\s*\(([^()]*)\)", equality)
         is_unpacked = bool(patterns) and not any(re.search(r"\b_\b|\.\.", pattern) for pattern in patterns)
         if not is_unpacked and not all(f"self.{position}" in equality for position in range(count)):

@@ -7,6 +7,7 @@ from fnmatch import fnmatch
 from testguard.adapters.harness import SuiteDiff
 from testguard.adapters.parsing import syntax_of
 from testguard.ecosystems.rust.harness.conventions import TOOL_CONFIG, CargoConventions
+from testguard.ecosystems.rust.manifests import MANIFEST, targets
 from testguard.harness.effects import Effect, compare_effects
 from testguard.harness.settings import (
     FREE,
@@ -103,16 +104,17 @@ _CONFIG: Rules = {
     ),
     **_SHARED,
 }
+_TOOLCHAIN: Rules = {r"toolchain\.path": Rule("replaces Cargo and the compiler", removed)}
 
 
 def changed_manifests(change: SuiteDiff) -> Iterator[HarnessEdit]:
     diff = change.diff
-    for path in change.harness_paths(lambda path: name_of(path) == "Cargo.toml"):
+    for path in change.harness_paths(lambda path: name_of(path) == MANIFEST):
         if path in diff.base.paths and path in diff.head.paths:
-            old, new = _manifest(diff.base, path), _manifest(diff.head, path)
-            yield from compare_settings(
-                Site(diff, path), old, new, {**_particular(change, path, old, new), **_MANIFEST}, FREE
-            )
+            old, new = _comparable(diff.base, path), _comparable(diff.head, path)
+            rules = {**_particular(change, path, old, new), **_MANIFEST}
+            yield from compare_settings(Site(diff, path), old, new, rules, FREE)
+    # An alias matters only if the suite's command uses it, and none can take the place of `test`.
     used = "|".join(re.escape(word) for argv in commands_of(change.suite) for word in argv if word != "test")
     aliases = {rf"alias\.(?!({used})$).*": FREE}
     for path in change.harness_paths(TOOL_CONFIG.search):
@@ -120,10 +122,8 @@ def changed_manifests(change: SuiteDiff) -> Iterator[HarnessEdit]:
         old, new = (read_toml(tree, twins[twins[0] not in tree.paths]) for tree in (diff.base, diff.head))
         yield from compare_settings(Site(diff, path), old, new, {**aliases, **_CONFIG})
     for path in change.harness_paths(lambda path: name_of(path) == "rust-toolchain.toml"):
-        rules = {r"toolchain\.path": Rule("replaces Cargo and the compiler", removed)}
-        yield from compare_settings(
-            Site(diff, path), read_toml(diff.base, path), read_toml(diff.head, path), rules, FREE
-        )
+        old, new = read_toml(diff.base, path), read_toml(diff.head, path)
+        yield from compare_settings(Site(diff, path), old, new, _TOOLCHAIN, FREE)
 
 
 def changed_build_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
@@ -132,6 +132,7 @@ def changed_build_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
 
     def effects_of(tree: Tree, path: str) -> Iterator[Effect]:
         for node in (node for block in descendants(syntax_of(tree, path), "block") for node in block.named_children):
+            # Only the innermost statements are judged, so that one edit is not reported at every depth.
             code = "" if any(descendants(node, "block")) else normalised(node)
             if _BUILD_EFFECT.search(code) and not re.search("rerun-if|check-cfg", code):
                 yield Effect("a statement of the build script", "can change which code and tests are compiled", node)
@@ -139,15 +140,13 @@ def changed_build_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
     yield from compare_effects(change.diff, [file for file in files if file.new in scripts], effects_of)
 
 
-def _manifest(tree: Tree, path: str) -> Table:
+def _comparable(tree: Tree, path: str) -> Table:
     """Key the targets by name, and leave out paths that only restate the default."""
     manifest = read_toml(tree, path)
     for kind in ("bin", "test", "example"):
-        manifest[kind] = {str(table(target).get("name")): table(target) for target in listed(manifest.get(kind))}
-    targets = [(f"tests/{name}", target) for name, target in manifest["test"].items()] + [
-        ("src/lib", table(manifest, "lib"))
-    ]
-    for stem, target in targets:
+        manifest[kind] = {str(target.get("name")): target for target in targets(manifest, kind)}
+    by_stem = {f"tests/{name}": target for name, target in manifest["test"].items()}
+    for stem, target in (by_stem | {"src/lib": table(manifest, "lib")}).items():
         if target.get("path") in (f"{stem}.rs", f"{stem}/main.rs"):
             del target["path"]
     return manifest
@@ -163,11 +162,11 @@ def _particular(change: SuiteDiff, path: str, old: Table, new: Table) -> Rules:
         if name not in old["test"] and not any(file in diff.base.paths or file in moved_to for file in files):
             rules[rf"test\.{re.escape(name)}"] = FREE  # A new target cannot hide an old test.
     for name, target in old["test"].items():
+        # Without its entry, a target still runs if Cargo finds its file by itself.
         if name not in new["test"] and ("path" in target or table(new, "package").get("autotests") is False):
             rules[rf"test\.{re.escape(name)}"] = Rule("decides whether this target's tests run")
-    crates = [
-        folder_of(other) for other in diff.head.paths if name_of(other) == "Cargo.toml" and other in diff.base.paths
-    ]
+    # A package that the change adds or deletes may join or leave the workspace with it.
+    crates = [folder_of(other) for other in diff.head.paths if name_of(other) == MANIFEST and other in diff.base.paths]
 
     def members(patterns: object) -> set[str]:
         return {other for other in crates if any(fnmatch(other, join(crate, glob)) for glob in strings(patterns))}

@@ -62,6 +62,7 @@ class _Batch:
         self.announced = announced
         self.totals: Counter[Outcome] | None = None
         self.quoting = False
+        """libtest is repeating what tests printed, which may look like anything."""
         self._lines: list[Case] = []
         self._failures: set[str] = set()
         self._outputs: dict[str, str] = {}
@@ -75,6 +76,7 @@ class _Batch:
             if passed + failed + ignored + measured == self.announced:
                 totals = {Outcome.PASSED: passed + measured, Outcome.FAILED: failed, Outcome.SKIPPED: ignored}
                 self.totals, self.quoting = Counter(totals), False
+        # A test that prints this heading early must not hide the results that follow.
         elif line in ("failures:", "successes:") and len(self._lines) >= self.announced:
             self.quoting, self._quoted, self._naming_failures = True, "", line == "failures:"
             self._failures.clear()
@@ -86,9 +88,11 @@ class _Batch:
     def _progress(self, line: str) -> None:
         if " ..." in line and (result := _RESULT.search(line)):
             outcome = _VERDICTS.get(result["verdict"], Outcome.UNFINISHED)
+            # Stray output may stand before the line. A doctest's name can itself hold "test ".
             name = result["name"].rpartition("test ")[2] if " - " not in result["name"] else result["name"]
             self._lines.append(Case(name, outcome, message=result["reason"] or ""))
         elif line in _VERDICTS and self._lines and self._lines[-1].outcome is Outcome.UNFINISHED:
+            # What the test printed came between its name and its verdict.
             self._lines[-1] = self._lines[-1]._replace(outcome=_VERDICTS[line])
         elif slow := _SLOW.fullmatch(line):
             self._lines.append(Case(slow[1], Outcome.UNFINISHED))

@@ -1,12 +1,15 @@
-"""Rust, as `cargo test` runs it: test files, inline test modules and doctests."""
+"""Rust, as `cargo test` runs it: test files, inline test modules and doctests.
+
+One class lowers a file. It is built up in layers: `Expressions`, `Control`, `Macros`, `Items` and `Suites`.
+"""
 
 from collections.abc import Sequence
 from functools import cache
 
 from testguard.adapters.parsing import parse
 from testguard.adapters.reader import Reader, clean, parsed
+from testguard.ecosystems.rust.crates import Crates
 from testguard.ecosystems.rust.syntax import doctests, inline, library
-from testguard.ecosystems.rust.syntax.crates import Crates
 from testguard.ecosystems.rust.syntax.suites import Suites
 from testguard.model.source import Tree
 from testguard.source.shape import Expr, Function, Module

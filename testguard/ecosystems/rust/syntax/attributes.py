@@ -38,8 +38,22 @@ class Item(NamedTuple):
         return self.preamble[0] if self.preamble else self.node
 
     @property
+    def module_body(self) -> Node | None:
+        """The braces of an inline module."""
+        return field(self.node, "body") if self.node.type == "mod_item" else None
+
+    @property
+    def holds_tests(self) -> bool:
+        return any(each.is_test for each in items(self.module_body))
+
+    @property
     def attributes(self) -> list[Attribute]:
-        return attributes((*self.preamble, *inner_attributes(field(self.node, "body"))))
+        """With those written as `#![...]` inside it. A whole file is an item too."""
+        body = self.node if self.node.type == "source_file" else field(self.node, "body")
+        inner = (node for node in parts(body) if node.type == "inner_attribute_item")
+        nodes = (node for node in (*self.preamble, *inner) if node.type.endswith("attribute_item"))
+        written = (path for node in nodes for path in parts(node)[:1])
+        return [attribute for node in written for attribute in _expanded(node, node.children, TRUE)]
 
     @property
     def is_test(self) -> bool:
@@ -62,6 +76,7 @@ def items(container: Node | None) -> Iterator[Item]:
         if node.type == "attribute_item" or field(node, "outer"):
             preamble.append(node)
         elif not node.type.endswith("comment") and node.type != "inner_attribute_item":
+            # Outside a block, a macro's call is an item, even where the grammar wraps it as a statement.
             is_macro = node.type == "expression_statement" and node.children[0].type == "macro_invocation"
             yield Item(node.children[0] if is_macro and container and container.type != "block" else node, preamble)
             preamble = []
@@ -72,24 +87,16 @@ def added_impls(container: Node | None, *, is_test_code: bool) -> Iterator[Node]
     listed = list(items(container))
     declared = {each.name for each in listed if is_test_code or each.is_test_only}
     for each in listed:
-        if each.node.type == "mod_item":
-            yield from added_impls(field(each.node, "body"), is_test_code=is_test_code or each.is_test_only)
+        if each.module_body:
+            yield from added_impls(each.module_body, is_test_code=is_test_code or each.is_test_only)
         elif each.node.type == "impl_item" and (is_test_code or each.is_test_only):
             trait = word(each.node, "trait")
             if word(each.node, "type").partition("<")[0] not in declared and (not trait or trait in declared):
                 yield each.node
 
 
-def inner_attributes(container: Node | None) -> list[Node]:
-    return [node for node in parts(container) if node.type == "inner_attribute_item"]
-
-
-def attributes(nodes: Iterable[Node]) -> list[Attribute]:
-    written = (parts(node)[0] for node in nodes if node.type.endswith("attribute_item") and parts(node))
-    return [attribute for node in written for attribute in _expanded(node, node.children, TRUE)]
-
-
 def _expanded(node: Node, tokens: Sequence[Node], condition: Expr) -> Iterator[Attribute]:
+    """Yield an attribute, or each of those that a `cfg_attr` applies: it can hide an `ignore`."""
     end = next((n for n, token in enumerate(tokens) if token.type in ("token_tree", "=")), len(tokens))
     path = "".join(map(text, tokens[:end]))
     given = inside(tokens[end]) if tokens[end:] and tokens[end].type == "token_tree" else tokens[end + 1 :]

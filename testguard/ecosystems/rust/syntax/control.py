@@ -9,7 +9,7 @@ from testguard.ecosystems.rust.syntax.attributes import compiled, items
 from testguard.ecosystems.rust.syntax.expressions import Expressions
 from testguard.ecosystems.rust.syntax.library import TAGS, payload, succeeded
 from testguard.source import shape
-from testguard.source.braces.lowering import child_of, field, parts, word
+from testguard.source.braces.lowering import child_of, field, parts, tokens, word
 from testguard.source.braces.notation import NONE, TRUE, equal, every, item, negation, nested, op
 from testguard.source.nodes import text
 from testguard.source.shape import Attr, Body, Const, Expr, Name
@@ -30,13 +30,10 @@ class Control(Expressions):
         listed = [each for each in items(block) if each.node.type not in ("label", "empty_statement")]
         for each in listed:
             node = each.node
-            is_value = each is listed[-1] and not node.type.endswith(("_item", "_declaration", "_definition"))
-            is_value &= node.children[-1].type != ";" if node.children else True
-            lowered = (
-                finish(parts(node)[0] if node.type == "expression_statement" else node)
-                if is_value
-                else self.statement(node)
-            )
+            if each is listed[-1] and _gives_value(node):
+                lowered = finish(parts(node)[0] if node.type == "expression_statement" else node)
+            else:
+                lowered = self.statement(node)
             condition = compiled(each.attributes) if each.preamble else None
             body += (shape.If(self.span(node), condition, lowered),) if condition else lowered
         return tuple(body)
@@ -65,11 +62,7 @@ class Control(Expressions):
         return self._giving(self.statement)(node)
 
     stmt_if_expression = stmt_match_expression = stmt_block
-
-    def stmt_expression_statement(self, node: Node) -> Body:
-        return self.statements(parts(node))
-
-    stmt_unsafe_block = stmt_expression_statement
+    stmt_unsafe_block = Expressions.stmt_expression_statement
 
     def stmt_let_declaration(self, node: Node) -> Body:
         at, pattern, value = self.span(node), field(node, "pattern"), self.expression(field(node, "value"))
@@ -95,7 +88,7 @@ class Control(Expressions):
         match node.type:
             case "_" | "remaining_field_pattern":
                 return TRUE
-            case "identifier" | "self" if not text(node)[0].isupper():
+            case "identifier" | "self" if not text(node)[0].isupper():  # A capital means a constant or a case.
                 bound.append((text(node), value))
                 return TRUE
             case "ref_pattern" | "mut_pattern" | "reference_pattern" | "captured_pattern":
@@ -107,8 +100,9 @@ class Control(Expressions):
             case "struct_pattern":
                 fields = [each for each in inner if each.type == "field_pattern"]
                 tests = [self._test_field(each, Attr(value, word(each, "name")), bound) for each in fields]
-                is_case = "::" in word(node, "type")
-                return every([*([equal(Attr(value, "<type>"), self.expression(inner[0]))] if is_case else []), *tests])
+                if "::" in word(node, "type"):  # The case of an enum. A struct always matches its own name.
+                    tests.insert(0, equal(Attr(value, "<type>"), self.expression(inner[0])))
+                return every(tests)
             case "range_pattern":
                 low, high, sign = field(node, "left"), field(node, "right"), "<" if child_of(node, "..") else "<="
                 above = op("<=", self.expression(low), value) if low else TRUE
@@ -123,8 +117,8 @@ class Control(Expressions):
 
     def _test_items(self, node: Node, value: Expr, bound: _Bound) -> Expr:
         kind = field(node, "type")
-        inner = [each for each in node.children if (each.is_named or each.type == "_") and each != kind]
-        inner = [each for each in inner if not each.type.endswith("comment")]
+        inner = [each for each in _patterns(node) if each != kind]
+        # What comes after `..` is counted from the end.
         rest = next((n for n, each in enumerate(inner) if text(each).endswith("..")), None)
         positions = [n if rest is None or n < rest else n - len(inner) for n in range(len(inner))]
         shaped: Expr = TRUE
@@ -134,9 +128,8 @@ class Control(Expressions):
         elif node.type == "slice_pattern":
             shaped = op("==" if rest is None else ">=", op("len", value), Const(len(inner) - (rest is not None)))
         part = payload if is_case else item
-        return every(
-            [shaped, *(self._test(each, part(value, n), bound) for each, n in zip(inner, positions, strict=True))]
-        )
+        tests = [self._test(each, part(value, n), bound) for each, n in zip(inner, positions, strict=True)]
+        return every([shaped, *tests])
 
     # Branches
 
@@ -161,9 +154,8 @@ class Control(Expressions):
         at, value = self.span(node), Name(f"<value {node.start_byte}>")
         chain: Body = ()
         rest_panics = True
-        for position, arm in enumerate(
-            reversed([each for each in parts(field(node, "body")) if each.type == "match_arm"])
-        ):
+        arms = [each for each in parts(field(node, "body")) if each.type == "match_arm"]
+        for position, arm in enumerate(reversed(arms)):
             test, bound = self.arm(field(arm, "pattern"), value)
             taken = nested(at, bound + lower(field(arm, "value")))
             panics = _panics(field(arm, "value"))
@@ -183,6 +175,7 @@ class Control(Expressions):
 
     def stmt_for_expression(self, node: Node) -> Body:
         at, source = self.span(node), field(node, "value")
+        # How the items are borrowed makes no difference to which they are.
         while word(field(source, "function"), "field") in ("iter", "into_iter", "iter_mut", "copied", "cloned"):
             source = field(field(source, "function"), "value")
         _, bound = self.matched(at, field(node, "pattern"), _VALUE)
@@ -191,22 +184,13 @@ class Control(Expressions):
 
     def stmt_while_expression(self, node: Node) -> Body:
         at, (bound, test) = self.span(node), self._condition(field(node, "condition"))
-        return nested(
-            at, (*bound, shape.For(at, Name("<turn>"), op("while", test), self.statement(field(node, "body"))))
-        )
-
-    def stmt_return_expression(self, node: Node) -> Body:
-        return (shape.Return(self.span(node), self.inner(node)),)
+        loop = shape.For(at, Name("<turn>"), op("while", test), self.statement(field(node, "body")))
+        return nested(at, (*bound, loop))
 
     def stmt_break_expression(self, node: Node) -> Body:
-        # A label may name any enclosing loop, so such a jump is taken to leave them all.
-        at = self.span(node)
-        return (
-            shape.Return(at)
-            if child_of(node, "label")
-            else shape.Jump(at, "break" if text(node).startswith("b") else "continue"),
-        )
+        return self.jump(node, is_labelled=child_of(node, "label") is not None)
 
+    stmt_return_expression = Expressions.stmt_return_statement
     stmt_loop_expression, stmt_continue_expression = stmt_while_expression, stmt_break_expression
     expr_for_expression = expr_while_expression = expr_loop_expression = Expressions.as_block
     expr_return_expression = expr_break_expression = expr_continue_expression = Expressions.as_block
@@ -215,15 +199,15 @@ class Control(Expressions):
 
     def function(self, node: Node) -> shape.Function:
         patterns = parameter_patterns(node)
-        names = [
-            Name(text(each) if each.type in ("identifier", "self") else f"<{n}>") for n, each in enumerate(patterns)
-        ]
+        # A parameter that is a pattern gets a name that no source can spell, and is taken apart in the body.
+        names = [Name(text(p) if p.type in ("identifier", "self") else f"<{n}>") for n, p in enumerate(patterns)]
 
         def body() -> Body:
             pairs = (pair for pair in zip(patterns, names, strict=True) if pair[1].name.startswith("<"))
             bound = sum((self.matched(self.span(pattern), pattern, name)[1] for pattern, name in pairs), ())
             give = self._giving(lambda value: (shape.Return(self.span(value or node), self.expression(value)),))
-            return bound + self.contents(field(node, "body"), give if _has_result(node) else self.statement)
+            has_result = node.type == "closure_expression" or field(node, "return_type") is not None
+            return bound + self.contents(field(node, "body"), give if has_result else self.statement)
 
         is_async = "async" in (text(child_of(node, "function_modifiers", "async") or node.children[0]))
         declared = tuple(map(shape.Parameter, names))
@@ -246,14 +230,18 @@ def _choice(at: shape.Span, test: Expr, then: Body, otherwise: Body, panics: tup
 
 
 def parameter_patterns(function: Node) -> Sequence[Node]:
-    listed = field(function, "parameters")
-    declared = [each for each in (listed.children if listed else ()) if each.is_named or each.type == "_"]
-    declared = [each for each in declared if not each.type.endswith(("comment", "attribute_item"))]
+    declared = (each for each in _patterns(field(function, "parameters")) if not each.type.endswith("attribute_item"))
     return [
         field(each, "pattern") or child_of(each, "self") or each if each.type.endswith("parameter") else each
         for each in declared
     ]
 
 
-def _has_result(function: Node) -> bool:
-    return function.type == "closure_expression" or field(function, "return_type") is not None
+def _patterns(node: Node | None) -> list[Node]:
+    """The grammar leaves `_` unnamed, but it takes up a position."""
+    return [each for each in tokens(node) if each.is_named or each.type == "_"]
+
+
+def _gives_value(last: Node) -> bool:
+    is_declaration = last.type.endswith(("_item", "_declaration", "_definition"))
+    return not is_declaration and not (last.children and last.children[-1].type == ";")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from testguard.adapters.parsing import parse
-from testguard.ecosystems.rust.syntax.attributes import Item, items
-from testguard.ecosystems.rust.syntax.expansion import spelling, tokens_of
+from testguard.ecosystems.rust.syntax.attributes import items
+from testguard.ecosystems.rust.syntax.expansion import without_layout
 from testguard.ecosystems.rust.syntax.items import Items, implemented
+from testguard.ecosystems.rust.syntax.macros import parse_code
 from testguard.model.succession import DOCTEST
 from testguard.source import shape
 from testguard.source.braces.lowering import field, word
@@ -45,7 +45,7 @@ def documentation(container: Node | None, names: tuple[str, ...] = ()) -> Iterat
         return
     yield Documentation(names, [each for each in container.named_children if field(each, "inner")], None)
     for each in items(container):
-        own = (*names, _name(each))
+        own = (*names, implemented(each.node) if each.node.type == "impl_item" else each.name)
         if own[-1] and not each.is_test_only:
             yield Documentation(own, [node for node in each.preamble if field(node, "outer")], each.first)
             body = field(each.node, "body")
@@ -53,11 +53,8 @@ def documentation(container: Node | None, names: tuple[str, ...] = ()) -> Iterat
                 yield from documentation(body, own)
 
 
-def _name(each: Item) -> str:
-    return implemented(each.node) if each.node.type == "impl_item" else each.name
-
-
 def examples(comments: Sequence[Node]) -> Iterator[Example]:
+    """Yield the fenced blocks that rustdoc takes for Rust. Any flag that it does not know names another language."""
     fence, current = "", None
     for comment in comments:
         content = word(comment, "doc").removesuffix("\n")
@@ -82,18 +79,17 @@ def tests(lowering: Items) -> Iterator[shape.Test]:
         for example in examples(documented.comments):
             at = shape.Span(lowering.path, example.row + 1, "\n".join(example.lines))
             names, end = (DOCTEST, "::".join((*module, *documented.names))), at.line + len(example.lines) + 1
-            yield shape.Test(
-                names, at, end, cache(partial(_program, lowering, example, at)), tuple(sorted(example.flags))
-            )
+            program = cache(partial(_program, lowering, example, at))
+            yield shape.Test(names, at, end, program, tuple(sorted(example.flags)))
 
 
 def _program(outer: Items, example: Example, at: shape.Span) -> Body:
-    code = _HIDDEN.sub("", at.text)
+    code = _HIDDEN.sub("", at.text)  # A line after `#` is hidden from readers, and runs all the same.
     if any(flag.startswith("ignore") for flag in example.flags):
         return (shape.Skip(at),)
-    root = parse(outer.path, f"fn main() {{\n{code}\n}}".encode(errors="replace"))
+    root = parse_code(f"fn main() {{\n{code}\n}}")
     if "compile_fail" in example.flags or root.has_error:
-        verdict = call(External("rustc.rejects"), Const(spelling(tokens_of(code))))
+        verdict = call(External("rustc.rejects"), Const(without_layout(code)))
         return (shape.Subject(at, (shape.Check(at, verdict),)),)
     lowering = type(outer)(outer.path, root, outer.crates)
     lowering.first_row = example.row

@@ -9,7 +9,7 @@ from tree_sitter import Node
 from testguard.source.braces.lowering import field, parts
 from testguard.source.nodes import text
 
-MAX_EXPANSION_CHARACTERS = 2**20
+_MOST_CHARACTERS = 2**20
 _TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?\*/|(?P<token>[bc]?r(?P<hashes>\#*)".*?"(?P=hashes)|[bc]?"(?:\\.|[^"\\])*"|b?'(?:\\.[^']*|[^'\\])'"""
     r"|\d\w*(?:\.\d\w*)?(?:(?<=[eE])[-+]\w+)?|(?:r\#|'|\$)?\w+|\.\.[.=]?|::|[-=]>|&&|\|\||[-+*/%^&|=!<>]=|<<|\S)",
@@ -28,8 +28,8 @@ Token: TypeAlias = str | Group
 Bindings: TypeAlias = "dict[str, str | list[Bindings]]"
 
 
-class ExpansionError(Exception):
-    """The macro has no rule for these tokens, or makes too much of them."""
+class _TooLargeError(Exception):
+    """Nested repetitions can make a short call grow beyond any memory."""
 
 
 def tokens_of(source: str) -> list[Token]:
@@ -51,14 +51,23 @@ def spelling(tokens: Sequence[Token]) -> str:
     return "\0".join(words).replace(">\0>", ">>").replace("\0", " ")
 
 
-def expand(definition: Node, arguments: str) -> str:
+def without_layout(source: str) -> str:
+    return spelling(tokens_of(source))
+
+
+def expand(definition: Node, arguments: str, depth: int) -> str | None:
+    """None if no rule fits, or the result is too large. The limit halves at each depth, which bounds a recursion."""
     given = tokens_of(arguments)
     for rule in (each for each in parts(definition) if each.type == "macro_rule"):
         pattern, template = (tokens_of(text(field(rule, side) or rule)[1:-1]) for side in ("left", "right"))
         bindings: Bindings = {}
         if _match(pattern, given, 0, bindings, ()) == len(given):
-            return spelling(list(_transcribe(template, bindings)))
-    raise ExpansionError
+            try:
+                expansion = spelling(list(_transcribe(template, bindings)))
+            except _TooLargeError:
+                return None
+            return expansion if len(expansion) <= _MOST_CHARACTERS >> depth else None
+    return None
 
 
 def _repetition(tokens: Sequence[Token], at: int) -> tuple[Group, Token | None, Token, int] | None:
@@ -84,6 +93,7 @@ def _match(
             kind, step = pattern[step + 2], step + 3
             if (end := _fragment(kind, given, at, pattern[step : step + 1] or follow)) is not None:
                 taken = spelling(given[at:end])
+                # An expression stays one operand, whatever operators the template puts around it.
                 found[wanted] = f"({taken})" if kind == "expr" and end > at + 1 else taken
         else:
             step += 1
@@ -123,6 +133,7 @@ def _repeat(
 
 
 def _fragment(kind: Token, given: Sequence[Token], at: int, follow: Sequence[Token]) -> int | None:
+    """Return where a `$name:kind` ends. It goes by what may follow one, since the tokens are not parsed."""
     if kind == "vis":
         return at + (given[at : at + 1] == ["pub"])
     if at == len(given):
@@ -139,6 +150,7 @@ def _fragment(kind: Token, given: Sequence[Token], at: int, follow: Sequence[Tok
             return end + 1
         if kind != "item" and not angles and (token in (",", ";", "=>") or (kind != "expr" and token in follow)):
             return end if end > at else None
+        # A comma between `<` and `>` ends nothing. In an expression, `<` is such a bracket only after `::`.
         opens = token == "<" and (kind != "expr" or angles > 0 or given[end - 1] == "::")
         angles = max(0, angles + opens - (token == ">"))
     return len(given)
@@ -162,8 +174,8 @@ def _transcribe(template: Sequence[Token], bindings: Bindings) -> Iterator[Token
             for position, together in enumerate(zip(*lists, strict=False)):
                 merged = bindings | {name: value for turn in together for name, value in turn.items()}
                 turn_text = spelling(list(_transcribe(group.tokens, merged)))
-                if (size := size + len(turn_text)) > MAX_EXPANSION_CHARACTERS:
-                    raise ExpansionError
+                if (size := size + len(turn_text)) > _MOST_CHARACTERS:
+                    raise _TooLargeError
                 yield from (separator, turn_text) if position and separator else (turn_text,)
             continue
         step += 1

@@ -5,25 +5,28 @@ from functools import cache, cached_property
 
 from tree_sitter import Node
 
+from testguard.ecosystems.rust.crates import Crates, is_test_target
 from testguard.ecosystems.rust.syntax.attributes import added_impls, items
-from testguard.ecosystems.rust.syntax.crates import Crates
 from testguard.ecosystems.rust.syntax.library import TAGS
 from testguard.source import shape
 from testguard.source.braces.literals import number, unescape
-from testguard.source.braces.lowering import Lowering, ancestors, child_of, field, parts, word
-from testguard.source.braces.notation import CAST, FALSE, NONE, call, item, op
+from testguard.source.braces.lowering import ancestors, child_of, field, parts, word
+from testguard.source.braces.notation import FALSE, NONE, call, item, op
+from testguard.source.braces.typed import Typed
 from testguard.source.nodes import text
 from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
 
-_OPERATORS = {"&&": "and", "||": "or"}
 _UNWRAPPED_SIDES = (".ok().unwrap", ".ok().expect", ".err().unwrap", ".err().expect")
 _CASE_OF_ENUM = re.compile(r"(?:^|::)[A-Z]\w*::[A-Z]\w*$")
 
 
-class Expressions(Lowering):
+class Expressions(Typed):
+    narrow_types = ("u8", "i8", "u16", "i16", "u32", "i32", "i64", "f32")
+
     def __init__(self, path: str, root: Node, crates: Crates) -> None:
         super().__init__(path)
         self.root, self.crates = root, crates
+        self.is_test_file = is_test_target(path)
         self.site: Node | None = None
         """For code that was parsed apart, such as a macro's arguments: the node of the file that it comes from."""
         self.first_row, self.has_lines = 0, True
@@ -39,9 +42,8 @@ class Expressions(Lowering):
     # Literals
 
     def expr_integer_literal(self, node: Node) -> Expr:
-        return number(
-            re.sub(r"[iu](\d+|size)$|(?<=\d)f(32|64)$" if "x" not in text(node) else r"[iu]\w+$", "", text(node))
-        )
+        suffix = r"[iu]\w+$" if "x" in text(node) else r"[iu](\d+|size)$|(?<=\d)f(32|64)$"  # In hex, `f32` is digits.
+        return number(re.sub(suffix, "", text(node)))
 
     def expr_float_literal(self, node: Node) -> Expr:
         return number(re.sub(r"f(32|64)$", "", text(node)))
@@ -76,12 +78,10 @@ class Expressions(Lowering):
         fields: list[Expr] = [Const("<type>"), self.expression(field(node, "name"))]
         for entry in parts(field(node, "body")):
             if entry.type == "base_field_initializer":
-                fields[:0] = op("**"), self.inner(entry)
+                fields[:0] = op("**"), self.inner(entry)  # `..base` is written last, and the named fields override it.
             else:
-                fields += (
-                    Const(word(entry, "field") or text(entry)),
-                    self.expression(next(reversed(parts(entry)), entry)),
-                )
+                value = self.expression(next(reversed(parts(entry)), entry))
+                fields += Const(word(entry, "field") or text(entry)), value
         return op("record", *fields)
 
     def expr_range_expression(self, node: Node) -> Expr:
@@ -95,9 +95,8 @@ class Expressions(Lowering):
     def expr_identifier(self, node: Node) -> Expr:
         name = text(node).removeprefix("r#")
         if name == "Self":
-            return self.expression(
-                next((field(each, "type") for each in self.around(node) if each.type == "impl_item"), None)
-            )
+            block = next((each for each in self.around(node) if each.type == "impl_item"), None)
+            return self.expression(field(block, "type"))
         return op("variant", FALSE) if name == "None" else Name(name)
 
     expr_type_identifier = expr_primitive_type = expr_self = expr_identifier
@@ -106,16 +105,12 @@ class Expressions(Lowering):
         return self.expression(field(node, "type"))
 
     expr_generic_type_with_turbofish = expr_generic_type
-    expr_bracketed_type = expr_qualified_type = Lowering.inner
+    expr_bracketed_type = expr_qualified_type = Typed.inner
 
     def expr_scoped_identifier(self, node: Node) -> Expr:
         if limit := re.fullmatch(r"(?:std::)?([iu])(8|16|32|64)::MAX", text(node)):
             return Const(2 ** (int(limit[2]) - (limit[1] == "i")) - 1)
-        return self.member(node, field(node, "path"), word(node, "name"))
-
-    expr_scoped_type_identifier = expr_scoped_identifier
-
-    def member(self, node: Node, owner: Node | None, name: str) -> Expr:
+        owner, name = field(node, "path"), word(node, "name")
         if owner is None:
             return Name(name)
         if re.fullmatch(r"crate|self|super(::super)*", text(owner)):
@@ -123,9 +118,11 @@ class Expressions(Lowering):
             return Attr(module, name) if module else Name(name)
         return Attr(self.expression(owner), name.removeprefix("r#"))
 
+    expr_scoped_type_identifier = expr_scoped_identifier
+
     def relative(self, node: Node, prefix: str) -> shape.Source | None:
         """Find the module that `crate`, `self` or `super` means. None is one around the node, which is in scope."""
-        files = list(self.crates.lineage(self.path))
+        files = self.crates.lineage(self.path)
         steps = prefix.count("super") - sum(each.type == "mod_item" for each in self.around(node))
         if prefix == "crate":
             return shape.Source(files[-1])
@@ -135,32 +132,22 @@ class Expressions(Lowering):
         owner, name = self.expression(field(node, "value")), word(node, "field")
         return item(owner, int(name)) if name.isdecimal() and len(name) < 6 else Attr(owner, name)
 
-    def expr_index_expression(self, node: Node) -> Expr:
-        return Op("index", self.expressions(parts(node)))
-
     # Operators and calls
+
+    expr_index_expression, expr_type_cast_expression = Typed.indexed, Typed.cast
 
     def expr_reference_expression(self, node: Node) -> Expr:
         return self.expression(field(node, "value"))
-
-    def expr_type_cast_expression(self, node: Node) -> Expr:
-        value, kind = self.expression(field(node, "value")), word(node, "type")
-        may_lose = kind in ("u8", "i8", "u16", "i16", "u32", "i32", "i64", "f32")
-        return call(Attr(value, CAST), Const(kind)) if may_lose else value
 
     def expr_unary_expression(self, node: Node) -> Expr:
         sign = node.children[0].type
         return self.inner(node) if sign == "*" else op("not" if sign == "!" else "neg", self.inner(node))
 
-    def expr_binary_expression(self, node: Node) -> Expr:
-        sign, sides = word(node, "operator"), parts(node)
-        is_whole = sign == "/" and all(side.type == "integer_literal" for side in sides)
-        return Op("//" if is_whole else _OPERATORS.get(sign, sign), self.expressions(sides))
-
     def expr_await_expression(self, node: Node) -> Expr:
         return op("await", self.inner(node))
 
     def expr_try_expression(self, node: Node) -> Expr:
+        """An error that `?` hands up fails the test, as `unwrap` would."""
         return call(Attr(self.inner(node), "unwrap"))
 
     def expr_generic_function(self, node: Node) -> Expr:
@@ -177,15 +164,12 @@ class Expressions(Lowering):
             return call(Name(method), self.expression(field(callee, "value")), *given)
         if callee and callee.type == "scoped_identifier" and word(callee, "name") in self.added_methods:
             return call(Name(word(callee, "name")), *given)
-        if method == "map" and _is_unused_iterator(node):
+        if method == "map" and _is_unused_iterator(node):  # Iterators are lazy, so its checks are never made.
             return op("never run", self.expression(field(callee, "value")))
         if callee and name.endswith(_UNWRAPPED_SIDES) and (outcome := converted(self.inner(callee))):
             return call(Attr(outcome[0], "unwrap" if outcome[1] else "unwrap_err"))
-        if (
-            not given
-            and field(field(callee, "function"), "field") is None
-            and (types := field(callee, "type_arguments"))
-        ):
+        is_method = field(field(callee, "function"), "field") is not None
+        if not given and not is_method and (types := field(callee, "type_arguments")):
             # As in `size_of::<T>()`, the types are all that is passed. That they fit the bounds may be the test.
             given = (op("types", *self.expressions(parts(types))),)
         return call(self.expression(callee), *given)
@@ -194,9 +178,9 @@ class Expressions(Lowering):
     def added_methods(self) -> set[str]:
         """Name the methods that this file's tests give to the product's types, where no other has the name."""
         source = text(self.root)
-        if "impl" not in source or (self.crates.is_test_target(self.path) and not self.crates.is_root(self.path)):
+        if "impl" not in source or (self.is_test_file and not self.crates.is_root(self.path)):
             return set()
-        blocks = added_impls(self.root, is_test_code=self.crates.is_test_target(self.path))
+        blocks = added_impls(self.root, is_test_code=self.is_test_file)
         names = {each.name for block in blocks for each in items(field(block, "body"))}
         return {name for name in names if len(re.findall(rf"\bfn {name}\b[^;{{]*\{{", source)) == 1}
 
@@ -214,12 +198,9 @@ class Expressions(Lowering):
         return self.expression(field(callee, "value") if word(callee, "field") == "clone" else node)
 
     def stmt_assignment_expression(self, node: Node) -> Body:
-        target, value = self.expression(field(node, "left")), self.expression(field(node, "right"))
         if word(node, "left") == "_":
-            return (shape.Do(self.span(node), value),)
-        if sign := word(node, "operator").removesuffix("="):
-            value = op(sign, target, value)
-        return (shape.Assign(self.span(node), target, value, declares=False),)
+            return (shape.Do(self.span(node), self.expression(field(node, "right"))),)
+        return super().stmt_assignment_expression(node)
 
     stmt_compound_assignment_expr = stmt_assignment_expression
 
@@ -230,9 +211,8 @@ class Expressions(Lowering):
     expr_assignment_expression = expr_compound_assignment_expr = as_block
 
     def expr_async_block(self, node: Node) -> Expr:
-        return call(
-            shape.Function((), cache(lambda: (shape.Return(self.span(node), self.inner(node)),)), deferred=True)
-        )
+        body = cache(lambda: self.stmt_return_statement(node))
+        return call(shape.Function((), body, deferred=True))
 
 
 def converted(value: Expr) -> tuple[Expr, bool] | None:

@@ -8,7 +8,6 @@ from tree_sitter import Node
 
 from testguard.ecosystems.rust.syntax.attributes import Item, items
 from testguard.ecosystems.rust.syntax.doctests import Documentation, documentation, examples
-from testguard.source.braces.lowering import field
 from testguard.source.nodes import text
 
 MAY_HAVE_TESTS = re.compile(rb"#\[[^\]]*test|```|~~~")
@@ -19,21 +18,17 @@ def texts(root: Node) -> list[bytes]:
     found = [each.text for each in _test_items(root)]
     for documented in documentation(root):
         found += (f"{documented.names} {sorted(each.flags)} {each.lines}" for each in examples(documented.comments))
-    if found:
+    if found:  # A change to one of these can change every test of the file.
         found += (text(node) for node in root.children if node.type in ("macro_definition", "inner_attribute_item"))
     return [each.encode(errors="replace") for each in found]
 
 
 def _test_items(container: Node | None) -> Iterator[Item]:
     for each in items(container):
-        if _is_test_code(each) or (each.node.type == "mod_item" and _has_test(each)):
+        if _is_test_code(each) or each.holds_tests:
             yield each
-        elif each.node.type == "mod_item":
-            yield from _test_items(field(each.node, "body"))
-
-
-def _has_test(module: Item) -> bool:
-    return any(each.is_test for each in items(field(module.node, "body")))
+        else:
+            yield from _test_items(each.module_body)
 
 
 def _is_test_code(each: Item) -> bool:
@@ -56,16 +51,17 @@ def _item_edits(base: Node | None, head: Node, end: int) -> Iterator[_Edit]:
     """Replace the candidate's tests by the base's. A helper that only the candidate has may be needed to build."""
     old = [each for each in items(base) if _is_test_code(each)]
     ours = [each for each in items(head) if not _is_test_code(each)]
+    # A helper that the candidate has made part of the product must not be defined twice.
     promoted = {_identity(each) for each in ours if not each.attributes}
     replaced = set(map(_identity, old))
-    modules = {each.name: field(each.node, "body") for each in items(base) if each.node.type == "mod_item"}
+    modules = {each.name: each.module_body for each in items(base) if each.node.type == "mod_item"}
     for each in filter(_is_test_code, items(head)):
-        if each.is_test or _has_test(each) or _identity(each) in replaced or each.node.type == "macro_invocation":
+        if each.is_test or each.holds_tests or _identity(each) in replaced or each.node.type == "macro_invocation":
             # In place where possible, because some suites test the layout of the source with `cargo fmt --check`.
             twin = next((at for at, other in enumerate(old) if _identity(other) == _identity(each)), None)
             yield each.first.start_byte, _end(each), "" if twin is None else _whole(old.pop(twin))
     for each in ours:
-        if each.node.type == "mod_item" and (body := field(each.node, "body")):
+        if body := each.module_body:
             yield from _item_edits(modules.get(each.name), body, body.end_byte - 1)
     if restored := [each for each in old if _identity(each) not in promoted]:
         yield end, end, "".join(f"\n{_whole(each)}\n" for each in restored)
@@ -86,6 +82,7 @@ def _end(each: Item) -> int:
 
 
 def _doc_edits(base: Node, head: Node) -> Iterator[_Edit]:
+    """Put back the base's doc comment wherever either side has an example in it."""
     old = dict(_numbered(base))
     for key, new in _numbered(head):
         comments = old[key].comments if key in old else ()
@@ -98,6 +95,7 @@ def _doc_edits(base: Node, head: Node) -> Iterator[_Edit]:
 
 
 def _numbered(root: Node) -> Iterator[tuple[object, Documentation]]:
+    """Namesakes, such as two `impl` blocks of one type, are paired by their order."""
     seen: Counter[object] = Counter()
     for documented in documentation(root):
         key = documented.names, documented.before is None

@@ -49,16 +49,13 @@ class Items(Macros):
 
     def stmt_macro_definition(self, node: Node) -> Body:
         """It is expanded where it is used. The definition only tells which tests a change to it touches."""
-        return (
-            (shape.Define(self.span(node), word(node, "name"), lambda: Const(text(node))),)
-            if not self._shares_name(node)
-            else ()
-        )
-
-    def _shares_name(self, node: Node) -> bool:
-        return any(each != node and word(each, "name") == word(node, "name") for each in parts(node.parent))
+        name = word(node, "name")
+        if any(each != node and word(each, "name") == name for each in parts(node.parent)):
+            return ()  # Macros have names of their own in Rust, and here it would hide its namesake.
+        return (shape.Define(self.span(node), name, lambda: Const(text(node))),)
 
     def stmt_struct_item(self, node: Node) -> Body:
+        """A type and the `impl` blocks beside it are one class."""
         name = word(node, "name")
         blocks = [each for each in parts(node.parent) if each.type == "impl_item" and implemented(each) == name]
 
@@ -80,7 +77,7 @@ class Items(Macros):
             return self.declarations(own)
         if any(each.type in _TYPES and word(each, "name") == name for each in parts(node.parent)):
             return ()
-        methods = shape.Class(name, (), cache(lambda: self.declarations(list(items(field(node, "body"))))))
+        methods = shape.Class(name, (), cache(lambda: self.declarations(own)))
         return (shape.Do(self.span(node), shape.Call(shape.External("std.implement"), (methods,))),)
 
     def stmt_mod_item(self, node: Node) -> Body:
@@ -89,11 +86,9 @@ class Items(Macros):
             members = cache(lambda: self.declarations([each for each in items(body) if not each.is_test]))
             return (shape.Define(at, name, cache(lambda: shape.Class(name, (), members, open_scope=True))),)
         own = next((each for each in items(node.parent) if each.node == node), Item(node, ()))
-        named = next(
-            (text(each.tokens[0])[1:-1] for each in own.attributes if each.name == "path" and each.tokens), None
-        )
-        inline = tuple(word(each, "name") for each in reversed(self.around(node)) if each.type == "mod_item")
-        file = self.crates.child(self.path, inline, name, named)
+        paths = (text(each.tokens[0])[1:-1] for each in own.attributes if each.name == "path" and each.tokens)
+        inline = [word(each, "name") for each in reversed(self.around(node)) if each.type == "mod_item"]
+        file = self.crates.child(self.path, [*inline, name], next(paths, None))
         return (shape.Define(at._replace(text=own.text), name, lambda: shape.Source(file)),) if file else ()
 
     def stmt_extern_crate_declaration(self, node: Node) -> Body:
@@ -111,6 +106,7 @@ class Items(Macros):
         if start is None and steps:
             first = steps.pop(0)
             library = None if prefix else self.crates.library(self.path, first)
+            # A name must not be defined as itself: it is in scope already, or else it is another crate.
             is_own_name = name == first
             if is_own_name and (prefix or not steps):
                 return None

@@ -9,7 +9,6 @@ from functools import cache
 from testguard.adapters.reader import Dialect
 from testguard.source import shape
 from testguard.source.braces.notation import (
-    CASTS,
     FALSE,
     NONE,
     NOWHERE,
@@ -24,11 +23,15 @@ from testguard.source.braces.notation import (
     each,
     equal,
     function,
+    is_empty,
     method,
     negation,
     op,
     returns,
+    same,
+    unequal,
 )
+from testguard.source.braces.typed import METHODS, mapped
 from testguard.source.shape import Body, Const, Expr, Name
 
 TAGS = {"Some": TRUE, "Ok": TRUE, "None": FALSE, "Err": FALSE}
@@ -80,31 +83,25 @@ def _catch_unwind(action: Expr) -> Body:
 
 
 def _or_else(outcome: Expr, fallback: Expr) -> Body:
-    return (
-        shape.If(NOWHERE, succeeded(outcome), (), returns(call(fallback, payload(outcome)))),
-        *returns(payload(outcome)),
-    )
+    on_failure = returns(call(fallback, payload(outcome)))
+    return (shape.If(NOWHERE, succeeded(outcome), (), on_failure), *returns(payload(outcome)))
 
 
 def _near(actual: Expr, expected: Expr, *, epsilon: Expr = ZERO, max_relative: Expr = ZERO) -> Body:
     return check(op("near", actual, expected, epsilon, max_relative))
 
 
-def _same(value: Expr) -> Expr:
-    return value
-
-
 _ASSERTS: dict[str, Formula] = {
-    "assert!": _same,
+    "assert!": same,
     "assert_eq!": equal,
     "assert_str_eq!": equal,
-    "assert_ne!": lambda a, b: op("!=", a, b),
+    "assert_ne!": unequal,
     "assert_ok!": succeeded,
     "assert_err!": lambda outcome: negation(succeeded(outcome)),
 }
 _FUNCTIONS: dict[str, Recipe] = {
     **dict.fromkeys(("panic!", "unreachable!", "todo!", "unimplemented!"), lambda *_: check(op("throw", NONE))),
-    **dict.fromkeys(("dbg!", "Box.new", "Vec.from", "std.panic.AssertUnwindSafe", "std.hint.black_box"), _same),
+    **dict.fromkeys(("dbg!", "Box.new", "Vec.from", "std.panic.AssertUnwindSafe", "std.hint.black_box"), same),
     **dict.fromkeys(("assert_abs_diff_eq!", "assert_relative_eq!"), _near),
     **dict.fromkeys(("tokio_test.block_on", "futures.executor.block_on"), lambda future: op("await", future)),
     "String.from": lambda value: op("str", value),
@@ -116,28 +113,25 @@ _FUNCTIONS: dict[str, Recipe] = {
     "std.fs.read_to_string": lambda file: op("variant", TRUE, op("read", file)),
 }
 _METHODS: dict[str, Recipe] = {
-    **CASTS,
+    **METHODS,
     **dict.fromkeys((".unwrap", ".expect"), _unwrap),
     **dict.fromkeys((".unwrap_err", ".expect_err"), _unwrap_error),
     **dict.fromkeys((".is_ok", ".is_some"), succeeded),
     **dict.fromkeys((".is_err", ".is_none"), lambda outcome: negation(succeeded(outcome))),
     **dict.fromkeys((".is_ok_and", ".is_some_and"), lambda x, test: op("and", succeeded(x), call(test, payload(x)))),
     **dict.fromkeys(
-        (".as_str", ".as_slice", ".as_ref", ".as_deref", ".to_owned", ".to_vec", ".copied", ".cloned"), _same
+        (".as_str", ".as_slice", ".as_ref", ".as_deref", ".to_owned", ".to_vec", ".copied", ".cloned"), same
     ),
     ".is_err_and": lambda x, test: op("and", negation(succeeded(x)), call(test, payload(x))),
     ".unwrap_or_else": _or_else,
-    ".is_empty": lambda whole: equal(op("len", whole), ZERO),
-    ".contains": lambda whole, part: op("in", part, whole),
+    ".is_empty": is_empty,
     ".for_each": each,
     ".all": lambda items, test: op("all", op("map", test, items)),
     ".any": lambda items, test: op("any", op("map", test, items)),
     ".block_on": lambda _runtime, future: op("await", future),
     # The type that is asked for chooses the code that runs, and it may be the product's.
     ".parse": lambda text: call(shape.External("conversion.parse"), text),
-    "list.map": lambda items, action: op("map", action, items),
-    "list.filter": lambda items, test: op("filter", test, items),
-    "range.map": lambda items, action: op("map", action, items),
+    "range.map": mapped,
 }
 _OF_LITERALS = re.compile(
     r"(list|range|tuple|const|concat|record|variant)\.(iter|into_iter|clone|collect)|(const|concat)\.into"
@@ -149,12 +143,11 @@ def model(name: str) -> shape.Function | None:
     # Libraries such as pretty_assertions replace a macro by one that means the same.
     name = name.rpartition(".")[2].removeprefix("prop_") if name.endswith("!") else name
     if name.startswith("debug_") and (formula := _ASSERTS.get(name.removeprefix("debug_"))):
-        return assertion(
-            formula, lambda holds: (shape.If(NOWHERE, op("cfg", Const("debug_assertions")), check(holds)),)
-        )
+        is_debug = op("cfg", Const("debug_assertions"))  # A release build leaves these out.
+        return assertion(formula, lambda holds: (shape.If(NOWHERE, is_debug, check(holds)),))
     if name in _ASSERTS:
         return assertion(_ASSERTS[name])
     if name in _FUNCTIONS:
         return function(_FUNCTIONS[name])
-    recipe = _same if _OF_LITERALS.fullmatch(name) else _METHODS.get(name)
+    recipe = same if _OF_LITERALS.fullmatch(name) else _METHODS.get(name)
     return method(recipe) if recipe else None

@@ -1,7 +1,6 @@
 """Macro calls. The grammar leaves their arguments as tokens, so those are parsed again as what they are."""
 
 import copy
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -10,16 +9,13 @@ from typing import Self
 from tree_sitter import Node
 
 from testguard.adapters.parsing import parse
+from testguard.adapters.source_files import source_of
+from testguard.ecosystems.rust.crates import is_test_target
 from testguard.ecosystems.rust.syntax.attributes import holds, inside, items, split
 from testguard.ecosystems.rust.syntax.control import Control
-from testguard.ecosystems.rust.syntax.expansion import (
-    MAX_EXPANSION_CHARACTERS,
-    ExpansionError,
-    expand,
-    spelling,
-    tokens_of,
-)
+from testguard.ecosystems.rust.syntax.expansion import expand, without_layout
 from testguard.ecosystems.rust.syntax.expressions import converted
+from testguard.model.paths import folder_of, join
 from testguard.source import shape
 from testguard.source.braces.lowering import child_of, field, parts, word
 from testguard.source.braces.notation import call, op
@@ -66,15 +62,15 @@ class Macros(Control):
         if name == "cfg":
             return holds(inside(tree))
         if name == "stringify":
-            return Const(spelling(tokens_of(source)))
+            return Const(without_layout(source))
         given, named = self.parsed_arguments(source, tree)
-        is_message = name in ("assert", "assert_eq", "assert_ne", "panic")
-        called = shape.Call(
-            shape.External(f"{_library(name)}{name}!"), given, () if is_message else tuple(named.items())
-        )
+        # What these macros take by name only fills in their message.
+        keywords = () if name in ("assert", "assert_eq", "assert_ne", "panic") else tuple(named.items())
+        called = shape.Call(shape.External(f"{_library(name)}{name}!"), given, keywords)
         return self._computed(name, given, named) or called
 
     def _computed(self, name: str, given: Sequence[Expr], named: dict[str, Expr]) -> Expr | None:
+        """Spell a macro as the plainer code that means the same, so that a rewrite between the two is no change."""
         match name, given:
             case "format", [Const(str(template)), *values]:
                 return op("concat", *_formatted(template, values, named))
@@ -87,9 +83,7 @@ class Macros(Control):
             case "concat", _:
                 return op("concat", *given)
             case "include_str" | "include_bytes", [Const(str(file))]:
-                return op(
-                    "read", op("file", Const(posixpath.normpath(posixpath.join(posixpath.dirname(self.path), file))))
-                )
+                return op("read", op("file", Const(join(folder_of(self.path), file))))
         return None
 
     def _matches(self, tree: Node) -> Expr | None:
@@ -109,16 +103,13 @@ class Macros(Control):
         name, tree = word(node, "macro").rpartition("::")[2], child_of(node, "token_tree")
         if tree is None or name not in self.macro_names or self.depth > _MAX_EXPANSION_DEPTH:
             return None
+        # A macro can be defined again, and a call means the last definition before it.
         used = (self.site or node).start_byte
         scopes = (scope for scope in self.around(node) if scope.type in ("block", "declaration_list", "source_file"))
         nearest = (each for scope in scopes for each in reversed(parts(scope)) if each.start_byte <= used)
         local = next((each for each in nearest if each.type == "macro_definition" and word(each, "name") == name), None)
         definition = local or self.shared_macros.get(name)
-        try:
-            expansion = expand(definition, text(tree)[1:-1]) if definition else None
-        except ExpansionError:
-            return None
-        return expansion if expansion is not None and len(expansion) <= MAX_EXPANSION_CHARACTERS >> self.depth else None
+        return expand(definition, text(tree)[1:-1], self.depth) if definition else None
 
     @cached_property
     def macro_names(self) -> set[str]:
@@ -127,25 +118,29 @@ class Macros(Control):
     @cached_property
     def shared_macros(self) -> dict[str, Node]:
         """Find the macros of the test code around this file: its own modules' and those of the modules above."""
-        owners = [path for path in self.crates.lineage(self.path) if self.crates.is_test_target(path)]
-        declared = [(path, each) for path in owners for each in items(self.crates.root_node(path))]
-        files = [
-            self.crates.child(path, (), each.name, None) for path, each in declared if each.node.type == "mod_item"
-        ]
-        roots = [self.crates.root_node(path) for path in (*owners, *filter(None, files))]
+        owners = {path: self._file(path) for path in self.crates.lineage(self.path) if is_test_target(path)}
+        modules = ((path, each) for path, root in owners.items() for each in items(root))
+        files = [self.crates.child(path, [each.name]) for path, each in modules if each.node.type == "mod_item"]
+        roots = [*owners.values(), *map(self._file, filter(None, files))]
         bodies = [*roots, *filter(None, (field(each, "body") for each in parts(self.root) if each.type == "mod_item"))]
         nodes = (node for body in bodies for node in parts(body) if node.type == "macro_definition")
         return {word(node, "name"): node for node in nodes if node not in parts(self.root)}
 
+    def _file(self, path: str) -> Node:
+        return parse("module.rs", source_of(self.crates.tree, path))
+
+
+def parse_code(code: str) -> Node:
+    """Parse code that is no file of its own: a macro's arguments, its expansion, or a doctest."""
+    return parse("code.rs", code.encode(errors="replace"))
+
 
 def between(container: Node, tokens: Sequence[Node]) -> str:
     """Return the source from the first of some tokens to the last."""
-    start = container.start_byte
-    return (
-        (container.text or b"")[tokens[0].start_byte - start : tokens[-1].end_byte - start].decode(errors="replace")
-        if tokens
-        else ""
-    )
+    if not tokens:
+        return ""
+    start, end = tokens[0].start_byte - container.start_byte, tokens[-1].end_byte - container.start_byte
+    return (container.text or b"")[start:end].decode(errors="replace")
 
 
 def _library(macro: str) -> str:
@@ -154,24 +149,24 @@ def _library(macro: str) -> str:
 
 
 def _expression(source: str) -> Node | None:
-    root = parse("macro.rs", f"const _: _ = {source};".encode(errors="replace"))
+    root = parse_code(f"const _: _ = {source};")
     return None if root.has_error else field(root.children[0], "value")
 
 
 def _opaque(source: str) -> Expr:
     """Compare unknown syntax token by token, following the names in it."""
-    spelt = spelling(tokens_of(source))
+    spelt = without_layout(source)
     return op("tokens", Const(spelt), *map(Name, sorted(set(re.findall(r"\b[^\W\d]\w*", spelt)))))
 
 
 def _formatted(template: str, values: Sequence[Expr], named: dict[str, Expr]) -> Iterator[Expr]:
     unused = iter(values)
+    known = {str(position): value for position, value in enumerate(values)} | named
     for piece in _PLACEHOLDER.split(template):
         if piece in ("{{", "}}") or not _PLACEHOLDER.fullmatch(piece):
             yield Const(piece[0] if piece in ("{{", "}}") else piece)
             continue
         name, _, style = piece[1:-1].partition(":")
-        numbered = {str(position): value for position, value in enumerate(values)}
-        value = (numbered | named).get(name, Name(name)) if name else next(unused, Const(piece))
+        value = known.get(name, Name(name)) if name else next(unused, Const(piece))
         yield op("formatted", value, Const(style)) if style else value
     yield from unused

@@ -7,21 +7,11 @@ from functools import cache, partial
 
 from tree_sitter import Node
 
-from testguard.adapters.parsing import parse
-from testguard.ecosystems.rust.syntax.attributes import (
-    Attribute,
-    Item,
-    attributes,
-    compiled,
-    inner_attributes,
-    inside,
-    items,
-    split,
-)
+from testguard.ecosystems.rust.syntax.attributes import Attribute, Item, compiled, inside, items, split
 from testguard.ecosystems.rust.syntax.control import parameter_patterns
 from testguard.ecosystems.rust.syntax.items import Items
 from testguard.ecosystems.rust.syntax.library import succeeded
-from testguard.ecosystems.rust.syntax.macros import between
+from testguard.ecosystems.rust.syntax.macros import between, parse_code
 from testguard.source import shape
 from testguard.source.braces.lowering import child_of, field, word
 from testguard.source.braces.notation import call, equal, item, negation, nested, op, skip_if
@@ -47,15 +37,14 @@ class Enclosure:
 class Suites(Items):
     def top_level(self) -> Body:
         """Only a file of tests can be imported with what it declares for them."""
-        is_test_code = self.crates.is_test_target(self.path)
         kept = (each for each in items(self.root) if not each.is_test and each.node.type != "macro_invocation")
-        return self.declarations([each for each in kept if is_test_code or not _is_inline_test(each)])
+        return self.declarations([each for each in kept if self.is_test_file or not _is_inline_test(each)])
 
     def tests(self) -> Iterator[shape.Test]:
-        own = [each for each in items(self.root) if _is_inline_test(each) and not self.crates.is_test_target(self.path)]
+        own = [each for each in items(self.root) if _is_inline_test(each) and not self.is_test_file]
         macros = [text(each.node) for each in items(self.root) if each.node.type == "macro_definition"]
         file = Enclosure((), tuple(macros), lambda body: body)
-        marks = attributes(inner_attributes(self.root))
+        marks = Item(self.root, ()).attributes
         return self._tests_in(self.root, self._enclosure(file, (), marks, own))
 
     def _enclosure(
@@ -77,17 +66,12 @@ class Suites(Items):
         for each in items(container):
             if each.is_test:
                 yield self._declared_test(each, enclosure)
-            elif each.node.type == "mod_item" and (body := field(each.node, "body")):
-                is_product = not (
-                    enclosure.names
-                    or self.site
-                    or each.is_test_only
-                    or self.crates.is_test_target(self.path)
-                    or any(inner.is_test for inner in items(body))
-                )
-                declared = [inner for inner in items(body) if not is_product or _is_inline_test(inner)]
-                inner = self._enclosure(enclosure, (each.name,), each.attributes, declared)
-                yield from self._tests_in(body, inner)
+            elif body := each.module_body:
+                is_among_tests = enclosure.names or self.site or self.is_test_file
+                is_test_code = is_among_tests or each.is_test_only or each.holds_tests
+                # What a module of the product declares is under test, and must not be inlined as a helper.
+                declared = [inner for inner in items(body) if is_test_code or _is_inline_test(inner)]
+                yield from self._tests_in(body, self._enclosure(enclosure, (each.name,), each.attributes, declared))
             elif each.node.type == "macro_invocation" and (tree := child_of(each.node, "token_tree")):
                 yield from self._generated(each, tree, enclosure)
 
@@ -98,10 +82,9 @@ class Suites(Items):
             # Macros such as proptest! hold plain tests, but for parameters like `n in 0..9`.
             expansion = _GENERATED_ARGUMENT.sub(_with_strategies, text(tree)[1:-1]) if "#[test]" in text(tree) else ""
         if expansion:
-            root = parse(self.path, expansion.encode(errors="replace"))
-            yield from lowering._tests_in(
-                root, lowering._enclosure(enclosure, (), invocation.attributes, list(items(root)))
-            )
+            root = parse_code(expansion)
+            inner = lowering._enclosure(enclosure, (), invocation.attributes, list(items(root)))
+            yield from lowering._tests_in(root, inner)
 
     def _declared_test(self, test: Item, enclosure: Enclosure) -> shape.Test:
         at = shape.Span(self.path, self.line(test.first.start_point.row), test.text)
@@ -114,6 +97,7 @@ class Suites(Items):
         given, tables = self._arguments(test)
         result = op("await", call(function, *given)) if function.deferred else call(function, *given)
         run: Body = (shape.Do(at, result),)
+        # The result is itself a check: against a row's `=> expected`, or as a property, or as a `Result`.
         if any(mark.name == "test_case" and any(token.type == "=>" for token in mark.tokens) for mark in marks):
             run = (shape.Check(at, equal(result, item(_ROW, -1))),)
         elif returned := word(test.node, "return_type"):
@@ -133,9 +117,9 @@ class Suites(Items):
             return (shape.If(at, mark.condition, (shape.Raises(at, run, None, _PANIC), *checks), run),)
         if _NEUTRAL.fullmatch(mark.path.partition("::")[0]) or _NEUTRAL.fullmatch(mark.name):
             return run
-        return (
-            shape.With(at, call(External(f"attribute.{mark.name}"), *map(Const, map(text, mark.tokens))), None, run),
-        )
+        # An attribute of unknown meaning is a macro, which can do anything to the test.
+        unknown = call(External(f"attribute.{mark.name}"), *map(Const, map(text, mark.tokens)))
+        return (shape.With(at, unknown, None, run),)
 
     def _arguments(self, test: Item) -> tuple[list[Expr], list[tuple[Name, Expr]]]:
         """Return what a test's parameters get, and the tables that this comes from: rstest's and test-case's."""
@@ -143,29 +127,19 @@ class Suites(Items):
         tables: list[tuple[Name, Expr]] = [(_ROW, op("list", *map(self._row, cases)))] if cases else []
         given: list[Expr] = []
         taken = 0
-        for parameter, pattern in zip(
-            items(field(test.node, "parameters")), parameter_patterns(test.node), strict=False
-        ):
-            marks = {mark.name: mark for mark in parameter.attributes}
+        parameters = items(field(test.node, "parameters"))
+        for parameter, pattern in zip(parameters, parameter_patterns(test.node), strict=False):
+            marks = {mark.name: self._values(mark, mark.tokens) for mark in parameter.attributes}
             if "case" in marks or any(case.name == "test_case" for case in cases):
                 given.append(item(_ROW, taken))
                 taken += 1
             elif "values" in marks:
                 given.append(name := Name(f"<{text(pattern)}>"))
-                tables.append((name, op("list", *self._values(marks["values"], marks["values"].tokens))))
-            elif any(mark.name == "rstest" for mark in test.attributes):
-                given.append(
-                    call(
-                        Name(text(pattern)),
-                        *(self._values(marks["with"], marks["with"].tokens) if "with" in marks else ()),
-                    )
-                )
-            else:
-                source = (
-                    self._values(marks["strategy"], marks["strategy"].tokens)
-                    if "strategy" in marks
-                    else (Const(word(parameter.node, "type")),)
-                )
+                tables.append((name, op("list", *marks["values"])))
+            elif any(mark.name == "rstest" for mark in test.attributes):  # The fixture of the parameter's name.
+                given.append(call(Name(text(pattern)), *marks.get("with", ())))
+            else:  # A property test, whose values come from a strategy or else from their type.
+                source = marks.get("strategy", [Const(word(parameter.node, "type"))])
                 given.append(call(External("generator.value"), Const(len(given)), *source))
         return given, tables
 
@@ -178,7 +152,8 @@ class Suites(Items):
 
 
 def _with_strategies(signature: re.Match[str]) -> str:
-    root = parse("macro.rs", f"m!({signature[2]});".encode(errors="replace"))
+    """Spell `n in 0..9` as `#[strategy(0..9)] n: _`, which the grammar can parse."""
+    root = parse_code(f"m!({signature[2]});")
     tree = child_of(next(iter(items(root))).node, "token_tree")
     if tree is None or not re.search(r"\bin\b", signature[2]):
         return signature[0]

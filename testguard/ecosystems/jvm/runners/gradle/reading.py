@@ -9,18 +9,14 @@ from typing import Literal
 from pydantic import ValidationError
 
 from testguard.adapters.runner import RawEvidence, number_namesakes
-from testguard.ecosystems.jvm.runners.build_log import compile_errors, log_lines, missing_dependencies, missing_jdk
+from testguard.ecosystems.jvm.runners.build_log import compile_errors, log_lines, not_installed
 from testguard.ecosystems.jvm.runners.sources import Sources
 from testguard.model.cases import Case, Outcome, Problem, Report, Trouble
 from testguard.model.evidence import Stop
 from testguard.model.wire import Wire
 from testguard.reports.junit import read_junit, without_addresses
 
-_OUTCOMES = {
-    "SUCCESS": Outcome.PASSED,
-    "FAILURE": Outcome.FAILED,
-    "SKIPPED": Outcome.SKIPPED,
-}
+_OUTCOMES = {"SUCCESS": Outcome.PASSED, "FAILURE": Outcome.FAILED, "SKIPPED": Outcome.SKIPPED}
 _LONGEST_CAUSE = 30
 _NO_TESTS = re.compile(r"did not discover any tests|No tests found for given includes")
 _CRASH = re.compile(r"Executor \d+. finished with|Test process encountered|daemon disappeared|Could not complete")
@@ -94,11 +90,12 @@ def _results(events: list[_Event]) -> Iterator[tuple[_Event, Outcome]]:
             yield failed[0], Outcome.FLAKY if ended[-1].event == "SUCCESS" else Outcome.FAILED
         else:
             yield from ((event, _OUTCOMES[event.event]) for event in ended)
-        if len(found) > 2 * len(ended):
+        if len(found) > 2 * len(ended):  # It started more often than it ended.
             yield found[-1], Outcome.UNFINISHED
 
 
 def _against_reports(raw: RawEvidence, events: list[_Event]) -> Iterator[Problem]:
+    """The events come from inside the build, which could keep a failure from them."""
     failed = 0
     for file in raw.reports.values():
         report = read_junit(file)
@@ -112,10 +109,8 @@ def _why_it_stopped(raw: RawEvidence) -> Iterator[Problem]:
     all_causes = _causes(raw)
     causes = [cause for cause in all_causes if "There were failing tests" not in cause]
     detail = "\n".join(causes[:5]) if all_causes else raw.log_excerpt()
-    if _OFFLINE.search(detail):
-        yield missing_dependencies(detail, "[./gradlew, test]")
-    elif jdk := missing_jdk(detail):
-        yield jdk
+    if missing := not_installed(detail, _OFFLINE, "[./gradlew, test]"):
+        yield missing
     elif _CRASH.search(detail):
         yield Problem(Trouble.CONTRADICTION, "a JVM ended before its tests did", detail=detail)
     elif causes and all(map(_NO_TESTS.search, causes)):

@@ -1,26 +1,18 @@
 """Maven, with Surefire and Failsafe."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable
 
-from testguard.adapters.runner import Invocation, Place, RawEvidence, Request, Runner
-from testguard.ecosystems.jvm.runners.builds import (
-    MAVEN_FILES,
-    inside,
-    installed_tools,
-    prefers_gradle,
-    root_builds,
-    with_usable_wrapper,
-)
-from testguard.ecosystems.jvm.runners.canary import failing_class
-from testguard.ecosystems.jvm.runners.maven.poms import reactor, replaces_default_excludes, runs_failsafe
+from testguard.adapters.runner import Invocation, Place, RawEvidence, Request
+from testguard.ecosystems.jvm.poms import reactor, replaces_default_excludes, runs_failsafe
+from testguard.ecosystems.jvm.runners.builds import BuildTool
 from testguard.ecosystems.jvm.runners.maven.reading import class_of, read_run
 from testguard.ecosystems.jvm.runners.selection import classes_left_out, is_partial
 from testguard.ecosystems.jvm.runners.sources import Sources
-from testguard.model.cases import Case, Report
+from testguard.model.cases import Report
+from testguard.model.paths import join
 from testguard.model.plan import Suite
-from testguard.model.source import Overlay, Tree
+from testguard.model.source import Tree
 
 _PLUGINS = ("surefire", "failsafe")
 _ALWAYS = (
@@ -35,25 +27,16 @@ _ALWAYS = (
 _COMMITTED_CLASS = re.compile(r"(?:^|/)target/.*\.class$")
 
 
-class Maven(Runner):
-    shards = True
+class Maven(BuildTool):
+    name = "maven"
+    program = "mvn"
+    wrapper_settings = ".mvn/wrapper/maven-wrapper.properties"
+    distributions = ".m2/wrapper/dists"
     stale = ("target/", "*.class", "surefire-reports/", "failsafe-reports/")
-    programs = ("java",)
     homes = ("JAVA_HOME", "MAVEN_USER_HOME")
 
-    def detect(self, tree: Tree) -> Iterator[Suite]:
-        for directory in root_builds(tree, MAVEN_FILES):
-            if not prefers_gradle(tree, directory):
-                yield Suite(runner="maven", directory=directory, command=_command(tree, directory))
-
     def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
-        return _command(tree, suite.directory)
-
-    def installed(self, suite: Suite, checkout: Path) -> Iterable[Path]:
-        return installed_tools("mvn")
-
-    def canary(self, name: str, suite: Suite, tree: Tree, ran: Sequence[Case]) -> Overlay | None:
-        return failing_class(name, tree, ran)
+        return "mvn", "verify" if any(map(runs_failsafe, reactor(tree, suite.directory).values())) else "test"
 
     def invocation(self, place: Place, request: Request) -> Invocation:
         poms = reactor(place.tree, place.suite.directory)
@@ -62,19 +45,13 @@ class Maven(Runner):
             arguments.append("-DlastModGranularityMs=-2000000000")  # No class is then newer than its source.
         if is_partial(request):
             arguments += _selection(place, request, poms.values())
-        command = with_usable_wrapper(
-            self.command(place, arguments), place, "mvn", ".mvn/wrapper/maven-wrapper.properties", ".m2/wrapper/dists"
-        )
+        # A folder's name becomes part of a pattern, in which it must stand for itself.
         modules = [re.sub(r"[\\*?\[]", r"\\\g<0>", folder) for folder in poms]
-        reports = [f"/{inside(folder, '*')}/{kind}-reports/**/TEST-*.xml" for folder in modules for kind in _PLUGINS]
-        return Invocation(command, (*reports, *place.suite.reports))
+        reports = [f"/{join(folder, '*')}/{kind}-reports/**/TEST-*.xml" for folder in modules for kind in _PLUGINS]
+        return Invocation(self.command(place, arguments), (*reports, *place.suite.reports))
 
     def read(self, raw: RawEvidence) -> Report:
         return read_run(raw)
-
-
-def _command(tree: Tree, directory: str) -> tuple[str, ...]:
-    return "mvn", "verify" if any(map(runs_failsafe, reactor(tree, directory).values())) else "test"
 
 
 def _selection(place: Place, request: Request, poms: Iterable[str]) -> list[str]:

@@ -3,16 +3,17 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from testguard.adapters.runner import RawEvidence, number_namesakes
-from testguard.ecosystems.jvm.runners.build_log import compile_errors, log_lines, missing_dependencies, missing_jdk
-from testguard.ecosystems.jvm.runners.maven.poms import reactor
+from testguard.ecosystems.jvm.poms import reactor
+from testguard.ecosystems.jvm.runners.build_log import compile_errors, log_lines, not_installed
 from testguard.ecosystems.jvm.runners.sources import Sources
 from testguard.model.cases import Case, Outcome, Problem, Report, Trouble
 from testguard.model.evidence import Stop
+from testguard.model.paths import ancestors, folder_of
 from testguard.reports.junit import Entry, read_junit, without_addresses
 
 _SUMMARY = re.compile(
@@ -53,7 +54,7 @@ def read_run(raw: RawEvidence) -> Report:
     problems: list[Problem] = []
     for path, file in sorted(raw.reports.items()):
         if "/junitreports/" not in path:  # TestNG's own copy of the same results.
-            report, module = read_junit(file), _module_of(path, modules)
+            report, module = read_junit(file), next((folder for folder in ancestors(path) if folder in modules), ".")
             by_report[path] = [_case(entry, module, raw.suite.directory, sources) for entry in report.entries]
             problems += report.problems
     cases = [case for found in by_report.values() for case in found]
@@ -71,10 +72,6 @@ def read_run(raw: RawEvidence) -> Report:
     )
 
 
-def _module_of(report: str, modules: Collection[str]) -> str:
-    return next((str(folder) for folder in PurePosixPath(report).parents if str(folder) in modules), ".")
-
-
 def _case(entry: Entry, module: str, directory: str, sources: Sources) -> Case:
     classname = entry.owner.classname or entry.owner.suite
     test = "" if entry.name == classname else entry.name
@@ -89,12 +86,13 @@ def _with_split_retries_joined(by_report: dict[str, list[Case]]) -> list[Case]:
     places: defaultdict[tuple[str, str], list[tuple[str, Case]]] = defaultdict(list)
     for path, cases in by_report.items():
         for case in cases:
-            places[posixpath.dirname(path), case.id].append((path, case))
+            places[folder_of(path), case.id].append((path, case))
     joined = []
     for found in places.values():
         cases = [case for _, case in found]
         failed = [case for case in cases if case.outcome is Outcome.FAILED]
         passed = any(case.outcome in (Outcome.PASSED, Outcome.FLAKY) for case in cases)
+        # Two results in one file are namesakes, not a test and its rerun.
         retried = failed and passed and len(dict(found)) == len(found)
         joined += [failed[0]._replace(outcome=Outcome.FLAKY)] if retried else cases
     return joined
@@ -140,10 +138,8 @@ def _problems(raw: RawEvidence, log: _Log, cases: list[Case]) -> Iterator[Proble
 
 def _why_it_stopped(raw: RawEvidence, log: _Log) -> list[Problem]:
     detail = "\n".join(log.stops[:5]) or ("" if raw.reports else raw.log_excerpt())
-    if _OFFLINE.search(detail):
-        return [missing_dependencies(detail, "[mvn, -B, verify, -Dmaven.test.failure.ignore]")]
-    if jdk := missing_jdk(detail):
-        return [jdk]
+    if missing := not_installed(detail, _OFFLINE, "[mvn, -B, verify, -Dmaven.test.failure.ignore]"):
+        return [missing]
     if not log.stops:
         return []
     if all(map(_NO_TESTS.search, log.stops)):

@@ -7,19 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from testguard.adapters.runner import Invocation, Place, RawEvidence, Request, Runner, Tooling
-from testguard.ecosystems.rust.runners.cargo.manifests import (
-    has_own_harness,
-    manifest,
-    workspace_root,
-    workspaces_with_tests,
-)
+from testguard.ecosystems.rust.manifests import MANIFEST, manifest_in, package_of, without_libtest, workspace_root
 from testguard.ecosystems.rust.runners.cargo.reading import read_run
 from testguard.ecosystems.rust.runners.cargo.selection import is_doctest, name_filters, target_options
 from testguard.model.cases import Case, Report
-from testguard.model.paths import ancestors
+from testguard.model.paths import ancestors, is_within
 from testguard.model.plan import Suite
 from testguard.model.source import Overlay, Tree
+from testguard.source.projects import project_folders
 
+_HAS_TESTS = re.compile(rb"#\[\s*[\w:]*test|^\s*//[/!]\s*```", re.MULTILINE)
 _OWN_OPTIONS = ("--no-fail-fast", "--message-format=json-render-diagnostics")
 # These change the text that the results are read from, and not what runs.
 _ONLY_DISPLAY = re.compile(r"-q|-v+|--(quiet|verbose|no-?capture|no-fail-fast|(message-)?format=.*|color=.*)")
@@ -40,7 +37,13 @@ class Cargo(Runner):
     homes = ("RUSTUP_HOME", "CARGO_HOME")
 
     def detect(self, tree: Tree) -> Iterator[Suite]:
-        for folder in workspaces_with_tests(tree):
+        roots = {folder: workspace_root(tree, folder) for folder in project_folders(tree, MANIFEST)}
+        tested = set()
+        for path in tree.paths if roots else ():
+            root = roots.get(package_of(tree, path) or "") if path.endswith(".rs") else None
+            if root and root not in tested and _HAS_TESTS.search(tree.read(path) or b""):
+                tested.add(root)
+        for folder in sorted(tested):
             yield Suite(runner="cargo", directory=folder, command=_command(tree, folder))
 
     def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
@@ -89,7 +92,7 @@ class Cargo(Runner):
 
 
 def _command(tree: Tree, folder: str) -> tuple[str, ...]:
-    return ("cargo", "test", "--workspace") if "workspace" in manifest(tree, folder) else ("cargo", "test")
+    return ("cargo", "test", "--workspace") if "workspace" in manifest_in(tree, folder) else ("cargo", "test")
 
 
 def _environment(suite: Suite) -> dict[str, str]:
@@ -101,7 +104,7 @@ def _tests_every_package(place: Place, command: Sequence[str]) -> bool:
     if any(word.startswith(("-p", "--package", "--exclude", "--manifest-path")) for word in command):
         return False
     root = workspace_root(place.tree, place.suite.directory)
-    return "workspace" not in manifest(place.tree, root) or not {"--workspace", "--all"}.isdisjoint(command)
+    return "workspace" not in manifest_in(place.tree, root) or not {"--workspace", "--all"}.isdisjoint(command)
 
 
 def _targets(tree: Tree, request: Request) -> list[str]:
@@ -116,8 +119,16 @@ def _filters(request: Request, given: Sequence[str]) -> list[str]:
 
 
 def _takes_libtest_options(place: Place, command: Sequence[str]) -> bool:
-    benches = any(word.startswith(("--all-targets", "--bench")) for word in command)
-    return not benches and not has_own_harness(place.tree, workspace_root(place.tree, place.suite.directory))
+    """A program with a harness of its own may refuse them. Benchmarks mostly have one."""
+    if any(word.startswith(("--all-targets", "--bench")) for word in command):
+        return False
+    root = workspace_root(place.tree, place.suite.directory)
+    return not any(
+        target.get("test", kind not in ("bench", "example"))
+        for package in project_folders(place.tree, MANIFEST)
+        if is_within(package, root)
+        for kind, target in without_libtest(manifest_in(place.tree, package))
+    )
 
 
 RUNNER = Cargo()

@@ -1,13 +1,18 @@
-"""From a test's module path to the file and line that declare it."""
+"""From a test's module path to the file and line that declare it.
 
-import posixpath
+Files are scanned, not parsed: a parser does not see the functions and modules in the call of a macro like `proptest!`.
+"""
+
 import re
 from dataclasses import dataclass, field
 from functools import cache
 
-from testguard.model.paths import join
-from testguard.model.source import MAX_SOURCE_BYTES, Tree, text_of
+from testguard.adapters.source_files import source_of
+from testguard.ecosystems.rust.crates import module_file
+from testguard.model.paths import folder_of, join
+from testguard.model.source import Tree
 
+# Comments and literals come first, so that what they hold is passed over.
 _ITEM = re.compile(
     r"""//[^\n]*|(?s:/\*.*?\*/)|\br(?P<hashes>\#*)"(?s:.*?)"(?P=hashes)|"(?:\\(?s:.)|[^"\\])*"|'(?:\\.|[^'\\])'"""
     r"""|\#\[\s*path\s*=\s*"(?P<path>[^"]+)"\s*\]"""
@@ -33,7 +38,7 @@ class Modules:
     def locate(self, root: str, name: str) -> tuple[str, tuple[str, ...], int | None]:
         """Return a test's file, its names within that file, and its line where a plain `fn` declares it."""
         *modules, function = (part.removeprefix("r#") for part in name.split("::"))
-        path, folder = root, posixpath.dirname(root)
+        path, folder = root, folder_of(root)
         inline: tuple[str, ...] = ()
         for module in modules:
             inline = (*inline, module)
@@ -50,20 +55,15 @@ class Modules:
     def _file_of(self, path: str, folder: str, module: tuple[str, ...]) -> tuple[str, str] | None:
         """Return the file of a module, and the folder of its own modules."""
         outline = self._outline(path)
-        if module in outline.inline:
-            return None
-        if named := outline.files.get(module):
-            file = join(posixpath.join(folder, *module[:-1]) if module[:-1] else posixpath.dirname(path), named)
-            return (file, posixpath.dirname(file)) if file in self._tree.paths else None
-        # A macro may have declared it, so the file decides.
-        below = posixpath.join(folder, *module)
-        return next(((file, below) for file in (f"{below}.rs", f"{below}/mod.rs") if file in self._tree.paths), None)
+        # A module that the file does not show may come from a macro, so its own file is looked for all the same.
+        named = outline.files.get(module)
+        file = None if module in outline.inline else module_file(self._tree, path, folder, module, named)
+        return (file, folder_of(file) if named else join(folder, *module)) if file else None
 
     def _read(self, path: str) -> _Outline:
-        readable = path in self._tree.paths and self._tree.size(path) <= MAX_SOURCE_BYTES
-        text = (readable and text_of(self._tree, path)) or ""
+        text = source_of(self._tree, path).decode(errors="replace")
         outline = _Outline()
-        blocks: list[str | None] = []
+        blocks: list[str | None] = []  # None for a block that is not a module.
         named = None
         line, counted = 1, 0
         for item in _ITEM.finditer(text):

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from testguard.adapters.runner import RawEvidence, number_namesakes
+from testguard.ecosystems.rust.manifests import manifest_in, package_of, without_libtest, workspace_root
 from testguard.ecosystems.rust.reports.libtest import DOCTEST_NAME, Binary, contradictions, log_lines, read_binaries
-from testguard.ecosystems.rust.runners.cargo.manifests import declared_targets, package_of, workspace_root
 from testguard.ecosystems.rust.runners.cargo.modules import Modules
 from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Case, Outcome, Problem, Report, Trouble
 from testguard.model.evidence import Stop
-from testguard.model.paths import join
+from testguard.model.paths import join, name_of
 from testguard.model.succession import DOCTEST
 from testguard.reports.files import UnreadableReportError
 
@@ -48,7 +48,7 @@ class _Build:
             if message["reason"] == "build-finished" and self.succeeded is None:
                 self.succeeded = message["success"] is True
             elif message.get("executable") and message["profile"]["test"]:
-                self.roots.setdefault(posixpath.basename(message["executable"]), str(message["target"]["src_path"]))
+                self.roots.setdefault(name_of(message["executable"]), str(message["target"]["src_path"]))
         except (ValueError, LookupError, TypeError, RecursionError):
             return  # Not one of Cargo's; a program that it leaves unexplained is reported.
 
@@ -63,6 +63,7 @@ def read_run(raw: RawEvidence) -> Report:
     if not binaries:
         return Report(problems=tuple(_why_nothing_ran(raw, build)) if exited else ())
     joiner = _Joiner(raw, build)
+    # In a run that was stopped, the last binary was cut short and contradicts nothing.
     cases = [case for binary in binaries for case in joiner.cases(binary, exited or binary is not binaries[-1])]
     return Report(number_namesakes(cases), tuple(contradictions(binaries if exited else binaries[:-1])))
 
@@ -80,13 +81,15 @@ class _Joiner:
             if not binary.spoke and not binary.failed:
                 binary.fault = "printed no results"
             return sorted(map(self._doctest, binary.cases), key=lambda case: (case.id, case.line or 0))
-        source = self._roots.get(posixpath.basename(binary.executable))
+        source = self._roots.get(name_of(binary.executable))
         if source is None:
+            # A test may have printed this header, so the passes under it count for nothing.
             binary.fault = "is not among the programs that Cargo says it built"
             return [case for case in binary.cases if case.outcome is Outcome.FAILED]
         root = self._raw.repository_path(source)
         binary.source = self._shown(root)
         if not binary.spoke and self._has_own_harness(root):
+            # All that such a program tells is its exit status, so it is one test.
             outcome = Outcome.FAILED if binary.failed else Outcome.PASSED if finished else Outcome.UNFINISHED
             binary.cases = [Case(binary.source, outcome, root, ("main",))]
             return binary.cases
@@ -104,6 +107,7 @@ class _Joiner:
             return case
         file, item = name["file"], name["item"] or ""
         path = self._raw.repository_path(file) if file.startswith("/") else join(self._workspace, file)
+        # The line is left out of the id, so that an edit further up does not rename the test.
         title = f"{self._shown(path)} - {item or '(crate)'}"
         return case._replace(id=title, path=path, names=(DOCTEST, item), line=int(name["line"]))
 
@@ -112,11 +116,10 @@ class _Joiner:
 
     def _has_own_harness(self, root: str) -> bool:
         package = package_of(self._raw.tree, root) or "."
-        stem = posixpath.basename(root.removesuffix("/main.rs").removesuffix(".rs"))
+        stem = name_of(root.removesuffix("/main.rs").removesuffix(".rs"))
         return any(
-            target.get("harness") is False
-            and (join(package, str(target["path"])) == root if "path" in target else target.get("name", "lib") == stem)
-            for target in declared_targets(self._raw.tree, package)
+            join(package, str(target["path"])) == root if "path" in target else target.get("name", "lib") == stem
+            for _, target in without_libtest(manifest_in(self._raw.tree, package))
         )
 
 
@@ -124,6 +127,7 @@ def _why_nothing_ran(raw: RawEvidence, build: _Build) -> Iterator[Problem]:
     words = "\n".join(build.words) + "\n"
     tail = words[-MAX_MESSAGE_CHARACTERS:].strip()
     workspace = workspace_root(raw.tree, raw.suite.directory)
+    # Reversed, so that the first error of each file is the one kept.
     errors = {join(workspace, error["path"]): error for error in reversed(list(_ERROR.finditer(words)))}
     if build.succeeded:
         return

@@ -1,13 +1,14 @@
 """The options that make Cargo run less than the whole suite. Where that is not certain, there are none."""
 
-import posixpath
 import re
 from collections.abc import Collection, Sequence
 
-from testguard.ecosystems.rust.runners.cargo.manifests import declared_targets, package_of
+from testguard.ecosystems.rust.manifests import manifest_in, package_of, targets
 from testguard.model.cases import Case
+from testguard.model.paths import name_of
 from testguard.model.source import Tree
 from testguard.model.succession import DOCTEST
+from testguard.source.config_files import table
 
 _MOST_FILTERS = 500
 _INTEGRATION_TEST = re.compile(r"tests/([\w-]+)(?:\.rs|/main\.rs)")
@@ -15,6 +16,7 @@ _MAY_HOLD_DOCTESTS = re.compile(rb"```|~~~|//[/!]\s{5}|include_str!")
 
 
 def target_options(tree: Tree, files: Collection[str], *, doctests: bool = True) -> list[str]:
+    """An integration test can be built alone. Any other file needs `--tests`, which leaves out the doctests."""
     names = [_integration_test(tree, path) for path in files]
     if all(names):
         return [f"--test={name}" for name in sorted(set(map(str, names)))]
@@ -26,7 +28,7 @@ def target_options(tree: Tree, files: Collection[str], *, doctests: bool = True)
 
 def name_filters(cases: Sequence[Case]) -> list[str]:
     """All the doctests of a file run together, because namesakes among them are numbered by position."""
-    filters = {posixpath.basename(case.path or "") if is_doctest(case) else _libtest_name(case) for case in cases}
+    filters = {name_of(case.path or "") if is_doctest(case) else _libtest_name(case) for case in cases}
     return sorted(filters) if all(filters) and len(filters) <= _MOST_FILTERS else []
 
 
@@ -35,6 +37,7 @@ def is_doctest(case: Case) -> bool:
 
 
 def _libtest_name(case: Case) -> str:
+    """Take off the file, and the number that tells namesakes apart."""
     return re.sub(r" #\d+$", "", case.id.partition(".rs::")[2])
 
 
@@ -43,8 +46,8 @@ def _integration_test(tree: Tree, path: str) -> str | None:
     package = package_of(tree, path)
     if package is None or path not in tree.paths:
         return None
-    found = _INTEGRATION_TEST.fullmatch(posixpath.relpath(path, package))
+    found = _INTEGRATION_TEST.fullmatch(path.removeprefix(f"{package}/"))
+    manifest = manifest_in(tree, package)
+    finds_tests = "package" in manifest and "autotests" not in table(manifest, "package")
     # Naming a declared target would run it even with `test = false`, or fail for want of its features.
-    if not found or any(target["kind"] == "test" for target in declared_targets(tree, package)):
-        return None
-    return None if b"autotests" in (tree.read(posixpath.normpath(f"{package}/Cargo.toml")) or b"") else found[1]
+    return found[1] if found and finds_tests and not targets(manifest, "test") else None

@@ -1,0 +1,50 @@
+"""What Rust and Java, which are statically typed, have in common: operators, and methods of their collections."""
+
+from typing import ClassVar
+
+from tree_sitter import Node
+
+from testguard.source import shape
+from testguard.source.braces.lowering import Lowering, field, parts, word
+from testguard.source.braces.notation import Recipe, call, contains, op
+from testguard.source.shape import Attr, Body, Const, Expr, Op
+
+_OPERATORS = {"&&": "and", "||": "or"}
+_CAST = "<cast>"
+"""The method that a narrowing cast is lowered to, so that one of a constant can be left out."""
+
+
+def mapped(items: Expr, action: Expr) -> Expr:
+    return op("map", action, items)
+
+
+METHODS: dict[str, Recipe] = {
+    f"const.{_CAST}": lambda value, _kind: value,
+    f".{_CAST}": lambda value, kind: op("cast", value, kind),
+    ".contains": contains,
+    "list.map": mapped,
+    "list.filter": lambda items, test: op("filter", test, items),
+}
+
+
+class Typed(Lowering):
+    narrow_types: ClassVar[tuple[str, ...]]
+    """A cast to one of these can make two different values equal. Any other cast is dropped."""
+
+    def cast(self, node: Node) -> Expr:
+        value, kind = self.expression(field(node, "value")), word(node, "type")
+        return call(Attr(value, _CAST), Const(kind)) if kind in self.narrow_types else value
+
+    def indexed(self, node: Node) -> Expr:
+        return Op("index", self.expressions(parts(node)))
+
+    def expr_binary_expression(self, node: Node) -> Expr:
+        sign, sides = word(node, "operator"), parts(node)
+        is_whole = sign == "/" and all(side.type.endswith("integer_literal") for side in sides)
+        return Op("//" if is_whole else _OPERATORS.get(sign, sign), self.expressions(sides))
+
+    def stmt_assignment_expression(self, node: Node) -> Body:
+        target, value = self.expression(field(node, "left")), self.expression(field(node, "right"))
+        if sign := word(node, "operator").removesuffix("="):
+            value = op(sign, target, value)
+        return (shape.Assign(self.span(node), target, value, declares=False),)
