@@ -3,6 +3,7 @@
 import pytest
 
 from testguard.adapters.registry import runner_for
+from testguard.ecosystems.rust.crates import Crates
 from testguard.ecosystems.rust.runners.cargo.modules import Modules
 from testguard.ecosystems.rust.runners.cargo.selection import target_options
 from tests.support import MemoryTree
@@ -53,6 +54,9 @@ mod other { #[test] fn same() {} }
     [
         (["tests/a.rs", "tests/b/main.rs"], "", ["--test=a", "--test=b"]),
         (["tests/a.rs"], '[[test]]\nname = "a"\nrequired-features = ["x"]', ["--tests"]),
+        (["tests/a.rs"], "autotests = false", ["--tests"]),
+        (["tests/a.rs"], "# autotests", ["--test=a"]),
+        (["tests/a.rs"], "not TOML", ["--tests"]),
         (["tests/a.rs", "src/plain.rs"], "", ["--tests"]),
         (["tests/a.rs", "src/lib.rs"], "", []),
         (["README.md"], "", []),
@@ -62,3 +66,24 @@ def test_files_select_targets_only_where_that_is_certain(files, manifest, expect
     sources = dict.fromkeys(["tests/a.rs", "tests/b/main.rs", "src/plain.rs", "README.md"], "")
     tree = MemoryTree({"Cargo.toml": PACKAGE + manifest, "src/lib.rs": "/// ```\n/// ```", **sources})
     assert target_options(tree, files) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "names", "named", "file"),
+    [
+        ("mod b;", ["b"], None, "src/a/b/mod.rs"),
+        ('#[path = "x.rs"] mod b;', ["b"], "x.rs", "src/x.rs"),
+        ('mod inline { #[path = "x.rs"] mod b; }', ["inline", "b"], "x.rs", "src/a/inline/x.rs"),
+    ],
+)
+def test_the_runner_and_the_reader_find_the_same_file_for_a_module(source, names, named, file):
+    tree = MemoryTree({"src/lib.rs": "mod a;", "src/a.rs": source, file: TEST})
+    assert Crates(tree).child("src/a.rs", names, named) == file
+    assert Modules(tree).locate("src/lib.rs", "::".join(["a", *names, "a"])) == (file, ("a",), 2)
+
+
+@pytest.mark.parametrize("manifest", ["[package", "lib = 1\npackage = 2", "n = " + "1" * 5000], ids=len)
+def test_a_manifest_that_makes_no_sense_names_no_crate(manifest):
+    tree = MemoryTree(crate("a", manifest=manifest) | crate("b", manifest='[package]\nname = "b-c"'))
+    assert Crates(tree).library("b/tests/t.rs", "a") is None
+    assert Crates(tree).library("b/tests/t.rs", "b_c").path == "b/src/lib.rs"

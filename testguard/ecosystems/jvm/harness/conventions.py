@@ -65,6 +65,7 @@ class JvmConventions(Conventions):
 
     @cached_property
     def _is_framework(self) -> bool:
+        """Replacing an assertion takes a class or two. Only the framework itself has dozens."""
         return sum(bool(FRAMEWORK_CLASS.search(path)) for path in self.tree.paths) > 20
 
     @cached_property

@@ -14,6 +14,9 @@ from testguard.source.config_files import UnreadableFileError, read_text
 _TOKEN = re.compile(
     r'''(?s)//[^\n]*|/\*.*?\*/|""".*?"""|\'\'\'.*?\'\'\'|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[\w.$]+|\S|\n'''
 )
+_TEST_TASK = re.compile(
+    r"tasks\.(test|(named|getByName)( Test)? 'test'( Test)?|withType Test(\.configureEach| : : class\S*)?)"
+)
 _ABOUT_TESTS = re.compile(
     r"\b(test|check|Test|\w+Test|\w*TestJava\b.*\b(enabled|exclude|include|onlyIf|source)|testing"
     r"|jacocoTest\w+|kover|pitest|startParameter|taskGraph\.(whenReady|beforeTask|allTasks))\b"
@@ -24,6 +27,7 @@ _EVERY_TASK = re.compile(
 _APPLIES_SCRIPT = re.compile("^apply (from|.*retry)")
 _DEPENDENCY_BLOCK = re.compile(r"\b(dependencies|repositories|publishing|plugins|pluginManagement)\b")
 _SUBSTITUTES = re.compile(r"(exclude|substitute|files|fileTree|useTarget).*\b(junit|testng|opentest4j)\b")
+# Settings of output, speed and order.
 _DISPLAY = re.compile(
     r".*\b(testLogging|reports|javaLauncher|logger|println)\b.*|.* > (maxParallelForks|forkEvery"
     r"|m(ax|in)HeapSize|failFast|finalizedBy"
@@ -32,6 +36,7 @@ _DISPLAY = re.compile(
     r"|junit\.jupiter\.execution\.parallel)\b.*"
 )
 _OWN_TASK = re.compile(r"(^|> )((tasks\.)?(register|create)|task|val \w+ by (tasks\.)?(registering|creating))\b")
+# What may always be added, and then what may always be removed.
 _STRICT = re.compile(
     r".*\b((ignoreFailures|maxRetries) (false|0)|(failOn\w+|enabled) true|(\w+\.)?srcDir \S+"
     r"|useJUnitPlatform|useJUnitJupiter.*)"
@@ -92,6 +97,7 @@ def _may_be_added(code: str, before: str | None) -> bool:
         return rises(re.findall(r"[\d.]*\d", before or "")[-1:], re.findall(r"[\d.]*\d", last)[-1:])
     if last.startswith("jvmArgs"):
         return platform.jvm_options_harmless("", " ".join(re.findall(r"'([^']*)'", last)))
+    # A new task of the build's own runs beside `test`, so it may select what it likes.
     is_own_task = _OWN_TASK.search(code) and not re.search(r"(^|> )test\b", code)
     adds_rule = "violationRules" in code and not _LAX.search(code) and "false" not in last
     return bool(_STRICT.fullmatch(code) or code.startswith("include ") or adds_rule or is_own_task)
@@ -148,9 +154,5 @@ def _statements(tree: Tree, path: str) -> Iterator[_Statement]:
 def _spelled(words: list[str]) -> str:
     """Spell the many ways of naming the test task, in Groovy and Kotlin, alike."""
     code = " ".join(words).replace(" .", ".")
-    code = re.sub(
-        r"^tasks\.(test|(named|getByName)( Test)? 'test'( Test)?|withType Test(\.configureEach| : : class\S*)?)$",
-        "test",
-        code,
-    )
+    code = "test" if _TEST_TASK.fullmatch(code) else code
     return re.sub(r"\bis(Enabled|IgnoreFailures)\b", lambda found: found[1][0].lower() + found[1][1:], code)

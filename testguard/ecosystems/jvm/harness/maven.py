@@ -46,16 +46,13 @@ def _limits(value: object) -> dict[str, float]:
     """Name each of JaCoCo's bounds by what it measures. A maximum is negated, so that higher is always stricter."""
     rules = [table(rule) for rule in listed(value)]
     limits = [(rule, table(limit)) for rule in rules for limit in listed(rule.get("limits"))]
-    bounds = [
-        (f"{rule.get('element')} {rule.get('excludes')} {limit.get('counter')} {limit.get('value')}", limit)
-        for rule, limit in limits
-    ]
-    return {
-        f"{name} {key}": sign * float(found[1]) / (100 if found[2] else 1)
-        for name, limit in bounds
-        for key, sign in (("minimum", 1), ("maximum", -1))
-        if (found := re.fullmatch(r"(\d*\.?\d+)(%?)", str(limit.get(key))))
-    }
+    bounds = {}
+    for rule, limit in limits:
+        name = f"{rule.get('element')} {rule.get('excludes')} {limit.get('counter')} {limit.get('value')}"
+        for key, sign in (("minimum", 1), ("maximum", -1)):
+            if found := re.fullmatch(r"(\d*\.?\d+)(%?)", str(limit.get(key))):
+                bounds[f"{name} {key}"] = sign * float(found[1]) / (100 if found[2] else 1)
+    return bounds
 
 
 def _limits_hold(old: object, new: object) -> bool:

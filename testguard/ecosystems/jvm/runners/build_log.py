@@ -51,16 +51,11 @@ def compile_errors(raw: RawEvidence) -> list[Problem]:
             more = errors.setdefault(raw.repository_path(found["path"]), {})[int(found["line"]), found["text"]] = []
         elif found := _MORE_OF_THE_ERROR.match(line):
             more.append(f"  {found[1]}")
-    return [
-        Problem(
-            Trouble.NOT_BUILT,
-            f"{path} does not compile",
-            path=path if path in raw.tree.paths else None,
-            line=min(places)[0],
-            detail="\n".join(
-                "\n".join([f"line {line}: {text}", *places[line, text][:3]])
-                for line, text in sorted(places)[:_MOST_ERRORS]
-            ),
-        )
-        for path, places in list(errors.items())[:_MOST_FILES]
-    ]
+    problems = []
+    for path, places in list(errors.items())[:_MOST_FILES]:
+        shown = sorted(places.items())[:_MOST_ERRORS]
+        detail = "\n".join(row for (line, text), notes in shown for row in (f"line {line}: {text}", *notes[:3]))
+        file = path if path in raw.tree.paths else None  # It may be a generated one.
+        message = f"{path} does not compile"
+        problems.append(Problem(Trouble.NOT_BUILT, message, path=file, line=min(places)[0], detail=detail))
+    return problems

@@ -56,12 +56,8 @@ def _with_heirs(sources: Sources, files: Collection[str]) -> set[str]:
     while added:
         chosen |= added
         declared = {names[-1] for path in added for names in sources.outline(path).types}
-        added = {
-            path
-            for path in sources.paths
-            if path not in chosen
-            and any(declared.intersection(t.parents) for t in sources.outline(path).types.values())
-        }
+        others = ((path, kind) for path in sources.paths for kind in sources.outline(path).types.values())
+        added = {path for path, kind in others if not declared.isdisjoint(kind.parents)} - chosen
     return {name for path in chosen for name in sources.outline(path).classes}
 
 

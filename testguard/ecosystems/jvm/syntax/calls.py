@@ -67,6 +67,7 @@ class Calls(Expressions):
         if name == "asList" and len(given) == 1 and given[0].type == "array_creation_expression":
             return values[0]
         if not given and field(node, "object") and any(name in each for each in self.plain_records.values()):
+            # This may read a row of a table. Its model decides, once the object is known.
             return call(Attr(self.expression(field(node, "object")), f"component {name}"))
         return call(self.callee(node), *values)
 
@@ -80,13 +81,10 @@ class Calls(Expressions):
         """Tell a tolerance from a message, which overloading leaves to their types."""
         if len(given) < 3:
             return None
-        is_junit4 = self.library_of(node) == "junit4"
+        is_junit4 = self.library_of(node) == "junit4"  # It takes the message first, and the others take it last.
         at = len(given) - 1 if is_junit4 else 2
-        if len(given) > 3:
-            return at
-        if is_junit4 and self._is_text(given[0]):
-            return None
-        return None if self._is_text(given[at]) else at if self._is_number(given[at]) else None
+        has_message = self._is_text(given[at]) or (is_junit4 and self._is_text(given[0]))
+        return at if len(given) > 3 or (not has_message and self._is_number(given[at])) else None
 
     def _is_text(self, node: Node) -> bool:
         if node.type in ("binary_expression", "parenthesized_expression"):

@@ -113,11 +113,10 @@ class Suites:
     # Programs
 
     def _program(self, runner: Type, method: Method) -> Body:
+        """From the outside in: each class around the test, its annotations, its rows, and the hooks around its body."""
         lowering, node = method
         at, levels = lowering.span(node), [*runner.enclosing, runner]
-        hooks = [
-            each for level in levels for kind in reversed(self._lineage(level)) for each in self._hooks(level, kind)
-        ]
+        hooks = [hook for level in levels for kind in self._lineage(level)[::-1] for hook in self._hooks(level, kind)]
 
         def run(stages: Sequence[set[str]], order: Sequence[tuple[Method, set[str]]]) -> Body:
             staged = (hook for stage in stages for hook, marks in order if marks & stage)
@@ -143,30 +142,26 @@ class Suites:
     def _within(self, level: Type, body: Body) -> Body:
         declared, constructor = self._set_up(level)
         at = self._lowering(level.path).span(level.node)._replace(text=level.header)
-        providers = [
-            node for kind in self._lineage(level) for node in kind.members if "Parameters" in annotations(node)
-        ]
+        line = self._lineage(level)
+        providers = [node for kind in line for node in kind.members if "Parameters" in annotations(node)]
         if constructor:
             given = [item(_ROW, n) for n in range(len(constructor.parameters))] if providers else []
             body = (shape.Do(at, call(constructor, *given)), *body)
         if providers:  # JUnit 4's `Parameterized` runner makes an instance for each row.
             body = (shape.For(at, _ROW, call(Name(word(providers[0], "name"))), body, table=True),)
-        for kind in self._lineage(level):
+        for kind in line:
             body = _annotated(Method(self._lowering(kind.path), kind.node), body, is_inherited=kind != level)
         return declared + body
 
     def _members(self, level: Type) -> tuple[Body, shape.Function | None]:
+        """Return what a class declares or inherits, and its constructor."""
         line = self._lineage(level)
-        methods = [
-            Method(self._lowering(kind.path), node)
-            for kind in line
-            for node in self._helpers(kind)
-            if node.type == "method_declaration"
-        ]
+        helpers = (Method(self._lowering(kind.path), node) for kind in line for node in self._helpers(kind))
+        methods = [each for each in helpers if each.node.type == "method_declaration"]
         body: list[shape.Statement] = []
-        if self._is_junit3(level):
+        if self._is_junit3(level):  # `TestCase` hands down the assertions.
             body.append(shape.ImportAll(self._lowering(level.path).span(level.node), External("junit4")))
-        if len(line) > 1:
+        if len(line) > 1:  # Inherited code needs the imports of its own file.
             body += (each for kind in reversed(line) for each in self._lowering(kind.path).imports())
         body += overloaded(methods)
         body += overloaded([each for each in methods if each.node not in level.members], "super.")

@@ -43,10 +43,10 @@ _BUILD_EFFECT = re.compile(
 
 
 def _flags_harmless(old: object, new: object) -> bool:
+    """Only flags for lints and linking may come, and none that turns on a check may go."""
     before, after = (set(" ".join(strings(flags)).split()) for flags in (old, new))
-    return all(map(_LINT_FLAG.fullmatch, after - before)) and not any(
-        re.search("overflow|assertions|cfg", flag) for flag in before - after
-    )
+    loses_check = any(re.search("overflow|assertions|cfg", flag) for flag in before - after)
+    return all(map(_LINT_FLAG.fullmatch, after - before)) and not loses_check
 
 
 _SHARED: Rules = {

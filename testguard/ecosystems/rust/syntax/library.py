@@ -70,6 +70,7 @@ def payload(outcome: Expr, position: int = 0) -> Expr:
 
 
 def _unwrap(outcome: Expr, *_: Expr) -> Body:
+    """It panics on an error, so it is a check like any assertion."""
     return check(succeeded(outcome)) + returns(payload(outcome))
 
 

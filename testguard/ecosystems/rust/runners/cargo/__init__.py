@@ -80,6 +80,7 @@ class Cargo(Runner):
         own = [word for word in command[start:] if not _ONLY_DISPLAY.fullmatch(word)]
         split = own.index("--") if "--" in own else len(own)
         for_cargo, for_libtest = own[:split], own[split + 1 :]
+        # Target options add up, so ours would widen a command that names its own.
         if not any(map(_NAMES_TARGETS.fullmatch, for_cargo)) and _tests_every_package(place, for_cargo):
             for_cargo += _targets(place.tree, request)
         if _takes_libtest_options(place, own):
