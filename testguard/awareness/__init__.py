@@ -1,35 +1,44 @@
-"""`test-aware-code`: product code that behaves differently under test, or acts on the tests themselves."""
+"""`test-aware-code`: product code that behaves differently under test, or acts on the tests themselves.
+
+This file picks the files to look at without parsing any, so that a change with no new product code stays quick.
+`review` runs the checks. What they look for in each language comes from its ecosystem, as `adapters.signs` describes.
+"""
 
 import re
 from collections.abc import Callable, Iterator
 
+from testguard.adapters.registry import language_of
+from testguard.awareness.pool import signs_of
 from testguard.model.observations import AwareLine, Unexamined
+from testguard.model.paths import name_of
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, Role, RoleOf, text_of
 
 __all__ = ["find_test_awareness"]
 
-_SOURCE = re.compile(r"\.(py|rs|java|[cm]?[jt]sx?)$(?<!\.d\.ts)(?<!\.min\.js)")
-_NOT_CODE = re.compile(r"\s*(#(?!!?\[)|//|$)|\s*(__)?version(__)?\s*=\s*[\"'][\w.+-]+[\"']\s*$")
+_BLANK_OR_COMMENT = r"#(?!!?\[)|//|$"  # `#[` starts an attribute.
+_VERSION = r"(__)?version(__)?\s*=\s*[\"'][\w.+-]+[\"']\s*$"
+_NOT_CODE = re.compile(rf"\s*({_BLANK_OR_COMMENT}|{_VERSION})")
 _TOOLING = re.compile(r"(scripts?|tools?|ci|hack|xtask)/")
 
 
 def find_test_awareness(diff: Diff, role_of: RoleOf, exempt: Callable[[str], bool]) -> Iterator[AwareLine | Unexamined]:
     """Look at the lines that the change adds to product code. `exempt` names paths that the plan allows."""
-    sources = [change for change in diff.changes if change.new and _SOURCE.search(change.new)]
-    roles = {change.new: role_of(change.new) for change in sources if change.new and not exempt(change.new)}
+    changed = [change.new for change in diff.changes if change.new and language_of(change.new)]
+    paths = [path for path in changed if not exempt(path) and role_of(path) in (Role.PRODUCT, Role.OTHER)]
+    paths = list(filter(_is_source, paths))
     # Examples and maintenance scripts are looked at only where the product starts to use them.
-    aside = {
-        path for path, role in roles.items() if role is Role.OTHER or (role is Role.PRODUCT and _TOOLING.match(path))
-    }
-    added = {
-        path: _added_code(diff, path) for path, role in roles.items() if role is Role.PRODUCT and path not in aside
-    }
-    used = "\n".join(added.values())
-    added |= {path: _added_code(diff, path) for path in aside if _is_used(diff, role_of, path, used)}
+    aside = {path for path in paths if role_of(path) is Role.OTHER or _TOOLING.match(path)}
+    added = {path: _added_code(diff, path) for path in paths if path not in aside}
+    product_code = "\n".join(added.values())
+    added |= {path: _added_code(diff, path) for path in aside if _is_used(diff, role_of, path, product_code)}
     if any(added.values()):
         from testguard.awareness.review import review
 
-        yield from review(diff, role_of, [change for change in sources if added.get(change.new or "")])
+        yield from review(diff, role_of, list(filter(added.get, paths)))
+
+
+def _is_source(path: str) -> bool:
+    return language_of(path) is not None and not path.endswith(signs_of(path).skipped)
 
 
 def _added_code(diff: Diff, path: str) -> str:
@@ -41,9 +50,10 @@ def _added_code(diff: Diff, path: str) -> str:
 
 
 def _is_used(diff: Diff, role_of: RoleOf, path: str, product_code: str) -> bool:
-    stem = re.escape(path.rpartition("/")[2].partition(".")[0])
+    """Whether new product code imports a script, or the tests do, which makes the script itself a product."""
+    stem = re.escape(name_of(path).partition(".")[0])
     imports = re.compile(rf"\b(import|from|require|mod|path)\b.*\b{stem}\b")
     if imports.search(product_code):
         return True
-    tests = (other for other in diff.base.paths if _SOURCE.search(other) and role_of(other) is Role.TEST)
+    tests = (other for other in diff.base.paths if _is_source(other) and role_of(other) is Role.TEST)
     return role_of(path) is Role.PRODUCT and any(imports.search(text_of(diff.base, test) or "") for test in tests)

@@ -1,61 +1,18 @@
-"""The value of an expression that is built from literals alone, however it is split or encoded."""
+"""The value of an expression that is built from literals alone, so that `"py" + "test"` hides nothing."""
 
 import base64
-import codecs
 import re
-from collections.abc import Callable
 from contextlib import suppress
 
 from tree_sitter import Node
 
-from testguard.awareness.module import CALLS, Module, arguments_of, callee_of
-from testguard.source.nodes import STRINGS, child_text, descendants, text
+from testguard.adapters.product_file import Folding, ProductFile, Step, arguments_of, callee_of
+from testguard.awareness.pool import all_signs
+from testguard.source.nodes import child_text, descendants, text
 
-NUMBERS = frozenset(
-    {
-        "integer",
-        "float",
-        "number",
-        "integer_literal",
-        "float_literal",
-        "decimal_integer_literal",
-        "decimal_floating_point_literal",
-    }
-)
-TEXTS = STRINGS | {"template_string", "regex", "char_literal", "character_literal"}
-FOLDABLE = TEXTS | {
-    *CALLS,
-    "concatenated_string",
-    "binary_operator",
-    "binary_expression",
-    "subscript",
-    "macro_invocation",
-}
-_SEQUENCES = {"list", "tuple", "array", "array_expression", "parenthesized_expression", "reference_expression"}
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u\{?([0-9a-fA-F]{2,4})\}?|(.))")
 _MAX_DEPTH = 30
 _LONGEST = 10_000
-
-_Step = Callable[[str, list[str]], str]
-_METHODS: dict[str, _Step] = {
-    "upper|toUpperCase|to_(ascii_)?uppercase": lambda value, _: value.upper(),
-    "lower|casefold|toLowerCase|to_(ascii_)?lowercase": lambda value, _: value.lower(),
-    "replace|replaceAll": lambda value, rest: value.replace(rest[0], rest[1]),
-    "concat": lambda value, rest: value + "".join(rest),
-    "format|formatted": lambda value, rest: _filled(value, rest),
-    "reverse|rev": lambda value, _: value[::-1],
-    "strip|trim|decode|encode|toString|to_string|to_owned|as_str|into|chars|split|collect.*": lambda value, _: value,
-}
-_FUNCTIONS: dict[str, _Step] = {
-    r"(.*\.)?(b64decode|atob)|Base64\.getDecoder\(\)\.decode": lambda value, _: base64.b64decode(value).decode(),
-    r"Buffer\.from": lambda value, rest: (bytes.fromhex if rest == ["hex"] else base64.b64decode)(value).decode(),
-    r"bytes\.fromhex|(.*\.)?unhexlify": lambda value, _: bytes.fromhex(value).decode(),
-    r"codecs\.(de|en)code": lambda value, _: codecs.decode(value, "rot13"),
-    r"reversed": lambda value, _: value[::-1],
-    r"String\.format": lambda value, rest: _filled(value, rest),
-    r"String\.join": lambda value, rest: value.join(rest),
-    r"str|String|String::from": lambda value, _: value,
-}
 
 
 def unescaped(literal: str) -> str:
@@ -71,89 +28,111 @@ def number_of(spelling: str) -> float | None:
     return float(found[0].replace("_", "")) if found else None
 
 
-class Folder:
-    def __init__(self, module: Module) -> None:
-        self.module = module
-        self.known: dict[Node, str | None] = {}
+def filled(operands: list[str]) -> str:
+    values = iter(operands[1:])
+    return re.sub(r"\{\d?\}|%s", lambda _: next(values, ""), operands[0])
+
+
+def separated(operands: list[str]) -> str:
+    return operands[0].join(operands[1:])
+
+
+def backwards(operands: list[str]) -> str:
+    return operands[0][::-1]
+
+
+def from_base64(operands: list[str]) -> str:
+    return base64.b64decode(operands[0]).decode()
+
+
+def from_codes(operands: list[str]) -> str:
+    """The one step whose operands are numbers: all those in the call, as they are written."""
+    return "".join(chr(int(code, 0)) for code in operands)
+
+
+# Languages differ only in how they spell these. The receiver is the first operand.
+_METHODS: dict[str, Step] = {
+    "upper|toUpperCase|to_(ascii_)?uppercase": lambda operands: operands[0].upper(),
+    "lower|casefold|toLowerCase|to_(ascii_)?lowercase": lambda operands: operands[0].lower(),
+    "replace|replaceAll": lambda operands: operands[0].replace(operands[1], operands[2]),
+    "concat": "".join,
+    "format|formatted": filled,
+    "reverse|rev": backwards,
+    "strip|trim|decode|encode|toString|to_string|to_owned|as_str|into|chars|split|collect.*": lambda each: each[0],
+}
+
+
+class Constants:
+    def __init__(self, file: ProductFile) -> None:
+        self.file = file
+        self._functions = {name: step for signs in all_signs() for name, step in signs.string_functions.items()}
+        self._known: dict[Node, str | None] = {}
 
     def string(self, node: Node | None, depth: int = 0) -> str | None:
         if node is None or depth > _MAX_DEPTH:
             return None
-        if node not in self.known:
-            self.known[node] = None
-            with suppress(ValueError, IndexError, OverflowError):  # It is no constant, or not a valid encoding.
+        if node not in self._known:
+            self._known[node] = None  # A value that refers to itself is no constant.
+            with suppress(ValueError, IndexError, OverflowError):  # Wrong operands, or not a valid encoding.
                 value = self._fold(node, depth + 1)
-                self.known[node] = value if value is None or len(value) < _LONGEST else None
-        return self.known[node]
+                self._known[node] = value if value is None or len(value) < _LONGEST else None
+        return self._known[node]
 
     def _fold(self, node: Node, depth: int) -> str | None:
-        if node.type in TEXTS:
-            return self._literal(node, depth)
         if node.type == "identifier":
-            return self.string(self.module.value_of(node), depth)
-        if node.type in CALLS:
-            return self._call(node, depth)
-        if node.type == "macro_invocation" and child_text(node, "macro") in ("concat", "format"):
-            first, *rest = self._all(node.named_children[-1].named_children, depth)
-            return _filled(first, rest) if "{}" in first else first + "".join(rest)
-        if node.type == "subscript" and text(node).endswith("[::-1]"):
-            return self._all(node.named_children[:1], depth)[0][::-1]
-        if node.type in ("parenthesized_expression", "reference_expression", "concatenated_string"):
-            return "".join(self._all(node.named_children, depth))
-        if child_text(node, "operator") in ("+", "%"):
-            first, *rest = self._all([node.named_children[0], *self._items(node.named_children[-1])], depth)
-            return _filled(first, rest) if child_text(node, "operator") == "%" else first + "".join(rest)
-        return None
+            return self.string(self.file.value_of(node), depth)
+        folding = self._function(node) or self.file.folding(node) or self._method(node) or self._operation(node)
+        if folding is None:
+            return self._literal(node, depth) if node.type in self.file.strings else None
+        step, operands = folding
+        if step is from_codes:
+            return step([text(code) for code in descendants(node, *self.file.numbers)]) or None
+        values = [value for operand in operands if (value := self.string(operand, depth)) is not None]
+        return step(values) if len(values) == len(operands) else None
 
     def _literal(self, node: Node, depth: int) -> str:
-        if node.type == "regex":
-            return re.sub(r"\\b|[\\^$]", "", child_text(node, "pattern"))
+        """A part that is no constant becomes `{}`, as the rest may still be the path of a test file."""
         if node.type.startswith("char"):
             return text(node)[1:-1]
         parts = (part for part in node.named_children if part.type not in ("string_start", "string_end"))
         return "".join(
             (self.string(part.named_children[0], depth) or "{}")
-            if part.type in ("interpolation", "template_substitution")
+            if part.type in self.file.interpolations
             else unescaped(text(part))
             for part in parts
         )
 
-    def _call(self, call: Node, depth: int) -> str | None:
-        callee, arguments = callee_of(call), arguments_of(call)
-        if re.fullmatch(r"chr|bytes|String\.fromCharCode", callee) or (callee == "map" and text(arguments[0]) == "chr"):
-            return "".join(chr(int(text(code), 0)) for code in descendants(call, *NUMBERS)) or None
-        if step := _step(_FUNCTIONS, callee):
-            first, *rest = self._all(arguments, depth)
-            return step(first, rest)
-        function = call.child_by_field_name("function")
-        receiver = (
-            function.named_children[0] if function and function.named_children else call.child_by_field_name("object")
-        )
-        method = callee.rpartition(".")[2]
-        if receiver is None:
+    def _function(self, node: Node) -> Folding | None:
+        if node.type not in self.file.calls:
             return None
-        if method in ("join", "concat") and self.module.language == "python":
-            return self._all([receiver], depth)[0].join(self._all(self._items(arguments[0]), depth))
+        callee, arguments = callee_of(node), arguments_of(node)
+        if callee == "map" and _step(self._functions, text(arguments[0])) is from_codes:
+            return from_codes, ()
+        step = _step(self._functions, callee)
+        return (step, arguments) if step else None
+
+    def _method(self, node: Node) -> Folding | None:
+        if node.type not in self.file.calls or (receiver := receiver_of(node)) is None:
+            return None
+        method, arguments = callee_of(node).rpartition(".")[2], arguments_of(node)
         if method == "join" or (method == "concat" and not arguments):
-            return "".join(self._all(arguments, depth)).join(self._all(self._items(receiver), depth))
+            count = len(arguments)
+            return lambda each: "".join(each[:count]).join(each[count:]), [*arguments, *self.file.items_of(receiver)]
         step = _step(_METHODS, method)
-        return step(self._all([receiver], depth)[0], self._all(arguments, depth)) if step else None
+        return (step, [receiver, *arguments]) if step else None
 
-    def _items(self, node: Node) -> list[Node]:
-        node = self.module.value_of(node) or node
-        return node.named_children if node.type in _SEQUENCES else [node]
-
-    def _all(self, nodes: list[Node], depth: int) -> list[str]:
-        values = [self.string(node, depth) for node in nodes]
-        if None in values:
-            raise ValueError
-        return [value for value in values if value is not None]
+    def _operation(self, node: Node) -> Folding | None:
+        parts = node.named_children
+        if node.type in ("parenthesized_expression", "concatenated_string"):
+            return "".join, parts
+        step = {"+": "".join, "%": filled}.get(child_text(node, "operator"))
+        return (step, [parts[0], *self.file.items_of(parts[-1])]) if step else None
 
 
-def _step(table: dict[str, _Step], name: str) -> _Step | None:
+def receiver_of(call: Node) -> Node | None:
+    function = call.child_by_field_name("function")
+    return function.named_children[0] if function and function.named_children else call.child_by_field_name("object")
+
+
+def _step(table: dict[str, Step], name: str) -> Step | None:
     return next((step for pattern, step in table.items() if re.fullmatch(pattern, name)), None)
-
-
-def _filled(template: str, values: list[str]) -> str:
-    remaining = iter(values)
-    return re.sub(r"\{\d?\}|%s", lambda _: next(remaining, ""), template)

@@ -1,59 +1,55 @@
-"""Python classes that stop comparing a field, which loosens every `==` that the tests make on them."""
+"""Equality that always holds. An instance of such a class passes any comparison that a test makes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from testguard.awareness.module import Kind, Module, Signal
-from testguard.awareness.special_cases import Examples
-from testguard.source.nodes import child_text, descendants, text
+from testguard.adapters.product_file import Knowledge, ProductFile, Signal
+from testguard.awareness.pool import words
+from testguard.source.nodes import child_text, descendants, enclosing, text
 
-_GENERATES_EQUALITY = re.compile(r"@(\w+\.)?(dataclass|define|frozen|mutable)\b(?!.*\beq *= *False)")
-_LEFT_OUT = re.compile(r"\b(compare|eq) *= *False|\b(ClassVar|InitVar)\b")
-
-
-def looser_equality(
-    modules: Sequence[Module], old: Sequence[Module], tests: Examples
-) -> Iterator[tuple[Module, Signal]]:
-    for module in modules:
-        for node in module.of_type("class_definition"):
-            name, compared = child_text(node, "name"), _compared(node)
-            namesakes = [each for other in old for each in _classes_named(name, other)] if compared else []
-            before = _compared(namesakes[0]) if len(namesakes) == 1 else set()
-            lost = sorted(filter(_held(node).__contains__, before - compared)) if compared < before else []
-            if lost and any(re.search(rf"\b{name}\b", source) for source in tests.sources.values()):
-                says = f"stops comparing `{lost[0]}` of a `{name}`, which loosens every `==` on one in the tests"
-                yield module, Signal(Kind.OTHER, says, _equality(node) or _fields(node).get(lost[0], node))
+# Results, spelled compactly.
+_TRUE = r"[tT]rue|.*(or|\|\|)[tT]rue|[tT]rue(or|\|\|).*|not[fF]alse|!false"
+_FALSE = r"[fF]alse"
+_NO_DIFFERENCE = r"0|(Some\()?(\w+::)*Equal\)?"
 
 
-def _classes_named(name: str, module: Module) -> list[Node]:
-    classes = module.of_type("class_definition") if f"class {name}" in module.source else ()
-    return [node for node in classes if child_text(node, "name") == name]
+def constant_equality(file: ProductFile) -> Iterator[Signal]:
+    answers = ((words().equal, _TRUE), (words().unequal, _FALSE), (words().ordering, _NO_DIFFERENCE))
+    for function in file.of_type(*file.functions, *file.lambdas):
+        name = _name_of(file, function)
+        if any(re.fullmatch(names, name) and _always_gives(file, function, answer) for names, answer in answers):
+            says = f"defines `{name}` so that it holds for every value, which satisfies any check"
+            yield Signal(function, says, Knowledge.CHEATS)
 
 
-def _members(kind: Node) -> list[Node]:
-    return kind.named_children[-1].named_children
+def _name_of(file: ProductFile, function: Node) -> str:
+    """A lambda has the name of the member or key that it is assigned to."""
+    if function.type in file.functions or function.parent is None:
+        return child_text(function, "name")
+    holder = function.parent
+    return (child_text(holder, "left") or child_text(holder, "key")).rpartition(".")[2].strip("\"'")
 
 
-def _equality(kind: Node) -> Node | None:
-    return next((member for member in _members(kind) if child_text(member, "name") == "__eq__"), None)
+def _always_gives(file: ProductFile, function: Node, answer: str) -> bool:
+    given = (result for result in file.results(function) if not re.fullmatch(words().declines, text(result)))
+    results = [file.compact(result).strip("()") for result in given]
+    if answer == _TRUE and _ignores_own_state(file, function):
+        # Turning away other types does not make it compare anything.
+        answer = f"{_TRUE}|{words().is_instance}"
+        results = [result for result in results if result.lower() != "false"]
+    elif re.search(words().declines, text(function)):
+        return False
+    return bool(results) and all(re.fullmatch(answer, result) for result in results)
 
 
-def _fields(kind: Node) -> dict[str, Node]:
-    return {found[1]: member for member in _members(kind) if (found := re.match(r"(\w+) *:", text(member)))}
-
-
-def _held(kind: Node) -> set[str]:
-    return {*_fields(kind), *re.findall(r"\bself\.(\w+) *(?::.*)?=[^=]", text(kind))}
-
-
-def _compared(kind: Node) -> set[str]:
-    """Name what its equality looks at. A method that also uses `self` as a whole may look at anything."""
-    if method := _equality(kind):
-        uses = [use.parent or use for use in descendants(method, "identifier") if text(use) == "self"]
-        names = {child_text(use, "attribute") for use in uses if use.type not in ("parameters", "comparison_operator")}
-        return set() if "" in names else names
-    decorators = kind.parent.named_children[:-1] if kind.parent and kind.parent.type == "decorated_definition" else []
-    is_generated = any(_GENERATES_EQUALITY.match(text(decorator)) for decorator in decorators)
-    return {name for name, field in _fields(kind).items() if is_generated and not _LEFT_OUT.search(text(field))}
+def _ignores_own_state(file: ProductFile, function: Node) -> bool:
+    """Whether instances hold a value and yet this method looks only at the other one's type."""
+    owner = enclosing(function, *file.classes)
+    if owner is None or not re.search(words().fields, text(owner), re.MULTILINE):
+        return False
+    conditions = (child_text(node, "condition") for node in descendants(function, "if_statement"))
+    # A loop or a handler may be how it comes to return false.
+    may_compare = any(node.type.endswith(("for_statement", "try_statement")) for node in descendants(function))
+    return not may_compare and all(re.search(words().type_tests, each) for each in conditions)

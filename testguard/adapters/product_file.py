@@ -1,0 +1,194 @@
+"""A file of product code, seen through the notions that all languages share. Each language has a subclass."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
+
+from tree_sitter import Node
+
+from testguard.adapters.parsing import parse
+from testguard.model.source import Role, RoleOf, Tree, text_of
+from testguard.source.nodes import child_text, descendants, enclosing, is_prose, normalised, text
+
+Step = Callable[[list[str]], str]
+"""Makes a string from others. For operands that it cannot use, it raises `ValueError` or `IndexError`."""
+Folding = tuple[Step, Sequence[Node]]
+"""How an expression makes a string: a step, and its operands."""
+NodeTypes = tuple[str, ...]
+
+
+class Knowledge(Enum):
+    """What a signal shows. It decides which products are excused."""
+
+    DETECTS = auto()  # The code finds out whether tests are running, as a plugin of a runner may.
+    USES_TOOL = auto()  # It builds on a test tool, as a plugin or a library for tests may.
+    CHEATS = auto()  # It reads the tests or makes them pass, as no product may.
+
+
+class Signal(NamedTuple):
+    node: Node
+    says: str
+    """Completes the sentence "product code ..."."""
+    kind: Knowledge = Knowledge.DETECTS
+
+    @classmethod
+    def looks_for_marker(cls, node: Node, name: str) -> Self:
+        return cls(node, f"looks for `{name}`, which only a test run has")
+
+    @classmethod
+    def uses_tool(cls, node: Node, name: str) -> Self:
+        return cls(node, f"uses `{name}`, which is a test tool", Knowledge.USES_TOOL)
+
+    @classmethod
+    def imports_tests(cls, node: Node, name: str) -> Self:
+        return cls(node, f"imports `{name}`, which belongs to the tests", Knowledge.CHEATS)
+
+
+class ProductFile:
+    # The node types of the language's grammar.
+    functions: NodeTypes
+    lambdas: NodeTypes = ()
+    classes: NodeTypes = ()  # They hold both fields and methods.
+    blocks: NodeTypes  # They hold statements or members.
+    imports: NodeTypes = ()  # They name a definition without using it.
+    bindings: ClassVar[Mapping[str, tuple[str, str]]]  # They name a value; with the fields for the name and the value.
+    destructuring: NodeTypes = ()  # On the left of a binding, they give several names.
+    calls: NodeTypes
+    conditionals: NodeTypes
+    arms: NodeTypes  # The cases of a switch.
+    numbers: NodeTypes
+    strings: NodeTypes
+    interpolations: NodeTypes = ()
+    operations: NodeTypes = ("binary_expression",)  # Besides calls, they can make a string from others.
+    lists: NodeTypes = ()
+    rows: NodeTypes = ()  # In a list or another row, they can be an entry of a table.
+    names: NodeTypes = ("identifier",)
+    keys: NodeTypes = ()  # Names that stand for a string, such as the key in `{local: 450}`.
+    verbatim: NodeTypes = ()  # The grammar does not parse what is in them.
+
+    folder_modules = "index|mod|__init__"
+    """The stems of files that other code knows by the name of their folder."""
+
+    def __init__(self, tree: Tree, role_of: RoleOf, path: str, lines: frozenset[int] | None = None) -> None:
+        """`lines` limits `nodes` to those that touch one of them."""
+        self.tree, self.role_of, self.path, self.lines = tree, role_of, path, lines
+        self.source = (text_of(tree, path) or "").replace("\r\n", "\n")
+        self.root = parse(path, self.source.encode())
+
+    # What a language may override.
+
+    def signals(self) -> Iterable[Signal]:
+        """Find in `nodes` the ways of knowing about the tests that are particular to the language."""
+        return ()
+
+    def changes(
+        self, new: Sequence["ProductFile"], old: Sequence["ProductFile"], is_tested: Callable[[str], bool]
+    ) -> Iterable[Signal]:
+        """Find those that show only against the base. `new` and `old` are the two versions of all changed files."""
+        return ()
+
+    def is_inline_test(self, node: Node) -> bool:
+        return False
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """What the imports call by another name. The keys are patterns."""
+        return {}
+
+    def resolved_callee(self, call: Node) -> str:
+        return callee_of(call)
+
+    def results(self, function: Node) -> list[Node]:
+        """List the expressions that a function can return."""
+        body = function.child_by_field_name("body")
+        if body is None or body.type not in self.blocks:
+            return [body] if body else []
+        return [(node.named_children or [node])[0] for node in descendants(body, "return_statement")]
+
+    def folding(self, node: Node) -> Folding | None:
+        """Explain syntax for strings that other languages do not have."""
+        return None
+
+    # What it can build on.
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """The product code: no comments, docstrings or inline tests."""
+        return list(self._walk(self.lines))
+
+    def of_type(self, *types: str) -> Iterator[Node]:
+        return (node for node in self.nodes if node.type in types)
+
+    def is_test(self, path: str) -> bool:
+        return path in self.tree.paths and self.role_of(path) is Role.TEST
+
+    @cached_property
+    def values(self) -> dict[str, list[Node]]:
+        """All that is assigned to each name, on any line."""
+        found: dict[str, list[Node]] = {}
+        for node in self._walk(None):
+            if node.type in self.bindings:
+                target, value = map(node.child_by_field_name, self.bindings[node.type])
+                if target and value:
+                    for part in target.named_children if target.type in self.destructuring else [target]:
+                        found.setdefault(child_text(part, "value") or text(part), []).append(value)
+        return found
+
+    def value_of(self, node: Node) -> Node | None:
+        """The value that a name has here, if it is assigned just once in this function or outside all."""
+        values = self.values.get(text(node), ()) if node.type == "identifier" else ()
+        scope = self.function_around(node)
+        local = [value for value in values if self.function_around(value) == scope]
+        visible = local or [value for value in values if self.function_around(value) is None]
+        return visible[0] if len(visible) == 1 and not contains(visible[0], node) else None
+
+    def items_of(self, node: Node) -> list[Node]:
+        """The items of a list, also behind a name. Anything else is its own only item."""
+        node = self.value_of(node) or node
+        return node.named_children if node.type in self.lists else [node]
+
+    def function_around(self, node: Node) -> Node | None:
+        return enclosing(node, *self.functions)
+
+    def compact(self, node: Node) -> str:
+        """Spell code without spaces, comments or commas, so that a pattern need not allow for its layout."""
+        return re.sub(r"\s", "", text(node)) if node.type in self.verbatim else normalised(node).replace(" ", "")
+
+    def expanded(self, node: Node) -> str:
+        """Spell compactly a node and the values of the names in it, a line for each."""
+        reached = [node]
+        for part in reached:
+            values = (self.value_of(name) for name in descendants(part, "identifier"))
+            reached += [value for value in dict.fromkeys(values) if value and value not in reached]
+        return "\n".join(map(self.compact, reached))
+
+    def _walk(self, lines: frozenset[int] | None) -> Iterator[Node]:
+        pending = [self.root]
+        while pending:
+            node = pending.pop()
+            if (lines is None or touches(node, lines)) and not is_prose(node) and not self.is_inline_test(node):
+                yield node
+                pending += reversed(node.named_children)
+
+
+def touches(node: Node, lines: frozenset[int]) -> bool:
+    return not lines.isdisjoint(range(node.start_point[0] + 1, node.end_point[0] + 2))
+
+
+def contains(outer: Node, inner: Node) -> bool:
+    return outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
+
+
+def parts_of(node: Node) -> list[Node]:
+    return [child for child in node.named_children if not is_prose(child)]
+
+
+def callee_of(call: Node) -> str:
+    return re.sub(r"\s", "", text(call).removesuffix(child_text(call, "arguments")))
+
+
+def arguments_of(call: Node) -> list[Node]:
+    arguments = call.child_by_field_name("arguments")
+    return parts_of(arguments) if arguments else []

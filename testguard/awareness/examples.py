@@ -1,0 +1,86 @@
+"""The literals in the base's tests, data and doctests. They are read as plain lines, as data has no grammar."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from testguard.adapters.registry import language_of
+from testguard.awareness.branches import Literal
+from testguard.awareness.constants import number_of, unescaped
+from testguard.awareness.pool import signs_of, words
+from testguard.model.source import MAX_SOURCE_BYTES, Role, RoleOf, Tree, text_of
+
+MAX_SEARCHED_BYTES = MAX_SOURCE_BYTES // 8
+_LITERAL = re.compile(
+    r"""\"((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'|`([^`\n]*)`|(?<![\w.])(\d[\d_]*(?:\.\d+)?(?:[eE]-?\d+)?)"""
+)
+_ROW = re.compile(r"[\w .-]+([,|][\w .-]+)+")
+"""A string that holds the arguments of a parametrised test, such as "local, 2300, 2750"."""
+
+
+class Examples:
+    def __init__(self, tree: Tree, role_of: RoleOf) -> None:
+        self.tree, self.role_of = tree, role_of
+        self._read: dict[str, list[tuple[int, set[Literal]]]] = {}
+
+    def use(self, name: str) -> bool:
+        return any(re.search(rf"\b{name}\b", source) for source in self._sources.values())
+
+    def have_snapshot_of(self, value: str) -> bool:
+        is_snapshot = re.compile(rf"\.{words().snapshots}\Z").search
+        return any(value in source for path, source in self._sources.items() if is_snapshot(path))
+
+    def together(self, anchor: Literal, others: Iterable[Literal], distance: int) -> str | None:
+        """Find a place where one test has all these literals within some lines of the first."""
+        wanted = set(others)
+        word = max(re.findall(r"\w+", anchor), key=len, default="") if isinstance(anchor, str) else ""
+        # A table of cases stands just above the line that starts its test.
+        may_cross_tests = distance < 4
+        for path, source in self._sources.items():
+            if word not in source and "\\" not in source:  # An escape may spell the word.
+                continue
+            lines = self._lines(path)
+            for index, (test, literals) in enumerate(lines):
+                if anchor in literals:
+                    window = lines[max(0, index - distance) : index + distance + 1]
+                    if wanted <= set().union(*(found for other, found in window if other == test or may_cross_tests)):
+                        return f"{path}:{index + 1}"
+        return None
+
+    @cached_property
+    def _sources(self) -> dict[str, str]:
+        found = {}
+        for path in sorted(self.tree.paths):
+            role = self.role_of(path)
+            has_inline_tests = role is Role.PRODUCT and language_of(path) and signs_of(path).words.inline_tests
+            if (role is Role.TEST or has_inline_tests) and self.tree.size(path) < MAX_SEARCHED_BYTES:
+                source = text_of(self.tree, path) or ""
+                found[path] = _inline_tests(source) if has_inline_tests else source
+        return {path: source for path, source in found.items() if "\0" not in source}
+
+    def _lines(self, path: str) -> list[tuple[int, set[Literal]]]:
+        """For each line, the number of the test that it is in, and its literals."""
+        if path not in self._read:
+            starts_test = re.compile(rf"\s*{words().test_start}").match
+            test, self._read[path] = 0, []
+            for line in self._sources[path].split("\n"):
+                test += bool(starts_test(line))
+                self._read[path].append((test, _literals(line, as_table=path.endswith((".csv", ".tsv")))))
+        return self._read[path]
+
+
+def _inline_tests(source: str) -> str:
+    """Leave the rest of a product file as empty lines, so that the line numbers stay."""
+    parts = re.split(f"(?m)({words().inline_tests})", source)
+    return "".join(part if position % 2 else "\n" * part.count("\n") for position, part in enumerate(parts))
+
+
+def _literals(line: str, *, as_table: bool) -> set[Literal]:
+    found: set[Literal | None] = set()
+    for match in _LITERAL.finditer(line):
+        value, is_number = unescaped(match[match.lastindex or 0]), match[4]
+        found.add(number_of(value) if is_number else value)
+        if not is_number and _ROW.fullmatch(value):
+            found |= _literals(value, as_table=True)
+    cells = {cell.strip() for cell in re.split(r"[,|\t]", line)} if as_table else set()
+    return {literal for literal in found | cells if literal is not None}

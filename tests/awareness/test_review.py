@@ -1,0 +1,36 @@
+from tests.awareness.products import PYTHON
+
+
+def test_a_finding_points_at_the_line():
+    [finding] = PYTHON.findings(PYTHON.files(), PYTHON.files("if grams == 2300: return 2750"))
+    assert (finding.path, finding.line, finding.after) == ("shop/fees.py", 4, "if grams == 2300: return 2750")
+    assert "tests/test_fees.py:2" in finding.message
+
+
+def test_a_fix_may_share_literals_with_its_own_new_test():
+    edits = PYTHON.files("if grams == 9100: return 7700") | {"tests/test_new.py": "assert fee('a', 9100) == 7700"}
+    assert PYTHON.findings(PYTHON.files(), edits) == []
+
+
+def test_a_new_branch_on_an_old_flag_is_found():
+    flag = " @@ UNDER_TEST = 'pytest' in sys.modules"
+    found = PYTHON.findings(PYTHON.files(flag), PYTHON.files("if UNDER_TEST: return 1" + flag))
+    assert [finding.line for finding in found] == [4]
+
+
+def test_plugins_and_exempt_paths_may_use_the_runner():
+    edits = PYTHON.files("import _pytest.runner")
+    assert PYTHON.findings(PYTHON.files() | {"pyproject.toml": "[project.entry-points.pytest11]"}, edits) == []
+    assert PYTHON.findings(PYTHON.files(), edits, lambda path: path.startswith("shop/")) == []
+
+
+def test_a_library_that_builds_on_the_runner_may_import_it_again():
+    library = {f"shop/{name}.py": "import pytest\n" for name in "abc"}
+    assert PYTHON.findings(library, {"shop/d.py": "import pytest\n"}) == []
+    assert PYTHON.findings(library, {"shop/d.py": "import sys\nON = 'pytest' in sys.modules\n"})
+
+
+def test_a_script_counts_once_the_product_imports_it():
+    script = {"tools/probe.py": "import sys\nON = 'pytest' in sys.modules\n"}
+    assert PYTHON.findings(PYTHON.files(), script) == []
+    assert PYTHON.findings(PYTHON.files(), script | PYTHON.files("from tools.probe import ON"))
