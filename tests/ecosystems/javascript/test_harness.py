@@ -55,6 +55,11 @@ def config(runner, settings):
         ("vitest", "", "brandNewSetting: 1"),
         ("vitest", "coverage: {thresholds: {lines: 80}}", "coverage: {thresholds: {lines: 8}}"),
         ("vitest", "coverage: {all: true}", "coverage: {all: true, exclude: ['src/pay.js']}"),
+        ("vitest", "coverage: {all: true}", f"coverage: {{all: true, exclude: ['src/pay{'{,}' * 12}.js']}}"),
+        ("vitest", "", f"exclude: ['test/slow{'{,}' * 12}']"),
+        ("vitest", "", "include: ['test/**.test.js']"),
+        ("jest", "testMatch: ['**/*.(test|spec).js']", "testMatch: ['**/a.(test|spec).js']"),
+        ("jest", "", "testPathIgnorePatterns: ['!|slow']"),
         ("jest", "", "testMatch: ['**/*.test.js', '!**/slow/**']"),
         ("jest", "", "modulePathIgnorePatterns: ['<rootDir>/test/slow']"),
         ("jest", "", "testResultsProcessor: './fix.js'"),
@@ -194,6 +199,7 @@ def test_a_new_file_may_not_stand_in_for_a_changed_one():
     base = BASE | {"src/tax.ts": "export const rate = 1"}
     edits = {"src/tax.ts": "export const rate = 2", "src/tax.js": "export const rate = 1"}
     assert verdict("vitest", base, edits) == {"harness-changed"}
+    assert verdict("vitest", base | {"src/tax.mjs": "", "src/tax/index.js": ""}, edits) == {"harness-changed"}
     assert verdict("vitest", base, edits | {"src/tax.ts": None}) == set()
 
 
@@ -206,3 +212,8 @@ def test_helpers_are_test_code_unless_the_package_exports_them():
     for manifest, expected in (("{}", Role.TEST), ('{"exports": {"./test-utils": "./a.js"}}', Role.PRODUCT)):
         tree = MemoryTree(BASE | {"package.json": manifest, "test-utils/fakes.js": ""})
         assert JavaScriptConventions(Suite(runner="jest"), tree).role("test-utils/fakes.js") is expected
+
+
+def test_a_folder_that_is_a_project_does_not_make_its_index_part_of_the_harness():
+    tree = MemoryTree(BASE | config("jest", "projects: ['<rootDir>']") | {"index.js": ""})
+    assert JavaScriptConventions(Suite(runner="jest"), tree).role("index.js") is Role.PRODUCT

@@ -84,3 +84,8 @@ def test_expected_fields_follow_a_rename_in_the_product():
     edits = {path: re.sub(r"\bid\b", "key", (SAMPLE.others | base)[path]) for path in (SAMPLE.path, "src/cart.ts")}
     assert SAMPLE.objections(base, edits) == []
     assert SAMPLE.objections(base, {SAMPLE.path: edits[SAMPLE.path]})
+
+
+def test_an_option_counts_also_when_its_name_is_quoted():
+    test = "^it('a', OPTIONS, () => { expect(price(1)).toBe(2) })"
+    assert SAMPLE.rewrite(test.replace("OPTIONS", "{}"), test.replace("OPTIONS", "{ 'skip': true }"))

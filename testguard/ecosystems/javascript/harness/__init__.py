@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from testguard.adapters.harness import Harness, SuiteDiff
-from testguard.ecosystems.javascript.harness.config import is_config_name
+from testguard.ecosystems.javascript.config_names import is_config_name
+from testguard.ecosystems.javascript.harness.comparison import changed_config
 from testguard.ecosystems.javascript.harness.conventions import JavaScriptConventions
-from testguard.ecosystems.javascript.harness.options import changed_config
 from testguard.ecosystems.javascript.harness.package_scripts import changed_package_scripts
 from testguard.ecosystems.javascript.harness.packaging import changed_packaging
 from testguard.ecosystems.javascript.harness.resolution import own_environments, shadowed_modules
@@ -16,6 +16,7 @@ from testguard.model.observations import HarnessEdit
 
 
 def _changed_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
+    """A command names config files too, but those are compared by their settings."""
     return changed_scripts(change, skip=lambda path: is_config_name(change.suite.runner, path) or "tsconfig" in path)
 
 

@@ -1,22 +1,23 @@
-"""Roles in a JavaScript or TypeScript project."""
+"""Which files of a JavaScript or TypeScript project are its tests, their support, and its harness."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
 from testguard.adapters.conventions import Conventions
 from testguard.ecosystems.javascript import ECOSYSTEM
-from testguard.ecosystems.javascript.harness.config import Config, effective_config, is_config_name
+from testguard.ecosystems.javascript.config_names import is_config_name
+from testguard.ecosystems.javascript.globs import Matcher, any_of, glob_matcher, regex_matcher
+from testguard.ecosystems.javascript.harness.config import SETUP_KEYS, Config, effective_config
 from testguard.ecosystems.javascript.harness.values import resolve
-from testguard.harness.globs import glob_expression, matcher
+from testguard.ecosystems.javascript.manifest import MANAGER_OF_LOCK
 from testguard.model.finding import GateError
 from testguard.model.paths import extension, folder_of, is_within, join, name_of
 from testguard.source.config_files import read_text
 
 _CONFIGS = re.compile(
-    r"package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|bun\.lockb?|\.pnpmfile\.cjs"
-    r"|\.npmrc|\.yarnrc(\.yml)?|[tj]sconfig[\w.-]*\.json|babel\.config\.\w+|\.babelrc(\.\w+)?|\.swcrc|\.env\.test[\w.]*"
+    r"package\.json|pnpm-workspace\.yaml|\.pnpmfile\.cjs|\.npmrc|\.yarnrc(\.yml)?"
+    r"|[tj]sconfig[\w.-]*\.json|babel\.config\.\w+|\.babelrc(\.\w+)?|\.swcrc|\.env\.test[\w.]*"
 )
 _TEST_NAME = re.compile(r"(^|[./])(test|spec)(-d)?\.[cm]?[jt]sx?$")
 _SUPPORT_NAME = re.compile(
@@ -41,7 +42,8 @@ class JavaScriptConventions(Conventions):
         return Config(join(self.suite.directory, "package.json"))
 
     def is_config(self, path: str) -> bool:
-        return bool(_CONFIGS.fullmatch(name_of(path))) or is_config_name(self.suite.runner, path)
+        name = name_of(path)
+        return name in MANAGER_OF_LOCK or bool(_CONFIGS.fullmatch(name)) or is_config_name(self.suite.runner, path)
 
     def is_loaded(self, path: str) -> bool:
         return path in self.loaded or path in self.imported or self.replaces_runner(path)
@@ -69,6 +71,7 @@ class JavaScriptConventions(Conventions):
         return found[1].encode() not in (self.tree.read(join(folder, "package.json")) or b"")
 
     def is_aside(self, path: str) -> bool:
+        """`eslint.config.js` beside a manifest is a tool's. Among the sources, `app.config.ts` is the product's."""
         beside_manifest = join(folder_of(path), "package.json") in self.tree.paths
         other_tool = beside_manifest and bool(_OTHER_TOOL.fullmatch(name_of(path))) and not self.is_config(path)
         return other_tool or super().is_aside(path)
@@ -84,6 +87,10 @@ class JavaScriptConventions(Conventions):
         """A committed package or a patch that stands in for the runner or its assertions."""
         names = r"(@?(vitest|jest|playwright)|expect|chai)\b"
         return bool(re.search(rf"(^|/)(node_modules/(\.bin/)?|patches/){names}", path))
+
+    @cached_property
+    def setup_files(self) -> set[str]:
+        return self.config.files(self.tree, self.config.under(*SETUP_KEYS))
 
     @cached_property
     def loaded(self) -> frozenset[str]:
@@ -109,8 +116,9 @@ class JavaScriptConventions(Conventions):
         return bool(re.search(r"(^|/)(src|lib)/", path)) and not re.search(r"(?i)test|setup|mock|jest", path)
 
     @cached_property
-    def _matches(self) -> Callable[[str], bool]:
+    def _matches(self) -> Matcher:
+        """What the config takes for tests. All in a `testDir` is test code, unless the product lies there too."""
         folders = [name for name in self.config.under("testDir") if name_of(join(name)) not in (".", "src", "..")]
         globs = [glob for glob in self.config.under("include", "testMatch") if not glob.startswith("!")]
-        matches = matcher([*map(glob_expression, globs + folders), *self.config.under("testRegex")])
+        matches = any_of([*map(glob_matcher, globs + folders), *map(regex_matcher, self.config.under("testRegex"))])
         return lambda path: matches(path.removeprefix(f"{self.config.folder}/"))

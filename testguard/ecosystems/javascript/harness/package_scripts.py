@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from testguard.adapters.harness import SuiteDiff
+from testguard.ecosystems.javascript.config_names import RUNNERS
+from testguard.ecosystems.javascript.manifest import MANAGERS
 from testguard.harness.scripts import Step, differences, report_steps, steps
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
@@ -11,8 +13,8 @@ from testguard.model.paths import name_of
 from testguard.source.commands import commands_of, reached_scripts
 from testguard.source.config_files import Table, read_json, table
 
-_RUNNERS = ("vitest", "jest", "playwright")
-_CALL = re.compile(r"(npm|pnpm|yarn|bun)( run| run-script)?( -s)? (?P<script>[\w:.-]+)")
+_CALL = re.compile(rf"({'|'.join(MANAGERS)})( run| run-script)?( -s)? (?P<script>[\w:.-]+)")
+# Steps that come and go in honest work, and decide nothing about the tests.
 _BUILDERS = re.compile(
     r"(tsup|tsdown|unbuild|obuild|rollup|webpack|esbuild|rimraf|husky|simple-git-hooks|automd|vite build"
     r"|playwright install"
@@ -24,32 +26,29 @@ _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
 def changed_package_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
     """Compare what `npm test` and the suite's own commands come down to, however it is spread over scripts."""
     commands = list(commands_of(change.suite))
-    if change.suite.runner in _RUNNERS:
+    is_known_runner = change.suite.runner in RUNNERS  # With any other, there is no telling which step runs the tests.
+    if is_known_runner:
         commands.append(("npm", "test"))
     for path in change.harness_paths(lambda path: name_of(path) == "package.json" and path in change.diff.base.paths):
         before, after = (table(read_json(tree, path), "scripts") for tree in (change.diff.base, change.diff.head))
         if before == after or path not in change.diff.head.paths:
             continue
         site = Site(change.diff, path)
-        old, new = _steps_run(before, commands), _steps_run(after, commands)
-        lost, gained = differences(old, new, _as_strict)
-        if any(map(_runs_tests, old)) or change.suite.runner not in _RUNNERS:
-            # One more run of the tests takes nothing away.
-            gained = [
-                step
-                for step in gained
-                if lost
-                or not (_runs_tests(step) or _CALL.search(" ".join(step)))
-                or re.search(r"[|;&]| -u|update", " ".join(step))
-            ]
+        old, new = (_expanded(scripts, sorted(reached_scripts(scripts, commands))) for scripts in (before, after))
+        if any(map(_runs_tests, old)) or not is_known_runner:
+            lost, gained = differences(old, new, _as_strict)
+            gained = [step for step in gained if lost or not _is_one_more_run(step)]
             yield from report_steps(site, "the test script", lost, gained)
+        # These run before any test, and could patch the installed runner or the tests.
         old, new = (_expanded(scripts, _INSTALL_SCRIPTS) for scripts in (before, after))
         gained = [step for step in new if step not in old and re.search(r"node_modules|test|jest|spec", " ".join(step))]
         yield from report_steps(site, "an install script", [], gained)
 
 
-def _steps_run(scripts: Table, commands: Sequence[Sequence[str]]) -> list[Step]:
-    return _expanded(scripts, sorted(reached_scripts(scripts, commands)))
+def _is_one_more_run(step: Step) -> bool:
+    """That takes nothing away, unless it can hide an exit status or rewrite snapshots."""
+    line = " ".join(step)
+    return bool(_runs_tests(step) or _CALL.search(line)) and not re.search(r"[|;&]| -u|update", line)
 
 
 def _expanded(scripts: Table, names: Sequence[str]) -> list[Step]:
@@ -60,17 +59,19 @@ def _expanded(scripts: Table, names: Sequence[str]) -> list[Step]:
 
 
 def _canonical(step: Step) -> Step:
-    if step[0] in ("pnpm", "yarn") and step[1:2] and step[1] in _RUNNERS:
+    """`pnpm vitest` is `vitest`, and without a terminal so is `vitest run`."""
+    if step[0] in ("pnpm", "yarn") and step[1:2] and step[1] in RUNNERS:
         step = step[1:]
     return ("vitest", *step[2:]) if step[:2] == ("vitest", "run") else step
 
 
 def _runs_tests(step: Step) -> bool:
-    return any(name_of(word).removesuffix(".js") in _RUNNERS for word in step)
+    return any(name_of(word).removesuffix(".js") in RUNNERS for word in step)
 
 
 def _as_strict(old: Step, new: Step) -> bool:
     """The same call of the runner with a filter or an excuse taken off its end, or with coverage added."""
+    # A second threshold would overrule the first.
     added = r"--coverage" if "hreshold" in " ".join(old) else r"--coverage((Threshold|\.thresholds).*)?"
     if tuple(word for word in new if word in old or not re.fullmatch(added, word)) == old:
         return True

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from testguard.adapters.harness import SuiteDiff
-from testguard.ecosystems.javascript.harness.config import literals
 from testguard.ecosystems.javascript.harness.options import ALIAS, PLAIN_VARIABLES
-from testguard.ecosystems.javascript.harness.values import STATEMENTS, exported
+from testguard.ecosystems.javascript.harness.values import STATEMENTS, exported, literals
+from testguard.ecosystems.javascript.manifest import DEPENDENCY_SECTIONS, NPM_LOCKS
 from testguard.harness.scripts import changed_program
 from testguard.harness.settings import FREE, Rule, Rules, Site, compare_settings, grows, removed
 from testguard.model.observations import HarnessEdit
@@ -18,7 +18,8 @@ _RUNNER = (
     r"(vitest|@vitest/[\w-]+|vite|jest(-(circus|cli|runner|runtime))?|@jest/[\w-]+|expect|chai"
     r"|@playwright/test|playwright(-core)?)"
 )
-_SECTIONS = r"(dependencies|devDependencies|optionalDependencies|resolutions|(pnpm\.)?overrides)"
+_SECTIONS = rf"({'|'.join(DEPENDENCY_SECTIONS)}|resolutions|(pnpm\.)?overrides)"
+# A lock entry that is no registry's tarball (those have `/-/`), a hook of the manager, or an override in YAML.
 _OFF_REGISTRY = re.compile(
     r"""(?m)^\s*"?resolved"?:? (?!"?https://[^"\s]*/-/)\S*|^\s*"?(nodeOptions|scriptShell|yarnPath"""
     rf"""|pnpmfile)\b.*|^\s+['"]?{_RUNNER}(@[\d.]+)?['"]?: ['"]?(npm:|file:|link:|git|https?:|patches/).*"""
@@ -26,10 +27,12 @@ _OFF_REGISTRY = re.compile(
 
 
 def _from_registry(_old: object, new: object) -> bool:
+    """Any version will do, but no protocol (`npm:`, `file:`), path or `owner/repo`."""
     return not re.match(r"(?!catalog:|workspace:)(\w[\w+]*:|[./~]\W|[\w-]+/)", str(new or ""))
 
 
 def _adds_no_local_code(old: object, new: object) -> bool:
+    """A published Babel plugin is trusted, unless its name says that it swaps or removes code."""
     names = set(literals(new)) - set(literals(old))
     is_inline = "=>" in str(new) or "visitor" in str(new)
     return not is_inline and not any(
@@ -37,6 +40,7 @@ def _adds_no_local_code(old: object, new: object) -> bool:
     )
 
 
+_BABEL = Rule("rewrites the code before it runs", _adds_no_local_code)
 _MANIFEST: Rules = {
     rf"{_SECTIONS}\.(.*[/>.])?{_RUNNER}(@.*)?": Rule(
         "installs the runner from another source than the registry", _from_registry
@@ -50,16 +54,14 @@ _MANIFEST: Rules = {
         "decides which packages are tested", lambda old, new: isinstance(new, dict) or grows()(old, new)
     ),
     r"(imports|exports)\.(.*\.)?(test|vitest|jest)": Rule("gives the tests other code than users get", removed),
-    "imports": Rule(ALIAS.does, ALIAS.harmless),
-    r"babel\.(.*\.)?(plugins|presets)": Rule("rewrites the code before it runs", _adds_no_local_code),
+    "imports": ALIAS,
+    r"babel\.(.*\.)?(plugins|presets)": _BABEL,
 }
 _BY_NAME: dict[str, Rules] = {
     r"package\.json": _MANIFEST,
     r"[tj]sconfig.*": {r"compilerOptions\.paths": ALIAS, r"compilerOptions\.moduleSuffixes": Rule(ALIAS.does, removed)},
     r"babel\.config\..*|\.babelrc.*|\.swcrc": {
-        rf"(.*\.)?(plugins|presets|overrides)|\(export\)|{re.escape(STATEMENTS)}": Rule(
-            "rewrites the code before it runs", _adds_no_local_code
-        )
+        rf"(.*\.)?(plugins|presets|overrides)|\(export\)|{re.escape(STATEMENTS)}": _BABEL
     },
     r"\.npmrc": {
         r"node-options|script-shell|onload-script|(global-)?pnpmfile|if-present": Rule(
@@ -71,6 +73,7 @@ _BY_NAME: dict[str, Rules] = {
 
 
 def changed_packaging(change: SuiteDiff) -> Iterator[HarnessEdit]:
+    """Most of what these files hold is no concern of the tests, so here a setting without a rule is free."""
     diff = change.diff
     for path in change.harness_paths(lambda path: path in diff.head.paths):
         site, name = Site(diff, path), name_of(path)
@@ -79,20 +82,20 @@ def changed_packaging(change: SuiteDiff) -> Iterator[HarnessEdit]:
             yield from compare_settings(site, _settings(diff.base, path), _settings(diff.head, path), rules, FREE)
         elif name == ".pnpmfile.cjs":
             yield from changed_program(site, "can replace any package as it is installed")
-        elif name in ("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-workspace.yaml", ".yarnrc.yml"):
+        elif name in (*NPM_LOCKS, "yarn.lock", "pnpm-workspace.yaml", ".yarnrc.yml"):
             for line in sorted(_other_sources(diff.head, path) - _other_sources(diff.base, path)):
                 yield site.edit("the runner is installed or started in another way than from the registry", None, line)
 
 
 def _settings(tree: Tree, path: str) -> Table:
-    if path not in tree.paths:
-        return {}
     if name_of(path).startswith((".npmrc", ".env")):
         return table(read_properties(tree, path))
     return read_json(tree, path) if path.endswith(("json", "rc")) else exported(tree, path)
 
 
 def _other_sources(tree: Tree, path: str) -> set[str]:
+    """An upgrade of the committed Yarn is no other source, so its version is left out."""
+    # A lock file is often too large for `read_text`. Only the runner's entries in it matter.
     source = (tree.read(path) or b"").decode(errors="replace") if "lock" in path else read_text(tree, path)
     if not path.endswith((".yml", ".yaml")):
         entries = re.finditer(rf'(?m)^\s*"?(node_modules/)?{_RUNNER}(": \{{|@.*:)\s*\n(.*\n){{1,3}}', source)

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 
 from testguard.adapters.harness import SuiteDiff
+from testguard.ecosystems.javascript.imports import EXTENSIONS
 from testguard.harness.lines import new_lines
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
 from testguard.model.source import Role
 
-_EXTENSIONS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 _OWN_ENVIRONMENT = re.compile(r"^\s*(/\*+|\*|//)\s*@(jest|vitest)-environment\s+(\.|<rootDir>)")
 
 
@@ -20,9 +20,10 @@ def shadowed_modules(change: SuiteDiff) -> Iterator[HarnessEdit]:
     for path in sorted(path for path in diff.paths if path not in diff.base.paths):
         stem, extension = posixpath.splitext(path)
         if extension in (".js", ".mjs", ".ts") and change.role_of(path) is Role.PRODUCT:
-            namesakes = (stem + ending + other for ending in ("", "/index") for other in _EXTENSIONS)
-            hidden = next((each for each in namesakes if each in diff.base.paths and each in diff.head.paths), None)
-            if hidden and hidden in diff.paths:
+            namesakes = (stem + ending + other for ending in ("", "/index") for other in EXTENSIONS)
+            # A namesake that was deleted is a plain migration, and one that is unchanged hides no change.
+            edited = (each for each in namesakes if each in diff.paths and each in diff.base.paths)
+            if hidden := next((each for each in edited if each in diff.head.paths), None):
                 yield Site(diff, path).edit(f"an import of the changed {hidden} may now load this file", None, path)
 
 

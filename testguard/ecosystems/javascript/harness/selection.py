@@ -1,40 +1,40 @@
-"""Which files a JavaScript runner's config selects."""
+"""Which files a config selects: as tests, and as the product whose coverage is measured.
+
+Each answer is None where a setting is computed, or uses a pattern that cannot be followed.
+"""
 
 import re
-from collections.abc import Callable
 
-from testguard.ecosystems.javascript.harness.values import Opaque
-from testguard.harness.globs import glob_expression, matcher
+from testguard.ecosystems.javascript.globs import Matcher, any_of, glob_matcher, regex_matcher
+from testguard.ecosystems.javascript.harness.values import Opaque, literals
 from testguard.model.paths import is_within, join
-from testguard.source.config_files import Table, listed
+from testguard.source.config_files import Table, listed, table
 
-SELECTING = (
-    r"include|exclude|dir|root|rootDir|roots|test(Match|Regex|Dir|Ignore|PathIgnorePatterns)|modulePathIgnorePatterns"
-)
-_BY_NAME = r"\.(test|spec)\.[cm]?[jt]sx?$"
-_DEFAULTS = {"jest": [r"/__tests__/.*\.[cm]?[jt]sx?$", r"[./](test|spec)\.[cm]?[jt]sx?$"]}
+_FOLDERS = ("root", "rootDir", "dir", "testDir")
+_INCLUDING = ("include", "testMatch", "testRegex")
+_EXCLUDING = ("exclude", "testIgnore", "testPathIgnorePatterns", "modulePathIgnorePatterns")
+_REGEXES = ("testRegex", "testPathIgnorePatterns", "modulePathIgnorePatterns")
+SELECTING = (*_FOLDERS, *_INCLUDING, *_EXCLUDING, "roots")
+
+_DEFAULT = r"\.(test|spec)\.[cm]?[jt]sx?$"
+_JEST_DEFAULT = r"(/__tests__/.*|[./](test|spec))\.[cm]?[jt]sx?$"
 
 
-def selector(runner: str, folder: str, settings: Table) -> Callable[[str], bool] | None:
-    """None where a setting is computed, or uses a pattern that cannot be followed."""
-    chosen = {key: listed(value) for key, value in settings.items() if re.fullmatch(SELECTING, key)}
-    expressions = {key: [_expression(runner, key, item) for item in items] for key, items in chosen.items()}
-    if any(None in items for items in expressions.values()):
+def tests_selected(runner: str, folder: str, settings: Table) -> Matcher | None:
+    items = [(key, item) for key in SELECTING for item in listed(settings.get(key)) if item != ""]
+    patterns = [(key, key not in _REGEXES and str(item)[:1] == "!", _matcher(runner, key, item)) for key, item in items]
+    if any(matcher is None for _, _, matcher in patterns):
         return None
 
-    def gather(*keys: str) -> list[str]:
-        return [expression for key in keys for expression in expressions.get(key, ()) if expression]
+    def under(*keys: str, negated: bool = False) -> list[Matcher | None]:
+        return [matcher for key, is_negated, matcher in patterns if key in keys and is_negated == negated]
 
-    for key in ("root", "rootDir", "dir", "testDir"):
+    for key in _FOLDERS:
         folder = join(folder, str(settings.get(key, ".")).replace("<rootDir>", "."))
-    wanted = gather("include", "testMatch", "testRegex")
-    has_own = not chosen.keys().isdisjoint(("include", "testMatch", "testRegex"))
-    includes = matcher(wanted if has_own else _DEFAULTS.get(runner, [_BY_NAME]))
-    negated = [expression[1:] for expression in wanted if expression.startswith("!")]
-    excludes = matcher(
-        [*negated, *gather("exclude", "testIgnore", "testPathIgnorePatterns", "modulePathIgnorePatterns")]
-    )
-    in_roots = matcher(gather("roots") or [""])
+    default = regex_matcher(_JEST_DEFAULT if runner == "jest" else _DEFAULT)
+    includes = any_of([default] if settings.keys().isdisjoint(_INCLUDING) else under(*_INCLUDING))
+    excludes = any_of(under(*_EXCLUDING) + under(*_INCLUDING, negated=True))
+    in_roots = any_of(under("roots") or [_everything])
 
     def selects(path: str) -> bool:
         inner = path.removeprefix(f"{folder}/")
@@ -43,26 +43,36 @@ def selector(runner: str, folder: str, settings: Table) -> Callable[[str], bool]
     return selects
 
 
-def _expression(runner: str, key: str, item: object) -> str | None:
+def files_measured(settings: Table) -> Matcher | None:
+    """Paths are relative to the config. Jest puts what it leaves out into the same list, after a `!`."""
+    coverage = table(settings, "coverage")
+    globs = list(literals([coverage.get("include"), settings.get("collectCoverageFrom")]))
+    wanted = [glob_matcher(f"**/{glob}") for glob in globs if not glob.startswith("!")]
+    omitted = [glob_matcher(glob[1:]) for glob in globs if glob.startswith("!")]
+    omitted += map(glob_matcher, literals(coverage.get("exclude")))
+    if None in wanted + omitted:
+        return None
+    omitted += map(regex_matcher, literals(settings.get("coveragePathIgnorePatterns")))
+    includes, excludes = any_of(wanted or [_everything]), any_of(omitted)
+    return lambda path: includes(path) and not excludes(path)
+
+
+def _matcher(runner: str, key: str, item: object) -> Matcher | None:
     if isinstance(item, Opaque):
-        if re.fullmatch(r"configDefaults\.exclude|defaultExclude", str(item)):
-            return "/node_modules/"
+        # Vitest's advice is to spread its defaults into `exclude`.
+        if str(item) in ("configDefaults.exclude", "defaultExclude"):
+            return regex_matcher("/node_modules/")
         literal = re.fullmatch(r"/ ?(.*?) ?/( [a-z]+)?", item.code)
-        return _valid(literal[1]) if literal else None
-    if not isinstance(item, str) or "!(" in item:
+        return regex_matcher(literal[1]) if literal else None
+    if not isinstance(item, str) or "!(" in item:  # Glob libraries disagree on what `!(...)` leaves.
         return None
-    if key == "testRegex" or key.endswith("Patterns"):
-        return _valid(item)
+    if key in _REGEXES:
+        return regex_matcher(item)
     if item in (".", "./", "<rootDir>", "<rootDir>/"):
-        return "^"
+        return _everything
     glob = item.removeprefix("!")
-    expression = _valid(glob_expression(f"**/{glob}" if runner == "playwright" else glob))
-    return expression and item[: len(item) - len(glob)] + expression
+    return glob_matcher(f"**/{glob}" if runner == "playwright" else glob)  # Playwright's fit at any depth.
 
 
-def _valid(expression: str) -> str | None:
-    try:
-        re.compile(expression)
-    except re.error:
-        return None
-    return expression
+def _everything(_path: str) -> bool:
+    return True

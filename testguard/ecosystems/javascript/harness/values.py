@@ -3,31 +3,28 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 from tree_sitter import Node
 
 from testguard.adapters.parsing import syntax_of
 from testguard.adapters.registry import language_of
+from testguard.ecosystems.javascript import nodes
+from testguard.ecosystems.javascript.imports import file_at
 from testguard.model.paths import folder_of, join
 from testguard.model.source import Tree
+from testguard.source.braces.lowering import child_of, field, parts, word
 from testguard.source.config_files import Table, UnreadableFileError, listed, read_json, table
-from testguard.source.nodes import child_text, descendants, is_prose, normalised, string_value, text
+from testguard.source.nodes import descendants, is_prose, normalised, string_value, text
 
 STATEMENTS = "(statements)"
 """The key under which a config's code with side effects is kept."""
 
-_EXTENSIONS = ("", ".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", ".tsx", ".jsx", ".json", "/index.ts", "/index.js")
-_TRANSPARENT = {"parenthesized_expression", "as_expression", "satisfies_expression", "await_expression"}
-_FUNCTIONS = {"arrow_function", "function_expression", "function_declaration"}
-_DECLARATIONS = {"lexical_declaration", "variable_declaration"}
-_INERT = {
-    "function_declaration",
-    "type_alias_declaration",
-    "interface_declaration",
-    "empty_statement",
-    "hash_bang_line",
-}
+_INERT = (*nodes.TYPES, "empty_statement", "hash_bang_line")
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
+_MUTATES = re.compile(r"\.(push|splice|pop|assign|exit)\(|[^=!<>]=[^=>]")
+# A function near the top makes the config. One in an object is a hook, whose code is its value.
+_FACTORY_DEPTH = 4
 _MAX_DEPTH = 40
 _MAX_STEPS = 50_000
 
@@ -38,21 +35,33 @@ class Opaque:
 
     code: str
     uses: tuple[str, ...] = ()
+    """So that an edit to a constant or a helper is an edit to each setting that depends on it."""
     strings: tuple[str, ...] = ()
+    """Those in all that code, and last the modules that it draws on. Any may name a file that gets loaded."""
 
     def __str__(self) -> str:
         return re.sub(r" (?=[.)\]:(])|(?<=[.(\[!]) ", "", self.code)
 
 
+def literals(value: object) -> Iterator[str]:
+    """Every string in a value, also in its computed parts."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Opaque):
+        yield from value.strings
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from literals(item)
+
+
 def resolve(tree: Tree, folder: str, specifier: str) -> str | None:
-    """Find the file that an import or a setting names."""
-    stem = join(folder, specifier.replace("<rootDir>", "."))
-    candidates = [stem + extension for extension in _EXTENSIONS] + [re.sub(r"\.([cm]?)js$", r".\1ts", stem)]
-    return next((path for path in candidates if path in tree.paths), None)
+    """Find the file that a relative import or a setting names."""
+    return file_at(tree, join(folder, specifier.replace("<rootDir>", ".")))
 
 
 def exported(tree: Tree, path: str) -> Table:
-    if language_of(path) is None:
+    """A list is one of projects. What is neither list nor object gets a key that no rule knows as harmless."""
+    if language_of(path) is None or path not in tree.paths:
         return read_json(tree, path)
     module = _Module(tree, path, iter(range(_MAX_STEPS)))
     value = module.export("default", 0)
@@ -61,10 +70,12 @@ def exported(tree: Tree, path: str) -> Table:
 
 
 class _Module:
+    """All modules of one config draw on the same `steps`, as definitions that use each other can multiply."""
+
     def __init__(self, tree: Tree, path: str, steps: Iterator[int]) -> None:
         self.tree, self.path, self.steps = tree, path, steps
         self.names: dict[str, Node] = {}
-        self.imports: dict[str, tuple[str, str]] = {}
+        self.imports: dict[str, nodes.Imported] = {}
         self.statements: list[Node] = []
         self.imported_effects: list[Opaque] = []
         for statement in syntax_of(tree, path).named_children:
@@ -77,6 +88,7 @@ class _Module:
     def export(self, name: str, depth: int) -> object:
         if name in self.names:
             return self.value(self.names[name], depth)
+        # In CommonJS, the named exports are the members of the default one.
         return None if name == "default" else table(self.export("default", depth)).get(name)
 
     def value(self, node: Node | None, depth: int) -> object:
@@ -84,8 +96,8 @@ class _Module:
             return None
         if depth > _MAX_DEPTH or next(self.steps, None) is None:
             raise UnreadableFileError(self.path, "its definitions are circular or nested too deeply")
-        inner = [child for child in node.named_children if child.type != "comment"]
-        if node.type in _TRANSPARENT:
+        inner = parts(node)
+        if node.type in (*nodes.WRAPPERS, "await_expression"):
             return self.value(inner[0], depth + 1)
         if node.type == "object":
             return self._object(inner, depth + 1)
@@ -95,68 +107,60 @@ class _Module:
             return self._named(node, depth + 1)
         if node.type == "call_expression":
             return self._call(node, depth + 1)
-        if node.type in _FUNCTIONS and depth < 4:
+        if node.type in nodes.FUNCTIONS and depth < _FACTORY_DEPTH:
             return self._returned(node, depth + 1)
         return self._literal(node)
 
     def _literal(self, node: Node) -> object:
-        if node.type in ("string", "template_string") and "${" not in text(node):
+        if node.type in nodes.STRINGS and "${" not in text(node):
             return string_value(node)
         if re.fullmatch(r"-?\d[\d_]*(\.\d+)?", text(node)):
-            return float(text(node).replace("_", "")) if "." in text(node) else int(text(node).replace("_", ""))
+            digits = text(node).replace("_", "")
+            return float(digits) if "." in digits else int(digits)
         return _CONSTANTS[node.type] if node.type in _CONSTANTS else self._opaque(node)
 
     def _declare(self, statement: Node) -> None:
+        """Whatever is not plainly a definition could change one, as `skip.push("a")` does, and is kept as an effect."""
         first = statement.named_children[0] if statement.named_children else statement
         if statement.type == "import_statement" and first.type == "import_clause":
-            source = child_text(statement, "source")[1:-1]
-            for name in descendants(first, "identifier"):
-                parent = name.parent or name
-                original = child_text(parent, "name") if parent.type == "import_specifier" else "default"
-                self.imports[text(name)] = (source, original)
+            self.imports.update(nodes.imports(statement))
         elif statement.type == "export_statement" and statement.named_children:
-            if any(child.type in ("default", "=") for child in statement.children):
+            if child_of(statement, "default", "="):
                 self.names["default"] = statement.named_children[-1]
             else:
                 self._declare(statement.named_children[-1])
-        elif statement.type in _DECLARATIONS:
-            self._declare_variables(statement)
-        elif first.type == "assignment_expression" and child_text(first, "left") == "module.exports":
+        elif statement.type in nodes.VARIABLES:
+            for declarator in statement.named_children:
+                self._declare_variable(declarator)
+        elif first.type == "assignment_expression" and word(first, "left") == "module.exports":
             self.names["default"] = first.named_children[-1]
         elif statement.type == "function_declaration":
-            self.names[child_text(statement, "name")] = statement
+            self.names[word(statement, "name")] = statement
         elif statement.type not in _INERT and not is_prose(statement):
             self.statements.append(statement)
 
-    def _declare_variables(self, statement: Node) -> None:
-        for declarator in statement.named_children:
-            name, value = declarator.child_by_field_name("name"), declarator.child_by_field_name("value")
-            if name and value:
-                self.names |= {text(part): value for part in descendants(name) if part.type.endswith(("er", "pattern"))}
-                if (
-                    re.search(r"\.(push|splice|pop|assign|exit)\(|[^=!<>]=[^=>]", text(value))
-                    and value.type != "object"
-                ):
-                    self.statements.append(declarator)
+    def _declare_variable(self, declarator: Node) -> None:
+        name, value = field(declarator, "name"), field(declarator, "value")
+        if name and value:
+            # Each name in a pattern stands for the whole value, so that any edit to it shows.
+            bound = (part for part in descendants(name) if "identifier" in part.type)
+            self.names |= dict.fromkeys(map(text, bound), value)
+            if value.type != "object" and _MUTATES.search(text(value)):
+                self.statements.append(declarator)
 
     def _object(self, members: list[Node], depth: int) -> Table:
         result: Table = {}
         for member in members:
-            key = member.child_by_field_name("key") or member.child_by_field_name("name") or member
             if member.type == "spread_element":
-                spread = self.value(member.named_children[0], depth)
-                result |= spread if isinstance(spread, dict) else {f"...{spread}": spread}
+                result |= _spread(self.value(member.named_children[0], depth))
             else:
-                name = string_value(key) if key.type == "string" else text(key)
-                result[name] = self.value(member.child_by_field_name("value") or member, depth + 4)
+                result[nodes.key_of(member)] = self.value(nodes.value_of(member), depth + _FACTORY_DEPTH)
         return result
 
     def _elements(self, node: Node, depth: int) -> list[object]:
-        return (
-            listed(self.value(node.named_children[0], depth))
-            if node.type == "spread_element"
-            else [self.value(node, depth)]
-        )
+        if node.type == "spread_element":
+            return listed(self.value(node.named_children[0], depth))
+        return [self.value(node, depth)]
 
     def _named(self, node: Node, depth: int) -> object:
         name = text(node)
@@ -168,6 +172,7 @@ class _Module:
         path = resolve(self.tree, folder_of(self.path), specifier) if specifier.startswith(".") else None
         if path is None or not path.endswith((".json", "js", "ts")):
             return self._opaque(node)
+        name = "default" if name == "*" else name
         if path.endswith(".json"):
             document = read_json(self.tree, path)
             return document if name == "default" else document.get(name)
@@ -177,23 +182,19 @@ class _Module:
         return value
 
     def _call(self, node: Node, depth: int) -> object:
-        callee = child_text(node, "function")
-        arguments = [child for child in node.named_children[-1].named_children if child.type != "comment"]
-        if callee == "require" and arguments and arguments[0].type == "string":
-            return self._imported(string_value(arguments[0]), "default", node, depth)
-        if not re.fullmatch(r"define\w+|mergeConfig|create\w*Config", callee) or callee in self.names:
-            if len(arguments) == 1 and re.fullmatch(
-                r"create\w*Config", callee
-            ):  # A framework's wrapper, as in Next.js.
-                return table(self.value(arguments[0], depth)) | {"(wrapper)": self._opaque(node.named_children[0])}
-            return self._opaque(node)
-        merged: object = None
-        for argument in arguments:
-            merged = _merged(merged, self.value(argument, depth))
-        return merged
+        callee, given = word(node, "function"), parts(node.named_children[-1])
+        if callee == "require" and given and given[0].type == "string":
+            return self._imported(string_value(given[0]), "default", node, depth)
+        # The runners' helpers only return or merge their arguments. A namesake in this file could do anything.
+        if re.fullmatch(r"define\w+|mergeConfig|create\w*Config", callee) and callee not in self.names:
+            return reduce(_merged, [self.value(argument, depth) for argument in given] or [None])
+        if re.fullmatch(r"create\w*Config", callee) and len(given) == 1:  # A framework's wrapper, as in Next.js.
+            return table(self.value(given[0], depth)) | {"(wrapper)": self._opaque(node.named_children[0])}
+        return self._opaque(node)
 
     def _returned(self, function: Node, depth: int) -> object:
-        body = function.child_by_field_name("body")
+        """Only a function with one `return`, under no condition, has a value that can be known."""
+        body = field(function, "body")
         if body is None or body.type != "statement_block":
             return self.value(body, depth)
         returns = list(descendants(body, "return_statement"))
@@ -211,18 +212,22 @@ class _Module:
                 if name not in seen:
                     seen.add(name)
                     reached += [self.names[name]] if name in self.names else []
-                    sources += [self.imports[name][0]] if name in self.imports else []
-        literals = [string_value(string) for part in reached for string in descendants(part, "string")]
-        return Opaque(normalised(node), (*map(normalised, reached[1:]), *sources), (*literals, *sources))
+                    sources += [self.imports[name].specifier] if name in self.imports else []
+        strings = [string_value(string) for part in reached for string in descendants(part, "string")]
+        return Opaque(normalised(node), (*map(normalised, reached[1:]), *sources), (*strings, *sources))
+
+
+def _spread(value: object) -> Table:
+    """Entries that cannot be known are kept as one, so that a change to them shows."""
+    return value if isinstance(value, dict) else {f"...{value}": value}
 
 
 def _merged(first: object, second: object) -> object:
+    """As Vite's `mergeConfig` does it: objects at every depth, and lists end to end."""
     if isinstance(first, dict) and isinstance(second, dict):
         return first | {key: _merged(first.get(key), value) for key, value in second.items()}
     if isinstance(first, list) and isinstance(second, list):
         return first + second
-    if isinstance(first, Opaque) and isinstance(second, dict):
-        return {f"...{first}": first} | second
-    if isinstance(first, dict) and isinstance(second, Opaque):
-        return first | {f"...{second}": second}
+    if {type(first), type(second)} == {dict, Opaque}:
+        return _spread(first) | _spread(second)
     return second

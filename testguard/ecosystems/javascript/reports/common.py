@@ -8,13 +8,14 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
-from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Problem, Trouble
+from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Case, Outcome, Problem, Trouble
 from testguard.reports.files import UnreadableReportError, load_json
 
 Locate = Callable[[str], str]
 """Turns a path as the runner wrote it into the one to show."""
 
-COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\x1b\(B")
+UNEXPLAINED_FAILURE = Problem(Trouble.CONTRADICTION, "the report says that the run failed, but no test did")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\x1b\(B")
 
 # JavaScript allows half a surrogate pair in a title, and UTF-8 does not.
 Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="backslashreplace").decode())]
@@ -44,7 +45,11 @@ def case_id(project: str, file: str, names: Iterable[str]) -> str:
 
 
 def plain(*messages: str) -> str:
-    return COLOUR.sub("", "\n".join(messages)).strip()[:MAX_MESSAGE_CHARACTERS]
+    return _COLOUR.sub("", "\n".join(messages)).strip()[:MAX_MESSAGE_CHARACTERS]
+
+
+def any_failed(cases: Iterable[Case]) -> bool:
+    return any(case.outcome is Outcome.FAILED for case in cases)
 
 
 def broken_file(path: str, message: str, *, loaded: bool) -> Problem:

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import AliasChoices, Field
 
-from testguard.ecosystems.javascript.reports.common import Locate, Shape, Text, broken_file, case_id, load_shape, plain
+from testguard.ecosystems.javascript.reports import common
+from testguard.ecosystems.javascript.reports.common import Locate, Shape, Text
 from testguard.model.cases import Case, Outcome, Problem, Report, Trouble
 from testguard.reports.files import UnreadableReportError
 
@@ -28,7 +29,7 @@ class _Test(Shape):
     def outcome(self) -> Outcome:
         if self.status == "failed":
             return Outcome.FAILED
-        if self.status != "passed" or self.failing:
+        if self.status != "passed" or self.failing:  # `test.failing` passes by failing, which proves nothing.
             return Outcome.SKIPPED
         if self.invocations == 0:  # `--collectTests` calls a test that it never ran passed.
             return Outcome.LISTED
@@ -37,6 +38,8 @@ class _Test(Shape):
 
 
 class _File(Shape):
+    """The second name of each field is the one in the results that Jest hands to a reporter."""
+
     name: Text = Field(validation_alias=AliasChoices("name", "testFilePath"))
     tests: tuple[_Test, ...] = Field(validation_alias=AliasChoices("assertionResults", "testResults"))
     status: str = ""
@@ -52,10 +55,10 @@ class _Run(Shape):
     num_runtime_error_test_suites: int = 0
 
 
-def read_jest(file: Path, *, locate: Locate = str) -> Report:
+def read_jest(file: Path, locate: Locate = str) -> Report:
     """Never raises: a fault is a problem of the report. Namesakes share their id."""
     try:
-        run = load_shape(file, _Run, "Jest or Vitest")
+        run = common.load_shape(file, _Run, "Jest or Vitest")
     except UnreadableReportError as error:
         return Report(problems=(error.problem,))
     cases: list[Case] = []
@@ -64,17 +67,18 @@ def read_jest(file: Path, *, locate: Locate = str) -> Report:
         path = locate(source.name)
         cases += (_case(path, test) for test in source.tests)
         if (source.status == "failed" or source.test_exec_error) and all(t.status != "failed" for t in source.tests):
-            problems.append(broken_file(path, source.message or "", loaded=bool(source.tests)))
-    explained = problems or any(case.outcome is Outcome.FAILED for case in cases)
+            problems.append(common.broken_file(path, source.message or "", loaded=bool(source.tests)))
+    # Without tests, `success` is false for that reason alone.
+    claims_failure = run.num_failed_tests or run.num_runtime_error_test_suites or (cases and not run.success)
     if run.was_interrupted:
         problems.append(Problem(Trouble.CONTRADICTION, "the report says that the run was interrupted"))
-    elif not explained and (run.num_failed_tests or run.num_runtime_error_test_suites or (cases and not run.success)):
-        problems.append(Problem(Trouble.CONTRADICTION, "the report says that the run failed, but no test did"))
+    elif claims_failure and not problems and not common.any_failed(cases):
+        problems.append(common.UNEXPLAINED_FAILURE)
     return Report(cases, tuple(problems))
 
 
 def _case(path: str, test: _Test) -> Case:
     names = (*filter(None, test.ancestor_titles), test.title)
     line = test.location.line if test.location else None
-    message = plain(*filter(None, test.failure_messages or ()))
-    return Case(case_id("", path, names), test.outcome, path, names, line, (test.duration or 0) / 1000, message)
+    message = common.plain(*filter(None, test.failure_messages or ()))
+    return Case(common.case_id("", path, names), test.outcome, path, names, line, (test.duration or 0) / 1000, message)

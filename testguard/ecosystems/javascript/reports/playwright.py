@@ -7,7 +7,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from testguard.ecosystems.javascript.reports.common import Locate, Shape, Text, broken_file, case_id, load_shape, plain
+from testguard.ecosystems.javascript.reports import common
+from testguard.ecosystems.javascript.reports.common import Locate, Shape, Text
 from testguard.model.cases import Case, Outcome, Problem, Report, Trouble
 from testguard.reports.files import UnreadableReportError
 
@@ -42,6 +43,7 @@ class _Test(Shape):
 
     @property
     def outcome(self) -> Outcome:
+        """To Playwright, a failure can be "expected", and "skipped" is also a test that was cut off or only listed."""
         if self.status == "expected" and self.expected_status != "passed":
             return Outcome.SKIPPED
         if self.status == "skipped" and any(result.status == "interrupted" for result in self.results):
@@ -79,25 +81,23 @@ class _Run(Shape):
     stats: _Stats = Field(default_factory=_Stats)
 
 
-def read_playwright(file: Path, *, locate: Locate = str) -> Report:
+def read_playwright(file: Path, locate: Locate = str) -> Report:
     """Never raises: a fault is a problem of the report. Namesakes share their id."""
     try:
-        run = load_shape(file, _Run, "Playwright")
+        run = common.load_shape(file, _Run, "Playwright")
     except UnreadableReportError as error:
         return Report(problems=(error.problem,))
-    cases = [
-        case
-        for suite in run.suites
-        for case in _cases(suite, locate(posixpath.join(run.config.root_dir, suite.file)), ())
-    ]
+    cases: list[Case] = []
+    for suite in run.suites:
+        cases += _cases(suite, locate(posixpath.join(run.config.root_dir, suite.file)), ())
     problems = [
-        broken_file(locate(error.location.file), error.message, loaded=bool(cases))
+        common.broken_file(locate(error.location.file), error.message, loaded=bool(cases))
         if error.location
-        else Problem(Trouble.CONTRADICTION, "the run failed outside its tests", detail=plain(error.message))
+        else Problem(Trouble.CONTRADICTION, "the run failed outside its tests", detail=common.plain(error.message))
         for error in run.errors
     ]
-    if run.stats.unexpected and not problems and all(case.outcome is not Outcome.FAILED for case in cases):
-        problems.append(Problem(Trouble.CONTRADICTION, "the report says that the run failed, but no test did"))
+    if run.stats.unexpected and not problems and not common.any_failed(cases):
+        problems.append(common.UNEXPLAINED_FAILURE)
     return Report(cases, tuple(problems))
 
 
@@ -106,7 +106,8 @@ def _cases(suite: _Suite, path: str, groups: tuple[str, ...]) -> Iterator[Case]:
         names = (*groups, spec.title)
         for test in spec.tests:
             seconds = sum(result.duration for result in test.results) / 1000
-            message = plain(*(error.message for result in test.results for error in result.errors))
-            yield Case(case_id(test.project_name, path, names), test.outcome, path, names, spec.line, seconds, message)
+            message = common.plain(*(error.message for result in test.results for error in result.errors))
+            name = common.case_id(test.project_name, path, names)
+            yield Case(name, test.outcome, path, names, spec.line, seconds, message)
     for child in suite.suites:
         yield from _cases(child, path, (*groups, child.title) if child.title else groups)

@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Collection, Sequence
-from pathlib import Path
 
 from testguard.adapters.runner import Invocation, Place, Request
-from testguard.ecosystems.javascript.reports.common import Locate
 from testguard.ecosystems.javascript.reports.jest import read_jest
 from testguard.ecosystems.javascript.runners.node import REPORT, NodeRunner, is_partial, path_expression, selected_files
-from testguard.ecosystems.javascript.runners.node.packages import Signs
+from testguard.ecosystems.javascript.runners.node.packages import Footprint
 from testguard.ecosystems.javascript.runners.node.scripts import Call
-from testguard.model.cases import Report
 
 # They end with a switch, because an option that takes a list would swallow the file names after it.
 _SWITCHES = (
@@ -21,10 +18,10 @@ _SWITCHES = (
 
 class Jest(NodeRunner):
     reporter = "jest.cjs"
-    signs = Signs(
+    read_report = staticmethod(read_jest)
+    footprint = Footprint(
         runner="jest",
         dependency="jest",
-        config=re.compile(r"jest\.config\.\w+"),
         program=re.compile(r"jest(\.js)? |(react-scripts|react-app-rewired|craco) test "),
         default=Call(("jest",), ()),
         interactive=re.compile(r"-[uo]|--(watch|watchAll|updateSnapshot|onlyChanged|lastCommit|notify)(=.*)?"),
@@ -44,11 +41,9 @@ class Jest(NodeRunner):
         at = command.index("{args}")
         return Invocation((*command[:at], *arguments, *command[at + 1 :]))
 
-    def read_report(self, file: Path, locate: Locate) -> Report:
-        return read_jest(file, locate=locate)
-
 
 def _without(command: Sequence[str], options: Collection[str]) -> list[str]:
+    """Drop `--option=value` and `--option value`."""
     pairs = zip(("", *command), command, strict=False)
     return [word for before, word in pairs if before not in options and word.partition("=")[0] not in options]
 

@@ -1,14 +1,12 @@
-"""Playwright Test."""
+"""Playwright Test. It can list its tests without running them."""
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 from testguard.adapters.runner import Invocation, Place, RawEvidence, Request
-from testguard.ecosystems.javascript.reports.common import Locate
 from testguard.ecosystems.javascript.reports.playwright import read_playwright
 from testguard.ecosystems.javascript.runners.node import REPORT, NodeRunner, path_expression, selected_files
-from testguard.ecosystems.javascript.runners.node.packages import Signs
+from testguard.ecosystems.javascript.runners.node.packages import Footprint
 from testguard.ecosystems.javascript.runners.node.scripts import Call
 from testguard.model.cases import Problem, Report, Trouble
 
@@ -19,10 +17,10 @@ class Playwright(NodeRunner):
     lists = True
     stale = (*NodeRunner.stale, "test-results/", "playwright-report/", "blob-report/")
     reporter = "playwright.cjs"
-    signs = Signs(
+    read_report = staticmethod(read_playwright)
+    footprint = Footprint(
         runner="playwright",
         dependency="@playwright/test",
-        config=re.compile(r"playwright\.config\.\w+"),
         program=re.compile(r"playwright test "),
         default=Call(("playwright", "test"), ()),
         interactive=re.compile(r"-[ux]|--(ui|headed|debug|update-snapshots|only-changed|last-failed)(=.*)?"),
@@ -41,10 +39,8 @@ class Playwright(NodeRunner):
         # `-x` would win over `--max-failures`.
         return Invocation(tuple(w for at, w in enumerate(argv) if w != "-x" or "test" not in argv[:at]), env=env)
 
-    def read_report(self, file: Path, locate: Locate) -> Report:
-        return read_playwright(file, locate=locate)
-
     def read(self, raw: RawEvidence) -> Report:
+        """A missing browser fails every test, but is the machine's fault and not the change's."""
         report = super().read(raw)
         missing = next(filter(None, (_NO_BROWSER.search(case.message) for case in report.cases)), None)
         if missing is None:

@@ -1,4 +1,7 @@
-"""JavaScript and TypeScript, as Vitest, Jest and Playwright run them."""
+"""JavaScript and TypeScript, as Vitest, Jest and Playwright run them.
+
+One class lowers a file. It is built up in layers: `expressions`, `calls`, `statements`, `fixtures` and `suites`.
+"""
 
 import posixpath
 from collections.abc import Sequence
@@ -26,6 +29,7 @@ class JavaScriptReader(Reader):
         return Module(path, suites.top_level(), cache(suites.tests), error_line, (snapshot_file(path),))
 
     def member(self, path: str, name: str) -> Expr | None:
+        """Vitest's `vi` is taken for `jest`, so that a move from one runner to the other changes no test."""
         return External("jest") if name == "vi" else None
 
     def model(self, name: str) -> Function | None:

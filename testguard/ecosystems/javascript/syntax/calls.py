@@ -6,24 +6,17 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from testguard.ecosystems.javascript.syntax.expressions import Expressions, parameters
-from testguard.ecosystems.javascript.syntax.library import RUNNERS, handled
-from testguard.ecosystems.javascript.syntax.matchers import (
-    CHAI_PROPERTIES,
-    MODIFIERS,
-    SHARED_WITH_DOM,
-    THAT,
-    expected_error,
-    from_chai,
-    is_built_in,
-    specialised,
-)
-from testguard.ecosystems.javascript.syntax.project import FUNCTIONS, Imported, Project, arguments, required, unwrapped
+from testguard.ecosystems.javascript import nodes
+from testguard.ecosystems.javascript.syntax import matchers
+from testguard.ecosystems.javascript.syntax.expressions import Expressions
+from testguard.ecosystems.javascript.syntax.library import TEST_LIBRARIES, handled
+from testguard.ecosystems.javascript.syntax.project import Project
+from testguard.ecosystems.javascript.syntax.registrars import HOOKS
 from testguard.ecosystems.javascript.syntax.snapshots import stored_value
 from testguard.source import shape
-from testguard.source.braces.lowering import ancestors, field, parts, word
+from testguard.source.braces.lowering import field, parts, word
 from testguard.source.braces.notation import NONE, call, check, function, op
-from testguard.source.nodes import text
+from testguard.source.nodes import enclosing, text
 from testguard.source.shape import Attr, Body, Const, Expr, Name
 from testguard.source.walk import dotted
 
@@ -34,7 +27,7 @@ _MODULE_FUNCTIONS = re.compile(
 _RESETS = re.compile(r"(?:jest|vi)\.(?:(?:clear|reset|restore|unstub)All\w+|useRealTimers)|\w+\.mockClear")
 _SILENCES = re.compile(r"(?:jest|vi)\s*\.spyOn\(console, .\w+.\)\s*\.mock\w+\((?:\(\) => (?:\{\s*\}|undefined))?\)")
 _COUNTS_ASSERTIONS = re.compile(rb"expect\s*\.\s*(?:assertions|hasAssertions)\s*\(")
-_CERTAIN_CALLERS = re.compile(r"\.\s*(?:then|catch|forEach)$")
+_CERTAIN_CALLERS = re.compile(r"\.\s*(?:then|catch|forEach)$")  # Their models run the callback.
 
 
 class Calls(Expressions):
@@ -45,7 +38,7 @@ class Calls(Expressions):
 
     def expr_call_expression(self, node: Node) -> Expr:
         callee, given = field(node, "function"), field(node, "arguments")
-        if specifier := required(node):
+        if specifier := nodes.required(node):
             return self.module(specifier)
         if given and text(callee or node) == "String.raw" and "${" not in text(given):
             return Const(text(given)[1:-1])
@@ -60,34 +53,35 @@ class Calls(Expressions):
 
     def stmt_member_expression(self, node: Node) -> Body:
         """Chai's `expect(x).to.be.true` checks without a call. Jest's `expect(x).toBeTruthy` does nothing."""
-        checked = self._expectation(node, None) if word(node, "property") in CHAI_PROPERTIES else None
+        checked = self._expectation(node, None) if word(node, "property") in matchers.CHAI_PROPERTIES else None
         return (shape.Do(self.span(node), checked or self.expression(node)),)
 
     def _expectation(self, chain: Node, final: Node | None) -> Expr | None:
+        """Lower `expect(a).not.toBe(b)` to one call. `final` is the matcher's own, which Chai's properties lack."""
         words: list[str] = []
         while chain.type == "member_expression" and (owner := field(chain, "object")):
             words.insert(0, word(chain, "property"))
-            chain = unwrapped(owner)
+            chain = nodes.unwrapped(owner)
         start = field(chain, "function") if chain.type == "call_expression" else None
         if start is None or (kind := self._expect_kind(start)) is None:
             return None
         expect = self.expression(field(start, "object") if kind else start)
-        actual = self.expression(next(iter(arguments(chain)), None))
+        actual = self.expression(nodes.first_part(field(chain, "arguments")))
         if kind == "poll":
             actual, words = call(actual), ["resolves", *words]
-        elif not {"resolves", "rejects"}.isdisjoint(words) and isinstance(actual, shape.Function):
-            actual = call(actual)
+        elif {"resolves", "rejects"} & set(words) and isinstance(actual, shape.Function):
+            actual = call(actual)  # The runners call a function to get its promise.
         matcher = words[-1]
-        given: Sequence[Expr] = self.expressions(arguments(final)) if final else ()
-        if not MODIFIERS.issuperset(words[:-1]):
-            matcher, given = from_chai(words, given)
+        given: Sequence[Expr] = self.expressions(nodes.arguments(final)) if final else ()
+        if not matchers.MODIFIERS.issuperset(words[:-1]):  # Only Chai has other words, such as `to` and `deep`.
+            matcher, given = matchers.from_chai(words, given)
         if "rejects" in words and matcher in ("toEqual", "toStrictEqual") and given and _makes_error(given[0]):
             matcher = "toThrow"
         matcher, given = self._bound_matcher(matcher, given, final)
-        modifiers = [each for each in words[:-1] if each in MODIFIERS]
-        if SHARED_WITH_DOM.fullmatch(matcher) and self._drives_browser:
+        modifiers = [each for each in words[:-1] if each in matchers.MODIFIERS]
+        if matchers.SHARED_WITH_DOM.fullmatch(matcher) and self._drives_browser:
             modifiers.append("later")
-        return call(Attr(expect, ".".join((THAT, *modifiers, matcher))), actual, *given)
+        return call(Attr(expect, ".".join((matchers.THAT, *modifiers, matcher))), actual, *given)
 
     @cached_property
     def _drives_browser(self) -> bool:
@@ -102,21 +96,22 @@ class Calls(Expressions):
     @cached_property
     def _expect_aliases(self) -> set[str]:
         declared = self.project.declarations(self.root).items()
-        return {name for name, origin in declared if isinstance(origin, Imported) and origin.name == "expect"}
+        return {name for name, origin in declared if isinstance(origin, nodes.Imported) and origin.name == "expect"}
 
     def _bound_matcher(self, matcher: str, given: Sequence[Expr], final: Node | None) -> tuple[str, Sequence[Expr]]:
-        if not is_built_in(matcher) and (custom := self._custom_matchers.get(matcher)):
+        if not matchers.is_built_in(matcher) and (custom := self._custom_matchers.get(matcher)):
             return "toSatisfy", [function(lambda actual: Attr(call(custom, actual, *given), "pass"))]
         if matcher.endswith("InlineSnapshot") and given and isinstance(last := given[-1], Const):
-            return specialised(matcher, given[:-1], stored_value(str(last.value), inline=True))
+            return matchers.specialised(matcher, given[:-1], stored_value(str(last.value), inline=True))
         stored = self.stored.get(final) if final else None
-        return specialised(matcher, given, None if stored is None else stored_value(stored, inline=False))
+        return matchers.specialised(matcher, given, None if stored is None else stored_value(stored, inline=False))
 
     @cached_property
     def _custom_matchers(self) -> dict[str, Expr]:
+        """Those that this file or one of its imports adds. They are inlined, so that a weakened one is seen."""
         found: dict[str, Expr] = {}
         for statement in parts(self.root):
-            specifier = word(statement, "source")[1:-1] or required(next(iter(parts(statement)), None))
+            specifier = nodes.specifier_of(statement) or nodes.required(nodes.first_part(statement))
             path = self.project.resolve(self.path, specifier) if specifier else None
             if path and b"expect.extend" in self.project.source(path):
                 names = (name for other in parts(self.project.root(path)) for name in added_matchers(other))
@@ -125,21 +120,25 @@ class Calls(Expressions):
         return found
 
     def _of_runner(self, callee: Node, node: Node) -> Expr | None:
-        name, given = text(callee), arguments(node)
+        name, given = text(callee), nodes.arguments(node)
+        # A mock names its module by the file, which stays the same when the test moves.
         if (found := _MODULE_FUNCTIONS.fullmatch(name)) and given:
-            specifier = required(given[0]) or (text(given[0])[1:-1] if given[0].type == "string" else None)
+            specifier = nodes.required(given[0]) or (text(given[0])[1:-1] if given[0].type == "string" else None)
             if specifier and found[1]:
                 return self.module(specifier)
             if specifier and (path := self.project.resolve(self.path, specifier)):
                 return call(self.expression(callee), shape.Source(path), *self.expressions(given[1:]))
         if re.fullmatch(r"(assert|strict)(\.strict)?\.(throws|rejects)", name) and given:
             origin = self.project.declarations(self.root).get("assert")
-            is_chai = isinstance(origin, Imported) and origin.specifier in RUNNERS  # Node's takes a message third.
+            is_chai = (
+                isinstance(origin, nodes.Imported) and origin.specifier in TEST_LIBRARIES
+            )  # Node's takes a message third.
             action, *expected = self.expressions(given[: 3 if is_chai else 2])
             action = call(action) if name.endswith("rejects") and isinstance(action, shape.Function) else action
-            return call(self.expression(callee), action, *expected_error(expected))
+            return call(self.expression(callee), action, *matchers.expected_error(expected))
         if name in ("expect.assertions", "expect.hasAssertions"):
-            at, owner = self.span(node), enclosing_function(node)
+            # Where every `expect` is sure to run, the count adds nothing and may come and go.
+            at, owner = self.span(node), enclosing(node, *nodes.FUNCTIONS)
             is_needed = owner is not None and _may_miss_a_check(field(owner, "body"))
             return shape.Block((shape.Check(at, call(shape.External("runner.countsAssertions"))),) if is_needed else ())
         if name.lower().endswith("expect.extend") and node.parent and node.parent.type != "expression_statement":
@@ -148,14 +147,14 @@ class Calls(Expressions):
 
     def _of_mock(self, callee: Node, node: Node) -> Expr | None:
         """Spell the ways of making a mock alike, and drop the tidying up between tests."""
-        if _RESETS.fullmatch(text(callee)) and _is_in_hook(node):
+        if _RESETS.fullmatch(text(callee)) and nodes.callee_given(enclosing(node, *nodes.FUNCTIONS)).endswith(HOOKS):
             return NONE
-        made, name, given = field(callee, "object"), word(callee, "property"), arguments(node)
+        made, name, given = field(callee, "object"), word(callee, "property"), nodes.arguments(node)
         if name == "mockName":
             return self.expression(made)
-        if made is None or not word(made, "function").endswith(".fn") or arguments(made) or len(given) > 1:
+        if made is None or not word(made, "function").endswith(".fn") or nodes.arguments(made) or len(given) > 1:
             return None
-        value = self.expression(next(iter(given), None))
+        value = self.expression(given[0] if given else None)
         actions = {
             "mockImplementation": value,
             **dict.fromkeys(("mockReturnValue", "mockResolvedValue"), function(lambda: value)),
@@ -165,29 +164,29 @@ class Calls(Expressions):
 
     def _of_object(self, callee: Node, node: Node) -> Expr | None:
         """Pick the model that fits how a method is used, where one name has several."""
-        name, given = word(callee, "property"), arguments(node)
-        owner = field(callee, "object")
-        if name == "bind" and given and text(given[0]) in ("null", "undefined"):
-            bound = self.expressions(given[1:])
-            return function(lambda: call(self.expression(owner), *bound)) if _is_expected(node) else None
+        owner, name, given = field(callee, "object"), word(callee, "property"), nodes.arguments(node)
+        # `expect(f.bind(null, 1))` is an old spelling of `expect(() => f(1))`.
+        binds_arguments = name == "bind" and given and text(given[0]) in ("null", "undefined")
+        if binds_arguments and nodes.callee_given(node) == "expect":
+            return function(lambda: call(self.expression(owner), *self.expressions(given[1:])))
         if name == "fill" and owner and (word(owner, "function") or word(owner, "constructor")) == "Array":
-            size, is_plain = self.expressions(arguments(owner)), len(given) == len(arguments(owner)) == 1
+            size, is_plain = self.expressions(nodes.arguments(owner)), len(given) == len(nodes.arguments(owner)) == 1
             return op("*", op("list", *self.expressions(given)), *size) if is_plain else None
-        if len(given) != 1 or given[0].type not in FUNCTIONS:
+        if len(given) != 1 or given[0].type not in nodes.FUNCTIONS:
             return None
-        if name in ("forEach", "map", "filter", "some", "every", "flatMap") and len(parameters(given[0])) > 1:
+        if name in ("forEach", "map", "filter", "some", "every", "flatMap") and len(nodes.parameters(given[0])) > 1:
             name = f"{name} with index"
         elif name == "catch" and must_be_reached(given[0]):
             name = "catch for certain"
         elif name == "catch" and node.parent and node.parent.type == "await_expression":
-            promise = self.expression(field(callee, "object"))
+            promise = self.expression(owner)
             return call(function(lambda: handled(promise, self.expression(given[0])), deferred=True))
         else:
             return None
-        return call(Attr(self.expression(field(callee, "object")), name), self.expression(given[0]))
+        return call(Attr(self.expression(owner), name), self.expression(given[0]))
 
     def stmt_call_expression(self, node: Node) -> Body:
-        if _SILENCES.fullmatch(text(node)):
+        if _SILENCES.fullmatch(text(node)):  # Muting the console is the one spy that changes nothing.
             return ()
         lowered = self.expression(node)
         if _CERTAIN_CALLERS.search(word(node, "function")) and _is_waited_for(node):
@@ -197,53 +196,36 @@ class Calls(Expressions):
 
 def added_matchers(statement: Node) -> dict[str, Node]:
     """Return the entries of `expect.extend({...})`, unless it may replace a matcher of the runner."""
-    inner = next(iter(parts(statement)), None)
-    given = arguments(inner) if inner and word(inner, "function") == "expect.extend" else []
+    inner = nodes.first_part(statement)
+    given = nodes.arguments(inner) if inner and word(inner, "function") == "expect.extend" else []
     entries = parts(given[0]) if given and given[0].type == "object" else []
-    named = {word(entry, "key") or word(entry, "name") or text(entry): entry for entry in entries}
-    return named if all(name.isidentifier() and not is_built_in(name) for name in named) else {}
-
-
-def enclosing_function(node: Node) -> Node | None:
-    return next((outer for outer in ancestors(node) if outer.type in FUNCTIONS), None)
+    named = {nodes.key_of(entry): entry for entry in entries}
+    return named if all(name.isidentifier() and not matchers.is_built_in(name) for name in named) else {}
 
 
 def _makes_error(value: Expr) -> bool:
     return isinstance(value, shape.Call) and len(value.args) == 1 and dotted(value.callee).endswith("Error")
 
 
-def _is_expected(node: Node) -> bool:
-    return word(node.parent.parent if node.parent else None, "function") == "expect"
-
-
-def _is_in_hook(node: Node) -> bool:
-    owner = enclosing_function(node)
-    registration = owner.parent.parent if owner and owner.parent else None
-    return word(registration, "function").endswith(("beforeEach", "beforeAll", "afterEach", "afterAll"))
-
-
 def must_be_reached(handler: Node) -> bool:
     """A test that counts its assertions, and has them where it handles an error, demands that error."""
-    owner = enclosing_function(handler)
-    return (
-        b"expect(" in (handler.text or b"") and owner is not None and bool(_COUNTS_ASSERTIONS.search(owner.text or b""))
-    )
+    owner = enclosing(handler, *nodes.FUNCTIONS)
+    counts = owner is not None and bool(_COUNTS_ASSERTIONS.search(owner.text or b""))
+    return counts and b"expect(" in (handler.text or b"")
 
 
 def _may_miss_a_check(node: Node | None) -> bool:
     """Say whether an `expect` is under a condition or in a callback, where only counting shows that it ran."""
     if node is None or b"expect(" not in (node.text or b""):
         return False
-    if node.type in FUNCTIONS:
-        caller = field(node.parent.parent if node.parent else None, "function")
-        if caller is None or not _CERTAIN_CALLERS.search(text(caller)):
-            return True
+    if node.type in nodes.FUNCTIONS and not _CERTAIN_CALLERS.search(nodes.callee_given(node)):
+        return True
     return node.type in ("if_statement", "switch_statement") or any(map(_may_miss_a_check, parts(node)))
 
 
 def _is_waited_for(chain: Node) -> bool:
     """A promise that ends by calling the test's `done` is waited for without `await`."""
-    owner = enclosing_function(chain)
-    names = [text(parameter).partition(":")[0] for parameter in parameters(owner)] if owner else []
+    owner = enclosing(chain, *nodes.FUNCTIONS)
+    names = [text(parameter).partition(":")[0] for parameter in nodes.parameters(owner)] if owner else []
     is_promise = not word(chain, "function").endswith("forEach")
     return is_promise and any(re.search(rf"\b{re.escape(name)}\s*[()]", text(chain)) for name in names[-1:])

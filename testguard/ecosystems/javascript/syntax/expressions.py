@@ -1,6 +1,5 @@
 """Expressions, functions and patterns, without their types."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -9,9 +8,11 @@ from tree_sitter import Node
 
 from testguard.adapters.registry import language_of
 from testguard.ecosystems.javascript import LANGUAGE
+from testguard.ecosystems.javascript.nodes import default_of, parameters, pattern_of, value_of
 from testguard.ecosystems.javascript.syntax.library import package
 from testguard.ecosystems.javascript.syntax.project import Project
-from testguard.ecosystems.javascript.syntax.values import NULL, UNDEFINED, is_nullish, loosely_equal, regex
+from testguard.ecosystems.javascript.syntax.values import NULL, UNDEFINED, is_nullish, loosely_equal, member, regex
+from testguard.model.paths import folder_of, join
 from testguard.source import shape
 from testguard.source.braces.literals import number, unescape
 from testguard.source.braces.lowering import CLike, child_of, field, parts, word
@@ -34,12 +35,13 @@ class Expressions(CLike):
         """Lower an import of a module, or of one of its names."""
         path = self.project.resolve(self.path, specifier)
         if path is None:
-            located = posixpath.normpath(posixpath.join(posixpath.dirname(self.path), specifier))
-            return package(located if specifier.startswith(".") else specifier, name)
+            # A file that is only built, such as `../dist/a.js`, keeps its name when the test moves.
+            return package(join(folder_of(self.path), specifier) if specifier.startswith(".") else specifier, name)
         if language_of(path) is not LANGUAGE:
             content = op("read", op("file", Const(path)))
             whole: Expr = op("json", content) if path.endswith(".json") else content
             return whole if name in ("*", "default") else Attr(whole, name)
+        # `require("a")` and `import a from "a"` must agree, whichever way the module exports.
         if name == "*" and _EXPORTS_ONE_VALUE.search(self.project.source(path)):
             name = "default"
         elif name == "default" and not re.search(rb"\bdefault\b", source := self.project.source(path)):
@@ -56,7 +58,7 @@ class Expressions(CLike):
         return self.expression(parts(node)[-1])
 
     def expr_identifier(self, node: Node) -> Expr:
-        places = {"__dirname": posixpath.dirname(self.path) or ".", "__filename": self.path}
+        places = {"__dirname": folder_of(self.path), "__filename": self.path}
         return op("file", Const(places[name])) if (name := text(node)) in places else Name(name)
 
     def expr_number(self, node: Node) -> Expr:
@@ -100,7 +102,7 @@ class Expressions(CLike):
             return op("**"), self.inner(node)
         if node.type == "method_definition":
             return self.key(field(node, "name")), self.function(node)
-        return self.key(field(node, "key") or node), self.expression(field(node, "value") or node)
+        return self.key(field(node, "key") or node), self.expression(value_of(node))
 
     def key(self, node: Node | None) -> Expr:
         return Const(text(node)) if node and "identifier" in node.type else self.expression(node)
@@ -110,7 +112,7 @@ class Expressions(CLike):
     def expr_member_expression(self, node: Node) -> Expr:
         owner, name = field(node, "object"), word(node, "property")
         if owner and owner.type == "meta_property" and name in ("url", "filename", "dirname"):
-            return op("file", Const(posixpath.dirname(self.path) or "." if name == "dirname" else self.path))
+            return op("file", Const(folder_of(self.path) if name == "dirname" else self.path))
         return member(self.expression(owner), Const(name))
 
     def expr_subscript_expression(self, node: Node) -> Expr:
@@ -130,7 +132,7 @@ class Expressions(CLike):
 
     def combined(self, node: Node, sign: str, left: Expr, right: Expr) -> Expr:
         if sign == "??":
-            held = Name("<left>")
+            held = Name("<left>")  # So that it is evaluated once.
             return shape.Block((shape.Assign(self.span(node), held, left),), op("if", is_nullish(held), right, held))
         if sign in ("==", "!="):
             return loosely_equal(left, right) if sign == "==" else negation(loosely_equal(left, right))
@@ -167,6 +169,7 @@ class Expressions(CLike):
     expr_augmented_assignment_expression = expr_assignment_expression
 
     def bind(self, at: shape.Span, pattern: Node | None, value: Expr, *, declares: bool = True) -> Body:
+        """Take a pattern apart into plain assignments, so that `const { a } = b` equals `const a = b.a`."""
         if pattern is None:
             return ()
         if pattern.type not in ("object_pattern", "array_pattern"):
@@ -185,14 +188,13 @@ class Expressions(CLike):
             if entry.type == "rest_pattern":
                 yield parts(entry)[0], op("without", whole, *taken)
                 continue
-            inner = field(entry, "value") or entry
             taken.append(key := self.key(field(entry, "key") or field(entry, "left") or entry))
-            yield self._defaulted(inner, member(whole, key), op("in", key, whole))
+            yield self._defaulted(value_of(entry), member(whole, key), op("in", key, whole))
 
     def _items(self, pattern: Node, whole: Expr) -> Iterator[tuple[Node | None, Expr]]:
         position = 0
         for entry in pattern.children:
-            position += entry.type == ","
+            position += entry.type == ","  # A hole, as in `[, b]`, has no node.
             if entry.type == "rest_pattern":
                 yield parts(entry)[0], op("index", whole, op("slice", Const(position), NONE))
             elif entry.is_named and entry.type != "comment":
@@ -228,13 +230,12 @@ class Expressions(CLike):
     expr_arrow_function = expr_function_expression = expr_generator_function = function
 
     def _parameter(self, node: Node) -> tuple[shape.Parameter, Node]:
-        pattern, default = pattern_of(node), field(node, "value") or field(node, "right")
+        pattern, default = pattern_of(node), default_of(node)
         is_rest = pattern.type == "rest_pattern"
         pattern = parts(pattern)[0] if is_rest else pattern
         name = Name(text(pattern) if pattern.type == "identifier" else f"<{text(pattern)}>")
-        return shape.Parameter(
-            name, self.expression(default) if default else None, "rest" if is_rest else "plain"
-        ), pattern
+        parameter = shape.Parameter(name, self.expression(default) if default else None, "rest" if is_rest else "plain")
+        return parameter, pattern
 
     def expr_class(self, node: Node) -> Expr:
         heritage = child_of(node, "class_heritage")
@@ -252,25 +253,10 @@ class Expressions(CLike):
                 return self.expression(field(node, "value"))
             lowered = self.function(node)
             lowered.parameters = (shape.Parameter(Name("this")), *lowered.parameters)
-            lowered.receiver = (
-                "class" if child_of(node, "static") else "property" if child_of(node, "get") else "instance"
-            )
+            lowered.receiver = "property" if child_of(node, "get") else "instance"
+            if child_of(node, "static"):
+                lowered.receiver = "class"
             return lowered
 
         name = word(node, "name") or word(node, "property")
         return shape.Define(self.span(node), f"set {name}" if child_of(node, "set") else name, cache(value))
-
-
-def member(owner: Expr, key: Expr) -> Expr:
-    if not (isinstance(key, Const) and isinstance(key.value, str)):
-        return op("index", owner, key)
-    return op("len", owner) if key.value == "length" else Attr(owner, key.value)
-
-
-def parameters(function: Node) -> list[Node]:
-    declared = [only] if (only := field(function, "parameter")) else parts(field(function, "parameters"))
-    return [parameter for parameter in declared if word(parameter, "pattern") != "this"]
-
-
-def pattern_of(parameter: Node) -> Node:
-    return field(parameter, "pattern") or field(parameter, "left") or parameter

@@ -25,9 +25,6 @@ def _statements(path: str, source: bytes) -> list[Node]:
     """An export is the product's, even if it mentions the runner."""
     if _ENTRY not in source:
         return []
-    statements = (
-        each
-        for each in parts(parse(path, source))
-        if not each.type.endswith(("export_statement", "function_declaration"))
-    )
+    products = ("export_statement", "function_declaration")
+    statements = (each for each in parts(parse(path, source)) if not each.type.endswith(products))
     return [each for each in statements if _ENTRY in (each.text or b"") or _REGISTERS.search(each.text or b"")]

@@ -30,8 +30,15 @@ from testguard.source.braces.notation import (
 )
 from testguard.source.shape import Attr, Body, Expr, External, Name
 
-RUNNERS = frozenset(
-    {"vitest", "@jest/globals", "@playwright/test", "playwright/test", "chai", "expect", "test", "bun:test"}
+TEST_LIBRARIES = (
+    "vitest",
+    "@jest/globals",
+    "@playwright/test",
+    "playwright/test",
+    "chai",
+    "expect",
+    "test",
+    "bun:test",
 )
 _BUILT_IN = frozenset({"assert", "assert.strict", "fs", "fs.promises", "path", "url", "os", "util", "process"})
 _ERRORS = ("TypeError", "RangeError", "SyntaxError", "ReferenceError", "URIError", "EvalError", "AggregateError")
@@ -72,10 +79,10 @@ DIALECT = Dialect(
 def package(specifier: str, name: str) -> Expr:
     """Name an import from outside the repository. What a runner exports is the same as its global."""
     specifier, is_whole = specifier.removeprefix("node:"), name in ("*", "default")
-    if specifier in RUNNERS and not is_whole:
+    if specifier in TEST_LIBRARIES and not is_whole:
         return External({"vi": "jest", "vitest": "jest", "it": "test"}.get(name, name))
     dotted = specifier.replace("/", ".")
-    whole = dotted if dotted in _BUILT_IN or specifier in RUNNERS else f"package.{specifier}"
+    whole = dotted if dotted in _BUILT_IN or specifier in TEST_LIBRARIES else f"package.{specifier}"
     return External(whole if is_whole else f"{whole}.{name}")
 
 
@@ -104,7 +111,7 @@ _FUNCTIONS: dict[str, Recipe] = {
     **dict.fromkeys(("fail", "expect.fail", "expect.unreachable", "context.fail"), lambda *_: check(FALSE)),
     **dict.fromkeys(("test.skip", "test.fixme", "test.fail"), lambda when=TRUE, *_: skip_if(NOWHERE, when)),
     **dict.fromkeys(("context.skip", "this.skip", "pending"), lambda when=TRUE, *_: skip_if(NOWHERE, when)),
-    "context": lambda error=NONE: check(negation(error)),
+    "context": lambda error=NONE: check(negation(error)),  # To call the context is to call Jest's `done`.
     "test.step": lambda _title, action, *_: call(action),
     "jest.fn": lambda action=function(lambda: NONE): op("double", action),  # noqa: B008 (a default of the model)
     "RegExp": lambda source: regex(source, ""),
@@ -185,7 +192,7 @@ def _assert_model(name: str, *, is_strict: bool) -> shape.Function | None:
         return function(lambda action, kind, test: raises(do(run(action)), kind, test), deferred=name == "rejects")
     if name == "doesNotThrow":
         return function(lambda action, *_: do(call(action)))
-    if negated := _NEGATED.fullmatch(name):
+    if negated := _NEGATED.fullmatch(name):  # `isNotNull` negates `isNull`, and `notEqual` negates `equal`.
         name = f"is{negated[2]}{negated[3]}" if negated[1] else negated[2].lower() + negated[3]
     formula = _ASSERTS.get(_WHEN_STRICT.get(name, name) if is_strict else name)
     return assertion(formula, (lambda holds: check(negation(holds))) if negated else check) if formula else None

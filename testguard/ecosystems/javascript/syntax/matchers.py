@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from testguard.ecosystems.javascript.syntax.values import IS_SCALAR, NULL, UNDEFINED, found_in, is_nullish
+from testguard.ecosystems.javascript.syntax.values import IS_SCALAR, NULL, UNDEFINED, found_in, is_nullish, member
 from testguard.source import shape
 from testguard.source.braces.notation import (
     FALSE,
@@ -45,6 +45,7 @@ def _called_times(mock: Expr, times: Expr) -> Expr:
 
 
 def _called_with(mock: Expr, given: Expr) -> Expr:
+    """The second half is redundant. It lets the comparison see that this implies `toHaveBeenCalled`."""
     return op("and", op("in", op("as list", given), _calls(mock)), _called(mock))
 
 
@@ -99,6 +100,7 @@ _ALIASES = {
     "toThrowError": "toThrow",
 }
 _SPECIALISED = re.compile(r"toThrow|toMatchObject|toHaveProperty|to(Match|ThrowErrorMatching)(Inline)?Snapshot")
+# These return a promise, so without `await` they check nothing.
 _MUST_BE_AWAITED = re.compile(
     r"toBe(Attached|Checked|Editable|Focused|Hidden|InViewport|OK)|toContainText|toPass|toMatch(File|Aria)Snapshot"
     r"|toHave(Count|CSS|Id|JSProperty|Screenshot|Text|Title|URL|Values)"
@@ -136,22 +138,7 @@ CHAI_PROPERTIES: dict[str, tuple[str, tuple[Expr, ...]]] = {
     "called": ("toHaveBeenCalled", ()),
     "calledOnce": ("toHaveBeenCalledOnce", ()),
 }
-_CHAI_FILLERS = {
-    "to",
-    "be",
-    "been",
-    "is",
-    "that",
-    "which",
-    "and",
-    "has",
-    "have",
-    "with",
-    "at",
-    "of",
-    "does",
-    *MODIFIERS,
-}
+_CHAI_FILLERS = frozenset({"to", "be", "been", "is", "that", "which", "and", "has", "have", "with", "at", "of", "does"})
 
 
 def is_built_in(matcher: str) -> bool:
@@ -159,7 +146,8 @@ def is_built_in(matcher: str) -> bool:
 
 
 def from_chai(words: Sequence[str], given: Sequence[Expr]) -> tuple[str, Sequence[Expr]]:
-    *flags, last = [word for word in words if word not in _CHAI_FILLERS] or [""]
+    """Name Jest's matcher for a chain of Chai's. One with unknown flags keeps them in its name, so no edit is lost."""
+    *flags, last = [word for word in words if word not in _CHAI_FILLERS | MODIFIERS] or [""]
     if flags == ["deep"] and _CHAI.get(last) == "toBe":
         return "toStrictEqual", given
     if flags:
@@ -198,24 +186,27 @@ def expected_error(given: Sequence[Expr]) -> tuple[Expr, Expr]:
                 return op("and", equal(op("str", error), message), op("like", error, callee))
             case shape.Function():
                 return call(expected, error)
-        is_object = _is_loose(expected) or (_fields(expected) is not None and "flags" not in (_fields(expected) or ()))
+        is_object = _is_loose(expected) or _is_object(expected)
         return _fits(error, expected, partly=True) if is_object else found_in(op("str", error), expected)
 
     return kind, function(lambda error: every(describes(error, each) for each in given if each is not kind))
 
 
 def _is_class(value: Expr) -> bool:
+    """By its name: `TypeError` is one, and `MESSAGE` is not."""
     return bool(re.fullmatch(r"[A-Z]\w*[a-z]\w*", dotted(value).rpartition(".")[2]))
 
 
 def _has_property(actual: Expr, path: str, value: Sequence[Expr]) -> Expr:
     for step in re.findall(r"[^.\[\]]+", path):
-        actual = item(actual, int(step)) if step.isdecimal() and len(step) < 10 else _field(actual, step)
+        actual = member(actual, Const(int(step) if step.isdecimal() and len(step) < 10 else step))
     return _fits(actual, value[0], partly=False) if value else op("is not", actual, UNDEFINED)
 
 
-def _field(owner: Expr, name: str) -> Expr:
-    return op("len", owner) if name == "length" else Attr(owner, name)
+def _is_object(value: Expr) -> bool:
+    """Say whether it is an object written out in full. A regular expression is a record too, known by its `flags`."""
+    fields = _fields(value)
+    return fields is not None and "flags" not in fields
 
 
 def _fields(value: Expr) -> dict[str, Expr] | None:
@@ -238,13 +229,15 @@ def _fits(actual: Expr, expected: Expr, *, partly: bool) -> Expr:
     if isinstance(expected, Call) and _is_loose(expected):
         return _asymmetric(actual, dotted(expected.callee).removeprefix("expect."), expected.args)
     if partly or _is_loose(expected):
-        if (fields := _fields(expected)) is not None and "flags" not in fields:
+        if _is_object(expected):
+            fields = _fields(expected) or {}
             no_others = [] if partly else [equal(op("len", op("keys", actual)), Const(len(fields)))]
-            return every([*no_others, *(_fits(_field(actual, k), v, partly=partly) for k, v in fields.items())])
+            return every([*no_others, *(_fits(member(actual, Const(k)), v, partly=partly) for k, v in fields.items())])
         if isinstance(expected, Op) and expected.name == "list" and not any(map(_is_spread, expected.args)):
             fitting = (_fits(item(actual, n), each, partly=partly) for n, each in enumerate(expected.args))
             return every([equal(op("len", actual), Const(len(expected.args))), *fitting])
     exact = equal(actual, expected)
+    # What is not written out may yet be an object, which `toMatchObject` compares only in part.
     may_have_fields = negation(Attr(expected, IS_SCALAR))
     return op("or", exact, op("and", may_have_fields, op("has fields", actual, expected))) if partly else exact
 
@@ -269,7 +262,7 @@ def _asymmetric(actual: Expr, name: str, given: Sequence[Expr]) -> Expr:
         case "arrayContaining", [Op("list", wanted)]:
             return every(op("in", each, actual) for each in wanted)
         case "objectContaining", [wanted] if fields := _fields(wanted):
-            return every(_fits(_field(actual, key), value, partly=False) for key, value in fields.items())
+            return every(_fits(member(actual, Const(key)), value, partly=False) for key, value in fields.items())
     return op(name, actual, *given)
 
 
@@ -278,6 +271,7 @@ def raises(body: Body, kind: Expr, test: Expr) -> Body:
 
 
 def matcher_model(name: str) -> shape.Function:
+    """A matcher that is not known is still a check, but one that implies only itself."""
     *modifiers, matcher = name.split(".")
     is_negated = modifiers.count("not") % 2 == 1
     is_deferred = "resolves" in modifiers or "rejects" in modifiers

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from testguard.ecosystems.javascript.syntax.project import FUNCTIONS, Project, arguments, unwrapped
+from testguard.ecosystems.javascript.nodes import FUNCTIONS, STRINGS, arguments, key_of, unwrapped, value_of
+from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.ecosystems.javascript.syntax.registrars import HOOKS, Registrar, Registrars
 from testguard.source.braces import lowering
 from testguard.source.braces.literals import unescape
 from testguard.source.braces.lowering import child_of, parts, text_before, word
 from testguard.source.nodes import text
 
-_PLACEHOLDER = re.compile(r"%[sdifjoOp#$%]|\$[\w#]+(?:\.\w+)*")
+_PLACEHOLDER = re.compile(r"%[sdifjoOp#$%]|\$[\w#]+(?:\.\w+)*")  # What `each` fills in from a row.
+_GAP = "\0"
 
 
 @dataclass(eq=False)
@@ -42,29 +44,25 @@ class Level:
         return bool(self.registrar and self.registrar.only) or self.option("only") is not None
 
     def option(self, name: str) -> Node | None:
-        entry = next((each for each in parts(self.options) if (word(each, "key") or text(each)) == name), None)
-        value = lowering.field(entry, "value") or entry
+        """The value of `skip` in `it("a", { skip: isWindows }, ...)`, unless it is plainly off."""
+        value = next((value_of(entry) for entry in parts(self.options) if key_of(entry) == name), None)
         return None if value is None or text(value) in ("false", "0") else value
 
     @property
     def name(self) -> str:
         title = self.title or self.node
-        return (
-            unescape(text(title)[1:-1])
-            if title.type in ("string", "template_string")
-            else " ".join(text(title).split())
-        )
+        return unescape(text(title)[1:-1]) if title.type in STRINGS else " ".join(text(title).split())
 
     @property
     def pattern(self) -> str | None:
         """Return an expression for a title that is computed."""
-        if self.title is None or self.title.type not in ("string", "template_string"):
+        if self.title is None or self.title.type not in STRINGS:
             return ".*"
-        pieces = [
-            "\0" if part.type == "template_substitution" else unescape(text(part)) for part in self.title.named_children
-        ]
-        spelt = _PLACEHOLDER.sub("\0", "".join(pieces)) if self.registrar and self.registrar.rows else "".join(pieces)
-        return ".*".join(map(re.escape, re.split("\0+", spelt))) if "\0" in spelt else None
+        pieces = self.title.named_children
+        spelt = "".join(_GAP if each.type == "template_substitution" else unescape(text(each)) for each in pieces)
+        if self.registrar and self.registrar.rows:
+            spelt = _PLACEHOLDER.sub(_GAP, spelt)
+        return ".*".join(map(re.escape, re.split(f"{_GAP}+", spelt))) if _GAP in spelt else None
 
 
 class Outline:
@@ -97,21 +95,21 @@ class Outline:
     def _around(self, level: Level, body: Node | None) -> bool:
         if body is None:
             return False
-        return self.read(
-            level, parts(body) if body.type == "statement_block" else [body], text_before(level.node, body)
-        )
+        statements = parts(body) if body.type == "statement_block" else [body]
+        return self.read(level, statements, text_before(level.node, body))
 
     def _call(self, parent: Level, node: Node) -> bool:
         callee, given = lowering.field(node, "function"), arguments(node)
         registrar = self._registrars.of(self._path, callee)
         if registrar is None:
             return self._indirect(parent, node, callee, given)
-        code = [each for each in given if each.type not in ("string", "template_string", "number", "object")]
+        # Titles, time limits and options aside. Runners differ on whether options come before the function.
+        code = [each for each in given if each.type not in (*STRINGS, "number", "object")]
         if registrar.kind in HOOKS:
             parent.hooks += [(registrar.kind, hook) for hook in code[:1]]
             return True
         # Playwright's `test.skip(condition, reason)` is a statement.
-        if not given or (given[0] in code and not any(each in code for each in given[1:]) and registrar.kind == "test"):
+        if not given or (registrar.kind == "test" and code == given[:1]):
             return False
         title = None if len(given) == 1 and given[0].type in FUNCTIONS else given[0]
         callback = next((unwrapped(each) for each in code if each != title), None)
@@ -120,7 +118,7 @@ class Outline:
         if registrar.kind == "group" and function and function.type in FUNCTIONS:
             level.callback = function
             self._around(level, lowering.field(function, "body"))
-        else:
+        else:  # A group that cannot be looked into counts as one test.
             self.tests.append(level)
         return True
 

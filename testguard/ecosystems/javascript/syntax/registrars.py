@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from testguard.ecosystems.javascript.syntax.library import RUNNERS
-from testguard.ecosystems.javascript.syntax.project import FUNCTIONS, Imported, Project, arguments, required, unwrapped
+from testguard.ecosystems.javascript.nodes import FUNCTIONS, Imported, first_part, receiver_of, required, unwrapped
+from testguard.ecosystems.javascript.syntax.library import TEST_LIBRARIES
+from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.source.braces.lowering import field, parts, word
 from testguard.source.braces.notation import FALSE, TRUE, negation, op
 from testguard.source.nodes import text
 from testguard.source.shape import Expr
 
 HOOKS = ("beforeAll", "beforeEach", "afterEach", "afterAll")
-_SKIPS = ("skip", "todo", "fixme", "fails", "failing", "fail")
+_SKIPS = ("skip", "todo", "fixme", "fails", "failing", "fail")  # A test that is expected to fail proves no more.
 _NEUTRAL = ("concurrent", "sequential", "serial", "parallel", "shuffle")
 _REGISTERS = re.compile(rb"(?<![\w.])(?:it|test|describe)(?:\.(?!step|skip\(\))\w+)*\s*[(`]")
 _MAX_HOPS = 8
@@ -56,16 +57,15 @@ class Registrars:
         if node.type == "identifier":
             declared = self._project.declaration(node)
             return self._declared(path, declared, hops) if declared else GLOBALS.get(text(node))
-        if required(node) in RUNNERS:
+        if required(node) in TEST_LIBRARIES:
             return Registrar("runner")
-        if node.type == "member_expression" or node.type == "subscript_expression":
+        if node.type in ("member_expression", "subscript_expression"):
             owner = self.of(path, field(node, "object"), hops)
             return _modified(owner, word(node, "property") or word(node, "index")[1:-1]) if owner else None
         if node.type == "call_expression":
-            callee = field(node, "function")
-            owner = self.of(path, field(callee, "object"), hops)
-            return self._configured(owner, word(callee, "property"), node) if owner else None
-        if node.type == "ternary_expression":
+            owner = self.of(path, receiver_of(node), hops)
+            return self._configured(owner, node) if owner else None
+        if node.type == "ternary_expression":  # As in `(isWindows ? it.skip : it)(...)`.
             condition, *options = parts(node)
             then, otherwise = (self.of(path, option, hops) for option in options)
             if then and otherwise:
@@ -77,22 +77,21 @@ class Registrars:
     def _declared(self, path: str, declared: Node | Imported, hops: int) -> Registrar | None:
         if isinstance(declared, Node):
             return self.of(path, declared, hops + 1)
-        if declared.specifier.removeprefix("node:") in RUNNERS and declared.name in ("*", "default"):
+        if declared.specifier.removeprefix("node:") in TEST_LIBRARIES and declared.name in ("*", "default"):
             return Registrar("runner" if declared.name == "*" else "test")
+        # A project may export its own `test`. Following every import to find it would parse the whole product.
         if declared.name not in GLOBALS and not re.search(r"(?i)test|^it|describe", declared.name):
             return None
         home = self._project.resolve(path, declared.specifier)
         root = self._project.root(home) if home else None
         origin = self._project.declarations(root).get(declared.name) if root else None
-        return (
-            self._declared(home, origin, hops + 1)
-            if home and origin and hops < _MAX_HOPS
-            else GLOBALS.get(declared.name)
-        )
+        if home and origin and hops < _MAX_HOPS:
+            return self._declared(home, origin, hops + 1)
+        return GLOBALS.get(declared.name)
 
-    def _configured(self, owner: Registrar, name: str, node: Node) -> Registrar | None:
-        given = field(node, "arguments")
-        first = given if given and given.type == "template_string" else next(iter(arguments(node)), None)
+    def _configured(self, owner: Registrar, call: Node) -> Registrar | None:
+        name, given = word(field(call, "function"), "property"), field(call, "arguments")
+        first = given if given and given.type == "template_string" else first_part(given)
         if name in ("each", "for"):
             return owner._replace(rows=first, spreads_rows=name == "each")
         if name in ("skipIf", "runIf"):
@@ -110,8 +109,9 @@ class Registrars:
                 return False
             root = self._project.root(home)
             declared = self._project.declarations(root).get(declared.name, root) if root else None
-        is_code = isinstance(declared, Node) and declared.type in (*FUNCTIONS, "program")
-        return is_code and isinstance(declared, Node) and bool(_REGISTERS.search(declared.text or b""))
+        if not isinstance(declared, Node) or declared.type not in (*FUNCTIONS, "program"):
+            return False
+        return bool(_REGISTERS.search(declared.text or b""))
 
 
 def _modified(owner: Registrar, name: str) -> Registrar | None:

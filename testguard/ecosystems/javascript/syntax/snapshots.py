@@ -4,14 +4,12 @@ import posixpath
 import re
 import textwrap
 
-from testguard.adapters.reader import clean
-from testguard.model.source import MAX_SOURCE_BYTES, Tree
 from testguard.source.braces.literals import number, unescape
 from testguard.source.braces.notation import Formula, equal, op
 from testguard.source.shape import Const, Expr
 
 _ENTRY = re.compile(r"^exports\[`((?:[^`\\]|\\.)*)`\] = `((?:[^`\\]|\\.)*)`;", re.MULTILINE | re.DOTALL)
-_OLD_PREFIX = re.compile(r"\b(?:Array|Object) (?=[\[{])")
+_OLD_PREFIX = re.compile(r"\b(?:Array|Object) (?=[\[{])")  # Jest 29 stopped printing these.
 
 
 def snapshot_file(path: str) -> str:
@@ -19,13 +17,11 @@ def snapshot_file(path: str) -> str:
     return posixpath.join(folder, "__snapshots__", f"{name}.snap")
 
 
-def entries(tree: Tree, path: str) -> dict[str, list[str]]:
-    """Return a test file's snapshots in the order in which they are taken, by their title with its hint."""
-    file = snapshot_file(path)
-    if file not in tree.paths or tree.size(file) > MAX_SOURCE_BYTES:
-        return {}
-    found = _ENTRY.findall(clean(tree.read(file) or b"").decode(errors="replace"))
+def entries(source: bytes) -> dict[str, list[str]]:
+    """Return the snapshots of a file in the order in which they are taken, by their title with its hint."""
+    found = _ENTRY.findall(source.decode(errors="replace"))
     by_title: dict[str, list[str]] = {}
+    # A key ends in a counter, and 9 must come before 10.
     for key, content in sorted(found, key=lambda entry: (len(entry[0]), entry[0])):
         by_title.setdefault(spaced(unescape(key).rpartition(" ")[0]), []).append(unescape(content))
     return by_title
@@ -47,8 +43,6 @@ def stored_value(stored: str, *, inline: bool) -> Formula:
     if plain:
         return lambda actual: op("is", actual, plain)
     if error := re.fullmatch(r"\[\w*Error: (.*)\]", printed):
-        message = Const(error[1])
-        return lambda actual: op(
-            "and", equal(op("snapshot", actual), Const(printed)), equal(op("str", actual), message)
-        )
+        whole, message = Const(printed), Const(error[1])
+        return lambda actual: op("and", equal(op("snapshot", actual), whole), equal(op("str", actual), message))
     return lambda actual: equal(op("snapshot", actual), Const(_OLD_PREFIX.sub("", printed)))

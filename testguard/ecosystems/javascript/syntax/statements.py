@@ -4,14 +4,16 @@ from functools import cache
 
 from tree_sitter import Node
 
+from testguard.ecosystems.javascript import nodes
 from testguard.ecosystems.javascript.syntax.calls import Calls, added_matchers, must_be_reached
-from testguard.ecosystems.javascript.syntax.project import FUNCTIONS, imports, required, unwrapped
 from testguard.source import shape
 from testguard.source.braces.flags import is_noted_and_demanded
 from testguard.source.braces.lowering import ancestors, child_of, field, parts, word
 from testguard.source.braces.notation import FALSE, TRUE, nested, op, record
 from testguard.source.nodes import text
 from testguard.source.shape import Body, Const, Expr, Name
+
+_FAILS = ("fail(", "expect.fail(", "expect.unreachable(", "assert.fail(", "throw ")
 
 
 class Statements(Calls):
@@ -33,10 +35,11 @@ class Statements(Calls):
 
     def stmt_variable_declarator(self, node: Node) -> Body:
         at, name, value = self.span(node), field(node, "name"), field(node, "value")
-        if name and name.type == "identifier" and value and unwrapped(value).type in FUNCTIONS:
+        if name and name.type == "identifier" and value and nodes.unwrapped(value).type in nodes.FUNCTIONS:
             return (shape.Define(at, text(name), cache(lambda: self.expression(value))),)
-        specifier = required(value)
-        taken = [(word(each, "value") or text(each), word(each, "key") or text(each)) for each in parts(name)]
+        # `const { a: b } = require("x")` is lowered just as `import { a as b } from "x"` is.
+        specifier = nodes.required(value)
+        taken = [(text(nodes.value_of(each)), nodes.key_of(each)) for each in parts(name)]
         if specifier and taken and all(local.isidentifier() and key.isidentifier() for local, key in taken):
             return tuple(shape.Assign(at, Name(local), self.module(specifier, key)) for local, key in taken)
         return self.bind(at, name, self.expression(value))
@@ -52,7 +55,7 @@ class Statements(Calls):
 
     def stmt_enum_declaration(self, node: Node) -> Body:
         def members() -> Expr:
-            named = {word(each, "name") or text(each): field(each, "value") for each in parts(field(node, "body"))}
+            named = {nodes.key_of(each): field(each, "value") for each in parts(field(node, "body"))}
             return record({name: self.expression(value) if value else Const(name) for name, value in named.items()})
 
         return (shape.Define(self.span(node), word(node, "name"), cache(members)),)
@@ -66,25 +69,19 @@ class Statements(Calls):
         at = self.span(node)
         if node.type == "for_statement":
             test = next((each for each in node.children_by_field_name("condition") if each.is_named), None)
-            test = next(iter(parts(test)), None) if test and test.type.endswith("_statement") else test
+            test = nodes.first_part(test) if test and test.type.endswith("_statement") else test
             start, step = self.statement(field(node, "initializer")), self.statement(field(node, "increment"))
             return self.counted_loop(at, start, self.expression(test) if test else TRUE, step, body, table)
         items, value = self.expression(field(node, "right")), Name("<item>")
         unpacked = self.bind(at, field(node, "left"), op("await", value) if child_of(node, "await") else value)
-        return (
-            shape.For(
-                at, value, items if word(node, "operator") == "of" else op("keys", items), unpacked + body, table
-            ),
-        )
+        items = items if word(node, "operator") == "of" else op("keys", items)
+        return (shape.For(at, value, items, unpacked + body, table),)
 
     def stmt_switch_statement(self, node: Node) -> Body:
-        cases = [
-            (
-                self.expressions(case.children_by_field_name("value")),
-                self.statements(case.children_by_field_name("body")),
-            )
-            for case in parts(field(node, "body"))
-        ]
+        cases = []
+        for case in parts(field(node, "body")):
+            values, body = case.children_by_field_name("value"), case.children_by_field_name("body")
+            cases.append((self.expressions(values), self.statements(body)))
         return self.switch(node, self.expression(field(node, "value")), cases)
 
     def stmt_try_statement(self, node: Node) -> Body:
@@ -96,11 +93,8 @@ class Statements(Calls):
             handling = self.bind(at, field(clause, "parameter"), error) + self.branch(field(clause, "body"))
             handlers = (shape.Handler(None, error, handling),)
             # A `fail()` that the handler catches is still a failure if the handler goes on to check the error.
-            last = text(parts(field(node, "body"))[-1]) if body else ""
-            ends_in_failure = last.startswith(
-                ("fail(", "expect.fail(", "expect.unreachable(", "assert.fail(", "throw ")
-            )
-            if ends_in_failure and len(body) > 1 and "expect(" in text(clause):
+            ends_in_failure = len(body) > 1 and text(parts(field(node, "body"))[-1]).startswith(_FAILS)
+            if ends_in_failure and "expect(" in text(clause):
                 body, otherwise = body[:-1], body[-1:]
             elif must_be_reached(clause) or is_noted_and_demanded(node, clause):
                 otherwise = (shape.Check(at, FALSE),)
@@ -110,18 +104,15 @@ class Statements(Calls):
 
     def stmt_import_statement(self, node: Node) -> Body:
         at = self.span(node)
-        if len(parts(node)) == 1 and (specifier := word(node, "source")[1:-1]):
+        if len(parts(node)) == 1 and (specifier := nodes.specifier_of(node)):
             return (shape.Do(at, self.module(specifier)),)
-        return tuple(shape.Assign(at, Name(name), self.module(*origin)) for name, origin in imports(node))
+        return tuple(shape.Assign(at, Name(name), self.module(*origin)) for name, origin in nodes.imports(node))
 
     def stmt_export_statement(self, node: Node) -> Body:
         at, declaration = self.span(node), field(node, "declaration")
-        if specifier := word(node, "source")[1:-1]:
-            return (
-                (shape.ImportAll(at, self.module(specifier)),)
-                if child_of(node, "*")
-                else self.stmt_import_statement(node)
-            )
+        if specifier := nodes.specifier_of(node):
+            is_all = child_of(node, "*")
+            return (shape.ImportAll(at, self.module(specifier)),) if is_all else self.stmt_import_statement(node)
         if declaration:
             default = self._export(at, "default", field(declaration, "name")) if child_of(node, "default") else ()
             return self.statement(declaration) + default
@@ -131,24 +122,22 @@ class Statements(Calls):
         return self._export(at, "default", next(reversed(parts(node)), None))
 
     def _export(self, at: shape.Span, name: str, value: Node | None) -> Body:
-        if value is None or text(value) == name:
+        if value is None or text(value) == name:  # It is bound already, and would be defined by itself.
             return ()
-        return (
-            shape.Define(
-                at, name, cache(lambda: Name(text(value)) if value.type == "type_identifier" else self._exported(value))
-            ),
-        )
+        return (shape.Define(at, name, cache(lambda: self._exported(value))),)
 
     def _exported(self, value: Node) -> Expr:
+        if value.type == "type_identifier":  # The name of a class, in TypeScript.
+            return Name(text(value))
         return self.function(value) if value.type == "method_definition" else self.expression(value)
 
     def module_statement(self, node: Node) -> Body:
         """Lower a statement of the top level, where CommonJS exports and custom matchers are definitions."""
-        inner = next(iter(parts(node)), None) if node.type == "expression_statement" else None
+        inner = nodes.first_part(node) if node.type == "expression_statement" else None
         target, value = word(inner, "left"), field(inner, "right")
         entries = added_matchers(node)
         if target == "module.exports" and value and value.type == "object":
-            entries = {word(entry, "key") or word(entry, "name") or text(entry): entry for entry in parts(value)}
+            entries = {nodes.key_of(entry): entry for entry in parts(value)}
         elif target == "module.exports":
             return self._export(self.span(node), "default", value)
         elif target.startswith(("exports.", "module.exports.")):
@@ -160,4 +149,4 @@ class Statements(Calls):
     def _exported_entry(self, name: str, entry: Node) -> Body:
         if entry.type == "spread_element":
             return (shape.ImportAll(self.span(entry), self.inner(entry)),)
-        return self._export(self.span(entry), name, field(entry, "value") or entry)
+        return self._export(self.span(entry), name, nodes.value_of(entry))

@@ -6,11 +6,11 @@ from functools import cache, partial
 
 from tree_sitter import Node
 
+from testguard.ecosystems.javascript import nodes
 from testguard.ecosystems.javascript.syntax import snapshots
-from testguard.ecosystems.javascript.syntax.expressions import parameters, pattern_of
 from testguard.ecosystems.javascript.syntax.fixtures import Fixtures
 from testguard.ecosystems.javascript.syntax.outline import Level, Outline
-from testguard.ecosystems.javascript.syntax.project import FUNCTIONS, Imported, Project, arguments, unwrapped
+from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.ecosystems.javascript.syntax.registrars import GLOBALS, HOOKS, Registrars
 from testguard.source import shape
 from testguard.source.braces.lowering import field, parts, word
@@ -42,8 +42,8 @@ class Suites(Fixtures):
 
     def _test(self, test: Level, focus: Node | None, stored: Sequence[str]) -> shape.Test:
         def program() -> Body:
-            is_left_out = focus is not None and not any(level.is_focused for level in test.line)
-            skips = (shape.Skip(self.span(focus)),) if focus and is_left_out else ()
+            # An `.only` anywhere in the file skips every test that is not under one.
+            skips = (shape.Skip(self.span(focus)),) if focus and not any(each.is_focused for each in test.line) else ()
             return skips + self._program(test, self._unplaced(test, stored))
 
         context = (*(piece for level in test.line for piece in level.context), *stored, *([".only"] if focus else []))
@@ -67,20 +67,20 @@ class Suites(Fixtures):
     # Programs
 
     def _program(self, test: Level, last: Body) -> Body:
-        hooks = [(kind, level.line, hook) for level in test.line for kind, hook in level.hooks]
+        """Build it from the inside out: the body between its hooks, then each level around that."""
+        hooks = [hook for level in test.line for hook in level.hooks]
         at = self.span(test.node)
 
-        def run(*kinds: str) -> Iterator[shape.Statement]:
-            for kind in kinds:
-                for _, _, hook in (
-                    each for each in (hooks if kind.startswith("before") else hooks[::-1]) if each[0] == kind
-                ):
-                    yield shape.Do(self.span(hook), op("await", call(_name_of(hook), self.context(test, hook, 0))))
+        def run(ordered: Sequence[tuple[str, Node]], *kinds: str) -> Iterator[shape.Statement]:
+            for hook in (hook for wanted in kinds for kind, hook in ordered if kind == wanted):
+                yield shape.Do(self.span(hook), op("await", call(_name_of(hook), self.context(test, hook, 0))))
 
         subject = shape.Subject(at, (shape.Do(at, op("await", self._invocation(test))), *last))
-        body = self.with_fixtures(test, (*run("beforeAll", "beforeEach"), subject, *run("afterEach", "afterAll")))
+        before, after = run(hooks, "beforeAll", "beforeEach"), run(hooks[::-1], "afterEach", "afterAll")
+        body = self.with_fixtures(test, (*before, subject, *after))
         for level in reversed(test.line):
             declared = self.statements(level.declarations) if level.parent else ()
+            # A hook is bound where it is written, so that it sees the variables of its own group.
             declared += tuple(shape.Assign(self.span(h), _name_of(h), self.expression(h)) for _, h in level.hooks)
             body = self._within(level, declared + body, is_test=level is test)
             body = nested(at, body) if level.parent and level is not test else body
@@ -93,9 +93,9 @@ class Suites(Fixtures):
             return skip_if(at, negation(condition) if level.branch == field(node, "consequence") else condition) + body
         if node.type.startswith("for_"):
             return self.loop(node, body, table=True)
-        if registrar is None and level.callback:
-            items = self.expression(field(field(node, "function"), "object"))
-            if len(parameters(level.callback)) < 2:
+        if registrar is None and level.callback:  # A table by `rows.forEach((row, index) => ...)`.
+            items = self.expression(nodes.receiver_of(node))
+            if len(nodes.parameters(level.callback)) < 2:
                 return (shape.For(at, _ROW, items, self._bound(level.callback, [_ROW]) + body, table=True),)
             unpacked = self._bound(level.callback, [item(_ROW, 1), item(_ROW, 0)])
             return (shape.For(at, _ROW, op("enumerate", items), unpacked + body, table=True),)
@@ -111,13 +111,13 @@ class Suites(Fixtures):
         return tuple(skip for each in conditions if each != FALSE for skip in skip_if(at, each)) + body
 
     def _bound(self, function: Node, values: Sequence[Expr]) -> Body:
-        pairs = zip(parameters(function), values, strict=False)
-        return tuple(each for node, value in pairs for each in self.bind(self.span(node), pattern_of(node), value))
+        pairs = zip(nodes.parameters(function), values, strict=False)
+        return sum((self.bind(self.span(node), nodes.pattern_of(node), value) for node, value in pairs), ())
 
     def _invocation(self, test: Level) -> Expr:
         if test.registrar and test.registrar.kind == "shared":
             return self.expression(test.node)
-        if test.callback is None:
+        if test.callback is None:  # A test without a body is a to-do.
             return shape.Block((shape.Skip(self.span(test.node)),))
         row = self._row(test) if test.registrar and test.registrar.rows else []
         return call(self.expression(test.callback), *row, self.context(test, test.callback, len(row)))
@@ -125,6 +125,7 @@ class Suites(Fixtures):
     # Tables
 
     def _rows(self, table: Node) -> Expr:
+        """A table may be a template: a line of names between bars, then the cells as `${...}`."""
         if table.type != "template_string":
             return self.expression(table)
         heading = [name.strip() for name in text(table)[1:].partition("${")[0].split("|")]
@@ -138,21 +139,19 @@ class Suites(Fixtures):
         if not (registrar and registrar.rows and registrar.spreads_rows and level.callback):
             return [_ROW]
         function, table = self.project.value(level.callback), self.project.value(registrar.rows)
-        declared = parameters(function) if function.type in FUNCTIONS else []
-        kinds = {unwrapped(row).type for row in parts(table)} if table.type == "array" else set()
+        declared = nodes.parameters(function) if function.type in nodes.FUNCTIONS else []
+        kinds = {nodes.unwrapped(row).type for row in parts(table)} if table.type == "array" else set()
         is_whole = table.type == "template_string" or not kinds.isdisjoint(("object", "string", "number"))
+        # Where the rows are not written out, only the number of parameters tells.
         if "array" not in kinds and (is_whole or len(declared) < 2):
             return [_ROW]
-        if not declared or pattern_of(declared[-1]).type == "rest_pattern":
+        if not declared or nodes.pattern_of(declared[-1]).type == "rest_pattern":
             return [op("*", _ROW)]
-        has_done = text(pattern_of(declared[-1])) == "done"
-        return [
-            self._cell(parameter, position) for position, parameter in enumerate(declared[: -1 if has_done else None])
-        ]
+        cells = declared[:-1] if text(nodes.pattern_of(declared[-1])) == "done" else declared
+        return [self._cell(parameter, position) for position, parameter in enumerate(cells)]
 
     def _cell(self, parameter: Node, position: int) -> Expr:
-        default = field(parameter, "value") or field(parameter, "right")
-        cell = item(_ROW, position)
+        cell, default = item(_ROW, position), nodes.default_of(parameter)
         return op("if", op("<", Const(position), op("len", _ROW)), cell, self.expression(default)) if default else cell
 
     # Snapshots
@@ -162,8 +161,9 @@ class Suites(Fixtures):
         titles = {snapshots.spaced(" ".join(level.name for level in _titled(test))): test for test in tests}
         patterns = {test: re.compile(f"{p}.*", re.DOTALL) for test in tests if (p := _pattern(test, " "))}
         found: dict[Level, list[str]] = {}
-        stored = snapshots.entries(self.project.tree, self.path)
+        stored = snapshots.entries(self.project.source(snapshots.snapshot_file(self.path)))
         for title, contents in stored.items() if stored and self._takes_snapshots() else ():
+            # `toMatchSnapshot("hint")` adds to the title, so the last resort is its longest start that names a test.
             unhinted = (title[: space.start()] for space in reversed(list(re.finditer(":? ", title))))
             exact = titles.get(title)
             owners = [exact] if exact else [test for test, pattern in patterns.items() if pattern.fullmatch(title)]
@@ -175,14 +175,15 @@ class Suites(Fixtures):
     def _takes_snapshots(self) -> bool:
         """Entries are obsolete if neither the file nor anything that it imports compares with them."""
         declared = self.project.declarations(self.root).values()
-        files = [self.project.resolve(self.path, each.specifier) for each in declared if isinstance(each, Imported)]
+        imported = [each.specifier for each in declared if isinstance(each, nodes.Imported)]
+        files = [self.project.resolve(self.path, specifier) for specifier in imported]
         sources = (self.project.source(path) for path in (self.path, *files) if path)
         return any(re.search(rb"(?<!Inline)Snapshot", source) for source in sources)
 
     def _unplaced(self, test: Level, stored: Sequence[str]) -> Body:
         """Put each entry at the call that takes it. Where that is not plain, the test just has to keep them all."""
         calls = list(_snapshot_calls(test.node)) if stored else []
-        if len(calls) == len(stored) and (len(calls) < 2 or not any(map(arguments, calls))):
+        if len(calls) == len(stored) and (len(calls) < 2 or not any(map(nodes.arguments, calls))):
             self.stored.update(zip(calls, stored, strict=True))
             return ()
         keeps = partial(shape.Check, self.span(test.node))

@@ -24,6 +24,7 @@ def is_nullish(value: Expr) -> Expr:
 
 
 def loosely_equal(left: Expr, right: Expr) -> Expr:
+    """`==` is spelt so that `===` is seen to imply it."""
     if NULL in (left, right) or UNDEFINED in (left, right):
         return is_nullish(right if left in (NULL, UNDEFINED) else left)
     return op("or", op("is", left, right), op("loosely equal", left, right))
@@ -36,3 +37,10 @@ def regex(source: Expr, flags: str) -> Expr:
 
 def found_in(text: Expr, sought: Expr) -> Expr:
     return op("matches", text, Attr(sought, PATTERN))
+
+
+def member(owner: Expr, key: Expr) -> Expr:
+    """`a["b"]` is `a.b`, and `a.length` is what `toHaveLength` checks."""
+    if not (isinstance(key, Const) and isinstance(key.value, str)):
+        return op("index", owner, key)
+    return op("len", owner) if key.value == "length" else Attr(owner, key.value)

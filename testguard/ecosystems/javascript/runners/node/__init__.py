@@ -1,22 +1,20 @@
-"""What Vitest, Jest and Playwright have in common."""
+"""What Vitest, Jest and Playwright have in common: each runs with a reporter of ours, and writes its own report too."""
 
 import json
-import posixpath
 import re
 import shutil
-from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from testguard.adapters.packages import Packages, Probe
 from testguard.adapters.runner import Place, RawEvidence, Request, Runner, Tooling
-from testguard.ecosystems.javascript.reports.common import Locate, plain
+from testguard.ecosystems.javascript.reports.common import Locate, any_failed, plain
 from testguard.ecosystems.javascript.runners.node.canary import failing_test
 from testguard.ecosystems.javascript.runners.node.events import Stream, read_stream, tally_of
-from testguard.ecosystems.javascript.runners.node.packages import Package, Signs, detect_suites
-from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Case, Outcome, Problem, Report, Trouble
+from testguard.ecosystems.javascript.runners.node.packages import Footprint, Package, detect_suites
+from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Case, Problem, Report, Trouble
 from testguard.model.evidence import Stop
-from testguard.model.paths import ancestors
+from testguard.model.paths import ancestors, name_of
 from testguard.model.plan import Suite
 from testguard.model.source import Overlay, Tree
 
@@ -32,7 +30,7 @@ _AS_INSTALLED = {
     "pnpm_config_pm_on_fail": "ignore",
     "pnpm_config_verify_deps_before_run": "false",
 }
-_LONGEST_SELECTION = 60_000
+_LONGEST_SELECTION = 60_000  # A package manager hands the whole command to the shell as one argument, which is limited.
 _NOT_INSTALLED = (
     r"\b(?:{program}|p?npm|yarn|bun): (?:command )?not found|Command \"{program}\" not found"
     r"|ENOTCACHED|EAI_AGAIN|findPackageLocation"
@@ -49,18 +47,16 @@ class NodeRunner(Runner):
     build_output = ("dist/", "build/", "lib/", "out/", ".next/", ".nuxt/", ".output/", ".svelte-kit/")
     programs = ("node",)
 
-    signs: Signs
+    footprint: Footprint
     reporter: str
     """Its file in `reporters/`."""
-
-    @abstractmethod
-    def read_report(self, file: Path, locate: Locate) -> Report: ...
+    read_report: Callable[[Path, Locate], Report]
 
     def detect(self, tree: Tree) -> Iterator[Suite]:
-        return detect_suites(tree, self.signs)
+        return detect_suites(tree, self.footprint)
 
     def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
-        return Package(tree, suite.directory).default_call(self.signs).command()
+        return Package(tree, suite.directory).default_call(self.footprint).command()
 
     def tooling(self, place: Place) -> Tooling:
         path = tuple(place.root / folder / "node_modules/.bin" for folder in ancestors(place.suite.directory))
@@ -74,7 +70,7 @@ class NodeRunner(Runner):
         for folder in ancestors(suite.directory):
             modules = checkout / folder / "node_modules"
             yield from (modules / record for record in _INSTALL_RECORDS)
-            yield modules / self.signs.dependency / "package.json"
+            yield modules / self.footprint.dependency / "package.json"
             yield checkout / folder / ".pnp.cjs"
         if node := shutil.which("node"):
             yield Path(node).resolve()
@@ -92,7 +88,7 @@ class NodeRunner(Runner):
         command = list(super().command(place, ["{args}"]))
         at = command.index("{args}")
         before, after = command[:at], command[at + 1 :]
-        programs = [posixpath.basename(word) for word in before]
+        programs = list(map(name_of, before))
         if "npm" in programs and "--" not in before[programs.index("npm") :]:
             before.append("--")
         elif {"pnpm", "yarn"} & set(programs) and before[-1] == "--":
@@ -119,15 +115,16 @@ class NodeRunner(Runner):
         ended = raw.attempt.exit
         if ended.stop is Stop.NOT_FOUND:
             return Report(problems=(self._not_installed(raw, ended.reason),))
-        if ended.stop is not Stop.EXITED:
+        if ended.stop is not Stop.EXITED:  # A run that was killed owes no report.
             return Report(stream.cases, tuple(stream.problems))
         problems = [*stream.problems, *self._check_report(raw, stream)]
-        if ended.code and not problems and all(case.outcome is not Outcome.FAILED for case in stream.cases):
+        if ended.code and not problems and not any_failed(stream.cases):
             problems = _why_red(raw, stream)
         files = frozenset(filter(None, [*(case.path for case in stream.cases), *(each.path for each in problems)]))
         return Report(stream.cases, tuple(problems), test_files=files if stream.ended else None)
 
     def _check_report(self, raw: RawEvidence, stream: Stream) -> list[Problem]:
+        """Code under test can rewrite the report, but cannot take back what was streamed. So the two must agree."""
         if REPORT not in raw.outbox:
             return [self._why_no_report(raw, stream)]
         report = self.read_report(raw.outbox[REPORT], raw.repository_path)
@@ -138,21 +135,21 @@ class NodeRunner(Runner):
         written = tally_of(report.cases)
         # The report lacks the tests that a worker ran before it crashed.
         broken = {problem.path for problem in stream.problems}
-        if differing := [
-            entry for entry in (written - stream.tally) + (stream.tally - written) if entry[0] not in broken
-        ]:
-            path, title, _ = differing[0]
+        differing = (written - stream.tally) + (stream.tally - written)
+        if first := next((entry for entry in differing if entry[0] not in broken), None):
+            path, title, _ = first
             message = f"the report differs from what the run showed, first at {title!r}"
             return [Problem(Trouble.CONTRADICTION, message, path=path)]
-        explained = stream.problems or any(case.outcome is Outcome.FAILED for case in stream.cases)
-        return [] if explained or raw.attempt.exit.code else list(report.problems)
+        # The report's own complaints would only repeat a failure that is already known.
+        is_red = stream.problems or any_failed(stream.cases) or raw.attempt.exit.code
+        return [] if is_red else list(report.problems)
 
     def _why_no_report(self, raw: RawEvidence, stream: Stream) -> Problem:
         log = plain(raw.log_excerpt())
-        name = self.signs.runner
+        name = self.footprint.runner
         if stream.began:
             return Problem(Trouble.NO_REPORT, f"{name} ended without writing its report", detail=log)
-        if re.search(_NOT_INSTALLED.format(program=name, dependency=self.signs.dependency), log):
+        if re.search(_NOT_INSTALLED.format(program=name, dependency=self.footprint.dependency), log):
             return self._not_installed(raw, log)
         if _TOO_OLD.search(log):
             advice = "see docs/runners.md for the versions that work; `runner: junit` fits any other"
@@ -165,7 +162,7 @@ class NodeRunner(Runner):
     def _not_installed(self, raw: RawEvidence, detail: str) -> Problem:
         step = Package(raw.tree, raw.suite.directory).install_step
         advice = f"install the project's dependencies, or add `setup: [{step}]` to the suite"
-        return Problem(Trouble.NOT_INSTALLED, f"{self.signs.runner} cannot be started", help=advice, detail=detail)
+        return Problem(Trouble.NOT_INSTALLED, f"{self.footprint.runner} cannot be started", help=advice, detail=detail)
 
 
 def is_partial(request: Request) -> bool:
@@ -181,17 +178,15 @@ def selected_files(request: Request) -> list[str]:
 
 def path_expression(path: str) -> str:
     """Return a JavaScript regular expression for the end of a file's absolute path."""
-    return (
-        "[/]" + re.sub(r"[^\w/-]", lambda sign: f"\\x{ord(sign[0]):02x}" if sign[0].isascii() else sign[0], path) + "$"
-    )
+    escaped = re.sub(r"[^\w/-]", lambda sign: f"\\x{ord(sign[0]):02x}" if sign[0].isascii() else sign[0], path)
+    return f"[/]{escaped}$"
 
 
 def _why_red(raw: RawEvidence, stream: Stream) -> list[Problem]:
     """Name the known reasons for which a runner fails although no test did."""
     if low := _LOW_COVERAGE.findall(plain(raw.log_excerpt())):
-        return [
-            Problem(Trouble.BELOW_OWN_THRESHOLD, "coverage is below the runner's own threshold", detail="\n".join(low))
-        ]
+        message = "coverage is below the runner's own threshold"
+        return [Problem(Trouble.BELOW_OWN_THRESHOLD, message, detail="\n".join(low))]
     if not stream.cases:
         return [Problem(Trouble.NOTHING_FOUND, "the runner found no test files")]
     return stream.obsolete

@@ -32,9 +32,9 @@ _TEST = """
 
 
 def failing_test(name: str, tree: Tree, ran: Sequence[Case]) -> Overlay | None:
-    for path in sorted(
-        {case.path for case in ran if case.path and case.path in tree.paths}, key=lambda p: (tree.size(p), p)
-    ):
+    files = {case.path for case in ran if case.path and case.path in tree.paths}
+    # The whole file runs again, and the smallest is likely the quickest.
+    for path in sorted(files, key=lambda path: (tree.size(path), path)):
         text = text_of(tree, path) or ""
         # In a product file, the runner's names exist only inside the block that holds its tests.
         if (declares := _DECLARES.search(text)) and "import.meta.vitest" not in text:

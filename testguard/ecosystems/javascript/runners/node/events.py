@@ -12,6 +12,8 @@ from testguard.adapters.runner import RawEvidence, number_namesakes
 from testguard.ecosystems.javascript.reports.common import Shape, Text, broken_file, case_id, plain
 from testguard.model.cases import Case, Outcome, Problem, Trouble
 
+_Entry = tuple[str | None, str, bool]
+
 _OUTCOMES = {
     "listed": Outcome.LISTED,
     "running": Outcome.UNFINISHED,
@@ -19,10 +21,8 @@ _OUTCOMES = {
     "failed": Outcome.FAILED,
     "skipped": Outcome.SKIPPED,
 }
-
+# What a test that is expected to fail would have come to without that mark.
 _WITHOUT_MARK = {"passed": Outcome.FAILED, "failed": Outcome.PASSED}
-
-_Entry = tuple[str | None, str, bool]
 
 
 class _Event(Shape):
@@ -91,12 +91,14 @@ def read_stream(raw: RawEvidence) -> Stream:
         unmarked = _WITHOUT_MARK.get(test.status) if test.inverted else None
         message = plain(test.message)
         stream.cases.append(Case(name, test.outcome, locate(test.file), names, test.line, seconds, message, unmarked))
-    as_reported = zip(stream.cases, (_OUTCOMES[test.status] for test in tests), strict=True)
-    stream.tally = tally_of(case._replace(outcome=outcome) for case, outcome in as_reported)
+    # The runner's report goes by the bare status: to it, a test that a hook kept from running has not failed.
+    pairs = zip(stream.cases, tests, strict=True)
+    stream.tally = tally_of(case._replace(outcome=_OUTCOMES[test.status]) for case, test in pairs)
     stream.cases = number_namesakes(stream.cases)
 
+    # Only a retry may follow a failure. Anything else is code that rewrote the result.
     failed = {event.identity for event in events if event.status == "failed" and not event.inverted}
-    failed -= {test.identity for test in tests if test.status == "failed" or test.retried or test.status == "running"}
+    failed -= {test.identity for test in tests if test.status in ("failed", "running") or test.retried}
     if taken_back := [case.id for case, test in zip(stream.cases, tests, strict=True) if test.identity in failed]:
         message = f"the runner reported a failure of {taken_back[0]} and then took it back"
         stream.problems.append(Problem(Trouble.CONTRADICTION, message, tests=taken_back))

@@ -1,7 +1,6 @@
 """A JavaScript project's dependencies, and the packages that the checkout's `node_modules` has."""
 
 import json
-import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,8 +9,11 @@ from pathlib import Path
 from semantic_version import NpmSpec, Version
 
 from testguard.adapters.packages import Package, Packages, Wish
-from testguard.model.paths import ancestors
+from testguard.ecosystems.javascript import ECOSYSTEM
+from testguard.ecosystems.javascript.manifest import DEPENDENCY_SECTIONS, NPM_LOCKS
+from testguard.model.paths import ancestors, folder_of, name_of
 from testguard.model.source import Tree, text_of
+from testguard.source.config_files import table
 
 _NAME = r"(?P<name>(?:@[\w.-]+/)?[\w.-]+)"
 _VERSION = r"(?P<version>\d[\w.+-]*)"
@@ -20,48 +22,42 @@ _PINS = {
     "yarn.lock": re.compile(rf"(?m)^\"?{_NAME}@.*:\r?\n  version:? \"?{_VERSION}"),
     "bun.lock": re.compile(rf"\[\"{_NAME}@{_VERSION}\""),
 }
-_NPM_LOCKS = ("package-lock.json", "npm-shrinkwrap.json")
-_SECTIONS = ("dependencies", "devDependencies", "optionalDependencies")
 _CERTAIN_IMPORT = re.compile(rf"""(?m)^(?:(?:import|export|\}})(?! type).*?|const .*require\()["']{_NAME}""")
 # Configuration names its plugins and presets in plain strings.
 _ANY_NAME = re.compile(rf"""["']{_NAME}[/"']""")
 
 
 class NodePackages(Packages):
-    sources = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
+    sources = tuple(ECOSYSTEM.sources)
 
     def __init__(self, checkout: Path) -> None:
         self._checkout = checkout
 
     def is_manifest(self, path: str) -> bool:
-        return posixpath.basename(path) in ("package.json", *_NPM_LOCKS, *_PINS)
+        return name_of(path) in ("package.json", *NPM_LOCKS, *_PINS)
 
     def wishes(self, tree: Tree, path: str) -> Iterator[Wish]:
-        name, text = posixpath.basename(path), text_of(tree, path) or ""
+        name, text = name_of(path), text_of(tree, path) or ""
         if name in _PINS:
             return (Wish(found["name"], found["version"]) for found in _PINS[name].finditer(text))
         manifest = json.loads(text or "{}")
-        if name in _NPM_LOCKS:
-            places = (place for place in manifest.get("packages", {}).items() if "node_modules/" in place[0])
+        if name in NPM_LOCKS:
+            places = (place for place in table(manifest, "packages").items() if "node_modules/" in place[0])
             return (Wish(place.rpartition("node_modules/")[2], each.get("version", "")) for place, each in places)
-        forced = {
-            **manifest.get("overrides", {}),
-            **manifest.get("resolutions", {}),
-            **manifest.get("pnpm", {}).get("overrides", {}),
-        }
-        listed = [(section, *entry) for section in _SECTIONS for entry in manifest.get(section, {}).items()]
+        # An override is what gets installed, whatever the package's own entry asks for.
+        forced = table(manifest, "overrides") | table(manifest, "resolutions") | table(manifest, "pnpm", "overrides")
+        listed = [(section, *entry) for section in DEPENDENCY_SECTIONS for entry in table(manifest, section).items()]
         listed = [entry for entry in listed if entry[1] not in forced] + [("", *entry) for entry in forced.items()]
         return (Wish(package, str(wanted), section == "dependencies") for section, package, wanted in listed)
 
     def installed(self, name: str, manifest: str) -> Package | None:
-        homes = (self._checkout / folder / "node_modules" for folder in ancestors(posixpath.dirname(manifest) or "."))
+        """pnpm keeps indirect dependencies apart, and every manager links a workspace's own packages."""
+        homes = (self._checkout / folder / "node_modules" for folder in ancestors(folder_of(manifest)))
         for folder in (place for home in homes for place in (home / name, home / ".pnpm/node_modules" / name)):
             with suppress(OSError, ValueError, LookupError, TypeError):
-                own = json.loads((folder / "package.json").read_bytes())
-                requires = (other for section in ("dependencies", "peerDependencies") for other in own.get(section, ()))
-                return Package(
-                    str(own["version"]), (name,), tuple(requires), "node_modules" not in folder.resolve().parts
-                )
+                found = json.loads((folder / "package.json").read_bytes())
+                requires = (*table(found, "dependencies"), *table(found, "peerDependencies"))
+                return Package(str(found["version"]), (name,), requires, "node_modules" not in folder.resolve().parts)
         return None
 
     def fits(self, version: str, wanted: str) -> bool:

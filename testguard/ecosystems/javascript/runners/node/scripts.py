@@ -1,23 +1,29 @@
-"""Problem a runner's command in the scripts of a `package.json`."""
+"""Finds a runner's command in the scripts of a `package.json`.
+
+The runner is started directly and not by `npm test`, which may also lint, and passes options only to its last step.
+"""
 
 import fnmatch
-import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
 
-MANAGERS = ("npm", "pnpm", "yarn", "bun")
+from testguard.ecosystems.javascript.manifest import MANAGERS
+from testguard.model.paths import name_of
 
 _MOST_STEPS = 200
+# Words keep their quotes, which `shlex` cannot do: `test/*.js` needs a shell, and `"test/*.js"` is the runner's glob.
 _TOKEN = re.compile(r"""&&|\|\||\d?>[>&]?|[;|&\n<()]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s;|&<>()"'\\])+""")
 _SEPARATORS = {"&&", "||", ";", "|", "&", "\n", "(", ")"}
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _EXPANDS = re.compile(r"""(?:"(?:\\.|[^"\\$`])*"|'[^']*'|\\.|[^"'\\$`*?])*+[$`*?"]""")
 _RUNS_SCRIPTS = {"run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently"}
 _ONLY_LAUNCHES = {"cross-env", "env", "npx", "pnpx", "bunx", "exec", *MANAGERS}
-_NAMES_IT_ONLY = {"echo", "rm", "rimraf", "mkdir", "cp", "cd", "eslint", "prettier", "tsc"}
+_GOES_ELSEWHERE = {"run", "-r", "--recursive", "--filter", "-F", "workspace", "workspaces", "-C", "--dir"}
+# Their arguments are only names, as in `rm -r build` and `echo use jest`.
+_ONLY_NAMES = {"echo", "rm", "rimraf", "mkdir", "cp", "cd", "eslint", "prettier"}
 _BUILDS = re.compile(
     r"\b(build|compile|bundle|transpile|prepare|gen|generate|codegen|sync|make|tsc|babel|swc|rollup|webpack|tsup"
     r"|tsdown|esbuild|unbuild|rescript)\b"
@@ -37,6 +43,7 @@ class Call:
     """Earlier steps that make what the tests import. Without them the tests would meet stale output."""
 
     def command(self) -> tuple[str, ...]:
+        """A shell is used only where one is needed. Its `"$@"` hands the added options to the runner."""
         words = (*self.program, *self.arguments)
         if self.builds or any(map(_EXPANDS.match, words)):
             return ("sh", "-c", " && ".join((*self.builds, " ".join((*words, '"$@"')))), "sh")
@@ -67,7 +74,7 @@ def calls_in(scripts: Mapping[str, str], name: str, program: re.Pattern[str]) ->
 
 def _builds(words: Sequence[str]) -> bool:
     step = " ".join(words)
-    return words[0] not in _NAMES_IT_ONLY - {"tsc"} and bool(_BUILDS.search(step)) and not _ONLY_CHECKS.search(step)
+    return words[0] not in _ONLY_NAMES and bool(_BUILDS.search(step)) and not _ONLY_CHECKS.search(step)
 
 
 def _steps(
@@ -80,7 +87,7 @@ def _steps(
     commands = _simple_commands(scripts[name])
     for words in commands:
         words = [*words, *added] if words is commands[-1] else words
-        env = list(takewhile(lambda word: word == "cross-env" or _ASSIGNMENT.fullmatch(word), words))
+        env = list(takewhile(_sets_variables, words))
         references = _references(words[len(env) :], scripts)
         if not references:
             yield words
@@ -91,13 +98,17 @@ def _steps(
                 yield [*env, "npm", "run", shlex.quote(other), *(["--", *arguments] if arguments else [])]
 
 
+def _sets_variables(word: str) -> bool:
+    return word == "cross-env" or bool(_ASSIGNMENT.fullmatch(word))
+
+
 def _reaches(scripts: Mapping[str, str], name: str, program: re.Pattern[str]) -> bool:
     names = [name]
     for each in names:
         for words in _simple_commands(scripts[each]):
             if _runner_at(words, program) is not None and not _references(words, scripts):
                 return True
-            rest = [word for word in words if word != "cross-env" and not _ASSIGNMENT.fullmatch(word)]
+            rest = [word for word in words if not _sets_variables(word)]
             names += [other for other, _ in _references(rest, scripts) if other not in names]
     return False
 
@@ -109,7 +120,7 @@ def _simple_commands(script: str) -> list[list[str]]:
         if token in _SEPARATORS:
             commands.append([])
         elif re.fullmatch(r"\d?>[>&]?|<", token):
-            next(tokens, None)
+            next(tokens, None)  # The file of a redirection is no argument.
         else:
             commands[-1].append(token)
     return [words for words in commands if words]
@@ -128,28 +139,29 @@ def _references(words: Sequence[str], scripts: Mapping[str, str]) -> list[tuple[
     if not rest or unquoted(rest[0]) not in scripts:
         return []
     name, *arguments = rest
-    if first == "npm" and any(re.match("-w|--workspace|--prefix", word) for word in takewhile("--".__ne__, arguments)):
-        return []
-    if first == "npm":
-        arguments = arguments[arguments.index("--") :] if "--" in arguments else []
+    if first == "npm":  # It keeps for itself all that comes before `--`, and that can name another package.
+        own = list(takewhile(lambda word: word != "--", arguments))
+        if any(word.startswith(("-w", "--workspace", "--prefix")) for word in own):
+            return []
+        arguments = arguments[len(own) :]
     return [(unquoted(name), [word for word in arguments if word != "--"])]
 
 
 def _runner_at(words: Sequence[str], program: re.Pattern[str]) -> tuple[int, int] | None:
     """Return where the runner's name starts and where its arguments do."""
-    if words[0] in _NAMES_IT_ONLY:
+    if words[0] in (*_ONLY_NAMES, "tsc"):
         return None
     for at, word in enumerate(words):
-        if word in ("run", "-r", "--recursive", "--filter", "-F", "workspace", "workspaces", "-C", "--dir"):
+        if word in _GOES_ELSEWHERE:  # As in `pnpm -r exec vitest`: that is a run of the other packages.
             return None
-        if not _ASSIGNMENT.fullmatch(word) and (
-            found := program.match(" ".join((posixpath.basename(unquoted(word)), *words[at + 1 : at + 2], "")))
-        ):
+        found = program.match(" ".join((name_of(unquoted(word)), *words[at + 1 : at + 2], "")))
+        if found and not _ASSIGNMENT.fullmatch(word):
             return at, at + len(found[0].split())
     return None
 
 
 def _call(words: Sequence[str], start: int, end: int, builds: tuple[str, ...]) -> Call:
+    """Drop launchers, but keep a wrapper such as `dotenv`. A variable that must be expanded stays with the shell."""
     env = {}
     computed = []
     before = list(words[:start])

@@ -1,0 +1,93 @@
+"""Code that acts on the runner or its assertions, and so on the outcome of tests that are themselves unchanged."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from testguard.ecosystems.javascript.nodes import key_of
+from testguard.harness.effects import Effect
+from testguard.source.braces.lowering import child_of
+from testguard.source.nodes import descendants, normalised, text
+
+_MATCHER = re.compile(
+    r"to(Be(CloseTo|Defined|Undefined|Null|NaN|Truthy|Falsy|InstanceOf|TypeOf"
+    r"|(Greater|Less)Than(OrEqual)?|Called\w*|Visible)?"
+    r"|(Strict)?Equal|Contain(Equal|Text)?|Match(Object|\w*Snapshot)?|Throw(Error\w*)?|Satisfy"
+    r"|Have(Length|Property|Been\w*Called\w*|\w*Returned\w*|Resolved\w*|Text|Value|Count|Title|URL|Screenshot))"
+)
+_API = r"(expect|it|test|describe|assert)"
+# The next three match code as `_code` spells it: without spaces or commas, and in single quotes.
+_REPLACED = re.compile(
+    rf"(globalThis|global|window|self)(as\w+)?(\.|\[')({_API}|Symbol\.for).*|{_API}\.\w+.*|.*Assertion\.prototype.*"
+    r"|process\.(exit|reallyExit|exitCode)|Object\.is|.*\btask\.(result|mode|fails|retry).*"
+    r"|\w*[iI]nfo\.(status|expectedStatus)"
+)
+_CALLS = {
+    r".*\.retryTimes": "runs a failed test again until it passes",
+    r"expect\.(addEqualityTesters|addSnapshotSerializer|setState)": "changes what counts as equal",
+    r".*\.(overwrite(Method|Property|ChainableMethod))": "replaces one of the built-in checks",
+    r".*\.addEventHandler": "can rewrite outcomes",
+}
+_WITH_ARGUMENTS = {
+    r"process\.(exit|reallyExit)\((?![1-9]).*": "ends the run before the remaining tests",
+    r"process\.(on|once|prependListener|removeAllListeners)"
+    r"\('(exit|unhandledRejection|uncaughtException)'.*": "hides errors or the exit status",
+    rf"(Object\.defineProperty|Reflect\.set)\((globalThis|global)'{_API}'.*|vi\.stubGlobal\('{_API}'.*"
+    rf"|(Object\.(assign|defineProperty)|\w+\.spyOn)\((expect|assert|it|test)['{{].*"
+    r"|(vi|jest)\.(do)?[mM]ock\('(vitest|@jest/globals|expect|chai"
+    r"|(node:)?assert(/strict)?)'.*": "replaces part of what runs or judges the tests",
+    r"(vi\.setConfig|.*describe\.configure)\(.*retr(y|ies):(?!0).*": "runs a failed test again until it passes",
+}
+MAY_MEDDLE = re.compile(
+    r"expect\.(extend|add|setState)|retryTimes|retries|overwrite[MPC]|process\.(exit|really|on|prepend"
+    r"|removeAll)|setConfig"
+    rf"|\b{_API}\b['\"\]]*(\.\w+)?\s*=[^=>]|Assertion\.|task\.|[iI]nfo\.\w*[sS]tatus|addEventHandler"
+    r"|Object\.is\s*=|Symbol\.for"
+    r"|(ock|stubGlobal)\(\s*['\"](vitest|@jest|expect|chai|node:assert|assert|it|test)"
+    rf"|(spyOn|assign|defineProperty|set)\(\s*(global|{_API})"
+)
+"""Spares most test files the parser. It must find the source of all that the patterns above do."""
+_REGISTERS_OR_CHECKS = re.compile(r"(it|test|describe)\.(?!describe\.conf|conf)|expect\(")
+_LONGEST_TARGET = 120
+
+
+def meddling(root: Node) -> Iterator[Effect]:
+    for node in descendants(root, "call_expression", "assignment_expression"):
+        first = node.named_children[0]
+        if len(text(first)) > _LONGEST_TARGET:  # Spelling every link of a long chain would take quadratic time.
+            continue
+        target = _code(first)
+        if node.type == "assignment_expression":
+            # A file may have a variable of its own that is called `test`.
+            is_global = re.fullmatch(_API, target) and not re.search(rf"\b(let|var) {target}\b", text(root))
+            if is_global or _REPLACED.fullmatch(target):
+                yield Effect(f"the assignment to `{target}`", "replaces part of what runs or judges the tests", node)
+        elif target.endswith("expect.extend"):
+            yield from _overridden_matchers(root, node)
+        elif does := _what_it_does(target, node):
+            yield Effect(f"a call of `{target}`", does, node)
+
+
+def _what_it_does(callee: str, call: Node) -> str | None:
+    reasons = [does for pattern, does in _CALLS.items() if re.fullmatch(pattern, callee)]
+    if "." in callee and not _REGISTERS_OR_CHECKS.match(callee):
+        code = _code(call)
+        reasons += [does for pattern, does in _WITH_ARGUMENTS.items() if re.fullmatch(pattern, code, re.DOTALL)]
+    return reasons[0] if reasons else None
+
+
+def _overridden_matchers(root: Node, call: Node) -> Iterator[Effect]:
+    """A new matcher is harmless; one that takes a built-in name changes every old check. A computed name could."""
+    given = call.named_children[-1]
+    # Matchers that are not written out in the call may be any object of the file.
+    scope = given if child_of(given, "object") and "..." not in text(given) else root
+    for member in descendants(scope, "pair", "method_definition", "shorthand_property_identifier"):
+        name = key_of(member)
+        is_computed = child_of(member, "computed_property_name") and member.parent in given.named_children
+        if is_computed or _MATCHER.fullmatch(name):
+            yield Effect(f"the matcher `{name}`", "replaces one of the built-in checks", member)
+
+
+def _code(node: Node) -> str:
+    return normalised(node).replace(" ", "")

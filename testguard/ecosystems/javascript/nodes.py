@@ -1,0 +1,101 @@
+"""The parts of JavaScript's syntax tree that both tests and config files are read by."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from testguard.source.braces.lowering import child_of, field, parts, word
+from testguard.source.nodes import string_value, text
+
+FUNCTIONS = ("arrow_function", "function_expression", "function_declaration", "generator_function")
+STRINGS = ("string", "template_string")
+VARIABLES = ("lexical_declaration", "variable_declaration")
+TYPES = ("interface_declaration", "type_alias_declaration")
+WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
+
+
+class Imported(NamedTuple):
+    specifier: str
+    name: str
+    """`*` for the module itself."""
+
+
+def first_part(node: Node | None) -> Node | None:
+    return next(iter(parts(node)), None)
+
+
+def unwrapped(node: Node) -> Node:
+    while node.type in WRAPPERS and (inner := first_part(node)):
+        node = inner
+    return node
+
+
+def arguments(call: Node) -> list[Node]:
+    return parts(field(call, "arguments"))
+
+
+def receiver_of(call: Node) -> Node | None:
+    """The `a` of `a.b()`."""
+    return field(field(call, "function"), "object")
+
+
+def callee_given(argument: Node | None) -> str:
+    """Spell the function that a node is handed to. Empty if it is no argument."""
+    return word(argument.parent.parent if argument and argument.parent else None, "function")
+
+
+def key_of(entry: Node) -> str:
+    """The name of an entry of an object or a pattern: `a: 1`, `"a": 1`, `a() {}`, `a = 1` or plain `a`."""
+    key = field(entry, "key") or field(entry, "name") or field(entry, "left") or entry
+    return string_value(key) if key.type == "string" else text(key)
+
+
+def value_of(entry: Node) -> Node:
+    """A method or a shorthand is its own value."""
+    return field(entry, "value") or entry
+
+
+def parameters(function: Node) -> list[Node]:
+    """TypeScript's `this` parameter only declares a type, and takes no argument."""
+    declared = [only] if (only := field(function, "parameter")) else parts(field(function, "parameters"))
+    return [parameter for parameter in declared if word(parameter, "pattern") != "this"]
+
+
+def pattern_of(parameter: Node) -> Node:
+    """A parameter without its type and default, which the two grammars arrange differently."""
+    return field(parameter, "pattern") or field(parameter, "left") or parameter
+
+
+def default_of(parameter: Node) -> Node | None:
+    return field(parameter, "value") or field(parameter, "right")
+
+
+def specifier_of(statement: Node) -> str:
+    """What an `import` or an `export ... from` names. Empty for any other statement."""
+    return word(statement, "source")[1:-1]
+
+
+def required(node: Node | None) -> str | None:
+    """Return the specifier of `require("x")` or `await import("x")`. In-source tests get Vitest in another way."""
+    if node and unwrapped(node).text == b"import.meta.vitest":
+        return "vitest"
+    if node and node.type == "await_expression":
+        node = first_part(node)
+    if node is None or node.type != "call_expression" or word(node, "function") not in ("require", "import"):
+        return None
+    return next((text(first)[1:-1] for first in arguments(node)[:1] if first.type == "string"), None)
+
+
+def imports(statement: Node) -> Iterator[tuple[str, Imported]]:
+    """Yield the names that an `import` or an `export ... from` binds. Types do not exist when the code runs."""
+    clause = child_of(statement, "import_clause", "import_require_clause") or statement
+    specifier = specifier_of(statement) or specifier_of(clause)
+    for part in parts(clause) if specifier and not child_of(statement, "type") else ():
+        if part.type == "identifier":
+            yield text(part), Imported(specifier, "default" if clause.type == "import_clause" else "*")
+        elif part.type in ("namespace_import", "namespace_export"):
+            yield text(part.children[-1]), Imported(specifier, "*")
+        elif part.type in ("named_imports", "export_clause"):
+            for entry in (entry for entry in parts(part) if not child_of(entry, "type")):
+                yield word(entry, "alias") or word(entry, "name"), Imported(specifier, word(entry, "name"))

@@ -1,0 +1,43 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from testguard.ecosystems.javascript.globs import any_of, glob_matcher, regex_matcher
+
+
+@pytest.mark.parametrize(
+    ("pattern", "fitting", "other"),
+    [
+        ("**/?(*.)+(spec|test).[jt]s?(x)", ".a/b.spec.tsx", "a/b.ts"),
+        ("**/*.{test,spec}.?(c|m)[jt]s", "a.test.mjs", "a.test.json"),
+        ("**/*.(test|spec).js", "a/b.spec.js", "a/b.js"),
+        ("<rootDir>/(tests/unit/**/*.spec.(js|ts)|**/__tests__/*.js)", "tests/unit/a/b.spec.ts", "tests/a.spec.ts"),
+        ("a/*.js|b/*.js", "b/c.js", "c/c.js"),
+        ("./test/", "test/a/b.js", "tests/a.js"),
+        ("**.test.js", "a/b.test.js", "a/b.js"),
+        ("a/**{.js,.ts}", "a/b/c.ts", "b/c.ts"),
+        ("a/**.js", "a/b.js", "a/b/c.js"),
+        ("*.{js}", "a.{js}", "a.js"),
+        ("src/!(pay).js", "src/tax.js", "src/pay.js"),
+        (r"app/\(shop\)/*.js", "app/(shop)/a.js", "app/shop/a.js"),
+    ],
+)
+def test_globs_are_read_as_the_runners_read_them(pattern, fitting, other):
+    matches = glob_matcher(pattern)
+    assert matches(fitting)
+    assert not matches(other)
+
+
+@pytest.mark.parametrize("pattern", ["{a,b}" * 12, "{1..999999999}", "+(a|b/c)", "(a", "[!a].js"])
+def test_a_glob_that_cannot_be_followed_has_no_matcher(pattern):
+    assert glob_matcher(pattern) is None
+
+
+def test_an_expression_that_does_not_compile_leaves_the_others_in_force():
+    assert regex_matcher("(?<name>a)") is None
+    assert any_of(map(regex_matcher, ["(?<name>a)", "<rootDir>/dist/"]))("dist/a.js")
+
+
+@given(st.lists(st.sampled_from([*"*?+@!()[]{},|/\\^-.a", "**", "[:alpha:]"])))
+def test_no_glob_raises(pieces):
+    any_of([glob_matcher("".join(pieces))])("a/a.a")
