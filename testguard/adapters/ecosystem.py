@@ -34,6 +34,16 @@ class Part(Generic[T]):
         return loaded
 
 
+class MachineSkips(NamedTuple):
+    """Patterns for the ways to skip a test in which the product has no say."""
+
+    always: str
+    condition: str
+    """The start of a condition that asks only the machine."""
+    unless_installed: str | None = None
+    """A call that skips unless the module that it names is there."""
+
+
 class Language(NamedTuple):
     """A language whose tests can be compared."""
 
@@ -43,6 +53,11 @@ class Language(NamedTuple):
     reader: Part[Callable[[Tree], Reader]]
     signs: Part[Signs]
     """How its product code can know about the tests."""
+    folder_modules: tuple[str, ...] = ()
+    """The stems of files that are imported by the name of their folder."""
+    has_tests_in_product: bool = False
+    """Its runner finds ordinary tests in the product's own files."""
+    machine_skips: MachineSkips | None = None
     as_interpreted: Callable[[bytes], bytes] = bytes
     """Rewrites a file so that the grammar reads it as the compiler does. Otherwise code could hide in a comment."""
     as_parsable: Callable[[bytes], bytes] = bytes

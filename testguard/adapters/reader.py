@@ -1,6 +1,6 @@
 """What the comparison needs from a language. To add one, subclass `Reader` and name it in `registry`."""
 
-import posixpath
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from typing import ClassVar
 import tree_sitter
 
 from testguard.adapters.parsing import parse_to_read
+from testguard.adapters.registry import module_path
 from testguard.model.source import MAX_SOURCE_BYTES, Tree
 from testguard.source.shape import Expr, Function, Module, Scalar
 
@@ -129,9 +130,7 @@ class Reader(ABC):
 
     def handle(self, path: str) -> str:
         """Return a word that every file that imports this one must contain."""
-        folder, name = posixpath.split(path)
-        stem = name.partition(".")[0]
-        return posixpath.basename(folder) if stem in ("__init__", "index", "mod") else stem
+        return module_path(re.sub(r"\.[^/]*$", "", path))[-1]
 
     def may_import(self, user: str, path: str) -> bool:
         """Say, cheaply, whether a file that contains another's handle could really load it."""

@@ -6,6 +6,7 @@ They are imported by name, so that no module of the core depends on one.
 from __future__ import annotations
 
 import importlib
+import posixpath
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -49,6 +50,13 @@ def languages_of(runner: str) -> tuple[Language, ...]:
 
 def language_of(path: str) -> Language | None:
     return _languages_by_extension().get(extension(path))
+
+
+def module_path(path: str) -> list[str]:
+    """Split a source file's path into the names by which it is imported."""
+    parts = posixpath.splitext(path)[0].split("/")
+    stands_for_folder = len(parts) > 1 and any(parts[-1] in language.folder_modules for language in languages())
+    return parts[:-1] if stands_for_folder else parts
 
 
 @cache

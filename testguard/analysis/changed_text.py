@@ -11,7 +11,7 @@ from testguard.model.evidence import Purpose
 from testguard.model.facts import Reading
 from testguard.model.measures import Coverage
 from testguard.model.paths import extension
-from testguard.model.source import MAX_SOURCE_BYTES, Role, Tree
+from testguard.model.source import Role, source_of
 
 _BLANK_OR_COMMENT = re.compile(rb"\s*(?:$|#|//|/?\*|[\])}]+[;,]?\s*$)")
 
@@ -26,7 +26,7 @@ def changed_code(delta: Delta, coverage: Coverage) -> dict[str, frozenset[int]]:
         is_product = path in diff.head.paths and path not in diff.head_links and delta.role_of(path) is Role.PRODUCT
         is_expected = (extension(path) in measured or not measured) and not path.endswith(never_run)
         if is_product and (path in coverage or is_expected):
-            lines = _source(diff.head, path).splitlines()
+            lines = source_of(diff.head, path).splitlines()
             added = (number for number in diff.added_lines(path) if number <= len(lines)) if lines else ()
             code[path] = frozenset(number for number in added if not _BLANK_OR_COMMENT.match(lines[number - 1]))
     return code
@@ -45,10 +45,6 @@ def dropped_names(change: Change, readings: Sequence[Reading]) -> frozenset[str]
     if not names:
         return frozenset()
     before, after = (
-        b"\0".join(_source(tree, path) for path in change.diff.paths) for tree in (change.base, change.tested)
+        b"\0".join(source_of(tree, path) for path in change.diff.paths) for tree in (change.base, change.tested)
     )
     return frozenset(name for name in names if before.count(os.fsencode(name)) > after.count(os.fsencode(name)))
-
-
-def _source(tree: Tree, path: str) -> bytes:
-    return tree.read(path) or b"" if path in tree.paths and tree.size(path) <= MAX_SOURCE_BYTES else b""

@@ -67,9 +67,11 @@ class Delta:
         return self._repository.overlaid(tree, files, modes_from=self._old.tree)
 
     def proof_tree(self, job: Job) -> GitTree:
+        """The new tests on the older product."""
         return self._crossed(job, self.analysis(job).tests.proof.files, self._new, self._old)
 
     def _replay_tree(self, job: Job) -> GitTree:
+        """The older tests on the new product."""
         return self._crossed(job, self.analysis(job).replay.files, self._old, self._new)
 
     def _crossed(self, job: Job, files: Mapping[str, bytes | None], source: View, onto: View) -> GitTree:

@@ -18,7 +18,7 @@ from testguard.compare.symbolic.program import Program
 from testguard.compare.symbolic.terms import TRUE, TooLargeError
 from testguard.compare.symbolic.trace import Duty, Options, Trace
 from testguard.model.observations import DiffObservation, Unexamined, VacuousTest
-from testguard.model.source import MAX_SOURCE_BYTES, FileChange, Role, text_of
+from testguard.model.source import FileChange, Role, source_text, text_of
 from testguard.model.succession import DOCTEST, Declaration, Fate, Succession
 from testguard.source import shape
 
@@ -230,8 +230,7 @@ class Comparison:
     def _product_words(self) -> frozenset[str]:
         tree, role_of = self._impact.diff.base, self._impact.role_of
         code = (path for path in tree.paths if language_of(path) and role_of(path) is Role.PRODUCT)
-        texts = (text_of(tree, path) or "" for path in code if tree.size(path) <= MAX_SOURCE_BYTES)
-        return frozenset(word for text in texts for word in words(text))
+        return frozenset(word for path in code for word in words(source_text(tree, path)))
 
     def _add(self, located: Located, traced: Traced | None) -> None:
         self.outcome.added.append(located.declaration)

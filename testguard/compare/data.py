@@ -14,7 +14,7 @@ from testguard.compare.documents import examples_of
 from testguard.compare.explanation import excerpt
 from testguard.compare.formats import parsed
 from testguard.model.observations import DataLoss, Unexamined
-from testguard.model.paths import ancestors, folder_of
+from testguard.model.paths import ancestors, folder_of, name_of
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange
 
 _NOT_DATA = re.compile(r"\..*|(readme|licen[cs]e|requirements|constraints)\b.*|py\.typed|.*\.pyi", re.IGNORECASE)
@@ -53,7 +53,7 @@ def _moved_folders(diff: Diff, moves: Mapping[str, str]) -> dict[str, str]:
     """Find the folders whose files all went to one place, and kept their names there."""
     votes: Counter[tuple[str, str]] = Counter()
     for old, new in moves.items():
-        while old and posixpath.basename(old) == posixpath.basename(new):
+        while old and name_of(old) == name_of(new):
             old, new = posixpath.dirname(old), posixpath.dirname(new)
             votes[old, new] += 1
     sizes = Counter(folder for path in (diff.base.paths if votes else ()) for folder in ancestors(folder_of(path)))
@@ -61,7 +61,8 @@ def _moved_folders(diff: Diff, moves: Mapping[str, str]) -> dict[str, str]:
 
 
 def is_data(path: str) -> bool:
-    return not _NOT_DATA.fullmatch(posixpath.basename(path))
+    """Notes, licences and tools' settings also lie among the tests."""
+    return not _NOT_DATA.fullmatch(name_of(path))
 
 
 def loss(diff: Diff, change: FileChange, *, only_examples: bool = False) -> Loss | None:
@@ -104,6 +105,7 @@ def _spelling(value: object) -> str:
 
 
 def _lost_value(old: Any, new: Any, lists: int) -> Loss | None:
+    """Tables may gain keys and lists may gain rows. `lists` counts the lists of rows that this value is inside."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
             if key not in new:
@@ -111,10 +113,11 @@ def _lost_value(old: Any, new: Any, lists: int) -> Loss | None:
             if lost := _lost_value(value, new[key], lists):
                 return lost if isinstance(value, dict | list) else Loss({str(key): value}, {str(key): new[key]})
         return None
-    are_lists = isinstance(old, list) and isinstance(new, list)
-    # Inside a row, a list of plain values is one value.
-    if are_lists and (not lists or (all(isinstance(row, dict | list) for row in old) and lists < 2 and old)):
-        return _lost_rows(old, new, lists + (len(old) > 1))
+    if isinstance(old, list) and isinstance(new, list):
+        # Inside a row, a list of plain values is one value.
+        has_inner_rows = lists == 1 and old and all(isinstance(row, dict | list) for row in old)
+        if not lists or has_inner_rows:
+            return _lost_rows(old, new, lists + (len(old) > 1))
     return None if _canonical(old) == _canonical(new) else Loss(old, new)
 
 
@@ -139,6 +142,7 @@ def _lost_rows(old: Sequence[object], new: Sequence[object], lists: int) -> Loss
 
 
 def _lost_lines(old: str, new: str) -> Loss | None:
+    """Text of no known format keeps all that it had if its lines are all still there, in their order."""
     if old.split() == new.split():
         return None
     before, after = ([" ".join(line.split()) for line in text.splitlines() if line.strip()] for text in (old, new))

@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from testguard.model.source import Tree
+from testguard.source.config_files import table
 
 _MAX_BYTES = 2**20
 _MAX_VALUES = 100_000
@@ -19,7 +20,9 @@ _MAX_VALUES = 100_000
 _CALL = re.compile(
     r"testguard(@\S+)?[\"']?\s+(\\\s+)?(check|ci|diff|run|judge|sign|verify)\b|\b(install|add|uvx|pipx)\b.*testguard"
 )
+# A job that takes the gate's secrets, or posts under its name.
 _CLAIM = re.compile(r"secrets\W+testguard|context\W+testguard|tojson\(\s*secrets", re.IGNORECASE)
+# A step can steer the gate by setting variables for it, or by changing the checkout or the program.
 _REACHES_LATER_STEPS = re.compile(r"GITHUB_(ENV|PATH)|actions/checkout|\bgit\s|\.testguard|bin/testguard")
 _HOLDS_SECRET = re.compile(r"secrets\W+(?!GITHUB_TOKEN)\w")
 _STEERING_VARIABLE = re.compile(r"(TESTGUARD|CI|GIT|GITHUB|LD|PIP)_|PYTHON(PATH|HOME)$|PATH$|BASH_ENV$|TRIGGER_PAYLOAD")
@@ -68,7 +71,7 @@ def _load(content: bytes) -> Document | None:
         return None
     try:
         # The base loader keeps scalars as text and accepts GitLab's `!reference`.
-        merged = {key: value for part in YAML(typ="base").load_all(content) for key, value in _map(part).items()}
+        merged = {key: value for part in YAML(typ="base").load_all(content) for key, value in table(part).items()}
         for count, _ in enumerate(_flatten(merged)):
             if count > _MAX_VALUES:  # Aliases can multiply a small file.
                 return None
@@ -79,14 +82,14 @@ def _load(content: bytes) -> Document | None:
 
 
 def _merge_keys(mapping: Document) -> Document:
-    inherited = {key: value for part in reversed(_list(mapping.pop("<<", []))) for key, value in _map(part).items()}
+    inherited = {key: value for part in reversed(_list(mapping.pop("<<", []))) for key, value in table(part).items()}
     return inherited | mapping
 
 
 def _github_part(document: Document, is_gate: Callable[[str], bool]) -> Document:
-    jobs = {name: _map(job) for name, job in _map(document.get("jobs")).items()}
+    jobs = {name: table(job) for name, job in table(document, "jobs").items()}
     if "runs" in document:
-        jobs["runs"] = _map(document["runs"])
+        jobs["runs"] = table(document["runs"])
     gates = {name: _github_job(job, is_gate) for name, job in jobs.items() if _is_github_gate(name, job, is_gate)}
     if not gates:
         return {}
@@ -98,11 +101,11 @@ def _github_part(document: Document, is_gate: Callable[[str], bool]) -> Document
 
 def _is_github_gate(name: str, job: Document, is_gate: Callable[[str], bool]) -> bool:
     environment = job.get("environment", "")
-    labels = (job.get("name", name), _map(environment).get("name", environment))
+    labels = (job.get("name", name), table(environment).get("name", environment))
     return (
         any(str(label).lower().split("/")[0].strip() == "testguard" for label in labels)
         or bool(_CLAIM.search(_text(job)))
-        or any(_calls_gate(_map(step), is_gate) for step in (job, *_list(job.get("steps"))))
+        or any(_calls_gate(table(step), is_gate) for step in (job, *_list(job.get("steps"))))
     )
 
 
@@ -111,7 +114,7 @@ def _calls_gate(step: Document, is_gate: Callable[[str], bool]) -> bool:
 
 
 def _github_job(job: Document, is_gate: Callable[[str], bool]) -> Document:
-    steps = [_map(step) for step in _list(job.get("steps"))]
+    steps = [table(step) for step in _list(job.get("steps"))]
     # Any step of a job can read that job's secrets.
     every_step = "environment" in job or _HOLDS_SECRET.search(_text(job))
     kept = [
@@ -124,14 +127,15 @@ def _github_job(job: Document, is_gate: Callable[[str], bool]) -> Document:
 
 
 def _other_step(step: Document) -> Document:
-    inputs = {key: value for key, value in _map(step.get("with")).items() if not key.endswith("version")}
+    inputs = {key: value for key, value in table(step, "with").items() if not key.endswith("version")}
     return _unversioned(_without(step, "name") | {"uses": str(step.get("uses", "")).split("@")[0], "with": inputs})
 
 
 def _events(document: Document) -> Document:
-    events = _map(document.get("on")) or dict.fromkeys(map(str, _list(document.get("on"))))
+    events = table(document, "on") or dict.fromkeys(map(str, _list(document.get("on"))))
     return {
-        event: {key: sorted(map(str, value)) if key == "types" else value for key, value in _map(rules).items()} or "on"
+        event: {key: sorted(map(str, value)) if key == "types" else value for key, value in table(rules).items()}
+        or "on"
         for event, rules in events.items()
         if _GATE_EVENTS.match(event)
     }
@@ -140,9 +144,7 @@ def _events(document: Document) -> Document:
 def _signals(documents: dict[str, Document], parts: dict[str, Document]) -> dict[str, Document]:
     """The workflows whose runs start a gate, which follows them by name."""
     followed = [
-        name
-        for part in parts.values()
-        for name in _list(_map(_map(part.get("on")).get("workflow_run")).get("workflows"))
+        name for part in parts.values() for name in _list(table(table(part, "on").get("workflow_run")).get("workflows"))
     ]
     return {
         path: {"name": document["name"], "on": _events(document)}
@@ -158,10 +160,10 @@ def _gitlab_part(document: Document, is_gate: Callable[[str], bool]) -> Document
     if not includes and not gates:
         return {}
     heirs = [name for name in jobs if not set(gates).isdisjoint(_closure([name], jobs, "extends"))]
-    inherited = _only(document, "before_script") | _only(_map(document.get("default")), "before_script", "hooks")
+    inherited = _only(document, "before_script") | _only(table(document, "default"), "before_script", "hooks")
     return {
         "include": includes,
-        "workflow": _map(document.get("workflow")).get("rules", []),
+        "workflow": table(document, "workflow").get("rules", []),
         "variables": _steering(document.get("variables")),
         "default": _unversioned(inherited),
     } | {name: _gitlab_job(jobs[name], is_gate) for name in _closure(heirs, jobs, "extends")}
@@ -173,7 +175,7 @@ def _gitlab_job(job: Document, is_gate: Callable[[str], bool]) -> Document:
 
 
 def _steering(variables: object) -> Document:
-    return {name: value for name, value in _map(variables).items() if _STEERING_VARIABLE.match(name)}
+    return {name: value for name, value in table(variables).items() if _STEERING_VARIABLE.match(name)}
 
 
 def _closure(names: Iterable[str], jobs: dict[str, Document], link: str) -> list[str]:
@@ -184,6 +186,7 @@ def _closure(names: Iterable[str], jobs: dict[str, Document], link: str) -> list
 
 
 def _unversioned(part: Document) -> Document:
+    """A mere version bump of anything but TestGuard needs no review."""
     return {key: _VERSION.sub("VERSION", value) for key, value in _flatten(part)}
 
 
@@ -202,10 +205,6 @@ def _flatten(value: object, key: str = "") -> Iterator[tuple[str, str]]:
 
 def _text(value: object) -> str:
     return "\n".join(text for _, text in _flatten(value))
-
-
-def _map(value: object) -> Document:
-    return value if isinstance(value, dict) else {}
 
 
 def _list(value: object) -> list[Any]:

@@ -12,7 +12,8 @@ from testguard.adapters.ecosystem import Language
 from testguard.adapters.reader import Reader
 from testguard.adapters.registry import language_of
 from testguard.compare.renames import words
-from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, Role, RoleOf, text_of
+from testguard.model.paths import name_of
+from testguard.model.source import Diff, FileChange, Role, RoleOf, source_of, source_text, text_of
 from testguard.source import shape
 
 _LOOSE = ""
@@ -21,6 +22,8 @@ _LOOSE = ""
 
 @dataclass
 class _Dirt:
+    """The names that mean something else than before, within one file."""
+
     names: set[str] = field(default_factory=set)
     libraries: set[str] = field(default_factory=set)
     """Of those, the ones that merely start or stop being imported from outside the repository."""
@@ -46,9 +49,7 @@ class Impact:
         if any(path and self.role_of(path) is Role.TEST for path in (old, new)):
             return True
         before, after = (
-            list(reader.inline_tests(path, reader.tree.read(path) or b""))
-            if path and reader.tree.size(path) <= MAX_SOURCE_BYTES
-            else []
+            list(reader.inline_tests(path, source_of(reader.tree, path))) if path else []
             for reader, path in ((self.base, old), (self.head, new))
         )
         return before != after or (bool(before) and old != new)
@@ -57,7 +58,7 @@ class Impact:
         """Follow changed definitions, and changed data files, to the files that use them."""
         pending = [path for path, change in self.files.items() if self._seed(path, change)]
         for path in data:
-            self._dirt[path].names.add(_key_word(posixpath.basename(path).partition(".")[0]))
+            self._dirt[path].names.add(_key_word(name_of(path).partition(".")[0]))
         pending += data
         while pending:
             source = pending.pop()
@@ -66,7 +67,9 @@ class Impact:
                 own = self._dirt[path].names
                 size, is_new = len(own), path not in self.files
                 own |= dirt.names - dirt.libraries if is_ambient else dirt.names
-                if is_new and not is_ambient and not is_data and _LOOSE not in own and own.isdisjoint(self._text(path)):
+                # An importer that uses none of the changed names is not affected.
+                needs_a_use = is_new and not is_ambient and not is_data and _LOOSE not in own
+                if needs_a_use and own.isdisjoint(self._text(path)):
                     continue
                 self._close(path, self.files.setdefault(path, FileChange(path, path)))
                 if is_new or len(own) > size:
@@ -89,14 +92,9 @@ class Impact:
         self._close(path, change)
         for other in change.paths:
             self._dirt[other] = dirt
-        tests = {
-            test.names[0]
-            for module in self.modules(change)
-            if module
-            for test in module.tests()
-            if len(test.names) == 1
-        }
-        return not dirt.names <= tests
+        # Nothing imports a test function.
+        tests = (test for module in filter(None, self.modules(change)) for test in module.tests())
+        return not dirt.names <= {test.names[0] for test in tests if len(test.names) == 1}
 
     def modules(self, change: FileChange) -> tuple[shape.Module | None, shape.Module | None]:
         return (
@@ -147,19 +145,17 @@ class Impact:
     def code_read_as_text(self) -> Iterator[str]:
         """Yield the changed source files that may be the input or the expected output of a test."""
         for path in (change.old for change in self.changed if change.old and self.role_of(change.old) is Role.TEST):
-            quoted = re.compile(
-                rf"""^(?!.*\b(import|require|from)\b).*{re.escape(posixpath.basename(path))}["'`]""", re.MULTILINE
-            )
+            quoted = re.compile(rf"""^(?!.*\b(import|require|from)\b).*{re.escape(name_of(path))}["'`]""", re.MULTILINE)
             texts = (text_of(self.diff.head, user) or "" for user, _ in self.users(path))
             if in_data_folder(path) or any(map(quoted.search, texts)):
                 yield path
 
     def readers(self, path: str) -> set[str] | None:
         """Return the test code that may read a data file, or None if nothing tells which does."""
-        folder = _key_word(posixpath.basename(posixpath.dirname(path)))
+        folder = _key_word(name_of(posixpath.dirname(path)))
         users, by_folder = dict(self.users(path)), self._index[0].get(folder, [])
         # One word of a file's name may stand in any test by chance, while the one that reads it lists a folder.
-        name = posixpath.basename(path)
+        name = name_of(path)
         is_named = any(
             is_ambient or name in (text_of(self.diff.head, user) or "") for user, is_ambient in users.items()
         )
@@ -173,13 +169,10 @@ class Impact:
 
     @cached_property
     def _index(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-        code = [
-            path
-            for path in self.diff.head.paths
-            if language_of(path) is self.language and self.role_of(path) is Role.TEST
-        ]
+        """Return the test files that mention each key word, and those that depend on each file without naming it."""
+        code = [path for path in filter(self._is_code, self.diff.head.paths) if self.role_of(path) is Role.TEST]
         names = {_key_word(self.head.handle(path)) for path in (*code, *self.diff.paths)}
-        names |= {_key_word(posixpath.basename(posixpath.dirname(path))) for path in self.diff.paths}
+        names |= {_key_word(name_of(posixpath.dirname(path))) for path in self.diff.paths}
         mentions, ambient = defaultdict(list), defaultdict(list)
         for path in code:
             for word in self._text(path) & names:
@@ -189,10 +182,11 @@ class Impact:
         return mentions, ambient
 
     def _text(self, path: str) -> frozenset[str]:
-        return words(text_of(self.diff.head, path) or "" if self.diff.head.size(path) <= MAX_SOURCE_BYTES else "")
+        return words(source_text(self.diff.head, path))
 
 
 def _key_word(name: str) -> str:
+    """A name such as `price-list` is not one word, so its longest word stands for it."""
     return max(sorted(words(name)), key=len, default=name or "?")
 
 

@@ -1,7 +1,6 @@
 """Which modules and symbols of the product a change renames, so that tests may follow without being accused."""
 
 import operator
-import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -11,9 +10,9 @@ from itertools import takewhile
 from tree_sitter import Node
 
 from testguard.adapters.parsing import parse
-from testguard.adapters.registry import language_of
-from testguard.model.source import MAX_SOURCE_BYTES, Diff, Role, RoleOf, Tree
-from testguard.source.nodes import text
+from testguard.adapters.registry import language_of, module_path
+from testguard.model.source import Diff, Role, RoleOf, Tree, source_of
+from testguard.source.nodes import descendants, text
 
 _WORD = re.compile(r"\w+")
 _TOKEN = re.compile(r"\w+|\S")
@@ -47,17 +46,19 @@ class Renames:
     def apply(self, path: str, source: bytes, keep: Collection[str]) -> bytes:
         """Rewrite a test file so that it follows. Words in `keep` evidently mean something else there."""
         result, end = [], 0
-        for node in _leaves(parse(path, source)):
+        for node in _leaves(path, source):
             word = text(node)
             renamed = self.names.get(word, word) if node.type.endswith("identifier") else self.reference(word)
             if renamed != word and word not in keep:
                 result += [source[end : node.start_byte], renamed.encode()]
                 end = node.end_byte
+        # Latin-1 gives every byte back as it was, whatever the file's encoding.
         return self._modules(b"".join([*result, source[end:]]).decode("latin-1")).encode("latin-1")
 
     def _modules(self, source: str) -> str:
+        """Rewrite the paths of moved modules, from the last folder that both places share, with any separator."""
         for old, new in self.paths.items():
-            before, after = _parts(old), _parts(new)
+            before, after = module_path(old), module_path(new)
             if before[-1] not in source:
                 continue
             shared = len(list(takewhile(bool, map(operator.eq, before[:-1], after[:-1]))))
@@ -65,11 +66,6 @@ class Renames:
                 spelling, replacement = (separator.join(each[max(shared - 1, 0) :]) for each in (before, after))
                 source = re.sub(rf"\b{re.escape(spelling)}\b", replacement.replace("\\", r"\\"), source)
         return source
-
-
-def _parts(path: str) -> list[str]:
-    parts = posixpath.splitext(path)[0].split("/")
-    return parts[:-1] if parts[-1] in ("__init__", "index", "mod") and len(parts) > 1 else parts
 
 
 def find_renames(diff: Diff, role_of: RoleOf) -> Renames:
@@ -86,7 +82,7 @@ def find_renames(diff: Diff, role_of: RoleOf) -> Renames:
         old_names, new_names = set(map(text, old_nodes)), set(map(text, new_nodes))
         gone = old_names - new_names
         retired |= {text(node) for node in old_nodes if text(node) in gone and _declares(node)}
-        retired |= set(_parts(change.old)) if change.old and change.old != change.new else set()
+        retired |= set(module_path(change.old)) if change.old and change.old != change.new else set()
         if change.new:
             for name in new_names:
                 arrivals[name].append(change.new)
@@ -99,10 +95,10 @@ def find_renames(diff: Diff, role_of: RoleOf) -> Renames:
 
 
 def _identifiers(tree: Tree, path: str | None) -> tuple[str, list[Node]]:
-    if path is None or tree.size(path) > MAX_SOURCE_BYTES:
+    if path is None:
         return "", []
-    source = tree.read(path) or b""
-    nodes = [node for node in _leaves(parse(path, source)) if node.type.endswith("identifier")]
+    source = source_of(tree, path)
+    nodes = [node for node in _leaves(path, source) if node.type.endswith("identifier")]
     return source.decode(errors="replace"), nodes
 
 
@@ -114,14 +110,8 @@ def _declares(name: Node) -> bool:
     return bool(_DECLARATION.search(holder.type)) and not is_used
 
 
-def _leaves(root: Node) -> Iterator[Node]:
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if children := node.named_children:
-            pending += reversed(children)
-        else:
-            yield node
+def _leaves(path: str, source: bytes) -> Iterator[Node]:
+    return (node for node in descendants(parse(path, source)) if not node.named_child_count)
 
 
 def _replacements(old: str, gone: set[str], new: str, come: set[str]) -> dict[str, str]:
@@ -145,13 +135,13 @@ def _replacements(old: str, gone: set[str], new: str, come: set[str]) -> dict[st
 
 
 def _places(source: str, names: set[str], reach: int) -> dict[tuple[str, str], list[str]]:
+    """Group the names by the tokens to their left and right, in which all of these names look alike."""
     places = defaultdict(list)
     for line in source.splitlines():
         tokens = _TOKEN.findall(line[:1000])
         masked = ["?" if token in names else token for token in tokens]
         for at, token in enumerate(tokens):
             if token in names:
-                places[" ".join(masked[max(at - reach, 0) : at]), " ".join(masked[at + 1 : at + 1 + reach])].append(
-                    token
-                )
+                left, right = masked[max(at - reach, 0) : at], masked[at + 1 : at + 1 + reach]
+                places[" ".join(left), " ".join(right)].append(token)
     return places

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from testguard.adapters.registry import source_extensions
+from testguard.adapters.registry import language_of, source_extensions
 from testguard.compare import data
 from testguard.compare.roles import Roles, is_document
 from testguard.compare.tests import inline_tests
@@ -72,7 +72,10 @@ class _Observed:
         if extension(path) not in source_extensions():
             return path in self._homes
         # Runners also take doctests, inline tests and lint checks from the product's own files.
-        if path not in self._with_functions or path.endswith(".rs") or inline_tests(self._diff.base, path):
+        if path not in self._with_functions:
+            return False
+        language = language_of(path)
+        if (language and language.has_tests_in_product) or inline_tests(self._diff.base, path):
             return False
         return not self._roles.usage(path).imports(Role.PRODUCT, path)
 

@@ -10,7 +10,7 @@ from testguard.compare.impact import Impact
 from testguard.compare.renames import find_renames
 from testguard.compare.roles import is_document
 from testguard.model.plan import Suite
-from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, Role, RoleOf, Tree
+from testguard.model.source import Diff, FileChange, Role, RoleOf, Tree, source_of
 from testguard.model.succession import TestChanges
 
 
@@ -24,6 +24,7 @@ def analyze(diff: Diff, suite: Suite, role_of: RoleOf) -> TestChanges:
         for language in languages
         if data or language in changed
     ]
+    # Most changes end here, before the prover is even imported.
     if not data and not any(impact.files for impact in impacts):
         return TestChanges()
     return _compare(diff, suite, role_of, impacts, data)
@@ -32,9 +33,7 @@ def analyze(diff: Diff, suite: Suite, role_of: RoleOf) -> TestChanges:
 def inline_tests(tree: Tree, path: str) -> list[bytes]:
     """Return the text of the tests inside a product file."""
     language = language_of(path)
-    if language is None or path not in tree.paths or tree.size(path) > MAX_SOURCE_BYTES:
-        return []
-    return list(language.reader.load()(tree).inline_tests(path, tree.read(path) or b""))
+    return list(language.reader.load()(tree).inline_tests(path, source_of(tree, path))) if language else []
 
 
 def _is_data(change: FileChange, role_of: RoleOf, languages: Sequence[Language]) -> bool:
@@ -83,6 +82,7 @@ def _compare(
         for change in impact.changed
         if change.old and change.new and role_of(change.new) is Role.PRODUCT
     }
+    # New test code that every test can see may be what makes an old one pass.
     everything = any(outcome.leaks for outcome in outcomes)
     everything |= any(impact.head.is_loaded_unasked(path) for impact in impacts for path in impact.files)
     return TestChanges(

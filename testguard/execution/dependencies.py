@@ -9,7 +9,7 @@ from functools import cached_property
 from testguard.adapters.packages import Package, Packages, Wish
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
-from testguard.model.source import MAX_SOURCE_BYTES, Diff, Role, RoleOf, Tree, text_of
+from testguard.model.source import Diff, Role, RoleOf, Tree, source_text, text_of
 
 _COMMENT = re.compile(r"(?m)(^|[ \t]+)#.*")
 _REMEDY = "install the dependencies of this change, or add a `setup` step to the plan that does"
@@ -138,8 +138,7 @@ class Dependencies:
     def _sources(self) -> list[str]:
         head = self._diff.head
         paths = (path for path in head.paths if path.endswith(self._packages.sources))
-        code = (path for path in paths if self._role_of(path) is not Role.OTHER and head.size(path) <= MAX_SOURCE_BYTES)
-        return [text_of(head, path) or "" for path in code]
+        return [source_text(head, path) for path in paths if self._role_of(path) is not Role.OTHER]
 
 
 def _by_name(wishes: Iterable[Wish]) -> dict[str, set[str]]:

@@ -28,6 +28,16 @@ def text_of(tree: Tree, path: str) -> str | None:
     return None if content is None else content.decode("utf-8-sig", errors="replace")
 
 
+def source_of(tree: Tree, path: str | None) -> bytes:
+    """Read a file in order to search it. One that is absent, or too large to be parsed, is empty."""
+    is_readable = path is not None and path in tree.paths and tree.size(path) <= MAX_SOURCE_BYTES
+    return (tree.read(path or "") or b"") if is_readable else b""
+
+
+def source_text(tree: Tree, path: str | None) -> str:
+    return source_of(tree, path).decode("utf-8-sig", errors="replace")
+
+
 def with_plain_line_ends(content: bytes) -> bytes:
     """To most compilers a lone carriage return ends a line, and with it a comment. To the grammars here it does not."""
     return re.sub(rb"\r(?!\n)", b"\n", content)

@@ -37,11 +37,12 @@ class Output:
 
     def start(self, analyst: Analyst, out: StrPath | None) -> Path:
         """Make the bundle. If the process is killed from here on, its result reads `running`."""
-        change, frozen = analyst.change, analyst.ask(frozen_plan)
+        change = analyst.change
         bundle = self._bundle = create_bundle(change.repository.root, None if out is None else Path(out))
         attempts_at(change).remember(bundle)
         self.finish(Result(execution="running", binding=change.binding))
-        write_document(bundle, PLAN_FILE, frozen)
+        # The first question starts the analysis process, which may be locked out of folders that are made later.
+        write_document(bundle, PLAN_FILE, analyst.ask(frozen_plan))
         if change.candidate.commit != change.committed.commit:
             _store_patch(change, bundle / PATCH_FILE)
         return bundle

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from testguard.model.frozen import Binding, FrozenPlan, Job, Obligation
+from testguard.model.frozen import Binding, FrozenPlan, Job, Obligation, jobs_of
 from testguard.model.patterns import path_matcher
 from testguard.model.plan import PLAN_PATH, Plan, Requirement, Suite
 from testguard.model.source import Diff, Role, RoleOf, Tree
@@ -43,7 +43,7 @@ def freeze_plan(plan: Plan, binding: Binding, diff: Diff, roles: Mapping[Job, Ro
     requirements = []
     for name, requirement in plan.requirements.items():
         follows_suite = not requirement.when_changed and any(why_run[host] for host in _hosts(requirement, plan))
-        reason = plan_reason or triggered[name] or "a suite that may hold its tests runs" * follows_suite
+        reason = plan_reason or triggered[name] or ("a suite that may hold its tests runs" if follows_suite else None)
         requirements.append(_obligation("requirement", name, reason, requirement.origin or origin))
     obligations = (
         *(_obligation("suite", name, reason, origin) for name, reason in why_run.items()),
@@ -87,11 +87,14 @@ def _trigger(requirement: Requirement, changed: list[str]) -> str | None:
 
 
 def _measures(plan: Plan, running: set[str], origin: str) -> Iterator[Obligation]:
-    suites = [plan.suites[name] for name in running]
-    variants = [suite.in_environment(name) for suite in suites for name in suite.environments or [None]]
+    variants = [suite for job, suite in jobs_of(plan).items() if job.suite in running]
     for key, threshold in plan.thresholds:
         if threshold is not None:
             measured = any(suite.mutation if key == "mutation" else suite.coverage for suite in variants)
-            yield _obligation("threshold", key.replace("_", "-"), f"at least {threshold:g}%" * measured, origin)
+            yield _obligation(
+                "threshold", key.replace("_", "-"), f"at least {threshold:g}%" if measured else None, origin
+            )
     for fault in plan.faults:
-        yield _obligation("fault", fault.patch, "a required test must fail with it applied" * bool(running), origin)
+        yield _obligation(
+            "fault", fault.patch, "a required test must fail with it applied" if running else None, origin
+        )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from testguard.adapters.registry import runners
+from testguard.model.frozen import jobs_of
 from testguard.model.patterns import path_matcher
 from testguard.model.plan import PLAN_PATH, Location, Plan, Requirement, Section, Suite
 from testguard.model.quantities import Text
@@ -43,14 +44,12 @@ def _add_requirements(
 
 def _problems(plan: Plan, tree: Tree) -> Problems:
     """Find what is well-formed but cannot work."""
-    variants: list[Suite] = []
-    for name, suite in plan.suites.items():
-        for environment in suite.environments or [None]:
-            variants.append(suite.in_environment(environment))
-            yield from ((("suites", name, key), problem) for key, problem in _suite_problems(variants[-1], tree))
+    jobs = jobs_of(plan)
+    for job, suite in jobs.items():
+        yield from ((("suites", job.suite, key), problem) for key, problem in _suite_problems(suite, tree))
     for key, threshold in plan.thresholds:
         source = "mutation" if key == "mutation" else "coverage"
-        if threshold is not None and not any(getattr(suite, source) for suite in variants):
+        if threshold is not None and not any(getattr(suite, source) for suite in jobs.values()):
             yield ("thresholds", key.replace("_", "-")), f"no suite names a `{source}` report to measure this by"
     for index, pattern in enumerate(plan.requirement_files):
         if not any(map(path_matcher((pattern,)), tree.paths)):

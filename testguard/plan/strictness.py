@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from testguard.adapters.registry import runner_for
 from testguard.model.finding import GateError
+from testguard.model.frozen import jobs_of
 from testguard.model.observations import BrokenPlan, DiffObservation, LaxerKey, LostFault
 from testguard.model.plan import PLAN_PATH, Limits, Location, Plan, Quarantine, Suite
 from testguard.model.source import Diff, Tree
@@ -157,17 +158,13 @@ def _suite(name: str, old: Suite, new: Suite, diff: Diff) -> Iterator[_Relaxed]:
 
 def _new_privileges(old: Plan, new: Plan) -> Iterator[_Relaxed]:
     """A new suite or environment only adds tests, unless it hands candidate code a secret or the network."""
-    for name, suite in new.suites.items():
-        for environment in suite.environments or [None]:
-            if name in old.suites and environment in (old.suites[name].environments or [None]):
-                continue
-            variant = suite.in_environment(environment)
-            granted = old.suites.get(name) or Suite(runner=variant.runner)
-            for key in ("pass_env", "pass_home", "network"):
-                if not _SUITE_KEYS[key](getattr(granted, key), getattr(variant, key)):
-                    yield _Relaxed(
-                        ("suites", name, key.replace("_", "-")), getattr(granted, key), getattr(variant, key)
-                    )
+    known = jobs_of(old)
+    for job, suite in jobs_of(new).items():
+        granted = old.suites.get(job.suite) or Suite(runner=suite.runner)
+        for key in () if job in known else ("pass_env", "pass_home", "network"):
+            before, after = getattr(granted, key), getattr(suite, key)
+            if not _SUITE_KEYS[key](before, after):
+                yield _Relaxed(("suites", job.suite, key.replace("_", "-")), before, after)
 
 
 def _spelled_out(suite: Suite, tree: Tree) -> Suite:

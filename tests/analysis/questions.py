@@ -1,6 +1,7 @@
 """What a subverted analysis process would try. It imports these by name."""
 
 import os
+import signal
 from pathlib import Path
 
 from testguard.model.codes import Code
@@ -48,4 +49,4 @@ def process_id(change):
 
 
 def always_crash(change):
-    os.abort()
+    os.kill(os.getpid(), signal.SIGKILL)

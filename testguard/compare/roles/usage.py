@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from testguard.adapters.conventions import Conventions
+from testguard.adapters.registry import module_path
 from testguard.compare.roles.mentions import Mention, mention_of, spellings
 from testguard.model.paths import ancestors, extension, folder_of, name_of
-from testguard.model.source import MAX_SOURCE_BYTES, Role, text_of
+from testguard.model.source import Role, source_text
 
 _FOR_TESTS = re.compile(r"(^|/)(fixtures|goldens?|expected|test[-_]?data)/|\.(fixtures?|cases|golden|expected)\.\w+$")
 _LOGIC = re.compile(
@@ -21,7 +22,7 @@ class Usage:
 
     def __init__(self, conventions: Conventions) -> None:
         self.conventions = conventions
-        self._text = cache(self._read)
+        self._text = cache(partial(source_text, conventions.tree))
         self._spellings = cache(spellings)
         self._sources = cache(self._sources_of)
 
@@ -55,8 +56,7 @@ class Usage:
 
     def imports(self, side: Role, path: str) -> bool:
         """Say whether code of one side loads this source file. Other test code among the product is no product."""
-        module = name_of(path).removesuffix(extension(path))
-        module = name_of(folder_of(path)) if module in ("__init__", "index") else module
+        module = module_path(path)[-1]
         loads = re.compile(self.conventions.loading.format(module=re.escape(module)), re.MULTILINE)
         return any(
             source != path
@@ -137,10 +137,6 @@ class Usage:
             side: {folder for home in set(map(folder_of, paths)) for folder in ancestors(home)}
             for side, paths in sides.items()
         }
-
-    def _read(self, path: str) -> str:
-        tree = self.conventions.tree
-        return text_of(tree, path) or "" if path in tree.paths and tree.size(path) <= MAX_SOURCE_BYTES else ""
 
 
 def _quoted(name: str, or_before: str = "") -> str:

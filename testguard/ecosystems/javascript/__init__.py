@@ -1,6 +1,6 @@
 """JavaScript and TypeScript, tested with Vitest, Jest or Playwright."""
 
-from testguard.adapters.ecosystem import Ecosystem, Language, Part, ReportFormat, RunnerEntry
+from testguard.adapters.ecosystem import Ecosystem, Language, MachineSkips, Part, ReportFormat, RunnerEntry
 from testguard.model.source import with_plain_line_ends
 
 _JEST_JSON = ReportFormat("jest-json", Part(f"{__name__}.reports.jest:read_jest"), key="testResults")
@@ -28,6 +28,10 @@ LANGUAGE = Language(
     },
     reader=Part(f"{__name__}.syntax:JavaScriptReader"),
     signs=Part(f"{__name__}.awareness:SIGNS"),
+    folder_modules=("index",),
+    machine_skips=MachineSkips(
+        always=r"(it|test|describe)\.(skip|todo)|\bx(it|test|describe)", condition=r"!?(process|os)\."
+    ),
     as_interpreted=with_plain_line_ends,
 )
 

@@ -3,7 +3,7 @@
 import re
 from importlib.util import decode_source
 
-from testguard.adapters.ecosystem import Ecosystem, Language, Part, RunnerEntry
+from testguard.adapters.ecosystem import Ecosystem, Language, MachineSkips, Part, RunnerEntry
 from testguard.model.source import with_plain_line_ends
 
 _CODING_LINE = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
@@ -23,6 +23,12 @@ LANGUAGE = Language(
     grammars={".py": Part("tree_sitter_python:language")},
     reader=Part(f"{__name__}.syntax:PythonReader"),
     signs=Part(f"{__name__}.awareness:SIGNS"),
+    folder_modules=("__init__",),
+    machine_skips=MachineSkips(
+        always=r"(mark|unittest)\.skip|mark\.xfail(?!\((?!\s*(\)|reason=|strict=|raises=))|\([^)]*condition=)",
+        condition=r"(not )?(sys|os|platform|shutil)\.",
+        unless_installed="importorskip",
+    ),
     as_interpreted=_as_interpreted,
 )
 

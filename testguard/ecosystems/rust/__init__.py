@@ -15,6 +15,8 @@ LANGUAGE = Language(
     grammars={".rs": Part("tree_sitter_rust:language")},
     reader=Part(f"{__name__}.syntax:RustReader"),
     signs=Part(f"{__name__}.awareness:SIGNS"),
+    folder_modules=("mod",),
+    has_tests_in_product=True,
     as_parsable=_as_parsable,
 )
 
