@@ -9,6 +9,7 @@ from testguard.adapters.registry import runner_for
 from testguard.execution.ignored.survey import contents_digest
 from testguard.git.repository import Repository
 from testguard.isolation.environment import passed, tool_settings
+from testguard.isolation.visibility import named_paths
 from testguard.model.plan import Suite
 from testguard.model.version import VERSION
 from testguard.model.wire import digest_of
@@ -26,9 +27,7 @@ def environment_digest(suite: Suite, repository: Repository, ignored: Mapping[st
     machine = [VERSION, platform.system(), platform.release(), platform.machine(), str(checkout)]
     tools = {str(path): _stamp(path) for path in runner_for(suite.runner).installed(suite, checkout)}
     variables = tool_settings(network=True) | passed(("PATH", *suite.pass_env))
-    # A variable that names a file or a folder opens it to the tests.
-    values = (*suite.env.values(), *passed(suite.pass_env).values())
-    named = [Path(part) for value in values for part in value.split(os.pathsep) if part.startswith("/")]
+    named = named_paths((*suite.env.values(), *passed(suite.pass_env).values()))
     named += [Path.home() / name for name in suite.pass_home]
     files = {str(path): contents_digest(path, _MOST_NAMED_FILES) for path in named}
     tags = repository.git.line("for-each-ref", "refs/tags")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from testguard.adapters.registry import runner_for
 from testguard.adapters.runner import Tooling
+from testguard.adapters.toolchain import known_tools, names_in
 from testguard.isolation.sandbox import Sandbox
 from testguard.model.cases import Outcome
 from testguard.model.codes import Code
@@ -15,7 +16,6 @@ from testguard.model.source import Tree, text_of
 from testguard.source.commands import scripts_of, shell_lines
 
 _WORD = re.compile(r"(?<![\w$./-])[\w./][\w.+/-]*")
-_DENIED = re.compile(r"([\w.+/-]+): Permission denied|Permission denied: '([^']+)'|spawn\w* (\S+) EACCES")
 _REMEDY = "install bubblewrap, or put it where every user can read it, or set TESTGUARD_ISOLATION=process"
 
 
@@ -38,7 +38,7 @@ def demand_reach(sandbox: Sandbox, tooling: Tooling, reading: Reading) -> None:
     """Raise if a run failed because its uid may not start a program of the machine."""
     texts = [case.message for case in reading.report.cases if case.outcome is Outcome.FAILED]
     texts += [] if reading.sound and reading.attempt.exit.code == 0 else [reading.log_excerpt]
-    denied = {name for found in _DENIED.findall("\n".join(texts)) for name in found if name}
+    denied = {name for name, _ in names_in("\n".join(texts), known_tools().not_allowed)}
     if denied and sandbox.level is Isolation.USER and (closed := sandbox.closed_place(denied, tooling.path)):
         message = f"at `user` isolation the tests run as another user, who may not use {closed}"
         raise GateError(Code.ENVIRONMENT_FAULT, message, help=_REMEDY, detail=reading.log_excerpt)

@@ -16,7 +16,7 @@ _PATIENCE_SECONDS = 0.25
 
 @contextmanager
 def scratch_folder(checkout: Path) -> Iterator[Path]:
-    """Deleting a `node_modules` can take longer than the tests did, so a slow deletion finishes in the background."""
+    """Deleting packages can take longer than the tests did, so a slow deletion finishes in the background."""
     folder = Path(tempfile.mkdtemp(prefix="testguard-", dir=temporary_root(checkout))).resolve()
     try:
         folder.chmod(0o711)

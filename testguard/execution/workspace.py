@@ -1,7 +1,6 @@
 """One tree of one job, in a sandbox of its own, and the attempts that run there."""
 
 import json
-import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from pathlib import Path
 from testguard.adapters.packages import Packages
 from testguard.adapters.registry import runner_for
 from testguard.adapters.runner import Invocation, Place, Request
+from testguard.adapters.toolchain import any_of, known_tools
 from testguard.evidence.bundle import attempt_folder, folder_digests
 from testguard.evidence.reading import EVENTS_FILE, LOG_FILE, SELECTION_FILE, read_attempt
 from testguard.execution.copy_state import CopyState
@@ -37,7 +37,6 @@ from testguard.model.patterns import path_matcher
 from testguard.model.plan import Isolation
 
 _MOST_NEW_FILES = 200
-_CACHE = re.compile(r"(?:__pycache__|\.pytest_cache)/")
 
 
 @dataclass(frozen=True)
@@ -101,6 +100,7 @@ class Workspace:
         started, limit = datetime.now(UTC), self._suite.limits.report
         with recording(request.events, folder / EVENTS_FILE, limit):
             ended = self._run(attempt_id, folder, invocation.argv, invocation.env, setup=False)
+        # Only what this run wrote is evidence: a report that was committed, or left by `setup`, is not.
         touched, new = self._state.written()
         try:
             collect(request.outbox, regular_files(request.outbox), folder / "outbox", limit)
@@ -198,6 +198,7 @@ class Workspace:
         touched: Sequence[str] = (),
         new: Sequence[str] = (),
     ) -> Reading:
+        is_litter = any_of(known_tools().run_litter).search
         attempt = Attempt(
             id=attempt_id,
             job=self._job,
@@ -211,7 +212,7 @@ class Workspace:
             started=started,
             exit=ended,
             changed_files=tuple(filter(self._state.differs, touched)),
-            new_files=tuple([path for path in new if not _CACHE.search(path)][:_MOST_NEW_FILES]),
+            new_files=tuple([path for path in new if not is_litter(path)][:_MOST_NEW_FILES]),
             files=folder_digests(folder),
         )
         stored = self._stored(attempt_id)

@@ -24,7 +24,7 @@ class Layout:
     private: tuple[str, ...] = ()
     """Ignored paths of the checkout that appear in the copy and can be written there."""
     borrowed: tuple[str, ...] = ()
-    """Large ignored folders of the checkout, such as `.venv` and `node_modules`, in which a run writes only caches."""
+    """Large ignored folders of the checkout, such as those of packages, in which a run writes only caches."""
     withheld: frozenset[str] = frozenset()
     """Paths inside the private and borrowed ones that the tests do not get."""
     objects: tuple[Path, ...] = ()

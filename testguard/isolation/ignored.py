@@ -4,14 +4,13 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 
+from testguard.adapters.toolchain import known_tools
 from testguard.isolation.collect import stays_inside
 from testguard.isolation.command import Layout
 from testguard.isolation.visibility import within
-
-NODE_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest")
-"""What tools write inside `node_modules`. Each run starts without them, because a stale one holds other code."""
 
 _LARGEST_LAUNCHER = 8192
 
@@ -66,8 +65,9 @@ class Importer:
             source = self._checkout / child
             if str(source) in self._hidden:
                 continue
-            is_opened = name.startswith("@") or name == ".bin" or self.holds_hidden(child)
-            if is_opened or not source.is_dir() or source.is_symlink():
+            # A link to a whole folder would show what is hidden in it, and keep its links pointing at the checkout.
+            is_group = any(fnmatchcase(name, group) for group in known_tools().module_groups)
+            if is_group or self.holds_hidden(child) or not source.is_dir() or source.is_symlink():
                 self.link(child)
             elif not os.path.lexists(self._copy / child):
                 (self._copy / child).symlink_to(source)
@@ -76,20 +76,24 @@ class Importer:
         return str(self._checkout / path) in self._above_hidden
 
     def links_to_workspace(self, path: str) -> bool:
-        """Say whether a `node_modules` has a package that is really a folder of the checkout."""
+        """Say whether a module folder has a package that is really a folder of the checkout."""
+        if not is_module_folder(path):
+            return False
         modules = self._checkout / path
-        packages = (*modules.glob("[!.]*"), *modules.glob("@*/*")) if modules.name == "node_modules" else ()
+        # What is hidden belongs to the tools, and is no package.
+        groups = (f"{group}/*" for group in known_tools().module_groups if not group.startswith("."))
+        packages = (package for pattern in ("[!.]*", *groups) for package in modules.glob(pattern))
         targets = (package.resolve() for package in packages if package.is_symlink())
-        return any(within(target, [self._checkout]) and "node_modules" not in target.parts for target in targets)
+        return any(within(target, [self._checkout]) and modules.name not in target.parts for target in targets)
 
     def _names(self, path: str) -> list[str]:
-        skipped = NODE_CACHES if Path(path).name == "node_modules" else ()
+        skipped = known_tools().module_caches if is_module_folder(path) else ()
         with suppress(PermissionError, FileNotFoundError):
             return [child.name for child in (self._checkout / path).iterdir() if child.name not in skipped]
         return []
 
     def _retarget_script(self, script: Path) -> None:
-        """A virtual environment's scripts name its interpreter, so the copy's `pip` would install into the checkout."""
+        """An installed script names its interpreter in full, so the copy's installer would write to the checkout."""
         if self._root == self._checkout or script.parent.name != "bin" or script.stat().st_nlink > 1:
             return
         with script.open("rb") as file:
@@ -105,6 +109,10 @@ class Importer:
         if within(target, [self._checkout]):
             target = self._root / target.relative_to(self._checkout) if written.is_absolute() else written
         (self._copy / path).symlink_to(target)
+
+
+def is_module_folder(path: str) -> bool:
+    return Path(path).name in known_tools().module_folders
 
 
 def _copy_file(source: Path, target: Path, hard_link: bool) -> None:

@@ -2,17 +2,19 @@
 
 import os
 import shutil
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from testguard.adapters.toolchain import any_of, known_tools
 
-def mirror(source: Path, target: Path, seen_as: Path, depth: int, is_rewritten: Callable[[str], object]) -> None:
+
+def mirror(source: Path, target: Path, seen_as: Path, depth: int) -> None:
     """Make `depth` levels of real folders, and below them links to the place where the tests see `source`."""
     target.parent.mkdir(parents=True, exist_ok=True)
     if depth == 0 or not source.is_dir():
         target.symlink_to(seen_as)
         return
+    is_rewritten = any_of(known_tools().rewritten).search
     pending = [("", depth)]
     while pending:
         folder, levels = pending.pop()

@@ -3,13 +3,15 @@
 import os
 import shutil
 import sys
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from testguard.adapters.toolchain import known_tools
 from testguard.isolation.collect import stays_inside
 from testguard.isolation.command import Command, Layout
-from testguard.isolation.ignored import NODE_CACHES, Importer
+from testguard.isolation.ignored import Importer, is_module_folder
 from testguard.isolation.supervisor.orders import Orders
 from testguard.isolation.toolchains import locate
 from testguard.isolation.user_level import ConfinedSandbox
@@ -44,7 +46,7 @@ class NamespaceSandbox(ConfinedSandbox):
     def open(self, stack: ExitStack) -> None:
         super().open(stack)
         uid, gid = (self._uid, self._uid) if self._uid else (os.getuid(), os.getgid())
-        # Java, ssh and others look the home up by uid, and the machine up by its name.
+        # Many programs look the home up by uid, and the machine up by its name.
         self._write_etc("passwd", [*_other_than(uid, _etc("passwd")), f"testguard:x:{uid}:{gid}::{self.home}:/bin/sh"])
         self._write_etc("group", [*_other_than(gid, _etc("group")), f"testguard:x:{gid}:"])
         self._write_etc("hosts", [f"127.0.0.1 localhost {os.uname().nodename}", *_etc("hosts")])
@@ -59,8 +61,10 @@ class NamespaceSandbox(ConfinedSandbox):
     def _borrow(self, importer: Importer, paths: list[str]) -> None:
         for path in paths:
             source, target = self.layout.checkout / path, self.layout.copy / path
-            writable = (self._bubblewrap.overlays and not importer.holds_hidden(path)) or source.name != "node_modules"
-            if writable and source.is_dir() and not source.is_symlink() and not os.path.lexists(target):
+            # A mount is read-only unless it gets an overlay, and a run must be able to write to a module folder.
+            gets_overlay = self._bubblewrap.overlays and not importer.holds_hidden(path)
+            can_mount = source.is_dir() and not source.is_symlink() and not os.path.lexists(target)
+            if can_mount and (gets_overlay or not is_module_folder(path)):
                 target.mkdir()
                 self._mounted.append(path)
             elif source.is_symlink() and importer.holds_hidden(path):
@@ -69,13 +73,16 @@ class NamespaceSandbox(ConfinedSandbox):
                 importer.copy(path)
 
     def _level_variables(self) -> dict[str, str]:
-        return {"CARGO_HOME": str(cargo)} if (cargo := self._cargo_home()) else {}
+        return {variable: str(original) for variable, original, _ in self._replaced_caches()}
 
-    def _cargo_home(self) -> Path | None:
-        """Cargo rebuilds every dependency whose source has moved, so its mirror takes the original's place."""
-        cargo = locate("CARGO_HOME", (".cargo",))
-        usable = cargo and (self.home / ".cargo").is_dir() and not (self.home / ".cargo").is_symlink()
-        return cargo.resolve() if cargo and usable and not within(cargo, [self.root]) else None
+    def _replaced_caches(self) -> Iterator[tuple[str, Path, Path]]:
+        """Yield the variable, the original and the mirror of each cache whose mirror takes the original's place."""
+        for cache in (cache for cache in known_tools().caches if cache.keeps_its_path):
+            original, mirror = locate(cache.variable, cache.places), self.home / cache.places[0]
+            # An earlier command may have put a link there, which bubblewrap would follow.
+            is_plain = stays_inside(self.home, f"{cache.places[0]}/.x") and mirror.is_dir()
+            if original and is_plain and not within(original, [self.root]):
+                yield cache.variable, original.resolve(), mirror
 
     def _on_host(self, path: Path) -> Path:
         if not within(path, [self.root]) or within(path, (self.root / folder for folder in self._mounted)):
@@ -89,28 +96,36 @@ class NamespaceSandbox(ConfinedSandbox):
         if self._bubblewrap.privileged:
             confinement.setdefault("identity", (os.getuid(), os.getgid()))
         shown, hidden = self._visible(command, orders)
-        mounts = self._machine(shown, hidden) | self._own_folders(command.network)
-        confinement["overlays"] = {}
-        # An earlier command may have put a link in the way, which bubblewrap would follow.
-        for path in (path for path in self._mounted if stays_inside(self.layout.copy, f"{path}/.x")):
-            folder = self.root / path
-            mounts[folder] = ("--ro-bind", str(folder))
-            secrets = [secret for secret in hidden if within(secret, [folder])]
-            mounts |= {secret: _mask(secret) for secret in secrets}
-            if self._bubblewrap.overlays and not secrets:
-                caches = [n for n in NODE_CACHES if (folder / n).is_dir() and not (folder / n).is_symlink()]
-                confinement["overlays"][str(folder)] = caches
+        borrowed, confinement["overlays"] = self._borrowed_folders(hidden)
+        mounts = self._machine(shown, hidden) | self._own_folders(command.network) | borrowed
         options = ["--unshare-pid", "--unshare-ipc", "--as-pid-1", "--die-with-parent", "--new-session"]
         options += [] if command.network else ["--unshare-net"]
         if not self._bubblewrap.privileged:
+            # The supervisor mounts the overlays with these, and drops them before the tests start.
             capabilities = ("CAP_SYS_ADMIN", "CAP_DAC_OVERRIDE") if confinement["overlays"] else ()
             options += ["--unshare-user", *(word for name in capabilities for word in ("--cap-add", name))]
         inside = supervisor_command(_OWN / SUPERVISOR.name)
         return [*self._bubblewrap.command, *options, *_in_order(mounts), "--remount-ro", "/", "--chdir", "/", *inside]
 
+    def _borrowed_folders(self, hidden: list[Path]) -> tuple[_Mounts, dict[str, list[str]]]:
+        """Return their mounts, and those that get an overlay, each with the caches that start empty."""
+        mounts: _Mounts = {}
+        overlays = {}
+        # An earlier command may have put a link in the way, which bubblewrap would follow.
+        for path in (path for path in self._mounted if stays_inside(self.layout.copy, f"{path}/.x")):
+            folder = self.root / path
+            masks = {secret: _mask(secret) for secret in hidden if within(secret, [folder])}
+            mounts |= {folder: ("--ro-bind", str(folder)), **masks}
+            # An overlay sees only the folder itself, not the masks that are mounted in it.
+            if self._bubblewrap.overlays and not masks:
+                caches = (folder / name for name in known_tools().module_caches)
+                overlays[str(folder)] = [cache.name for cache in caches if cache.is_dir() and not cache.is_symlink()]
+        return mounts, overlays
+
     def _machine(self, shown: set[Path], hidden: list[Path]) -> _Mounts:
-        cargo = self._cargo_home()
-        bound = [path for path in outermost(shown, hidden) if not (cargo and within(path, [cargo]))]
+        """Show the machine's files read-only, and mask the secrets among them that nothing else will cover."""
+        replaced: _Mounts = {original: ("--bind", str(mirror)) for _, original, mirror in self._replaced_caches()}
+        bound = [path for path in outermost(shown, hidden) if not within(path, replaced)]
         mounts: _Mounts = {
             path: ("--symlink", str(path.readlink()))
             if path in SYSTEM and path.is_symlink()
@@ -118,12 +133,12 @@ class NamespaceSandbox(ConfinedSandbox):
             for path in bound
         }
         for secret in outermost(hidden, bound):
-            if within(secret, bound) and not within(secret, [self.root, *filter(None, [cargo])]):
+            if within(secret, bound) and not within(secret, [self.root, *replaced]):
                 mounts[secret] = _mask(secret)
         for folder in ("/tmp", "/var/tmp", "/dev/shm"):
             mounts[Path(folder)] = ("--perms", "1777", "--tmpfs")
         mounts |= {Path("/proc"): ("--proc",), Path("/dev"): ("--dev",)}
-        return mounts | ({cargo: ("--bind", str(self.home / ".cargo"))} if cargo else {})
+        return mounts | replaced
 
     def _own_folders(self, network: bool) -> _Mounts:
         scratch = self.layout.scratch

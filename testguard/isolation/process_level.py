@@ -9,18 +9,21 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from testguard.adapters.toolchain import known_tools
 from testguard.isolation.claims import claim_port
 from testguard.isolation.collect import regular_files, stays_inside, unlock
 from testguard.isolation.command import PLACEHOLDER, SERVICES_ON_REQUEST, Command, Layout
 from testguard.isolation.environment import hermetic, passed, tool_settings
 from testguard.isolation.home import prepare_home
-from testguard.isolation.ignored import Importer
+from testguard.isolation.ignored import Importer, is_module_folder
 from testguard.isolation.supervisor.orders import Confinement, Orders, ServiceOrders
 from testguard.isolation.toolchains import furnish
 from testguard.isolation.visibility import search_path, within
 from testguard.isolation.watch import Watch, supervisor_command
 from testguard.model.evidence import Exit, Stop
 from testguard.model.plan import Isolation
+
+_NEVER_CANCELLED = threading.Event()
 
 
 class Sandbox:
@@ -83,7 +86,7 @@ class Sandbox:
     def output_of(self, argv: Sequence[str], path: Iterable[Path], directory: str = ".") -> str:
         """Run a short command of TestGuard's own."""
         command = Command(tuple(argv), self.layout.scratch / "probe.log", directory, path=tuple(path), timeout=60)
-        self.run(command, threading.Event(), lambda _: None)
+        self.run(command)
         return command.log.read_text(errors="replace")
 
     def _is_the_machines(self, program: Path) -> bool:
@@ -91,6 +94,7 @@ class Sandbox:
         return not within(program, [self.root]) or within(program, self._imported)
 
     def _first_closed(self, places: Sequence[Path], path: Iterable[Path]) -> str | None:
+        """Ask from inside the sandbox, also about the interpreter of a script."""
         needed = list(map(str, places))
         for file in filter(Path.is_file, map(self._on_host, places)):
             with file.open("rb") as stream:
@@ -100,7 +104,12 @@ class Sandbox:
         answer = self.output_of(("/bin/sh", "-c", test, "sh", *needed), path).strip()
         return None if answer == "open" else answer or "/bin/sh"
 
-    def run(self, command: Command, cancel: threading.Event, on_start: Callable[[int], None]) -> Exit:
+    def run(
+        self,
+        command: Command,
+        cancel: threading.Event = _NEVER_CANCELLED,
+        on_start: Callable[[int], None] = lambda _: None,
+    ) -> Exit:
         """Run a command between the start and the stop of its services. Afterwards none of its processes lives."""
         if cancel.is_set():
             command.log.parent.mkdir(parents=True, exist_ok=True)
@@ -139,26 +148,29 @@ class Sandbox:
         return folder
 
     def _borrow(self, importer: Importer, paths: list[str]) -> None:
-        # Node resolves a link before it looks for a package's neighbours, and would find the checkout's workspace.
+        # An import follows a link before it looks for a package's neighbours, and would find the checkout's workspace.
         workspace = any(map(importer.links_to_workspace, paths))
         for path in paths:
-            if workspace and Path(path).name == "node_modules":
+            if workspace and is_module_folder(path):
                 importer.copy(path, hard_links=True)
             else:
                 importer.link(path)
 
     def _level_variables(self) -> dict[str, str]:
-        # Java asks the system for both folders, not the environment.
-        java = f'-Duser.home="{self.home}" -Djava.io.tmpdir="{self._temporary}"'
-        return {"TMPDIR": str(self._temporary), "JAVA_TOOL_OPTIONS": java}
+        """Return the variables that lead tools to this sandbox's own folders."""
+        options = known_tools().folder_options
+        variables = {name: text.format(home=self.home, temporary=self._temporary) for name, text in options}
+        return {"TMPDIR": str(self._temporary), **variables}
 
     def _environment(self, command: Command, overrides: Mapping[str, str]) -> dict[str, str]:
         defaults = {"CI": "true", "TZ": "UTC", "USER": "testguard", "LOGNAME": "testguard", "SHELL": "/bin/sh"}
         defaults |= tool_settings(network=command.network or self.level is not Isolation.NAMESPACE)
         defaults |= self._tools.env | self._level_variables()
         env = hermetic(passed(command.pass_env), self.home, overrides, defaults)
-        if "JAVA_TOOL_OPTIONS" in defaults and env["JAVA_TOOL_OPTIONS"] != defaults["JAVA_TOOL_OPTIONS"]:
-            env["JAVA_TOOL_OPTIONS"] = f"{defaults['JAVA_TOOL_OPTIONS']} {env['JAVA_TOOL_OPTIONS']}"
+        for name, _ in known_tools().folder_options:
+            # The plan's options add to these, and do not replace them.
+            if name in defaults and env[name] != defaults[name]:
+                env[name] = f"{defaults[name]} {env[name]}"
         env["PATH"] = os.pathsep.join(map(str, self._search_path(command.path, overrides.get("PATH"))))
         env["PWD"] = str(self.root / command.directory)
         return env
@@ -182,6 +194,7 @@ class Sandbox:
         return next((folder / program for folder in folders if shutil.which(self._on_host(folder / program))), None)
 
     def _expander(self, claims: ExitStack) -> Callable[[str], str]:
+        """Within one run, a placeholder stands for the same port or folder wherever it is."""
         values: dict[str, str] = {}
 
         def value_of(match: re.Match[str]) -> str:

@@ -86,6 +86,7 @@ class Redactor:
         yield from _chunks(data, done, len(data))
 
     def _spans(self, data: bytes | mmap.mmap) -> list[tuple[int, int, str]]:
+        """Return the start, end and mask of all to hide. Of masks that overlap, one with a number wins."""
         forms = dict.fromkeys(self._likely_pieces(data), f"{MASK_START}]") | self._masks
         found = sorted((at, at + len(form), mask) for form, mask in forms.items() for at in _places(data, form))
         merged: list[tuple[int, int, str]] = []
@@ -122,6 +123,7 @@ def _pieces(secret: str) -> Iterator[str]:
 
 
 def _spellings(secret: str) -> set[bytes]:
+    """Reports escape text for XML, an address, JSON or a `repr`, and may put a `repr` into JSON."""
     markup = secret.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     quoted = markup.replace('"', "&quot;")
     forms = [markup, quoted, quoted.replace("'", "&apos;"), quoted.replace("'", "&#39;")]

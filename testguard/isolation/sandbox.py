@@ -27,7 +27,7 @@ from testguard.isolation.process_level import Sandbox
 from testguard.isolation.user_level import UserSandbox
 from testguard.model.plan import Isolation
 
-__all__ = ["Sandbox", "available_levels", "obstacle", "open_sandbox"]
+__all__ = ["Sandbox", "available_levels", "empty_layout", "obstacle", "open_sandbox"]
 
 _Maker = Callable[[Layout], Sandbox]
 _probing = threading.Lock()
@@ -67,6 +67,15 @@ def open_sandbox(level: Isolation, layout: Layout) -> Iterator[Sandbox]:
         yield sandbox
 
 
+@contextmanager
+def empty_layout(checkout: Path | None = None) -> Iterator[Layout]:
+    """For a trial. Neither its copy nor, unless one is given, its checkout exists yet."""
+    with tempfile.TemporaryDirectory(prefix="testguard-", dir=temporary_root(checkout)) as name:
+        folder = Path(name).resolve()
+        (folder / "scratch").mkdir()
+        yield Layout(checkout or folder / "checkout", folder / "copy", folder / "scratch")
+
+
 @cache
 def _maker(level: Isolation) -> _Maker | str:
     """Return what makes a sandbox of this level, or why nothing does."""
@@ -79,23 +88,22 @@ def _maker(level: Isolation) -> _Maker | str:
     failures = []
     for bubblewrap in ways_to_start():
         maker = partial(NamespaceSandbox, bubblewrap=bubblewrap)
-        if not (failure := _failure(maker)):
+        if not (failure := _failure(maker, borrows=bubblewrap.overlays)):
             return maker
         failures.append(failure)
     return "; ".join(dict.fromkeys(failures)) or "bubblewrap is not installed"
 
 
-def _failure(maker: _Maker) -> str:
-    """Really run something, with a borrowed folder to write to, and return what went wrong."""
-    with tempfile.TemporaryDirectory(prefix="testguard-probe-", dir=temporary_root()) as name, ExitStack() as stack:
-        folder = Path(name).resolve()
-        for part in ("checkout/node_modules", "copy", "scratch"):
-            (folder / part).mkdir(parents=True)
-        sandbox = maker(Layout(folder / "checkout", folder / "copy", folder / "scratch", borrowed=("node_modules",)))
-        command = Command(("/bin/sh", "-c", ": > node_modules/cache"), folder / "log", timeout=30)
+def _failure(maker: _Maker, *, borrows: bool = True) -> str:
+    """Really run something that writes to an ignored folder, and return what went wrong."""
+    with empty_layout() as layout, ExitStack() as stack:
+        (layout.checkout / "packages").mkdir(parents=True)
+        layout.copy.mkdir()
+        sandbox = maker(replace(layout, borrowed=("packages",)) if borrows else replace(layout, private=("packages",)))
+        command = Command(("/bin/sh", "-c", ": > packages/cache"), layout.copy.with_name("log"), timeout=30)
         try:
             sandbox.open(stack)
-            ended = sandbox.run(command, threading.Event(), lambda _: None)
+            ended = sandbox.run(command)
         except OSError as error:
             return str(error)
         reason = ended.reason.removeprefix("the sandbox failed: ")

@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
+from testguard.adapters.toolchain import known_tools
 from testguard.git.temporary import temporary_root
 from testguard.isolation.claims import claim_uid
 from testguard.isolation.command import Command
+from testguard.isolation.ignored import is_module_folder
 from testguard.isolation.process_level import Sandbox
 from testguard.isolation.supervisor.orders import Orders
-from testguard.isolation.visibility import SYSTEM, around, needed_to_run, secret_places, within
+from testguard.isolation.visibility import SYSTEM, around, named_paths, needed_to_run, secret_places, within
 from testguard.model.plan import Isolation
 
 # The kernel counts threads. This only has to stop a fork bomb until `limits.processes` is next checked.
@@ -44,23 +46,26 @@ class ConfinedSandbox(Sandbox):
     def _visible(self, command: Command, orders: Orders) -> tuple[set[Path], list[Path]]:
         """Return what the tests may read outside their own folders, and what within that they may not."""
         layout = self.layout
+        ignored = [layout.checkout / path for path in (*layout.borrowed, *layout.private)]
+        named = named_paths(value for name, value in orders["env"].items() if name not in ("PATH", "TMPDIR"))
+        named = [path for path in named if not within(path, (self.root, layout.scratch))]
+        named += [*self._tools.installations, *(folder for folder in ignored if folder.is_symlink())]
+        shown = needed_to_run(self._program_folders(orders, ignored), named, layout.checkout)
+        shown = {path for path in shown if not within(path, [hidden.resolve() for hidden in layout.hidden])}
+        hidden = secret_places(layout.checkout, (*layout.hidden, *layout.withheld_from_borrowed))
+        hidden += [path / ".git" for path in shown]
+        return {*filter(Path.exists, SYSTEM), *shown}, [path for path in hidden if os.access(path, os.F_OK)]
+
+    def _program_folders(self, orders: Orders, ignored: list[Path]) -> list[Path]:
+        layout, markers = self.layout, known_tools().environment_markers
         commands = [orders["argv"], orders["console"], *(service["argv"] for service in orders["services"])]
         folders = [Path(argv[0]).parent for argv in commands if argv and argv[0].startswith("/")]
         folders += map(Path, orders["env"]["PATH"].split(os.pathsep))
         # What tests wrote must not widen their own view, so links are looked up in the checkout, not the copy.
         folders = [layout.checkout / f.relative_to(self.root) if within(f, [self.root]) else f for f in folders]
-        ignored = [layout.checkout / path for path in (*layout.borrowed, *layout.private)]
+        # Nor must a link that the candidate committed.
         folders = [f for f in folders if within(f, ignored) or not within(f, (layout.checkout, layout.scratch))]
-        folders += [folder / "bin" for folder in ignored if (folder / "pyvenv.cfg").is_file()]
-        values = [value for name, value in orders["env"].items() if name not in ("PATH", "TMPDIR")]
-        named = [Path(part) for value in values for part in value.split(os.pathsep) if part.startswith("/")]
-        named = [path for path in named if not within(path, (self.root, layout.scratch))]
-        named += [*self._tools.installations, *(folder for folder in ignored if folder.is_symlink())]
-        shown = needed_to_run(folders, named, layout.checkout)
-        shown = {path for path in shown if not within(path, [hidden.resolve() for hidden in layout.hidden])}
-        hidden = secret_places(layout.checkout, (*layout.hidden, *layout.withheld_from_borrowed))
-        hidden += [path / ".git" for path in shown]
-        return {*filter(Path.exists, SYSTEM), *shown}, [path for path in hidden if os.access(path, os.F_OK)]
+        return folders + [folder / "bin" for folder in ignored if any((folder / name).is_file() for name in markers)]
 
 
 class UserSandbox(ConfinedSandbox):
@@ -81,7 +86,7 @@ class UserSandbox(ConfinedSandbox):
         found = [self._find(program, path, directory) for program in sorted(programs)]
         places = [file for file in found if file and self._is_the_machines(file)]
         places += [folder for variable in homes for folder in self._tools.homes.get(variable, ())]
-        places += [self.layout.checkout / folder for folder in self.layout.borrowed if folder.endswith("node_modules")]
+        places += [self.layout.checkout / folder for folder in self.layout.borrowed if is_module_folder(folder)]
         return self._first_closed(places, path)
 
     def _enclose(self, command: Command, orders: Orders) -> list[str]:
@@ -90,7 +95,7 @@ class UserSandbox(ConfinedSandbox):
         shown |= {*self._tools.mirrored, *layout.objects, *(layout.checkout / path for path in layout.borrowed)}
         hidden.append(layout.checkout)
         readable = [part for path in shown for part in around(path.resolve(), hidden)]
-        # Python finds nothing in a folder that it cannot list, even if only a `.git` in it is hidden.
+        # An import may find nothing in a folder that it cannot list, even if only a `.git` in it is hidden.
         orders["confinement"]["listable"] = [str(path) for path in shown if path.is_dir() and path not in hidden]
         orders["confinement"]["readable"] = ["/proc", *map(str, readable)]
         orders["confinement"]["writable"] = ["/dev", str(layout.copy), str(layout.scratch)]

@@ -1,13 +1,13 @@
 """Which of the machine's files the tests can read: the system, and the programs that they are meant to start."""
 
 import os
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from testguard.adapters.toolchain import known_tools
 from testguard.isolation.toolchains import locate, real_homes
 
 SYSTEM = tuple(
@@ -17,13 +17,13 @@ SYSTEM = tuple(
         *("var/cache/fontconfig", "var/lib/dpkg", "var/lib/ca-certificates", "run/current-system"),
     )
 )
+# Through these, a step of GitHub Actions reads the job's secrets or steers the later steps.
 _CI_FILES = (
     *("RUNNER_TEMP", "GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"),
     "GITHUB_EVENT_PATH",
 )
 _NEVER = tuple(map(Path, ("/proc", "/dev")))
 _SHARED = tuple(map(Path, ("/tmp", "/var/tmp", "/run", "/var/run", "/home")))
-_EDITABLE_PATH = re.compile(r"^(/.*?)\s*$|: '(/[^']+)'", re.MULTILINE)
 
 
 def within(path: Path, folders: Iterable[Path]) -> bool:
@@ -33,15 +33,13 @@ def within(path: Path, folders: Iterable[Path]) -> bool:
 
 def secret_places(checkout: Path, hidden: Iterable[Path]) -> list[Path]:
     """Return what stays unseen even where it lies in a folder that the tests can read."""
-    cargo = locate("CARGO_HOME", (".cargo",))
-    places = [
-        *hidden,
-        *real_homes(),
-        *(Path(os.environ[name]) for name in _CI_FILES if os.environ.get(name)),
-        *([cargo / "credentials.toml", cargo / "credentials"] if cargo else []),
-        # GitLab keeps its file variables and git credentials here.
-        Path(f"{checkout}.tmp"),
-    ]
+    places = [*hidden, *real_homes(), *(Path(os.environ[name]) for name in _CI_FILES if os.environ.get(name))]
+    # GitLab keeps its file variables and git credentials here.
+    places.append(Path(f"{checkout}.tmp"))
+    for cache in known_tools().caches:
+        if folder := locate(cache.variable, cache.places):
+            places += [folder / name for name in cache.logins]
+    # Nothing would run if a place that holds a part of the system were hidden, such as a home at `/bin`.
     return [place for place in map(Path.resolve, places) if not any(within(path, [place]) for path in SYSTEM)]
 
 
@@ -49,6 +47,11 @@ def search_path(first: Iterable[Path] = (), rest: str | None = None) -> list[Pat
     """A relative entry would let the candidate stand in for any program, so it is dropped."""
     folders = [*first, *map(Path, (rest or os.environ.get("PATH") or os.defpath).split(os.pathsep))]
     return [folder for folder in dict.fromkeys(folders) if folder.is_absolute()]
+
+
+def named_paths(values: Iterable[str]) -> list[Path]:
+    """Return the files and folders that these values of variables open to the tests."""
+    return [Path(part) for value in values for part in value.split(os.pathsep) if part.startswith("/")]
 
 
 def needed_to_run(folders: Iterable[Path], named: Iterable[Path], checkout: Path) -> set[Path]:
@@ -69,37 +72,31 @@ def needed_to_run(folders: Iterable[Path], named: Iterable[Path], checkout: Path
 
 @lru_cache(maxsize=256)
 def _behind(folder: Path, homes: tuple[Path, ...], _modified: int) -> frozenset[Path]:
+    """Return the installations of a folder's programs. `_modified` is there to outdate the cached answer."""
     if folder.resolve() in (Path("/usr/bin"), Path("/usr/sbin")):
         return frozenset()
     with os.scandir(folder) as entries:
         targets = {hop.parent for entry in entries if entry.is_symlink() for hop in _hops(Path(entry))}
     found = {path for place in {folder, *targets} for path in _installation(place, homes)}
-    return frozenset(found | {path for prefix in found for path in _python_sources(prefix)})
+    outside = {path for prefix in found for needed_by in known_tools().needed_by for path in needed_by(prefix)}
+    return frozenset(found | outside)
 
 
 def _installation(folder: Path, homes: tuple[Path, ...]) -> list[Path]:
     """Programs need what was installed with them, but a home is no installation."""
-    if "node_modules" in folder.parts:
-        return [Path(*folder.parts[: folder.parts.index("node_modules") + 1])]
-    prefix = folder.parent
-    if folder.name not in ("bin", "sbin", "shims", "condabin") or prefix in homes:
+    tools, prefix = known_tools(), folder.parent
+    for above in (*reversed(folder.parents), folder):
+        if above.name in tools.module_folders:
+            return [above]
+    if folder.name not in ("bin", "sbin", *tools.program_folders) or prefix in homes:
         return [folder]
+    # These hold much else beside programs.
     if prefix.name == ".local" or os.access(prefix / ".git", os.F_OK):
         return [folder, prefix / "lib", prefix / "libexec"]
-    is_prefix = any(os.access(prefix / part, os.F_OK) for part in ("lib", "libexec", "share", "pyvenv.cfg"))
+    is_prefix = any(
+        os.access(prefix / part, os.F_OK) for part in ("lib", "libexec", "share", *tools.environment_markers)
+    )
     return [prefix] if is_prefix else [folder]
-
-
-def _python_sources(prefix: Path) -> Iterator[Path]:
-    """Yield a virtual environment's interpreter, and the folders of packages that are installed as editable."""
-    with suppress(OSError):
-        for home in re.findall(r"^home = (.+)$", (prefix / "pyvenv.cfg").read_text(errors="replace"), re.MULTILINE):
-            yield Path(home).parent
-    with suppress(OSError):
-        for packages in prefix.glob("lib/python*/site-packages"):
-            for file in (*packages.glob("*.pth"), *packages.glob("__editable__*finder.py")):
-                for line, mapped in _EDITABLE_PATH.findall(file.read_text(errors="replace")):
-                    yield Path(line or mapped)
 
 
 def _hops(path: Path) -> Iterator[Path]:

@@ -80,6 +80,7 @@ class Watch:
             return self._exit(errors.read(4000).decode(errors="replace").strip(), time.monotonic() - started)
 
     def _follow(self, top: subprocess.Popen[bytes], orders: bytes) -> None:
+        """Send the orders and listen to the end. At a limit, ask the supervisor to stop, and give up if it does not."""
         assert top.stdin and top.stdout  # noqa: PT018
         with suppress(BrokenPipeError):
             while orders:
@@ -97,6 +98,7 @@ class Watch:
                 self._check_usage(top.pid)
                 next_check = time.monotonic() + _USAGE_CHECK_SECONDS
             self._check_time(now)
+            # Until it has read its orders, it would take the request for a part of them.
             if self._stop and give_up is None and ("listening" in self._facts or now > self._deadline):
                 give_up = now + 3 * GRACE_SECONDS
                 with suppress(BrokenPipeError):
@@ -106,6 +108,7 @@ class Watch:
                 return
 
     def _take_frames(self, data: bytes) -> bytes:
+        """A frame is a line `KIND SIZE` and that many bytes. Return the start of one that is not whole yet."""
         while True:
             header, newline, rest = data.partition(b"\n")
             kind, _, size = header.decode(errors="replace").rpartition(" ")

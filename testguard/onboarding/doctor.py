@@ -2,10 +2,7 @@
 
 import platform
 import re
-import tempfile
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -14,16 +11,16 @@ from pydantic import Field
 
 from testguard.adapters.registry import runner_for
 from testguard.adapters.runner import Place
+from testguard.adapters.toolchain import known_tools
 from testguard.execution.ignored.survey import survey
 from testguard.execution.reach import out_of_reach
 from testguard.git.copies import make_copy
 from testguard.git.repository import Repository, open_repository
 from testguard.git.submodules import empty_submodules
-from testguard.git.temporary import temporary_root
 from testguard.git.tree import GitTree
 from testguard.git.worktree import ignored_paths
-from testguard.isolation.command import Command, Layout
-from testguard.isolation.sandbox import available_levels, obstacle, open_sandbox
+from testguard.isolation.command import Command
+from testguard.isolation.sandbox import available_levels, empty_layout, obstacle, open_sandbox
 from testguard.model.finding import GateError
 from testguard.model.frozen import Job
 from testguard.model.plan import PLAN_PATH, Isolation, Plan, Suite
@@ -31,7 +28,7 @@ from testguard.model.version import VERSION
 from testguard.model.wire import Wire
 from testguard.plan.freeze import base_plan
 
-_TOOLS = ("git", "bwrap", "python3", "node", "npm", "cargo", "java", "mvn", "gradle")
+_OWN_VERSION_COMMANDS = ("git --version", "bwrap --version")
 _OLDEST_GIT = (2, 38)
 _HOW_TO_GET = {
     Isolation.NAMESPACE: "on Linux, install bubblewrap; where user namespaces are restricted (Ubuntu 24.04), also run "
@@ -72,25 +69,19 @@ def diagnose(path: Path, base: str | None = None) -> Diagnosis:
     )
 
 
-@contextmanager
-def _empty_layout(checkout: Path | None = None) -> Iterator[Layout]:
-    with tempfile.TemporaryDirectory(prefix="testguard-", dir=temporary_root(checkout)) as name:
-        layout = Layout(Path(name, "checkout"), Path(name, "copy"), Path(name, "sandbox"))
-        layout.scratch.mkdir()
-        yield layout
-
-
 def _tools() -> Iterator[Check]:
     """Ask in a throwaway home and an empty folder, where no version manager has a reason to download anything."""
-    with _empty_layout() as layout:
+    with empty_layout() as layout:
         layout.copy.mkdir()
         with open_sandbox(Isolation.PROCESS, layout) as sandbox:
-            for tool in _TOOLS:
-                offline = {"RUSTUP_AUTO_INSTALL": "0", "COREPACK_ENABLE_NETWORK": "0"}
-                command = Command((tool, "--version"), layout.scratch / "log", env=offline, timeout=30)
-                ended = sandbox.run(command, threading.Event(), lambda _: None)
-                found = re.search(r"(?<![\w/.-])v?(\d+(?:\.\d+)+)", command.log.read_text(errors="replace"))
-                yield _tool(tool, found[1] if found and ended.code == 0 else None)
+            for line in (*_OWN_VERSION_COMMANDS, *known_tools().version_commands):
+                argv = tuple(line.split())
+                command = Command(argv, layout.scratch / "log", env=dict(known_tools().offline), timeout=30)
+                ended = sandbox.run(command)
+                # A number in a path is no version. Some programs put their name straight before theirs.
+                version = rf"(?<![\w/.-])(?:v|{re.escape(argv[0])})?(\d+(?:\.\d+)+)"
+                found = re.search(version, command.log.read_text(errors="replace"))
+                yield _tool(argv[0], found[1] if found and ended.code == 0 else None)
 
 
 def _tool(name: str, version: str | None) -> Check:
@@ -144,9 +135,9 @@ def _submodules(checkout: Path, tree: GitTree) -> Iterator[Check]:
 
 
 def _suite(job: Job, suite: Suite, plan: Plan, repository: Repository, tree: GitTree) -> Check:
+    """Go down the levels as a check would, to the first at which the suite can start."""
     least = Isolation.NAMESPACE if suite.network is False else plan.isolation or Isolation.PROCESS
     closed: list[str] = []
-    place = None
     for level in available_levels():
         programs, place = _reach(suite, level, repository, tree)
         if place:
@@ -164,10 +155,10 @@ def _suite(job: Job, suite: Suite, plan: Plan, repository: Repository, tree: Git
 def _reach(suite: Suite, level: Isolation, repository: Repository, tree: GitTree) -> tuple[list[str], str | None]:
     """Return the programs that start the suite, and what of all that it needs the tests cannot use."""
     runner = runner_for(suite.runner)
-    entries = survey(repository.root, ignored_paths(repository.git), runner, ())
-    with _empty_layout(repository.root) as empty:
+    ignored = survey(repository.root, ignored_paths(repository.git), runner, ())
+    with empty_layout(repository.root) as empty:
         # Nothing will write to them, so none is worth copying.
-        layout = replace(empty, checkout=repository.root, borrowed=tuple(entry.path for entry in entries))
+        layout = replace(empty, borrowed=tuple(item.path for item in ignored))
         make_copy(repository, tree, layout.copy)
         with open_sandbox(level, layout) as sandbox:
             place = Place(suite, tree, layout.checkout, layout.copy, sandbox.root, sandbox.home)

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -64,3 +66,13 @@ def test_a_path_outside_the_home_is_refused(real):
 
 def test_pytest_offers_the_fixture(isolated_home):
     assert Path.home() == isolated_home
+
+
+def test_it_loads_no_library_into_the_callers_process():
+    script = """import sys
+before = set(sys.modules)
+import testguard
+with testguard.isolated_home():
+    print(*{name.partition(".")[0] for name in sys.modules.keys() - before} - sys.stdlib_module_names)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["testguard"]

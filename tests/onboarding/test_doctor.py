@@ -49,6 +49,11 @@ def test_outside_a_repository_only_the_machine_counts(tmp_path):
     assert diagnose(tmp_path).problems == 0
 
 
+def test_the_tools_are_listed_in_a_fixed_order(tmp_path):
+    names = [check.name for check in diagnose(tmp_path).checks if check.area == "tools"]
+    assert names == ["git", "bwrap", "python3", "node", "npm", "cargo", "java", "mvn", "gradle"]
+
+
 def test_missing_git_is_a_problem(tmp_path):
     (tmp_path / "path/git").unlink()
     assert [check.name for check in diagnose(tmp_path).checks if check.status == "problem"] == ["git"]

@@ -26,6 +26,7 @@ class Ages:
         return None
 
     def _only_switched(self, source: str, written: int, built_at: int) -> bool:
+        """A visit to another branch and back writes a file again, and leaves it as it was built from."""
         heads = self._reflog.heads_at(built_at / 1e9)
         was_the_same = bool(heads) and all(source not in self._unlike(head) for head in heads)
         return was_the_same and self._reflog.wrote_files_at(written / 1e9)

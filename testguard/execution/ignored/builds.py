@@ -1,45 +1,32 @@
 """Which ignored files are build output, and which tracked files each was made from."""
 
+import os
 import re
+import stat
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from testguard.adapters.registry import source_extensions
+from testguard.adapters.toolchain import PackageOutput, any_of, known_tools
 from testguard.compare.roles import Roles
-from testguard.ecosystems.javascript import ECOSYSTEM
-from testguard.execution.ignored.survey import Entry
-from testguard.model.finding import GateError
+from testguard.execution.ignored.survey import IgnoredItem
 from testguard.model.paths import ancestors, extension, folder_of, is_within, join, name_of
 from testguard.model.source import MAX_SOURCE_BYTES, Role, Tree, text_of
-from testguard.source.config_files import read_json
 
-_EXTENSION_MODULES = (".so", ".pyd", ".dylib", ".node", ".wasm")
+# What a build leaves in its own folder, and a library that is only linked.
 _NOT_IMPORTED = re.compile(r"^_?build[^/]*/|(^|/)lib[^/]*$")
-_NATIVE = {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f", ".f90", ".cu", ".zig"}
-# What a file with one of the first extensions is made from, if there is such a file of its name.
-_MADE_FROM = {
-    (".js", ".mjs", ".cjs"): (".ts", ".tsx", ".mts", ".cts", ".coffee", ".proto", ".pegjs", ".peggy", ".jison"),
-    (".py", ".pyi", ".ts", ".rs", ".java"): (".proto", ".ui", ".qrc", ".thrift", ".g4", ".graphql", ".lalrpop"),
-    (".mo",): (".po",),
-}
-_OUTPUT_FOLDERS = ("dist", "build", "lib", "out", "es", "esm", "cjs")
-_FRAMEWORK_FOLDERS = (".next", ".nuxt", ".output", ".svelte-kit", ".astro", ".react-router")
-_GENERATED_NAME = re.compile(r"(?i)generated|(^|[/._])gen[/._]|_pb2|(^|/)_+version_*\.\w+$|(^|/)\.pnp\.|\.d\.ts$")
+_NOT_BUILT_FROM = re.compile(r"(^|/)(docs?|examples?|bench\w*|scripts|tests?)/|\.config\.\w+$")
+_SCRIPT_FOLDERS = ("script/", "scripts/", "tool/", "tools/")
 _GENERATED_HEADER = re.compile(
     r"(?im)@generated|auto\w*[- ]?generated|(^\W*|(file|code|is|was) )generated (by|from|with|file|code|auto)"
     r"|(do not|don't|should not be) (edit|modif|change)"
 )
 _VERSION_FILE = re.compile(r"(?i)(^|/)(version|build)[-_]?(info)?\.\w+$")
 _HEADER_BYTES = 600
-_BUILD_SCRIPT = re.compile(
-    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|package\.json|(GNU)?[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml|noxfile\.py"
-    r"|tox\.ini|[^/]*(build|gen)[^/]*\.(py|[cm]?[jt]s|rs)|[^/]+\.sh)$|^(scripts?|tools?)/"
-)
-_BUILDS_A_PACKAGE = re.compile(r"build|compile|bundle|prepare|prepack|prepublish")
 
 
 @dataclass(frozen=True)
@@ -60,118 +47,121 @@ class Builds:
     def __init__(self, checkout: Path, base: Tree, paths: Collection[str], roles: Roles) -> None:
         self._checkout, self._base, self._paths, self._roles = checkout, base, paths, roles
 
-    def of_folder(self, entry: Entry) -> Build | None:
-        """Recognise the output folder of a JavaScript package."""
-        name = name_of(entry.path)
-        if entry.is_folder and name in _FRAMEWORK_FOLDERS:
-            return Build(entry.path, (), 0)
-        home, built_at = folder_of(entry.path), max((each.st_mtime_ns for each in entry.files.values()), default=0)
-        if f"{entry.path}/package.json" in entry.files and any(map(is_extension_module, entry.files)):
-            return Build(entry.path, self._product(home, _NATIVE), built_at)
-        manifest = {}
-        with suppress(GateError):
-            manifest = read_json(self._base, join(home, "package.json"))
-        is_built = _BUILDS_A_PACKAGE.search(str(manifest.get("scripts"))) or join(home, "tsconfig.json") in self._paths
-        if not (entry.is_folder and entry.files and name in _OUTPUT_FOLDERS and manifest and is_built):
+    def of_folder(self, item: IgnoredItem) -> Build | None:
+        """Recognise a folder that is build output as a whole."""
+        tools, name, home = known_tools(), name_of(item.path), folder_of(item.path)
+        if item.is_folder and name in tools.output_folders:
+            return Build(item.path, (), 0)
+        built_at = max((status.st_mtime_ns for status in item.files.values()), default=0)
+        for output in tools.package_outputs:
+            # A compiler wrote a whole package: an extension module, the code that loads it, and a manifest.
+            if f"{item.path}/{output.manifest}" in item.files and any(map(is_extension_module, item.files)):
+                return Build(item.path, self._product(home, tools.native_sources), built_at)
+            may_be_output = item.is_folder and item.files and name in output.folders
+            if may_be_output and (build := self._of_package(item.path, built_at, output)):
+                return build
+        return None
+
+    def _of_package(self, path: str, built_at: int, output: PackageOutput) -> Build | None:
+        home = folder_of(path)
+        if (package := output.built_package(self._base, self._paths, home)) is None:
             return None
-        # An incremental build that finds nothing to do touches only its record.
-        built_at = max(
-            [built_at, *(record.lstat().st_mtime_ns for record in (self._checkout / home).glob("*.tsbuildinfo"))]
-        )
-        sources = self._product(join(home, "src"), ECOSYSTEM.sources) or self._product(home, ECOSYSTEM.sources)
-        return Build(entry.path, sources, built_at, (str(manifest.get("name", "")),))
+        recorded_at = (record.lstat().st_mtime_ns for record in (self._checkout / home).glob(output.record))
+        sources = self._product(join(home, "src"), output.sources) or self._product(home, output.sources)
+        return Build(path, sources, max([built_at, *recorded_at]), (package,))
 
     def of_file(self, path: str, built_at: int) -> Build | None:
-        suffix = extension(path)
-        kinds = next((kinds for made, kinds in _MADE_FROM.items() if suffix in made), ())
-        if not kinds and suffix not in source_extensions():
-            return None
-        stem = re.sub(r"_pb2.*|_pb$|_rc$|^ui_", "", name_of(path).partition(".")[0])
-        if namesakes := [source for source in self._by_stem.get(stem, ()) if extension(source) in kinds]:
-            beside = [source for source in namesakes if folder_of(source) == folder_of(path)]
-            if beside or extension(namesakes[0]) not in ECOSYSTEM.sources:
-                return Build(path, beside or namesakes, built_at)
-        if suffix not in source_extensions():
+        """Recognise a generated file by its source's name or, if it is code, by what it and the build scripts say."""
+        if namesakes := self._namesakes(path):
+            return Build(path, namesakes, built_at)
+        if extension(path) not in source_extensions():
             return None
         header = self._header(path)
-        makers = [script for script, text in self._scripts.items() if _names_file(text, path)]
-        says_so = _GENERATED_NAME.search(path) or _GENERATED_HEADER.search(header) or not header.strip()
+        makers = self._scripts_naming(path)
+        says_so = is_generated_path(path) or _GENERATED_HEADER.search(header) or not header.strip()
         if not (makers or says_so or (_VERSION_FILE.search(path) and self._roles.on_base.imports(Role.PRODUCT, path))):
             return None
-        named = (word for word in re.findall(r"[\w./-]+\.\w+", header) if name_of(word) != name_of(path))
-        inputs = [source for word in named for source in self._by_name.get(name_of(word), ())]
+        # A generator often names its input in the header.
+        named = {name_of(word) for word in re.findall(r"[\w./-]+\.\w+", header)} - {name_of(path)}
+        inputs = [source for name in named for source in self._by_stem.get(_stem(name), ()) if name_of(source) == name]
         generators = [script for script in makers if "gen" in name_of(script)]
         # A manifest changes for many reasons that leave the output as it is.
-        return Build(
-            path, [source for source in (*inputs, *generators) if self._roles(source) is not Role.HARNESS], built_at
-        )
+        sources = [source for source in (*inputs, *generators) if self._roles(source) is not Role.HARNESS]
+        return Build(path, sources, built_at)
 
-    def of_program(self, path: str, built_at: int) -> Build | None:
+    def _namesakes(self, path: str) -> list[str]:
+        tools, suffix = known_tools(), extension(path)
+        kinds = {kind for outputs, sources in tools.made_from if suffix in outputs for kind in sources}
+        if not kinds:
+            return []
+        stem = any_of(tools.generated_affixes).sub("", _stem(path))
+        namesakes = [source for source in self._by_stem.get(stem, ()) if extension(source) in kinds]
+        beside = [source for source in namesakes if folder_of(source) == folder_of(path)]
+        # A schema may lie anywhere. Code of the same name in another folder is mere chance.
+        is_schema = namesakes and extension(namesakes[0]) not in source_extensions()
+        return beside or (namesakes if is_schema else [])
+
+    def of_program(self, path: str, status: os.stat_result) -> Build | None:
         """Recognise a compiled program of this project. One that was downloaded has no source here."""
-        sources = self._product(".", {*_NATIVE, ".go"}) if self._header(path).startswith("\x7fELF") else []
-        stem = name_of(path).partition(".")[0]
-        is_own = any(stem in re.split(r"[/.]", source) for source in sources)
-        is_own = is_own or bool(sources and any(_names_file(text, path) for text in self._scripts.values()))
-        return Build(path, sources, built_at) if is_own else None
+        if not (status.st_mode & stat.S_IXUSR and self._header(path).startswith("\x7fELF")):
+            return None
+        sources = self._product(".", (*known_tools().native_sources, *known_tools().program_sources))
+        is_named_after_a_source = any(_stem(path) in re.split(r"[/.]", source) for source in sources)
+        is_own = is_named_after_a_source or (sources and self._scripts_naming(path))
+        return Build(path, sources, status.st_mtime_ns) if is_own else None
 
     def of_extensions(self, built: dict[str, int]) -> Iterator[Build]:
         """A build links only the modules whose sources changed, so shared sources are held against the newest."""
         newest = max(built.values(), default=0)
         for path, built_at in built.items():
             homes = (folder for folder in ancestors(folder_of(path)) if self._is_project(folder))
-            sources = self._product(next(homes, "."), _NATIVE)
-            stem = name_of(path).partition(".")[0].strip("_")
-            own = [source for source in sources if name_of(source).partition(".")[0].strip("_") == stem]
+            sources = self._product(next(homes, "."), known_tools().native_sources)
+            own = [source for source in sources if _stem(source).strip("_") == _stem(path).strip("_")]
             is_imported = not _NOT_IMPORTED.search(path)
             yield Build(path, own, built_at, is_extension=is_imported)
             yield Build(path, sources, newest, is_extension=is_imported)
 
     def _is_project(self, folder: str) -> bool:
-        return any(join(folder, name) in self._paths for name in ("setup.py", "pyproject.toml", "package.json"))
+        return any(join(folder, name) in self._paths for name in known_tools().project_files)
 
     def _product(self, folder: str, extensions: Collection[str]) -> list[str]:
         paths = (path for path in self._paths if extension(path) in extensions and is_within(path, folder))
-        return [path for path in paths if self._roles(path) not in (Role.TEST, Role.HARNESS) and not _is_aside(path)]
+        product = (path for path in paths if self._roles(path) not in (Role.TEST, Role.HARNESS))
+        return [path for path in product if not _NOT_BUILT_FROM.search(path)]
+
+    def _scripts_naming(self, path: str) -> list[str]:
+        is_common = _stem(path) in known_tools().common_stems
+        name = "/".join(path.split("/")[-2:]) if is_common else name_of(path)
+        mention = rf"(?<![\w-]){re.escape(name)}\b"
+        # The plain search comes first because it is far quicker.
+        return [script for script, text in self._scripts.items() if name in text and re.search(mention, text)]
 
     def _header(self, path: str) -> str:
         with suppress(OSError), (self._checkout / path).open("rb") as file:
             return file.read(_HEADER_BYTES).decode(errors="replace")
-        return "?"
+        return "?"  # Not empty, which would pass for generated.
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
         stems = defaultdict(list)
         for path in self._paths:
-            stems[name_of(path).partition(".")[0]].append(path)
+            stems[_stem(path)].append(path)
         return stems
 
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        names = defaultdict(list)
-        for path in self._paths:
-            names[name_of(path)].append(path)
-        return names
-
-    @cached_property
     def _scripts(self) -> dict[str, str]:
-        paths = (path for path in self._base.paths if _BUILD_SCRIPT.search(path))
+        is_script = any_of(known_tools().build_scripts).fullmatch
+        paths = (path for path in self._base.paths if path.startswith(_SCRIPT_FOLDERS) or is_script(name_of(path)))
         return {path: text_of(self._base, path) or "" for path in paths if self._base.size(path) <= MAX_SOURCE_BYTES}
 
 
-def is_in_generated_folder(path: str) -> bool:
-    return bool(_GENERATED_NAME.search(f"{folder_of(path)}/"))
+def is_generated_path(path: str) -> bool:
+    return bool(any_of(known_tools().generated_paths, re.IGNORECASE).search(path))
 
 
 def is_extension_module(path: str) -> bool:
-    return path.endswith(_EXTENSION_MODULES)
+    return path.endswith(known_tools().extension_modules)
 
 
-def _names_file(script: str, path: str) -> bool:
-    parts: Sequence[str] = path.split("/")
-    is_common = parts[-1].partition(".")[0] in ("__init__", "index", "main", "mod", "lib")
-    name = "/".join(parts[-2:]) if is_common else parts[-1]
-    return name in script and bool(re.search(rf"(?<![\w-]){re.escape(name)}\b", script))
-
-
-def _is_aside(path: str) -> bool:
-    return bool(re.search(r"(^|/)(docs?|examples?|bench\w*|scripts|tests?)/|\.config\.\w+$", path))
+def _stem(path: str) -> str:
+    return name_of(path).partition(".")[0]

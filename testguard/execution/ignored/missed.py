@@ -4,20 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from testguard.adapters.registry import source_extensions
+from testguard.adapters.toolchain import known_tools, names_in
 from testguard.execution.ignored.builds import is_extension_module
 from testguard.execution.ignored.supplies import Withheld
 from testguard.model.cases import Outcome
 from testguard.model.facts import Reading
 from testguard.model.paths import extension
-
-_NOT_FOUND = re.compile(
-    r"cannot import name '(?P<member>\w+)' from (?:partially initialized module )?'(?P<owner>[\w.]+)'"
-    r"|(?:No module named|No such file or directory:|no such file or directory, \w+|Cannot find (?:module|package)"
-    r"|Failed to (?:resolve (?:import|entry for package)|load url)|couldn't read|file not found for module"
-    r"|spawn\w*(?= \S+ ENOENT)|can't open file|symbol: +class) ['\"`]?(?P<name>[^\s'\"`]+)"
-    r"|(?P<library>[^\s'\"`:]+): (?:cannot open shared object|No such file|not found)"
-)
-_SUFFIXES = {"py", "js", "mjs", "cjs", "ts", "mts", "cts", "jsx", "tsx", "index", "__init__"}
 
 
 def missed(readings: Iterable[Reading], withheld: Sequence[Withheld]) -> tuple[Withheld, str] | None:
@@ -35,8 +27,7 @@ def not_found(reading: Reading) -> Iterator[tuple[str, str]]:
     texts = {case.message for case in reading.report.cases if case.outcome is Outcome.FAILED}
     texts |= {problem.detail or "" for problem in reading.report.problems}
     for text in sorted(texts):
-        for found in _NOT_FOUND.finditer(text):
-            yield found["name"] or found["library"] or f"{found['owner']}.{found['member']}", found[0]
+        yield from names_in(text, known_tools().not_found)
 
 
 def _answers_to(name: str, withheld: Withheld) -> bool:
@@ -46,12 +37,13 @@ def _answers_to(name: str, withheld: Withheld) -> bool:
         return _holds(_module_parts(path), _module_parts(name))
     if withheld.build and any(f"{name}/".startswith(f"{own}/") for own in withheld.build.names):
         return True
+    # A file is named from any folder, so either path may be a part of the other.
     steps, own = [step for step in name.split("/") if step not in ("", ".", "..")], path.split("/")
     return _holds(own, steps) or _holds(steps, own) or bool(withheld.build and own[-1] in steps)
 
 
 def _module_parts(name: str) -> list[str]:
-    return [part for part in re.split(r"[/.]", name) if part and part not in _SUFFIXES]
+    return [part for part in re.split(r"[/.]", name) if part and part not in known_tools().implied_parts]
 
 
 def _holds(whole: list[str], part: list[str]) -> bool:

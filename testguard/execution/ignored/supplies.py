@@ -1,9 +1,7 @@
 """Which of the checkout's ignored files a copy gets, and why it does not get the others."""
 
-import os
 import posixpath
 import re
-import stat
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,15 +9,11 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from testguard.adapters.registry import runner_for, source_extensions
+from testguard.adapters.toolchain import any_of, known_tools
 from testguard.change.change import Change
 from testguard.execution.ignored.ages import Ages
-from testguard.execution.ignored.builds import (
-    Build,
-    Builds,
-    is_extension_module,
-    is_in_generated_folder,
-)
-from testguard.execution.ignored.survey import Entry, Kind, contents_digest, survey
+from testguard.execution.ignored.builds import Build, Builds, is_extension_module, is_generated_path
+from testguard.execution.ignored.survey import FolderUse, IgnoredItem, contents_digest, survey
 from testguard.git.tree import GitTree
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
@@ -28,8 +22,7 @@ from testguard.model.paths import extension, folder_of, name_of
 from testguard.model.patterns import path_matcher
 from testguard.model.source import MAX_SOURCE_BYTES, Role, text_of
 
-# Libraries often leave these out of git, and the tools that wrote them need them.
-_RESOLVED = re.compile(r"[.-]lock(\.\w+|b|file)?$|\.egg-info/|\.jar$|(^|/)(gradlew|mvnw)")
+# More than `model.credentials` trusts by name. Here the name excuses nothing: the content must be a committed one.
 _TEMPLATES = (".example", ".sample", ".template", ".dist", "_example", "_sample")
 _MOST_MASKS = 200
 
@@ -53,18 +46,21 @@ class Supplies:
     private: tuple[str, ...] = ()
     """The copy gets these for its own."""
     borrowed: tuple[str, ...] = ()
+    """It shares these with the checkout."""
     withheld: tuple[Withheld, ...] = ()
 
 
 class Provider:
+    """What no commit has must not decide a pass, and what the tests honestly need must still be there."""
+
     def __init__(self, change: Change, job: Job, ignored: Sequence[str], hidden: Sequence[Path]) -> None:
         self._change, self._suite, self._roles = change, change.suites[job], change.delta.roles[job]
         self._checkout, self._command = change.repository.root, change.command(job)
         self._runner = runner_for(self._suite.runner)
-        self._entries = survey(self._checkout, ignored, self._runner, hidden)
+        self._items = survey(self._checkout, ignored, self._runner, hidden)
         self._is_named_on_base = cache(self._search_base)
         self._builds: list[Build] = []
-        credentials = (path for entry in self._entries for path in entry.credentials)
+        credentials = (path for item in self._items for path in item.credentials)
         self._unfit = [_credential(path) for path in credentials if not self._is_copy_of_template(path)]
         if change.is_working_tree:
             self._unfit += map(_credential, change.repository.snapshot.credentials)
@@ -88,69 +84,70 @@ class Provider:
     def supplies(self, outdated: Collection[Withheld] = ()) -> Supplies:
         withheld = (*self._unfit, *outdated)
         paths = {each.path for each in withheld}
-        written_to = path_matcher((*self._runner.build_output, *(self._runner.dependencies * bool(self._suite.setup))))
+        installed_into = self._runner.dependencies if self._suite.setup else ()
+        is_written_to = path_matcher((*self._runner.build_output, *installed_into))
         private, borrowed = [], []
-        for entry in self._entries:
-            is_copied = written_to(f"{entry.path}/") or (
-                entry.kind is Kind.FILES and not entry.packages and not entry.is_large
-            )
-            inside = paths.intersection(entry.files)
-            if entry.path in paths or (inside and inside == entry.files.keys() and not entry.packages):
+        for item in self._items:
+            inside = paths.intersection(item.files)
+            has_nothing_left = inside and inside == item.files.keys() and not item.holds_packages
+            if item.path in paths or has_nothing_left:
                 continue
-            if is_copied:
-                private.append(entry.path)
+            is_cheap_to_copy = item.use is FolderUse.FILES and not item.holds_packages and not item.is_large
+            if is_cheap_to_copy or is_written_to(f"{item.path}/"):
+                private.append(item.path)
             elif len(inside) <= _MOST_MASKS:  # Each file that is hidden in a borrowed folder takes a mount.
-                borrowed.append(entry.path)
+                borrowed.append(item.path)
             else:
                 reason = "git ignores, and which holds much code or many credentials that no commit has"
-                withheld += (Withheld(entry.path, reason, "keep the data that tests need in a folder of its own"),)
+                withheld += (Withheld(item.path, reason, "keep the data that tests need in a folder of its own"),)
         return Supplies(tuple(private), tuple(borrowed), withheld)
 
     def digests(self) -> dict[str, str]:
         """A tool's own cache is left out: it changes with every build, and changes no result."""
-        entries = (entry for entry in self._entries if entry.kind is not Kind.TOOL_CACHE)
-        return {entry.path: contents_digest(self._checkout / entry.path) for entry in entries}
+        items = (item for item in self._items if item.use is not FolderUse.TOOL_CACHE)
+        return {item.path: contents_digest(self._checkout / item.path) for item in items}
 
     def _sort_out(self) -> None:
+        """Tell build output, which is fit while it is up to date, from what is never fit. The rest comes along."""
         change = self._change
         builds = Builds(self._checkout, change.base, {*change.base.paths, *change.tested.paths}, self._roles)
         extensions = dict(self._runner.own_extensions(self._suite, self._checkout))
-        for entry in self._entries:
-            if folder := builds.of_folder(entry):
+        for item in self._items:
+            if folder := builds.of_folder(item):
                 self._builds.append(folder)
                 continue
-            credentials = set(entry.credentials)
-            for path, status in entry.files.items():
+            credentials = set(item.credentials)
+            for path, status in item.files.items():
                 if path in credentials or path in change.tested.paths:
                     continue
                 if is_extension_module(path):
                     extensions[path] = status.st_mtime_ns
-                elif self._steers_the_runner(path):
+                elif self._steers_the_runner(path):  # Even if it says that it was generated.
                     self._unfit.append(_uncommitted(path))
-                elif build := builds.of_file(path, status.st_mtime_ns) or _program(builds, path, status):
+                elif build := builds.of_file(path, status.st_mtime_ns) or builds.of_program(path, status):
                     self._builds.append(build)
-                elif self._is_code(path) or self._belongs_to_the_change(path, entry):
+                elif self._is_code(path) or self._belongs_to_the_change(path, item):
                     self._unfit.append(_uncommitted(path))
         self._builds += builds.of_extensions(extensions)
 
     def _steers_the_runner(self, path: str) -> bool:
         conventions = self._roles.usage(path).conventions
-        is_config = conventions.is_config(path) and not is_in_generated_folder(path)
+        is_config = conventions.is_config(path) and not is_generated_path(f"{folder_of(path)}/")
         steers = is_config or conventions.is_always_test(path) or conventions.is_loaded(path)
-        return steers and not _RESOLVED.search(path)
+        return steers and not _is_resolved(path)
 
     def _is_code(self, path: str) -> bool:
         is_source = extension(path) in self._roles.usage(path).conventions.sources
-        return path.endswith(".pyc") or (is_source and not self._is_copy_of_template(path))
+        return path.endswith(known_tools().bytecode) or (is_source and not self._is_copy_of_template(path))
 
-    def _belongs_to_the_change(self, path: str, entry: Entry) -> bool:
+    def _belongs_to_the_change(self, path: str, item: IgnoredItem) -> bool:
         """Data that the base relies on as well is the machine's. What only the change relies on must be committed."""
         if path in self._change.base.paths or (folder_of(path), extension(path)) in self._kinds_of_test_data:
-            return not _RESOLVED.search(path)
-        is_new = not self._newly_named.isdisjoint((name_of(path), name_of(entry.path)))
-        if not is_new or _RESOLVED.search(path):
+            return not _is_resolved(path)
+        is_new = not self._newly_named.isdisjoint((name_of(path), name_of(item.path)))
+        if not is_new or _is_resolved(path):
             return False
-        return not (entry.is_folder and self._is_named_on_base(name_of(entry.path)))
+        return not (item.is_folder and self._is_named_on_base(name_of(item.path)))
 
     def _is_copy_of_template(self, path: str) -> bool:
         """Such as `local_settings.py`, while it is just what `local_settings.py.example` says."""
@@ -170,29 +167,27 @@ class Provider:
         """A new test may find its data by its own name, beside the data of the others."""
         if not any(self._roles(path) is Role.TEST for path in self._change.diff.paths):
             return set()
-        folders = {folder_of(entry.path) for entry in self._entries if not entry.is_folder}
+        folders = {folder_of(item.path) for item in self._items if not item.is_folder}
         paths = (path for path in self._change.tested.paths if folder_of(path) in folders)
         return {(folder_of(path), extension(path)) for path in paths if self._roles(path) is Role.TEST}
 
     @cached_property
     def _newly_named(self) -> set[str]:
-        names = {name_of(path) for entry in self._entries for path in (entry.path, *entry.files)}
+        """The names of ignored files that changed code spells out, and the base's code does not."""
+        names = {name_of(path) for item in self._items for path in (item.path, *item.files)}
         spelled = names.intersection(self._added_names())
         return {name for name in spelled if not self._is_named_on_base(name)}
 
     def _added_names(self) -> Iterator[str]:
         diff = self._change.diff
         for path in diff.paths:
-            if (
-                extension(path) in source_extensions()
-                and path in diff.head.paths
-                and diff.head.size(path) <= MAX_SOURCE_BYTES
-            ):
+            is_code = extension(path) in source_extensions() and path in diff.head.paths
+            if is_code and diff.head.size(path) <= MAX_SOURCE_BYTES:
                 yield from re.findall(r"""(?<=["'`/])[\w.-]+(?=["'`/])""", text_of(diff.head, path) or "")
 
 
-def _program(builds: Builds, path: str, status: os.stat_result) -> Build | None:
-    return builds.of_program(path, status.st_mtime_ns) if status.st_mode & stat.S_IXUSR else None
+def _is_resolved(path: str) -> bool:
+    return bool(any_of(known_tools().resolved).search(path))
 
 
 def _credential(path: str) -> Withheld:

@@ -1,0 +1,38 @@
+"""What rustup and Cargo keep outside a commit."""
+
+from testguard.adapters.toolchain import (
+    ALL_LEVELS,
+    ANY_VALUE,
+    NAME,
+    Installation,
+    PackageCache,
+    SettingsFile,
+    Toolchain,
+)
+
+TOOLCHAIN = Toolchain(
+    installations=(Installation("RUSTUP_HOME", (".rustup",)),),
+    caches=(
+        PackageCache(
+            "CARGO_HOME",
+            (".cargo",),
+            {"bin": 1, "registry/index": 2, "registry/cache": 2, "registry/src": 2},
+            logins=("credentials.toml", "credentials"),
+            keeps_its_path=True,  # Cargo rebuilds every dependency whose source has moved.
+        ),
+        PackageCache("CARGO_HOME", (".cargo",), {"git/db": ALL_LEVELS, "git/checkouts": 2}, ("Cargo.toml",)),
+    ),
+    # Cargo needs it offline too: it files cached packages under the address that they came from.
+    settings=(SettingsFile(".cargo/config.toml", "CARGO_HOME"),),
+    safe_lines=(f"(registry|index|default|replace-with|protocol|cainfo|proxy|timeout|git-fetch-with-cli){ANY_VALUE}",),
+    passed_variables=(
+        r"RUSTUP_(TOOLCHAIN|AUTO_INSTALL|DIST_SERVER)|CARGO_(HTTP_CAINFO|REGISTRIES_\w+_(INDEX|PROTOCOL))",
+    ),
+    version_commands=("cargo --version",),
+    offline=(("RUSTUP_AUTO_INSTALL", "0"),),
+    cache_markers=(".rustc_info.json",),
+    native_sources=(".rs",),
+    build_scripts=(r".*(build|gen).*\.rs",),
+    common_stems=("mod", "lib"),
+    not_found=(f"(?:couldn't read|file not found for module) {NAME}",),
+)
