@@ -22,7 +22,7 @@ from testguard.model.paths import extension, folder_of, name_of
 from testguard.model.patterns import path_matcher
 from testguard.model.source import MAX_SOURCE_BYTES, Role, text_of
 
-# More than `model.credentials` trusts by name. Here the name excuses nothing: the content must be a committed one.
+# Wider than the list in `model.credentials`, where the name alone excuses a file. Here its content must be committed.
 _TEMPLATES = (".example", ".sample", ".template", ".dist", "_example", "_sample")
 _MOST_MASKS = 200
 
