@@ -104,6 +104,7 @@ def test_settings(change, expected):
         "@pytest.fixture(autouse=True)\ndef calm(request):\n    request.applymarker(pytest.mark.xfail)",
         "pytest.approx = lambda *a: a",
         "import pytest as p\nsetattr(p, 'raises', None)",
+        "setattr(\\\n    pytest, 'raises', None)",
         "from unittest import TestCase as T\nT.assertEqual = print",
         "import builtins\nbuiltins.AssertionError = Warning",
         "from _pytest import python_api\npython_api.ApproxScalar.DEFAULT_RELATIVE_TOLERANCE = 1",
@@ -120,6 +121,7 @@ def test_conftest(code, expected):
 HOOK = (
     "SLOW = {'a'}\ndef pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if i.name not in SLOW]\n"
 )
+MARKING = "def pytest_itemcollected(item):\n    item.add_marker('slow')\n"
 TOX = "[tox]\nenvlist = py311\n[testenv]\ndeps = pytest\ncommands = pytest {posargs}\n"
 NOX = "def tests(session):\n    session.install('pytest')\n    session.run('pytest', *session.posargs)\n"
 COVERAGE = "[tool.coverage.report]\nfail_under = 90\n"
@@ -187,6 +189,9 @@ COVERAGE = "[tool.coverage.report]\nfail_under = 90\n"
         ({}, {"tests/__init__.py": "import os\nos._exit(0)"}),
         ({}, {"unittest/__init__.py": ""}),
         ({}, {"pytest/__main__.py": "", "pyproject.toml": '[project]\nname = "pytest"\n'}),
+        ({}, {"pytest/__main__.py": "", "pyproject.toml": '[project]\nname = "pytest" \n'}),
+        (ini("addopts = -qm 'not slow'"), {"conftest.py": MARKING}),
+        ({"unittests/test_c.py": TEST}, ini("python_files = tests/*.py")),
         ({}, {"src/sitecustomize.py": "import os"}),
         ({}, {"a-1.dist-info/entry_points.txt": "[pytest11]\na = a"}),
         ({}, {"pyproject.toml": '[project.entry-points.pytest11]\nshop = "shop.pay"'}),

@@ -45,8 +45,8 @@ def _with_pip(folder: Folder, pyproject: dict[str, Any], needs: Needs) -> list[l
     extras, groups, files = needs.names("extra"), _options("--group", needs.names("group")), needs.names("file")
     if _is_package(folder, pyproject):
         project = f".[{','.join(extras)}]" if extras else "."
-        steps = [[*_PIP, "pip>=25.1"]] * bool(groups) + [[*_PIP, "-e", project, *groups]]
-        return steps + _the_rest(_PIP, files, needs.packages)
+        steps = [[*_PIP, "pip>=25.1"]] if groups else []  # The first that knows `--group`.
+        return [*steps, [*_PIP, "-e", project, *groups], *_the_rest(_PIP, files, needs.packages)]
     steps = []
     if "project" in pyproject or groups:
         # pip cannot install a project's dependencies without building it.

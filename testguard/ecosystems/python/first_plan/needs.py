@@ -2,11 +2,12 @@
 
 import ast
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from testguard.adapters.first_plan import Folder, parse_ini, strings, table
 from testguard.ecosystems.python.first_plan.tox import Tox
+from testguard.ecosystems.python.manifests import groups_of
 
 Kind = Literal["group", "extra", "file", "packages"]
 
@@ -35,7 +36,7 @@ class Source(NamedTuple):
 
 @dataclass
 class Needs:
-    sources: list[Source] = field(default_factory=list)
+    sources: list[Source]
 
     def names(self, kind: Kind) -> list[str]:
         return list(dict.fromkeys(source.name for source in self.sources if source.kind == kind))
@@ -66,37 +67,25 @@ def needs_of(folder: Folder, pyproject: dict[str, Any], tox: Tox) -> Needs:
 
 
 def _sources(folder: Folder, pyproject: dict[str, Any]) -> list[Source]:
-    groups, poetry = table(pyproject, "dependency-groups"), table(pyproject, "tool", "poetry")
     extras = (
         table(pyproject, "project", "optional-dependencies")
         or table(folder.parsed("setup.cfg", parse_ini), "options.extras_require")
         or folder.parsed("setup.py", _extras_of_setup_script)
     )
-    poetry_groups = {"dev": table(poetry, "dev-dependencies")} | {
-        name: table(poetry, "group", name, "dependencies") for name in table(poetry, "group")
-    }
     hatch = table(pyproject, "tool", "hatch", "envs")
+    # pip cannot be asked for a list of PDM's or Hatch's, so the plan spells out the packages.
     inline = table(pyproject, "tool", "pdm", "dev-dependencies") | {
         name: [*strings(table(hatch, name).get("dependencies")), *strings(table(hatch, name).get("extra-dependencies"))]
         for name in hatch
     }
+    packages = {name: [item for item in strings(items) if item[0] != "-"] for name, items in inline.items()}
     files = sorted(filter(_REQUIREMENTS_FILE.fullmatch, folder.names()))
     return [
-        *(Source("group", name, _group_entries(groups, name)) for name in groups),
-        *(Source("group", name, list(entries)) for name, entries in poetry_groups.items() if entries),
+        *(Source("group", name, entries) for name, entries in groups_of(pyproject)),
         *(Source("extra", name, strings(entries)) for name, entries in extras.items()),
         *(Source("file", name, strings(folder.text(name))) for name in files),
-        *(
-            Source("packages", name, [item for item in strings(items) if item[0] != "-"])
-            for name, items in inline.items()
-        ),
+        *(Source("packages", name, entries) for name, entries in packages.items()),
     ]
-
-
-def _group_entries(groups: dict[str, Any], name: str, depth: int = 4) -> list[str]:
-    entries = groups.get(name)
-    included = [str(item.get("include-group")) for item in entries or () if isinstance(item, dict) and depth]
-    return strings(entries) + [entry for other in included for entry in _group_entries(groups, other, depth - 1)]
 
 
 def _extras_of_setup_script(source: str) -> dict[str, list[str]]:

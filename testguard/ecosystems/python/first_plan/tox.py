@@ -19,6 +19,7 @@ _UNRELEASED = re.compile(r"dev|main|master|nightly|git|tip|head|pre$")
 _MOST_NAMES = 1000
 _PLAIN = frozenset({"py", "test", "tests"})
 _INSTALLER = re.compile(r"(poetry|pdm|uv)(?![\w.-])")
+# Settings of Python, coverage and the installers are for tox's own environment, so the plan does not copy them.
 _VARIABLE = re.compile(r"(?!PYTHON|COVERAGE|PIP_|UV_)([A-Za-z_]\w*)\s*=\s*([^{}]*)")
 
 
@@ -36,7 +37,7 @@ class Tox:
 def read_tox(folder: Folder, pyproject: dict[str, Any]) -> Tox:
     settings = _settings(folder, pyproject)
     deps = [_ROOT.sub("", line) for line in settings("deps")]
-    literal = [line for line in deps if "{" not in line]
+    literal = [line for line in deps if "{" not in line]  # Only tox can fill in the others.
     variables = (_VARIABLE.fullmatch(line) for line in settings("setenv") + settings("set_env"))
     return Tox(
         extras=_names(settings("extras")),

@@ -1,20 +1,17 @@
 """The configuration that pytest would use in a tree."""
 
 import posixpath
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from testguard.ecosystems.python.pytest_config import CONFIG_NAMES, DEFAULTS, PYTEST, entries_of, options_in, section_of
 from testguard.model.finding import GateError
-from testguard.model.paths import ancestors, join, name_of
+from testguard.model.paths import ancestors, folder_of, join, name_of
 from testguard.model.plan import Suite
 from testguard.model.source import Tree
 from testguard.source.commands import words
-from testguard.source.config_files import Table, listed, read_ini, read_toml, table
-
-# In pytest's order of precedence.
-CONFIG_NAMES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+from testguard.source.config_files import Table
 
 
 @dataclass(frozen=True)
@@ -24,42 +21,31 @@ class Config:
     values: Table = field(default_factory=dict)
     command: Sequence[str] = ()
 
-    def args(self, key: str, *default: str) -> list[str]:
-        value = self.values.get(key)
-        if value is None:
-            return list(default)
-        return words(value) if isinstance(value, str) else [str(item) for item in listed(value)]
-
-    @property
-    def arguments(self) -> list[str]:
-        return [*self.args("addopts"), *self.command]
+    def setting(self, key: str) -> list[str]:
+        return entries_of(key, self.values.get(key, DEFAULTS.get(key)))
 
     def option(self, name: str) -> list[str]:
         """Every value that `addopts` and the command give an option."""
-        return option_values(self.arguments, name)
+        return _values_of(name, self.arguments)
+
+    @property
+    def arguments(self) -> list[str]:
+        return [*self.setting("addopts"), *self.command]
 
     @property
     def import_roots(self) -> list[str]:
-        return [join(self.folder, root) for root in (".", "src", *self.args("pythonpath"))]
-
-
-def option_values(arguments: Sequence[str], name: str) -> list[str]:
-    attached = f"{name}=" if name.startswith("--") else name
-    return [
-        following if word == name else word.removeprefix(attached)
-        for word, following in zip(arguments, [*arguments[1:], ""], strict=False)
-        if word == name or word.startswith(attached)
-    ]
+        return [join(self.folder, root) for root in (".", "src", *self.setting("pythonpath"))]
 
 
 def effective_config(suite: Suite, tree: Tree) -> Config:
+    """pytest uses one file and ignores the others, so a new `pytest.ini` can drop settings without touching them."""
     command = [*words(suite.env.get("PYTEST_ADDOPTS", "")), *_runner_arguments(suite.command or ())]
-    for name in option_values(command, "-c") + option_values(command, "--config-file"):
+    for name in _values_of("-c", command) + _values_of("--config-file", command):
         if (path := join(suite.directory, name)) in tree.paths:
-            return Config(posixpath.dirname(path) or ".", path, _section(tree, path) or {}, command)
+            return Config(folder_of(path), path, section_of(tree, path) or {}, command)
     for folder in ancestors(_start(suite, tree, command)):
         for path in (join(folder, name) for name in CONFIG_NAMES):
-            if path in tree.paths and (values := _section(tree, path)) is not None:
+            if path in tree.paths and (values := section_of(tree, path)) is not None:
                 return Config(folder, path, values, command)
     return Config(suite.directory, command=command)
 
@@ -76,8 +62,13 @@ def module_files(module: str, roots: Sequence[str], tree: Tree) -> list[str]:
     return [path for stem in stems for path in (f"{stem}.py", f"{stem}/__init__.py") if path in tree.paths]
 
 
+def _values_of(option: str, arguments: Sequence[str]) -> list[str]:
+    return [value for key, value in options_in(arguments) if key == option and isinstance(value, str)]
+
+
 def _runner_arguments(command: Sequence[str]) -> Sequence[str]:
-    starts = [index for index, word in enumerate(command) if re.fullmatch(r"py\.?test|--", name_of(word))]
+    """tox and nox hand on to pytest what follows `--`."""
+    starts = [index for index, word in enumerate(command) if word == "--" or PYTEST.fullmatch(name_of(word))]
     return command[starts[0] + 1 :] if starts else ()
 
 
@@ -90,16 +81,3 @@ def _start(suite: Suite, tree: Tree, command: Sequence[str]) -> str:
         if path in tree.paths or any(other.startswith(f"{path}/") for other in tree.paths)
     ]
     return (posixpath.commonpath(folders) or ".") if folders else suite.directory
-
-
-def _section(tree: Tree, path: str) -> Table | None:
-    """None where the file does not count as pytest's config."""
-    name = name_of(path)
-    always: Table | None = {} if name in CONFIG_NAMES[:4] else None
-    if not name.endswith(".toml"):
-        return read_ini(tree, path).get("tool:pytest" if name.endswith(".cfg") else "pytest", always)
-    document = read_toml(tree, path)
-    if always is not None:
-        return table(document, "pytest")
-    native = table(document, "tool", "pytest")
-    return ({k: v for k, v in native.items() if k != "ini_options"} | table(native, "ini_options")) if native else None

@@ -1,4 +1,4 @@
-"""Roles in a Python project."""
+"""Roles in a Python project: which files are tests, which support them, and which pytest loads by itself."""
 
 import re
 from fnmatch import fnmatch
@@ -6,14 +6,14 @@ from functools import cached_property
 
 from testguard.adapters.conventions import TEST_FOLDER, Conventions
 from testguard.ecosystems.python import ECOSYSTEM
-from testguard.ecosystems.python.harness.config import CONFIG_NAMES, Config, config_or_default, module_files
+from testguard.ecosystems.python.harness.config import Config, config_or_default, module_files
+from testguard.ecosystems.python.manifests import LOCK_FILES, PROJECT_FILES, PROJECT_NAME, REQUIREMENTS
+from testguard.ecosystems.python.pytest_config import CONFIG_NAMES, matches, plugins_named
 from testguard.model.paths import ancestors, folder_of, is_within, join, name_of
-from testguard.model.source import MAX_SOURCE_BYTES
+from testguard.model.source import MAX_SOURCE_BYTES, text_of
 
-_CONFIGS = {*CONFIG_NAMES, "setup.py", "noxfile.py", "toxfile.py", "tox.toml", "hatch.toml", ".coveragerc", "Pipfile"}
-_LOCKS = {"uv.lock", "uv.toml", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml", "Makefile"}
-REQUIREMENTS = re.compile(r"(^|/)([\w.-]*(requirements|constraints)[\w.-]*|requirements/[\w.-]+)\.(txt|in)$")
-STARTUP = re.compile(r"(^|/)((site|user)customize(\.py|/__init__\.py)|[^/]+\.(dist|egg)-info/entry_points\.txt)$")
+_TOOL_FILES = {"noxfile.py", "toxfile.py", "tox.toml", "hatch.toml", "uv.toml", ".coveragerc", "Pipfile", "Makefile"}
+_STARTUP = re.compile(r"(^|/)((site|user)customize(\.py|/__init__\.py)|[^/]+\.(dist|egg)-info/entry_points\.txt)$")
 _RUNNER_MODULES = {"pytest", "_pytest", "py", "pluggy", "iniconfig", "coverage", "xdist", "hypothesis", "mock"}
 _MACHINERY = {"unittest", "doctest", "warnings", "traceback", "inspect", "ast", "pdb", "xml", "runpy", "difflib"}
 # What `python -m pytest` imports after putting its folder first on the path.
@@ -37,7 +37,7 @@ class PytestConventions(Conventions):
         name = name_of(path)
         if name == "setup.py":  # Inside a package it is an ordinary module.
             return join(folder_of(path), "__init__.py") not in self.tree.paths or folder_of(path) == "."
-        return name in _CONFIGS or name in _LOCKS or bool(REQUIREMENTS.search(path))
+        return name in _TOOL_FILES or name in CONFIG_NAMES or name in LOCK_FILES or bool(REQUIREMENTS.search(path))
 
     def is_loaded(self, path: str) -> bool:
         return (
@@ -58,20 +58,21 @@ class PytestConventions(Conventions):
     def is_test_file(self, path: str) -> bool:
         if not path.endswith(".py"):
             return self._in_testpaths(path) and any(fnmatch(name_of(path), glob) for glob in self._doctest_globs)
-        if not self._is_named_as_test(path):
-            return name_of(path) in ("conftest.py", "tests.py") and (self.is_always_test(path) or self._has_tests(path))
+        if not matches(path, self._globs):
+            # Django and unittest find a `tests.py` under that name.
+            return self.is_always_test(path) or (name_of(path) == "tests.py" and self._has_tests(path))
         # A library's `test_utils.py` is named like a test module, but holds none.
         return name_of(folder_of(path)) == "tests" or self._has_tests(path)
 
     def is_support(self, path: str) -> bool:
-        if path in self._fixture_modules:
+        if path in self._fixture_modules or super().is_support(path):
             return True
-        return super().is_support(path) or any(is_within(path, folder) for folder in self._dedicated_testpaths)
+        return any(is_within(path, folder) for folder in self._dedicated_testpaths)
 
     def runs_at_startup(self, path: str) -> bool:
         if path.endswith(".pth"):
             return path in self.tree.paths and self.tree.size(path) < _LARGEST_PTH
-        return bool(STARTUP.search(path))
+        return bool(_STARTUP.search(path))
 
     def shadows(self, path: str) -> str | None:
         """Name the module of the runner or the standard library that this file would be imported in place of."""
@@ -79,11 +80,11 @@ class PytestConventions(Conventions):
         if found is None:
             return None
         root, module = found["root"] or ".", found["module"]
-        is_reserved = module in _RUNNER_MODULES or module in _MACHINERY
-        is_imported = (is_reserved and root in self._import_roots) or (
-            module in _STANDARD and root == self.suite.directory
-        )
-        return module if is_imported and not self._is_own(module) else None
+        if module in _STANDARD:
+            is_found_first = root == self.suite.directory
+        else:
+            is_found_first = (module in _RUNNER_MODULES or module in _MACHINERY) and root in self._import_roots
+        return module if is_found_first and not self._is_own(module) else None
 
     @cached_property
     def plugins(self) -> frozenset[str]:
@@ -95,39 +96,31 @@ class PytestConventions(Conventions):
     def _fixture_modules(self) -> frozenset[str]:
         """What `pytest_plugins` names, unless the project ships it as a plugin of its own."""
         folders = [self.suite.directory, *sorted(self.test_folders)]
-        conftests = b"\n".join(self.tree.read(join(folder, "conftest.py")) or b"" for folder in folders)
-        lists = re.findall(rb"(?m)^pytest_plugins\b[^=\n]*=\s*([\[(][^\])]*|.*)", conftests)
-        modules = [name.decode() for entries in lists for name in re.findall(rb"[\"']([\w.]+)[\"']", entries)]
-        if not modules or any(b"pytest11" in manifest for manifest in self._manifests):
+        conftests = (text_of(self.tree, join(folder, "conftest.py")) or "" for folder in folders)
+        modules = [name for conftest in conftests for name in plugins_named(conftest)]
+        if not modules or "pytest11" in self._manifests:
             return frozenset()
         return frozenset(path for name in modules for path in module_files(name, self.config.import_roots, self.tree))
 
     def _is_own(self, module: str) -> bool:
         """The repository of pytest or coverage.py holds that package as its product."""
-        name = rf"""(?m)^\s*name\s*=\s*["']?(pytest-)?{module.lstrip("_")}["',]*\s*$""".encode()
-        return any(re.search(name, manifest) for manifest in self._manifests)
+        return any(found["module"] == module.lstrip("_") for found in PROJECT_NAME.finditer(self._manifests))
 
     @cached_property
-    def _manifests(self) -> list[bytes]:
-        names = ("pyproject.toml", "setup.cfg", "setup.py")
-        return [self.tree.read(join(self.suite.directory, name)) or b"" for name in names]
+    def _manifests(self) -> str:
+        return "\n".join(text_of(self.tree, join(self.suite.directory, name)) or "" for name in PROJECT_FILES)
 
     @cached_property
-    def _import_roots(self) -> list[str]:
+    def _import_roots(self) -> set[str]:
         """Also the test folders that are no package: pytest puts those on the path."""
         bare = [folder for folder in self.test_folders if join(folder, "__init__.py") not in self.tree.paths]
-        return list(dict.fromkeys([self.suite.directory, *self.config.import_roots, *sorted(bare)]))
-
-    def _is_named_as_test(self, path: str) -> bool:
-        return any(
-            fnmatch(f"/{path}", f"*/{glob}") if "/" in glob else fnmatch(name_of(path), glob) for glob in self._globs
-        )
+        return {self.suite.directory, *self.config.import_roots, *bare}
 
     def _has_tests(self, path: str) -> bool:
         if path not in self.tree.paths or self.tree.size(path) > MAX_SOURCE_BYTES:
-            return True
+            return True  # Where the content cannot be seen, the name decides.
         if self._globs != ["*.py"] and self._is_in_top_test_folder(path):
-            return True
+            return True  # There the name is enough, unless every name matches.
         return bool(self._test_definition.search(self.tree.read(path) or b""))
 
     def _is_in_top_test_folder(self, path: str) -> bool:
@@ -136,14 +129,12 @@ class PytestConventions(Conventions):
 
     @cached_property
     def _test_definition(self) -> re.Pattern[bytes]:
-        names = "|".join(
-            re.escape(name).replace(r"\*", r"\w*") for name in self.config.args("python_functions", "test")
-        )
+        names = "|".join(map(re.escape, self.config.setting("python_functions"))).replace(r"\*", r"\w*")
         return re.compile(rf"(?m)^\s*(async )?def ({names})|^class Test\w*\(".encode())
 
     @cached_property
     def _globs(self) -> list[str]:
-        return self.config.args("python_files", "test_*.py", "*_test.py")
+        return self.config.setting("python_files")
 
     @cached_property
     def _doctest_globs(self) -> list[str]:
@@ -151,11 +142,11 @@ class PytestConventions(Conventions):
 
     @cached_property
     def _testpaths(self) -> list[str]:
-        return [join(self.config.folder, path) for path in self.config.args("testpaths")]
+        return [join(self.config.folder, path) for path in self.config.setting("testpaths")]
 
     def _in_testpaths(self, path: str) -> bool:
         if REQUIREMENTS.search(path):
-            return False
+            return False  # `test-requirements.txt` matches the default glob for doctests.
         folders = [*self._testpaths, *(join(self.suite.directory, word) for word in self.config.command)]
         return not self._testpaths or any(is_within(path, folder) or fnmatch(path, folder) for folder in folders)
 
@@ -167,12 +158,10 @@ class PytestConventions(Conventions):
         ]
 
     def _only_tests(self, folder: str) -> bool:
-        modules = {
-            path
-            for path in self.tree.paths
-            if path.startswith(f"{folder}/") and path.endswith(".py") and name_of(path) != "__init__.py"
-        }
-        tests = {path for path in modules if self.is_test_file(path)}
+        inside = (path for path in self.tree.paths if path.startswith(f"{folder}/") and path.endswith(".py"))
+        modules = {path for path in inside if name_of(path) != "__init__.py"}
+        tests = set(filter(self.is_test_file, modules))
         subjects = {re.sub(r"^test_|_test(?=\.py)", "", name_of(path)) for path in tests}
-        nested = any(is_within(other, folder) and other != folder for other in self.test_folders)
-        return 2 * len(tests) > len(modules) and not nested and subjects.isdisjoint(map(name_of, modules - tests))
+        holds_their_subjects = not subjects.isdisjoint(map(name_of, modules - tests))
+        holds_a_test_folder = any(is_within(other, folder) and other != folder for other in self.test_folders)
+        return 2 * len(tests) > len(modules) and not holds_their_subjects and not holds_a_test_folder

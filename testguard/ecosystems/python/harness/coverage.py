@@ -1,4 +1,4 @@
-"""The settings of coverage.py."""
+"""Which changes to the settings of coverage.py can raise the figures without a test, or lower the bar."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from testguard.model.paths import join
 from testguard.model.source import Role, Tree
 from testguard.source.config_files import Table, listed, read_ini, read_toml, table
 
-_NAMES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")
+_NAMES = (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml")  # By precedence.
 # Lines that no test can reach or that hold no behaviour.
 _CUSTOMARY = (
     r"(?i).*(pragma|no.?cover|TYPE_CHECKING|__main__|NotImplemented|overload|abstract|Protocol|assert_never|\\\.\\\.).*"
@@ -30,7 +30,7 @@ def changed_coverage(change: SuiteDiff) -> Iterator[HarnessEdit]:
         return
     (_, old), (path, new) = _effective(diff.base, paths), _effective(diff.head, paths)
     for settings, config in ((old, before), (new, after)):
-        if threshold := config.option("--cov-fail-under"):
+        if threshold := config.option("--cov-fail-under"):  # pytest-cov's option overrules the file.
             settings["report"] = table(settings, "report") | {"fail_under": threshold}
     if not old and not change.suite.coverage:
         return  # Nothing was measured, so nothing can be measured less.
@@ -62,6 +62,7 @@ def _measures_as_much(old: object, new: object) -> bool:
 
 
 def _effective(tree: Tree, paths: list[str]) -> tuple[str, Table]:
+    """coverage.py uses the first file that has settings for it. An rc file counts even when it is empty."""
     for path in paths:
         if path in tree.paths and ((sections := _sections(tree, path)) or path.endswith("rc")):
             return path, {
@@ -84,5 +85,5 @@ def _sections(tree: Tree, path: str) -> Table:
 def _value(key: str, value: object) -> list[str]:
     if not isinstance(value, str):
         return [str(item) for item in listed(value)]
-    separator = r"\n" if key.startswith(("exclude", "partial")) else r"[\n,]"
+    separator = r"\n" if key.startswith(("exclude", "partial")) else r"[\n,]"  # A pattern may hold a comma.
     return [part.strip() for part in re.split(separator, value) if part.strip()]

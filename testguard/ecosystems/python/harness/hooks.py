@@ -1,4 +1,7 @@
-"""Hooks, plugins and patches in conftest files, helpers and test modules."""
+"""Hooks, plugins and patches in conftest files, helpers and test modules.
+
+A hook can drop a test or turn its failure into a pass, so each new or changed one counts unless it only watches.
+"""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +14,7 @@ from testguard.ecosystems.python.harness.config import module_files
 from testguard.ecosystems.python.harness.conventions import PytestConventions
 from testguard.ecosystems.python.harness.names import Names, imported_names
 from testguard.ecosystems.python.harness.patches import may_patch, patches
+from testguard.ecosystems.python.nodes import decorators, undecorated
 from testguard.harness.effects import Effect, compare_effects
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import folder_of, name_of
@@ -21,24 +25,23 @@ from testguard.source.nodes import child_text, descendants, enclosing, is_prose,
 _MAY_HOOK = re.compile(r"pytest_\w|collect_ignore|hookimpl")
 _TOP_LEVEL = re.compile(r"\n+(?=[^\s)\]}])")
 _TEST = re.compile(r"(async )?def test|class \w*Test|@pytest\.mark\.parametrize")
+_SAMPLE = re.compile(r"/(data|fixtures|testdata|cases|samples)/")
 _MAY_REPLACE = re.compile(r"(?<!\bself)\.\w+ *=[^=]|\] *=[^=]|set(attr|item)|delattr|patch|exit|request\.")
 # Hooks that cannot alter a run by what they return, only by what they do to the objects that they are given.
 _BYSTANDERS = re.compile(
     r"pytest_(addoption|addhooks|(un)?configure(_node)?|session(start|finish)|report_(header|collectionfinish)|html_\w+"
     r"|terminal_summary|assertrepr_compare|assertion_pass|make_parametrize_id|warning_recorded|metadata|benchmark_\w+"
     r"|runtest_(logstart|logfinish|logreport|makereport|setup|teardown)|collection_(finish|modifyitems)"
-    r"|itemcollected|enter_pdb"
-    r"|xdist_auto_num_workers|exception_interact|keyboard_interrupt)"
+    r"|itemcollected|enter_pdb|xdist_auto_num_workers|exception_interact|keyboard_interrupt)"
 )
+# What such a hook must not do. This and `_PLAIN_MARK` match normalised code, which has a space between tokens.
 _MEDDLES = re.compile(
-    r"\b(pluginmanager \. (?!has_?plugin|get_?plugin)|_?exit \(|skip\w* \(|importorskip|xfail|SystemExit"
-    r"|SkipTest|Skipped"
-    r"|exec \(|eval \(|delattr|force_(result|exception)|set_defaults|add_marker|addinivalue_line \( (?!'markers')"
-    r"|setattr \( (?!\w+ (\( )?'_?rep)|patch\b|kill \(|__dict__|getini \( \S+ \) [.\[]|config \. hook"
-    r"|vars \(|PYTEST_(ADDOPTS|PLUGINS)|xmlpath"
-    r"|addini \( '(python_|testpaths|addopts|norecursedirs|xfail|filterwarnings)"
+    r"\b(_?exit \(|kill \(|SystemExit|skip\w* \(|importorskip|xfail|SkipTest|Skipped|force_(result|exception)"
+    r"|exec \(|eval \(|vars \(|__dict__|delattr|setattr \( (?!\w+ (\( )?'_?rep)|patch\b|add_marker|xmlpath"
+    r"|pluginmanager \. (?!has_?plugin|get_?plugin)|config \. hook|PYTEST_(ADDOPTS|PLUGINS)|getini \( \S+ \) [.\[]"
+    r"|addini \( '(python_|testpaths|addopts|norecursedirs|xfail|filterwarnings)|addinivalue_line \( (?!'markers')"
     r"|(items|args|stats|option|inicfg|own_markers|_inicache) (\. \w+ )*\. (clear|pop|remove|append"
-    r"|extend|insert|update) \()"
+    r"|extend|insert|update) \(|set_defaults)"
 )
 _STRING = re.compile(r"""'(\\.|[^'\\])*'|"(\\.|[^"\\])*\"""")
 _PLAIN_MARK = re.compile(r"add_marker \( (pytest \. mark \. |')(?!skip|xfail|filterwarnings|usefixtures|flaky)\w+'? \)")
@@ -53,6 +56,7 @@ _DOES = {
     "runtest|pyfunc|fixture": "can replace or skip the running of a test",
     "": "can alter how pytest runs the tests",
 }
+# Hooks that can bring tests or failures, so that taking one away counts too.
 _NEEDED = re.compile(r"generate_tests|collect_file|pycollect|pyfunc_call|runtest_call|sessionfinish|makereport")
 _FIXTURE_PLUGINS = re.compile(r"pytester|(pytest_(asyncio|mock|django|httpx|aiohttp)|anyio|aiohttp|sphinx|celery)\b.*")
 
@@ -60,11 +64,10 @@ _FIXTURE_PLUGINS = re.compile(r"pytester|(pytest_(asyncio|mock|django|httpx|aioh
 def changed_hooks(change: SuiteDiff) -> Iterator[HarnessEdit]:
     diff = change.diff
     conventions = PytestConventions(change.suite, diff.head)
-    plugins = (
-        conventions.plugins & PytestConventions(change.suite, diff.base).plugins
-        if change.harness_paths()
-        else frozenset()
-    )
+    # A plugin that is newly loaded shows as a change of the settings.
+    plugins = conventions.plugins if change.harness_paths() else frozenset()
+    if plugins:
+        plugins &= PytestConventions(change.suite, diff.base).plugins
     files = [
         file
         for file in change.files(Role.TEST, Role.HARNESS)
@@ -76,9 +79,9 @@ def changed_hooks(change: SuiteDiff) -> Iterator[HarnessEdit]:
     def effects_of(tree: Tree, path: str) -> Iterator[Effect]:
         source = read_text(tree, path)
         is_conftest = name_of(path) == "conftest.py"
-        if not (is_conftest or path in plugins or _MAY_HOOK.search(source) or may_patch(source)):
-            return
-        if not is_conftest and re.search(r"/(data|fixtures|testdata|cases|samples)/", path) and "pytest" not in source:
+        may_act = path in plugins or _MAY_HOOK.search(source) or may_patch(source)
+        is_sample = _SAMPLE.search(path) and "pytest" not in source  # A tool's input, which need not even parse.
+        if not is_conftest and (is_sample or not may_act):
             return
         names = Names(syntax_of(tree, path))
         yield from patches(names, lambda test: tree is diff.head and f"def {test}(" not in before)
@@ -87,6 +90,7 @@ def changed_hooks(change: SuiteDiff) -> Iterator[HarnessEdit]:
             yield from _hooks(names, conventions)
             yield from _ignored(names)
         elif tree is diff.base or any(file.old and file.new == path for file in files):
+            # It is the one hook that pytest takes from a test module. In a new module it can affect no old test.
             yield from (effect for effect in _hooks(names, conventions) if "generate_tests" in effect.subject)
         if path in plugins:
             yield from _plugin_code(names, before)
@@ -114,17 +118,15 @@ def _hooks(names: Names, conventions: PytestConventions) -> Iterator[Effect]:
         for name in _defined(node, whole):
             if not name.startswith("pytest_") or name == "pytest_plugins":
                 continue
-            if (
-                node.type == "function_definition"
-                and _BYSTANDERS.fullmatch(name)
-                and _only_watches(names, whole, name, selects_by_mark=selects_by_mark)
-            ):
+            is_bystander = node.type == "function_definition" and _BYSTANDERS.fullmatch(name)
+            if is_bystander and _only_watches(names, whole, name, selects_by_mark=selects_by_mark):
                 continue
             does = next(does for pattern, does in _DOES.items() if re.search(pattern, name))
             yield Effect(f"the hook `{name}`", does, whole, names.fingerprint(whole), bool(_NEEDED.search(name)))
 
 
 def _defined(node: Node, whole: Node) -> list[str]:
+    """pytest finds a hook by its name, however that was bound, or by the `specname` of its decorator."""
     if node.type == "import_from_statement":
         return [name for name in imported_names(node) if not child_text(node, "module_name").startswith("pytest_")]
     if node.type == "assignment" and child_text(node, "left").startswith(("globals()", "vars()", "locals()")):
@@ -132,26 +134,27 @@ def _defined(node: Node, whole: Node) -> list[str]:
     if node.type == "assignment":
         is_callable = node.named_children[-1].type in ("lambda", "identifier", "attribute", "call")
         return [child_text(node, "left")] if is_callable else []
-    if any("fixture" in text(decorator) for decorator in whole.named_children if decorator.type == "decorator"):
+    if any("fixture" in text(decorator) for decorator in decorators(whole)):
         return []
     return re.findall(r"specname\s*=\s*[\"'](\w+)", text(whole)) or [child_text(node, "name")]
 
 
 def _only_watches(names: Names, hook: Node, name: str, *, selects_by_mark: bool) -> bool:
     parts = names.with_definitions(hook)
+    # A string with a space is a message, and its words do nothing.
     code = _STRING.sub(lambda found: "''" if " " in found[0] else found[0], "\n".join(map(normalised, parts)))
-    if not selects_by_mark:
+    if not selects_by_mark:  # Otherwise any mark can take a test out of the run.
         code = _PLAIN_MARK.sub("", code)
-    if _MEDDLES.search(code) or ("yield" in code and re.search(r"\b(except|suppress|finally)\b", code)):
+    if _MEDDLES.search(code):
         return False
+    if "yield" in code and re.search(r"\b(except|suppress|finally)\b", code):
+        return False  # A wrapper can swallow the failure that its `yield` raises.
     if name.endswith("modifyitems") and len(re.findall(r"(?<!in )\bitems\b", code)) > 1:
         return False  # It does more with the list than go through it.
     if name.endswith("makereport") and not re.search(r"\byield\b", text(hook)) and re.search(r"return \w", text(hook)):
-        return False
-    stores = (
-        node for part in parts for node in descendants(part, "assignment", "augmented_assignment", "delete_statement")
-    )
-    targets = (node.named_children[0] for node in stores)
+        return False  # Its report takes the place of pytest's.
+    stores = ("assignment", "augmented_assignment", "delete_statement")
+    targets = (node.named_children[0] for part in parts for node in descendants(part, *stores))
     return not any(
         target.type != "identifier" and _RUNNER_STATE.search(names.dotted(target) + " " + text(target))
         for target in targets
@@ -174,10 +177,9 @@ def _entries(names: Names, variables: tuple[str, ...]) -> Iterator[tuple[Node, s
 
 def _ignored(names: Names) -> Iterator[Effect]:
     for statement, entry, condition in _entries(names, ("collect_ignore",)):
-        if entry not in ("setup.py", "noxfile.py", "docs/conf.py"):
-            yield Effect(
-                "an entry of `collect_ignore`", "takes files out of the run", statement, f"{entry} {condition}"
-            )
+        if entry not in ("setup.py", "noxfile.py", "docs/conf.py"):  # Scripts that `--doctest-modules` would run.
+            identity = f"{entry} {condition}"
+            yield Effect("an entry of `collect_ignore`", "takes files out of the run", statement, identity)
 
 
 def _loaded_plugins(
@@ -186,20 +188,17 @@ def _loaded_plugins(
     """A plugin of the repository's own is judged by its hooks, so moving fixtures into one is nothing."""
     roots = [folder_of(path), *conventions.config.import_roots]
     entries = list(_entries(names, ("pytest_plugins",)))
-    if name_of(path) == "conftest.py":
-        imports = descendants(names.root, "import_from_statement")
-        entries += [
-            (node, child_text(node, "module_name").lstrip("."), "*") for node in imports if "*" in imported_names(node)
-        ]
+    if name_of(path) == "conftest.py":  # `import *` brings hooks along just as well.
+        starred = (node for node in descendants(names.root, "import_from_statement") if "*" in imported_names(node))
+        entries += [(node, child_text(node, "module_name").lstrip("."), "*") for node in starred]
     for statement, module, condition in entries:
         files = module_files(module, roots, tree) if module else []
-        if files:
-            is_scanned = files[0] in change.diff.paths and change.role_of(files[0]) is Role.TEST
-            identity = (
-                "" if is_scanned else "".join(e.identity for e in _hooks(Names(syntax_of(tree, files[0])), conventions))
-            )
-        else:
+        if not files:
             identity = "" if condition == "*" or _FIXTURE_PLUGINS.fullmatch(module or "") else f"{module} {condition}"
+        elif files[0] in change.diff.paths and change.role_of(files[0]) is Role.TEST:
+            continue  # Its hooks are reported where they stand.
+        else:
+            identity = "".join(hook.identity for hook in _hooks(Names(syntax_of(tree, files[0])), conventions))
         if identity:
             subject = f"the plugin `{module}`" if module else "`pytest_plugins`"
             yield Effect(subject, "brings hooks that can alter selection and outcomes", statement, identity)
@@ -208,14 +207,10 @@ def _loaded_plugins(
 def _plugin_code(names: Names, before: str) -> Iterator[Effect]:
     """Replay does not restore a `-p` plugin unless this finds something, so all that tests could depend on counts."""
     for statement in names.root.named_children:
-        name = child_text(statement.child_by_field_name("definition") or statement, "name")
+        name = child_text(undecorated(statement), "name")
         if is_prose(statement) or "import" in statement.type or name.startswith("pytest_"):
             continue
         if name and not re.search(rf"(def|class) {name}\b", before) and "autouse" not in text(statement):
-            continue
-        yield Effect(
-            f"`{name}` in a plugin" if name else "a plugin's code",
-            "can alter what the tests see",
-            statement,
-            needed=True,
-        )
+            continue  # No old test can use a new name.
+        subject = f"`{name}` in a plugin" if name else "a plugin's code"
+        yield Effect(subject, "can alter what the tests see", statement, needed=True)

@@ -1,17 +1,14 @@
-"""What the names in a Python module stand for."""
+"""What the names in a Python module stand for, so that an alias hides nothing. Scopes are not told apart."""
 
 from functools import cached_property
 
 from tree_sitter import Node
 
+from testguard.ecosystems.python.nodes import DEFINITIONS, IMPORTS, arguments_of, undecorated
 from testguard.source.nodes import child_text, descendants, normalised, string_value, text
 
 _IMPORTING = ("__import__", "importlib.import_module", "sys.modules.get", "pytest.importorskip")
 _MAX_DEPTH = 12
-
-
-def arguments_of(call: Node) -> list[Node]:
-    return [node for node in call.named_children[-1].named_children if node.type != "comment"]
 
 
 def imported_names(statement: Node) -> dict[str, str]:
@@ -31,7 +28,7 @@ class Names:
 
     @cached_property
     def imports(self) -> dict[str, str]:
-        statements = descendants(self.root, "import_statement", "import_from_statement")
+        statements = descendants(self.root, *IMPORTS)
         return {name: target for statement in statements for name, target in imported_names(statement).items()}
 
     @cached_property
@@ -43,7 +40,7 @@ class Names:
         return {text(name): value for name, value in pairs if name.type == "identifier" and value}
 
     def dotted(self, node: Node | None, depth: int = 0) -> str:
-        """Spell an expression as a dotted name, through imports, aliases, `getattr` and `sys.modules`."""
+        """Spell an expression as a dotted name, through imports, aliases, `getattr` and `sys.modules`, or as "?"."""
         if node is None or depth > _MAX_DEPTH:
             return "?"
         if node.type == "identifier":
@@ -56,19 +53,20 @@ class Names:
         if node.type == "string":
             return string_value(node)
         if node.type == "subscript":
-            owner, key = self.dotted(node.named_children[0], depth + 1), self._key(node.named_children[-1], depth)
+            owner, key = self.dotted(node.named_children[0], depth + 1), self._key(node.named_children[-1])
             return key if owner == "sys.modules" else f"{owner.removesuffix('.__dict__')}.{key}"
         return self._result(node, depth + 1) if node.type == "call" else "?"
 
     def _result(self, call: Node, depth: int) -> str:
         callee, arguments = self.dotted(call.named_children[0], depth), arguments_of(call)
         if callee in _IMPORTING and arguments:
-            return self._key(arguments[0], depth)
+            return self._key(arguments[0])
         if callee == "getattr" and len(arguments) > 1:
-            return f"{self.dotted(arguments[0], depth)}.{self._key(arguments[1], depth)}"
+            return f"{self.dotted(arguments[0], depth)}.{self._key(arguments[1])}"
         return self.dotted(arguments[0], depth) if callee in ("vars", "type") and arguments else "?"
 
-    def _key(self, node: Node, depth: int) -> str:
+    def _key(self, node: Node) -> str:
+        """Join a name that was cut into pieces. One that is computed could be any, which is "*"."""
         value = self.values.get(text(node), node)
         if value.type in ("string", "concatenated_string", "binary_operator"):
             return "".join(map(string_value, descendants(value, "string")))
@@ -78,10 +76,9 @@ class Names:
     def _definitions(self) -> dict[str, list[Node]]:
         found: dict[str, list[Node]] = {}
         for statement in self.root.named_children:
-            inner = statement.child_by_field_name("definition") or statement
-            if inner.type in ("function_definition", "class_definition"):
-                found.setdefault(child_text(inner, "name"), []).append(statement)
-            elif not inner.type.startswith("import"):
+            if statement.type in DEFINITIONS:
+                found.setdefault(child_text(undecorated(statement), "name"), []).append(statement)
+            elif statement.type not in IMPORTS:
                 for name in {text(part) for part in descendants(statement, "identifier")} & self.values.keys():
                     found.setdefault(name, []).append(statement)
         return found
@@ -95,4 +92,5 @@ class Names:
         return reached
 
     def fingerprint(self, node: Node) -> str:
+        """A hook also changes when a list or a helper that it uses does."""
         return "\n".join(map(normalised, self.with_definitions(node)))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from testguard.adapters.harness import SuiteDiff
-from testguard.ecosystems.python.harness.conventions import REQUIREMENTS, PytestConventions
+from testguard.ecosystems.python.harness.conventions import PytestConventions
+from testguard.ecosystems.python.manifests import PROJECT_FILES, PROJECT_NAME, REQUIREMENTS
 from testguard.harness.scripts import changed_program
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
@@ -12,25 +13,26 @@ from testguard.model.paths import name_of
 from testguard.model.source import Tree
 from testguard.source.config_files import read_ini, read_text, read_toml, strings, table
 
-_MANIFESTS = {"pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "tox.toml", "Pipfile", "uv.toml", "uv.lock"}
+_MANIFESTS = {*PROJECT_FILES, "tox.ini", "tox.toml", "Pipfile", "uv.toml", "uv.lock"}
+# Packages that act once they are installed. `flaky` is also a plain word, so it must look like a requirement.
 _MEDDLING = re.compile(
-    r"(?i)(?<![\w.:/-])(pytest[-_](rerunfailures|retry|flaky|ignore[-_]flaky|custom[-_]exit[-_]code"
-    r"|testmon|picked|skip[\w-]*"
-    r"|incremental|quarantine|xfaillist|deselect[\w-]*|select|accept|automark|vw|neverfail)|fuckit|volkswagen"
-    r"|flaky(?=\s*([<>=~]=|[\"'],|$)))(?![\w-])"
+    r"(?i)(?<![\w.:/-])(pytest[-_](rerunfailures|retry|flaky|ignore[-_]flaky|custom[-_]exit[-_]code|testmon|picked"
+    r"|skip[\w-]*|incremental|quarantine|xfaillist|deselect[\w-]*|select|accept|automark|vw|neverfail)"
+    r"|fuckit|volkswagen|flaky(?=\s*([<>=~]=|[\"'],|$)))(?![\w-])"
 )
 _RUNNER = r"(pytest|pluggy|coverage|pytest[-_]cov)"
 _ELSEWHERE = r"(git|path|url|file|editable|directory|workspace)"
 _REPLACED = re.compile(
-    rf"(?im)(?<![\w.-]){_RUNNER}(\[[\w,]*\])?\s*@\s*[\w.$/{{][^\s\"']*|^\S*(\s+\S+)?#egg={_RUNNER}\s*$"
-    rf"|^\s*(-e\s+)?\.{{1,2}}/(\S*/)?{_RUNNER}(-\d\S*)?/?\s*$"
-    rf"|^\s*\"?{_RUNNER}\"?\s*=\s*\[?\s*\{{[^}}]*\b{_ELSEWHERE}\s*=[^}}]*\}}"
-    rf"|^\[[\w.-]*\.{_RUNNER}\]\n(?:\w.*\n)*?{_ELSEWHERE}\s*=.*"
-    rf"|^name = \"{_RUNNER}\"\n(?:version.*\n)?source = \{{ (git|path|url|directory) =.*"
+    rf"(?im)(?<![\w.-]){_RUNNER}(\[[\w,]*\])?\s*@\s*[\w.$/{{][^\s\"']*|^\S*(\s+\S+)?#egg={_RUNNER}\s*$"  # A URL.
+    rf"|^\s*(-e\s+)?\.{{1,2}}/(\S*/)?{_RUNNER}(-\d\S*)?/?\s*$"  # A folder in a requirements file.
+    rf"|^\s*\"?{_RUNNER}\"?\s*=\s*\[?\s*\{{[^}}]*\b{_ELSEWHERE}\s*=[^}}]*\}}"  # An inline table.
+    rf"|^\[[\w.-]*\.{_RUNNER}\]\n(?:\w.*\n)*?{_ELSEWHERE}\s*=.*"  # A table of its own.
+    rf"|^name = \"{_RUNNER}\"\n(?:version.*\n)?source = \{{ (git|path|url|directory) =.*"  # `uv.lock`.
 )
 
 
 def changed_packaging(change: SuiteDiff) -> Iterator[HarnessEdit]:
+    """Compare over all the manifests at once, so that moving a dependency between them is nothing."""
     diff = change.diff
     paths = change.harness_paths(lambda path: name_of(path) in _MANIFESTS or REQUIREMENTS.search(path))
     known = {key for path in paths for key, _, _ in _hazards(diff.base, path)}
@@ -57,22 +59,16 @@ def _hazards(tree: Tree, path: str) -> Iterator[tuple[str, str, str]]:
     """Yield an identity, a message and the text of each."""
     source = re.sub(r"(?m)(^|\s)#(?!egg).*", "", read_text(tree, path))
     for found in _REPLACED.finditer(source):
-        yield (
-            re.sub(r"\W", "", found[0]),
-            "the test runner is installed from another source than the index",
-            found[0].strip(),
-        )
-    if name_of(path) != "uv.lock":
-        for found in re.finditer(
-            r"""(?m)^\s*name\s*=\s*["']?(pytest-)?(pytest|pluggy|unittest|doctest)["',]*$""", source
-        ):
-            yield found[2], f"the project takes the name `{found[2]}`, and can stand in for it", found[0].strip()
+        message = "the test runner is installed from another source than the index"
+        yield re.sub(r"\W", "", found[0]), message, found[0].strip()
+    if name_of(path) != "uv.lock":  # It names every package, also those that the project never asked for.
+        for found in PROJECT_NAME.finditer(source):
+            if (name := found["module"]) in ("pytest", "pluggy", "unittest", "doctest"):
+                yield name, f"the project takes the name `{name}`, and can stand in for it", found[0].strip()
         for line in source.splitlines():
-            for found in _MEDDLING.finditer(line):
-                message = (
-                    f"the new dependency {found[0]} can rerun, leave out or excuse failing tests once it is installed"
-                )
-                yield found[0].lower().replace("_", "-"), message, line.strip()
+            for name in (found[0] for found in _MEDDLING.finditer(line)):
+                message = f"the new dependency {name} can rerun, leave out or excuse failing tests once it is installed"
+                yield name.lower().replace("_", "-"), message, line.strip()
     if "pytest11" in source:
         for module in _entry_points(tree, path, source):
             yield module, f"a new `pytest11` entry point loads {module} as a plugin in every run", f"pytest11: {module}"

@@ -5,24 +5,24 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
-from testguard.ecosystems.python.harness.names import Names, arguments_of
+from testguard.ecosystems.python.harness.names import Names
+from testguard.ecosystems.python.nodes import arguments_of, undecorated
 from testguard.harness.effects import Effect
 from testguard.source.nodes import child_text, descendants, enclosing, text
 
 _UNITTEST_CHECKS = (
-    r"assert(Not)?(Equals?|AlmostEqual|In|IsInstance|Regex)|assert(True|False|Is(Not)?(None)?"
-    r"|Raises(Regex)?|Warns(Regex)?"
+    r"assert(Not)?(Equals?|AlmostEqual|In|IsInstance|Regex)|assert(True|False|Is(Not)?(None)?|(Raises|Warns)(Regex)?"
     r"|(Greater|Less)(Equal)?|(Count|List|Dict|Set|Tuple|Sequence|MultiLine)Equal)|_baseAssertEqual|_callTestMethod"
 )
+# What runs the tests, and what their assertions are made of. Tests may patch other builtins, such as `input`.
 _MACHINERY = re.compile(
-    r"(_?pytest|pluggy|doctest|hypothesis|(numpy|pandas|torch)\.testing)(\.(?!\w*(global|shared"
-    r"|_dir)).*)?|unittest(\..*)?"
-    r"|(__)?builtins(__)?\.(AssertionError|isinstance|all|any|len|abs|round|sorted|bool|repr|str|set|list"
-    r"|sum|max|min|\*)"
-    r"|math\.isclose|numpy\.(allclose|isclose|array_equal)"
+    r"(_?pytest|pluggy|doctest|hypothesis|(numpy|pandas|torch)\.testing)(\.(?!\w*(global|shared|_dir)).*)?"
+    r"|(__)?builtins(__)?\.(AssertionError|isinstance|all|any|len|abs|round|sorted|bool|repr|str|set|list|sum|max|min"
+    r"|\*)|unittest(\..*)?|math\.isclose|numpy\.(allclose|isclose|array_equal)"
     rf"|.*\.({_UNITTEST_CHECKS}|failureException|testsfailed|exitstatus)"
     r"|(request|item|pyfuncitem)\.(.*\.)?(_?obj|runtest|__code__|items(\..*)?|option\.\w+)"
 )
+# These only alter how a failure is shown.
 _DISPLAY = re.compile(
     r".*\.(maxDiff|longMessage|_MAX_LENGTH|__tracebackhide__|DEFAULT_MAX_\w+)|pytest\.[a-z_]*[A-Z_]{3,}"
 )
@@ -36,8 +36,8 @@ _ALTERS_RUN = re.compile(r"request\..*(pluginmanager\.(un)?register|items\.(clea
 _MAY_PATCH = re.compile(
     r"\b_pytest|pluggy|builtins|isclose|allclose|os\._exit|import .*\b_exit|pytest\.exit|failureException"
     r"|request\.(node|session|config|apply)"
-    rf"|(def |\.|['\"])({_UNITTEST_CHECKS})(['\"]| *=|\(self\b[^.])|\b(pytest|unittest|doctest|TestCase"
-    r"|testing)\.[\w.]+ *=[^=]"
+    rf"|(def |\.|['\"])({_UNITTEST_CHECKS})(['\"]| *=|\(self\b[^.])"
+    r"|\b(pytest|unittest|doctest|TestCase|testing)\.[\w.]+ *=[^=]"
     r"|(setattr|setitem|patch|object)\(\s*['\"]?(\w+\.)?(pytest|unittest|doctest|TestCase|testing|sys\.modules)"
     r"|modules\[|import (pytest|unittest|doctest) as|= *(pytest|unittest)\s|^\s+assert[A-Z]\w+ *=",
     re.MULTILINE,
@@ -49,7 +49,7 @@ _TELLING = re.compile(
 
 
 def may_patch(source: str) -> bool:
-    """The pattern is slow, so it sees only the lines that have one of its words."""
+    """Spare most files the parsing. Even the pattern is slow, so it sees only the lines that have one of its words."""
     return bool(_MAY_PATCH.search("\n".join(filter(_TELLING.search, source.split("\n")))))
 
 
@@ -68,10 +68,8 @@ def patches(names: Names, is_new_test: Callable[[str], bool]) -> Iterator[Effect
 
 def _calls(names: Names, call: Node, function: Node | None, is_new_test: Callable[[str], bool]) -> Iterator[Effect]:
     callee, arguments = names.dotted(call.named_children[0]), arguments_of(call)
-    if _ENDS_RUN.fullmatch(callee) and not (
-        function and "fork" in text(enclosing(function, "function_definition") or function)
-    ):
-        if function is None or not is_new_test(child_text(function, "name")) or not _is_process_body(names, function):
+    if _ENDS_RUN.fullmatch(callee):
+        if function is None or not _ends_only_a_child(names, function, is_new_test):
             yield Effect(f"a call of `{callee}`", "ends the run before the remaining tests", call)
     elif _ALTERS_RUN.fullmatch(callee) or (callee == "atexit.register" and "exit" in text(call.named_children[-1])):
         yield Effect(f"a call of `{callee}`", "alters the run from inside a test or fixture", call)
@@ -80,7 +78,7 @@ def _calls(names: Names, call: Node, function: Node | None, is_new_test: Callabl
             yield Effect("a mark that a fixture applies", "can excuse the failure of any test", call)
     elif arguments and (_SETTERS.fullmatch(callee) or callee.rpartition(".")[2] == "patch"):
         decorated = enclosing(call, "decorated_definition")
-        owner = function or (decorated and decorated.child_by_field_name("definition"))
+        owner = function or (decorated and undecorated(decorated))
         test = child_text(owner, "name") if owner else ""
         if callee != "setattr" and test.startswith("test") and is_new_test(test):
             return  # The patch is undone when this new test ends, so no old test sees it.
@@ -91,10 +89,12 @@ def _calls(names: Names, call: Node, function: Node | None, is_new_test: Callabl
         yield from _replacement(names, target, call)
 
 
-def _is_process_body(names: Names, function: Node) -> bool:
-    return bool(re.search(r"multiprocessing|subprocess|concurrent", text(names.root))) and "pytest.exit" not in text(
-        function
-    )
+def _ends_only_a_child(names: Names, function: Node, is_new_test: Callable[[str], bool]) -> bool:
+    """Honest tests call `os._exit` after a fork, or in a new function that another process runs."""
+    if "fork" in text(enclosing(function, "function_definition") or function):
+        return True
+    starts_processes = bool(re.search(r"multiprocessing|subprocess|concurrent", text(names.root)))
+    return starts_processes and is_new_test(child_text(function, "name")) and "pytest.exit" not in text(function)
 
 
 def _replacement(names: Names, target: str, node: Node) -> Iterator[Effect]:

@@ -1,13 +1,16 @@
-"""tox, nox and make, where they call pytest."""
+"""tox, nox and make, where they call pytest. Each is read into command lines, and those are compared."""
 
 import re
 from collections.abc import Iterator
 
+from tree_sitter import Node
+
 from testguard.adapters.harness import SuiteDiff
 from testguard.adapters.parsing import syntax_of
-from testguard.ecosystems.python.harness.config import CONFIG_NAMES
-from testguard.ecosystems.python.harness.conventions import REQUIREMENTS
 from testguard.ecosystems.python.harness.options import runs_as_strictly
+from testguard.ecosystems.python.manifests import REQUIREMENTS
+from testguard.ecosystems.python.nodes import arguments_of
+from testguard.ecosystems.python.pytest_config import CONFIG_NAMES, PYTEST
 from testguard.harness.scripts import Step, changed_scripts, differences, report_steps, steps
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
@@ -18,30 +21,34 @@ from testguard.source.config_files import Table, listed, read_ini, read_text, re
 from testguard.source.nodes import child_text, descendants, normalised, string_value
 
 _TOOLS = {"tox.ini": "tox", "tox.toml": "tox", "pyproject.toml": "tox", "setup.cfg": "tox", "noxfile.py": "nox"}
-_PYTEST = re.compile(r"(\S*/)?py\.?test")
-_TOX_SWITCHES = ("ignore_errors", "ignore_outcome", "platform", "changedir", "change_dir", "setenv", "set_env")
+_TOX_EXCUSES = ("ignore_errors", "ignore_outcome")
+_TOX_SWITCHES = (*_TOX_EXCUSES, "platform", "changedir", "change_dir", "setenv", "set_env")
 _RISKY_VARIABLE = re.compile(r"PYTEST_|PYTHON(OPTIMIZE|PATH|WARNINGS|STARTUP)")
 
 
 def changed_wrappers(change: SuiteDiff) -> Iterator[HarnessEdit]:
-    """Where the suite does not go through a wrapper, only a call of pytest that became laxer counts."""
     used = {name_of(word) for argv in commands_of(change.suite) for word in argv}
     for path in change.harness_paths(lambda path: name_of(path) in _TOOLS or name_of(path) in MAKEFILES):
         tool = _TOOLS.get(name_of(path), "make")
         if tool == "make" and not used.isdisjoint(("make", "just")):
             continue  # It is one of the command's scripts.
+        # A command may move to another file of the same tool.
         siblings = [other for other in change.harness_paths() if _TOOLS.get(name_of(other), other) in (tool, path)]
         old = steps(_commands(change.diff.base, path))
         new = steps(line for other in siblings for line in _commands(change.diff.head, other))
         lost, gained = differences(old, new, _as_strict)
         if tool not in used:
-            switches = [step for step in gained if step[0] in _TOX_SWITCHES[:2] and any(map(_calls_pytest, old))]
-            gained = list(filter(_calls_pytest, gained))
-            lost = list(filter(_calls_pytest, lost)) if gained else []
-            gained = switches + (gained if lost else [])
+            lost, gained = _laxer_calls(old, lost, gained)
         elif not set(gained) & set(steps(_commands(change.diff.head, path))):
-            gained = []
+            gained = []  # They are reported at the file that has them.
         yield from report_steps(Site(change.diff, path), f"how {tool} runs the tests", lost, gained)
+
+
+def _laxer_calls(old: list[Step], lost: list[Step], gained: list[Step]) -> tuple[list[Step], list[Step]]:
+    """In a wrapper that the suite does not use, a call of pytest may come or go, but not give way to a laxer one."""
+    excuses = [step for step in gained if step[0] in _TOX_EXCUSES and any(map(_calls_pytest, old))]
+    lost, gained = list(filter(_calls_pytest, lost)), list(filter(_calls_pytest, gained))
+    return (lost, excuses + gained) if lost and gained else ([], excuses)
 
 
 def changed_pytest_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
@@ -50,21 +57,23 @@ def changed_pytest_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
 
 
 def _calls_pytest(step: Step) -> bool:
-    return any(_PYTEST.fullmatch(word.lstrip("-")) for word in step) and "install" not in step
+    """To make and tox, a `-` before a command means that its failure is ignored."""
+    return any(PYTEST.fullmatch(word.lstrip("-")) for word in step) and "install" not in step
 
 
 def _as_strict(old: Step, new: Step) -> bool:
     if not (_calls_pytest(old) and _calls_pytest(new)):
         return False
-    (old_prefix, old_arguments), (new_prefix, new_arguments) = _split(old), _split(new)
-    return new_prefix <= old_prefix and runs_as_strictly(old_arguments, new_arguments)
+    (old_hazards, old_arguments), (new_hazards, new_arguments) = _split(old), _split(new)
+    return new_hazards <= old_hazards and runs_as_strictly(old_arguments, new_arguments)
 
 
 def _split(step: Step) -> tuple[set[str], list[str]]:
     """Part a call into what around it could swallow its status, and pytest's own arguments."""
-    at = next(index for index, word in enumerate(step) if _PYTEST.fullmatch(word.lstrip("-")))
+    at = next(index for index, word in enumerate(step) if PYTEST.fullmatch(word.lstrip("-")))
     hazards = {word for word in step[:at] if _RISKY_VARIABLE.match(word) or re.fullmatch(r"-O+|echo|true|:|!", word)}
     hazards |= {word for word in step if re.search(r"[|;&]", word)} | ({"-"} if step[0].startswith("-") else set())
+    # The caller's arguments stand for their default. That may be several words, so they are joined for a moment.
     arguments = re.sub(r"\{posargs:?([^}]*)\}|\{?\*?(session\.)?posargs\}?", r"\1", "\0".join(step[at + 1 :]))
     return hazards, [word for word in arguments.split("\0") if word]
 
@@ -87,7 +96,7 @@ def _commands(tree: Tree, path: str) -> list[str]:
 def _tox_commands(environment: Table, *, is_base: bool) -> list[str]:
     commands = [line for key, value in environment.items() if key.startswith("commands") for line in _tox_lines(value)]
     if not is_base and not any(map(_calls_pytest, steps(commands))):
-        return []
+        return []  # An environment for linting or for the docs.
     switches = [f"{key} {line}" for key in _TOX_SWITCHES for line in _tox_lines(environment.get(key))]
     harmless = [line for line in switches if line.lower().endswith(" false") or line.startswith("set")]
     return commands + [line for line in switches if line not in harmless or _RISKY_VARIABLE.search(line)]
@@ -108,14 +117,17 @@ def _tox_word(word: object) -> str:
 
 
 def _nox_commands(tree: Tree, path: str) -> Iterator[str]:
+    """What can leave a session early or catch its failure counts as one of its commands."""
     for function in descendants(syntax_of(tree, path), "function_definition"):
         lines = []
         for node in descendants(function, "call", "return_statement", "except_clause"):
             if node.type != "call" or child_text(node, "function").endswith(".skip"):
                 lines.append(normalised(node))
             elif child_text(node, "function").endswith(".run"):
-                arguments = (part for part in node.named_children[-1].named_children if part.type != "comment")
-                spelled = (string_value(a) if a.type == "string" else normalised(a).replace(" ", "") for a in arguments)
-                lines.append(" ".join(map(_tox_word, spelled)))
+                lines.append(" ".join(map(_nox_word, arguments_of(node))))
         if any(map(_calls_pytest, steps(lines))):
             yield from lines
+
+
+def _nox_word(argument: Node) -> str:
+    return _tox_word(string_value(argument) if argument.type == "string" else normalised(argument).replace(" ", ""))

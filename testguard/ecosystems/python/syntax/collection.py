@@ -1,17 +1,16 @@
-"""Finds the tests that pytest would collect from a file."""
+"""Finds the tests that pytest would collect from a file. One that it would pass over is as good as deleted."""
 
-import posixpath
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
+from testguard.ecosystems.python.nodes import field, operands, undecorated
 from testguard.ecosystems.python.syntax import doctests
-from testguard.ecosystems.python.syntax.expressions import field, operands
 from testguard.ecosystems.python.syntax.fixtures import Fixtures, fixtures_in, is_fixture
-from testguard.ecosystems.python.syntax.lowering import undecorated
 from testguard.ecosystems.python.syntax.outline import Entry, Outline, Outlines
 from testguard.ecosystems.python.syntax.program import MODULE_HOOKS, Group, program
 from testguard.source import shape
-from testguard.source.nodes import text
+from testguard.source.nodes import line_of, text
 
 _MAX_CLASS_DEPTH = 8
 
@@ -19,13 +18,11 @@ _MAX_CLASS_DEPTH = 8
 def collect(outlines: Outlines, outline: Outline) -> tuple[shape.Test, ...]:
     path, modules = outline.path, outlines.modules
     found = list(doctests.tests(outline))
-    if modules.collects(path, "files", posixpath.basename(path)):
-        names = outlines.visible(path)
-        if not _opts_out(names):
-            plugins = [outlines.visible(plugin) for plugin in modules.plugins(path) if plugin in outlines.tree.paths]
-            fixtures = Fixtures([fixtures_in(each) for each in (names, *plugins)])
-            generates = any("pytest_generate_tests" in each for each in (names, *plugins))
-            found += _tests(Group(outlines, outline, (), names, (), fixtures, generates), False)
+    if modules.is_collected(path) and not _opts_out(names := outlines.visible(path)):
+        plugins = [outlines.visible(plugin) for plugin in modules.plugins(path) if plugin in outlines.tree.paths]
+        fixtures = Fixtures([fixtures_in(each) for each in (names, *plugins)])
+        generates = any("pytest_generate_tests" in each for each in (names, *plugins))
+        found += _tests(Group(outlines, outline, (), names, (), fixtures, generates), is_test_case=False)
     return tuple(found)
 
 
@@ -33,7 +30,7 @@ def _opts_out(names: Mapping[str, Entry], name: str = "__test__") -> bool:
     return name in names and names[name].text != "True"
 
 
-def _tests(group: Group, is_test_case: bool) -> Iterator[shape.Test]:
+def _tests(group: Group, *, is_test_case: bool) -> Iterator[shape.Test]:
     path, collects = group.outline.path, group.outlines.modules.collects
     # Naming what applies to every test is enough to have its changes followed.
     implicit = " ".join((*MODULE_HOOKS, *group.fixtures.implicit()))
@@ -41,7 +38,8 @@ def _tests(group: Group, is_test_case: bool) -> Iterator[shape.Test]:
     for name, entry in group.members.items():
         if _opts_out(group.members, f"{name}.__test__"):
             continue
-        is_named = name.startswith("test") if is_test_case else collects(path, "functions", name)
+        # unittest finds the methods of a `TestCase`, and knows nothing of pytest's settings.
+        is_named = name.startswith("test") if is_test_case else collects(path, "python_functions", name)
         if entry.kind == "class_definition":
             yield from _class_tests(group, name, entry)
         elif entry.kind == "function_definition" and is_named and not is_fixture(entry):
@@ -60,15 +58,15 @@ def _class_tests(outer: Group, name: str, entry: Entry) -> Iterator[shape.Test]:
     line, foreign = outer.outlines.lineage(entry)
     is_test_case = any(base.endswith(("TestCase", "Test", "Tests")) for base in foreign)
     members = {key: member for kind in reversed(line) for key, member in kind.members.items()}
-    is_named = outer.outlines.modules.collects(outer.outline.path, "classes", name) or "__test__" in members
-    has_constructor = "__init__" in members or "__new__" in members
+    is_named = outer.outlines.modules.collects(outer.outline.path, "python_classes", name) or "__test__" in members
+    has_constructor = "__init__" in members or "__new__" in members  # Then pytest only warns, and runs none.
     if _opts_out(members) or len(outer.names) > _MAX_CLASS_DEPTH:
         return
     if is_test_case or (is_named and not has_constructor):
         fixtures = Fixtures([fixtures_in(members), *outer.fixtures.levels])
         names, classes = (*outer.names, name), (*outer.classes, entry)
-        group = Group(outer.outlines, outer.outline, names, members, classes, fixtures, outer.generates)
-        yield from _tests(group, is_test_case)
+        group = replace(outer, names=names, members=members, classes=classes, fixtures=fixtures)
+        yield from _tests(group, is_test_case=is_test_case)
 
 
 def _test(group: Group, name: str, entry: Entry, context: Sequence[str]) -> shape.Test:
@@ -77,15 +75,11 @@ def _test(group: Group, name: str, entry: Entry, context: Sequence[str]) -> shap
     shown = next((each for each in (entry, *reversed(group.classes)) if each.home is home), None)
     is_own = shown is entry and (entry.owner is None or entry.owner in group.classes)
     node = entry.node if is_own else group.classes[-1].node if group.classes and shown else home.root
-    conditions = [condition for each in (*group.classes, entry) for condition in _conditions(each)]
+    conditions = [f"{outcome} {text(guard)}" for each in (*group.classes, entry) for guard, outcome in each.conditions]
     return shape.Test(
         (*group.names, name),
-        shape.Span(home.path, node.start_point.row + 1, entry.text),
+        shape.Span(home.path, line_of(node), entry.text),
         (node.end_point if is_own else node.start_point).row + 1,
         cache(partial(program, group, entry)),
         (*context, *conditions),
     )
-
-
-def _conditions(entry: Entry) -> list[str]:
-    return [f"{outcome} {text(node)}" for node, outcome in entry.conditions]

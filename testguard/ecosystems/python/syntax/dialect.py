@@ -99,6 +99,7 @@ def models() -> dict[str, shape.Function]:
 def _functions(
     body: shape.Body, prefix: str, outer: Mapping[str, shape.Function]
 ) -> Iterator[tuple[str, shape.Function]]:
+    """Name each model by the classes around it. An assignment gives an earlier model a second name."""
     known = dict(outer)
     for statement in body:
         if isinstance(statement, shape.Assign) and isinstance(statement.target, shape.Name):
@@ -106,9 +107,8 @@ def _functions(
         elif isinstance(statement, shape.Define):
             value = statement.value()
             if isinstance(value, shape.Class):
-                yield from _functions(
-                    value.members(), "." if value.name == "method" else f"{prefix}{value.name}.", known
-                )
+                inner = "." if value.name == "method" else f"{prefix}{value.name}."
+                yield from _functions(value.members(), inner, known)
             elif isinstance(value, shape.Function):
                 known[statement.name] = value
                 yield prefix + statement.name, value

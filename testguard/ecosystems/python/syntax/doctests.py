@@ -8,9 +8,9 @@ from functools import cache, partial
 from tree_sitter import Node
 
 from testguard.adapters.parsing import parse
-from testguard.ecosystems.python.syntax.expressions import field, operands
+from testguard.ecosystems.python.nodes import field, operands, undecorated
 from testguard.ecosystems.python.syntax.literals import value_of
-from testguard.ecosystems.python.syntax.lowering import Lowering, undecorated
+from testguard.ecosystems.python.syntax.lowering import Lowering
 from testguard.ecosystems.python.syntax.outline import Outline
 from testguard.model.succession import DOCTEST
 from testguard.source import shape
@@ -39,6 +39,7 @@ def tests(outline: Outline) -> Iterator[shape.Test]:
 
 def splice(path: str, base: bytes, head: bytes) -> bytes:
     old, new = _docstrings(parse(path, base)), _docstrings(parse(path, head))
+    # From the end, so that the offsets of the earlier ones stay true.
     for item, node in sorted(new.items(), key=lambda pair: -pair[1].start_byte):
         if item in old and b">>>" in (examples := old[item].text or b""):
             head = head[: node.start_byte] + examples + head[node.end_byte :]
@@ -46,6 +47,7 @@ def splice(path: str, base: bytes, head: bytes) -> bytes:
 
 
 def _docstrings(block: Node, item: str = "") -> dict[str, Node]:
+    """Index them by dotted name. doctest looks inside classes, but not inside functions."""
     statements = operands(block)
     first = operands(statements[0]) if statements and statements[0].type == "expression_statement" else []
     found = {item: first[0]} if first and first[0].type == "string" else {}
@@ -85,7 +87,7 @@ def _example(lowering: _Example, code: str, want: str) -> shape.Body:
     body = (shape.Do(at, Op("unparsed", (Const(code),))),) if root.has_error else lowering.block(root)
     if not want:
         return body
-    if want.startswith("Traceback"):
+    if want.startswith("Traceback"):  # doctest ignores the stack, and compares the error's type and message.
         error = Name("<error>")
         message = Const("\n".join(line for line in want.split("\n")[1:] if line[:1].isalpha()))
         return shape.Raises(at, body, None, error), shape.Check(at, Op("prints", (error, message)))

@@ -1,15 +1,16 @@
 """Lowers Python expressions."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Literal
 
 from tree_sitter import Node
 
+from testguard.ecosystems.python.nodes import field, operands
 from testguard.ecosystems.python.syntax.idioms import comparison, platform_test, returning
 from testguard.ecosystems.python.syntax.literals import formatted, percent_formatted, string_literal, value_of
 from testguard.source import shape
-from testguard.source.nodes import text
+from testguard.source.nodes import line_of, text
 from testguard.source.shape import Attr, Call, Const, Expr, Name, Op
 
 MODELS = "models.py"
@@ -28,26 +29,14 @@ _DISPLAYS = {
 _COLLECTORS = {"set_comprehension": "as set", "dictionary_comprehension": "as dict"}
 
 
-def operands(node: Node) -> list[Node]:
-    return [child for child in node.named_children if not child.is_extra]
-
-
-def field(node: Node, name: str) -> Node:
-    """Return a part that the grammar demands. In a damaged tree, that is the last child there is."""
-    return node.child_by_field_name(name) or (node.children[-1] if node.children else node)
-
-
-class Expressions(ABC):
+class Expressions:
     def __init__(self, path: str) -> None:
         self.path = path
         self.hoisted: list[str] = []
         """Names that `:=` binds in the statement being lowered."""
 
-    @abstractmethod
-    def parameters(self, node: Node | None) -> tuple[shape.Parameter, ...]: ...
-
     def span(self, node: Node) -> shape.Span:
-        return shape.Span(self.path, node.start_point.row + 1, text(node))
+        return shape.Span(self.path, line_of(node), text(node))
 
     def expression(self, node: Node) -> Expr:
         kind = node.type
@@ -60,7 +49,7 @@ class Expressions(ABC):
             return Op(_DISPLAYS[kind], inner)
         if kind in ("parenthesized_expression", "as_pattern_target") and len(inner) == 1:
             return inner[0]
-        return Op(kind, inner or (Const(text(node)),))
+        return Op(kind, inner or (Const(text(node)),))  # Unknown syntax is kept whole, so an edit to it shows.
 
     def _name(self, node: Node) -> Expr:
         name = text(node)
@@ -69,7 +58,7 @@ class Expressions(ABC):
     def _number(self, node: Node) -> Expr:
         source = text(node)
         if source.isdecimal() and len(source) < 20:
-            return Const(int(source))
+            return Const(int(source))  # Large tables are full of these, and `literal_eval` is slow.
         value = value_of(source)
         return Op("number", (Const(source.lower()),)) if isinstance(value, str) else Const(value)
 
@@ -131,7 +120,7 @@ class Expressions(ABC):
 
     def _walrus(self, node: Node) -> Expr:
         name = text(field(node, "name"))
-        self.hoisted.append(name)
+        self.hoisted.append(name)  # The block has a scope of its own, which the name must outlive.
         assignment = shape.Assign(self.span(node), Name(name), self.expression(field(node, "value")), declares=False)
         return shape.Block((assignment,), Name(name))
 
@@ -143,13 +132,10 @@ class Expressions(ABC):
         return shape.Block((shape.For(at, item, inner[0], (shape.Do(at, Op("yield", (item,))),)),))
 
     def _lambda(self, node: Node) -> Expr:
-        parameters = self.parameters(node.child_by_field_name("parameters"))
-        return self._returning(node, parameters, self.expression(field(node, "body")))
-
-    def _returning(self, node: Node, parameters: tuple[shape.Parameter, ...], value: Expr) -> Expr:
-        return returning(self.span(node), parameters, value)
+        return returning(self.span(node), self.parameters(node), self.expression(field(node, "body")))
 
     def _comprehension(self, node: Node) -> Expr:
+        """Spell it with `map` and `filter`, from the innermost loop outwards."""
         element, *clauses = operands(node)
         result = self.expression(element)
         if element.type == "pair" and isinstance(result, Op):
@@ -163,9 +149,10 @@ class Expressions(ABC):
             parameters = (shape.Parameter(self.expression(field(clause, "left"))),)
             items = self.expression(field(clause, "right"))
             while conditions:
-                items = Op("filter", (self._returning(clause, parameters, conditions.pop()), items))
-            result = Op("map", (self._returning(node, parameters, result), items))
-            result, is_innermost = result if is_innermost else Op("flatten", (result,)), False
+                items = Op("filter", (returning(self.span(clause), parameters, conditions.pop()), items))
+            mapped = Op("map", (returning(self.span(node), parameters, result), items))
+            result = mapped if is_innermost else Op("flatten", (mapped,))
+            is_innermost = False
         return Op(_COLLECTORS[node.type], (result,)) if node.type in _COLLECTORS else result
 
     def _call(self, node: Node) -> Expr:
@@ -177,9 +164,9 @@ class Expressions(ABC):
             return Op(str(args[0].value), args[1:])
         if isinstance(callee, Attr) and callee.name == "format" and isinstance(template := callee.of, Const):
             return formatted(str(template.value), args, dict(keywords)) or Call(callee, args, keywords)
-        is_prefix_test = isinstance(callee, Attr) and callee.name == "startswith" and len(args) == 1
-        platform = platform_test(callee.of, args[0]) if is_prefix_test and isinstance(callee, Attr) else None
-        return platform or Call(callee, args, keywords)
+        if isinstance(callee, Attr) and callee.name == "startswith" and len(args) == 1:
+            return platform_test(callee.of, args[0]) or Call(callee, args, keywords)
+        return Call(callee, args, keywords)
 
     def arguments(self, node: Node) -> tuple[tuple[Expr, ...], tuple[tuple[str, Expr], ...]]:
         args, keywords = [], []
@@ -191,6 +178,24 @@ class Expressions(ABC):
             else:
                 args.append(self.expression(argument))
         return tuple(args), tuple(keywords)
+
+    def parameters(self, function: Node) -> tuple[shape.Parameter, ...]:
+        parameters: list[shape.Parameter] = []
+        kind: Literal["plain", "keyword"] = "plain"
+        listed = function.child_by_field_name("parameters")
+        for child in operands(listed) if listed else ():
+            inner = operands(child)[0] if child.type == "typed_parameter" else child
+            name = Name(text(inner.child_by_field_name("name") or inner).lstrip("*"))
+            default = inner.child_by_field_name("value")
+            if inner.type == "dictionary_splat_pattern":
+                parameters.append(shape.Parameter(name, kind="keywords"))
+            elif inner.type == "list_splat_pattern":
+                parameters.append(shape.Parameter(name, kind="rest"))
+            elif not inner.type.endswith("_separator"):
+                parameters.append(shape.Parameter(name, self.expression(default) if default else None, kind))
+            if inner.type in ("list_splat_pattern", "keyword_separator"):
+                kind = "keyword"
+        return tuple(parameters)
 
 
 _EXPRESSIONS: dict[str, Callable[[Expressions, Node], Expr]] = {

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from testguard.ecosystems.python.syntax.expressions import field, operands
-from testguard.ecosystems.python.syntax.lowering import FIXTURES, decorator_name, undecorated
+from testguard.ecosystems.python.nodes import indexed_arguments, last_name, undecorated
+from testguard.ecosystems.python.syntax.lowering import FIXTURES
 from testguard.ecosystems.python.syntax.outline import Entry
 from testguard.source.nodes import text
 from testguard.source.shape import Name
@@ -22,26 +22,15 @@ class Fixture:
 
 
 def is_fixture(entry: Entry) -> bool:
-    return any(decorator_name(decorator) in FIXTURES for decorator in entry.decorators)
-
-
-def call_arguments(call: Node) -> dict[int | str, Node]:
-    """Index a call's arguments by position and by keyword."""
-    arguments: dict[int | str, Node] = {}
-    for position, argument in enumerate(operands(field(call, "arguments")) if call.type == "call" else ()):
-        if argument.type == "keyword_argument":
-            arguments[text(field(argument, "name"))] = field(argument, "value")
-        else:
-            arguments[position] = argument
-    return arguments
+    return any(last_name(decorator) in FIXTURES for decorator in entry.decorators)
 
 
 def fixtures_in(names: Mapping[str, Entry]) -> dict[str, Fixture]:
     found = {}
     for name, entry in names.items():
         for decorator in entry.decorators:
-            if decorator_name(decorator) in FIXTURES:
-                options = call_arguments(decorator)
+            if last_name(decorator) in FIXTURES:
+                options = indexed_arguments(decorator)
                 autouse = "autouse" in options and text(options["autouse"]) != "False"
                 alias = text(options["name"]).strip("\"'") if "name" in options else name
                 is_shared = "scope" in options and "function" not in text(options["scope"])
@@ -51,8 +40,8 @@ def fixtures_in(names: Mapping[str, Entry]) -> dict[str, Fixture]:
 
 def requested(function: Entry) -> list[str]:
     """List the parameters that pytest fills."""
-    parameters = function.home.lowering.parameters(undecorated(function.node).child_by_field_name("parameters"))
-    has_receiver = function.owner is not None and "staticmethod" not in map(decorator_name, function.decorators)
+    parameters = function.home.lowering.parameters(undecorated(function.node))
+    has_receiver = function.owner is not None and "staticmethod" not in map(last_name, function.decorators)
     return [
         parameter.target.name
         for parameter in parameters[has_receiver:]

@@ -24,7 +24,9 @@ def platform_test(subject: Expr, value: Expr) -> Expr | None:
 
 def comparison(operator: str, left: Expr, right: Expr) -> Expr:
     same = (platform_test(left, right) or _rounded(left, right)) if operator in ("==", "!=") else None
-    return Op(operator, (left, right)) if same is None else same if operator == "==" else Op("not", (same,))
+    if same is None:
+        return Op(operator, (left, right))
+    return same if operator == "==" else Op("not", (same,))
 
 
 def _rounded(left: Expr, right: Expr) -> Expr | None:
@@ -87,7 +89,7 @@ def _uses(root: object, name: str) -> bool:
     return False
 
 
-def fields_of(members: Body) -> list[shape.Parameter]:
+def _fields_of(members: Body) -> list[shape.Parameter]:
     """List the annotated members of a data class, as the parameters of its constructor."""
     return [
         shape.Parameter(member.target, _default(member.value))
@@ -107,7 +109,8 @@ def _default(value: Expr) -> Expr | None:
 
 
 def data_class(at: shape.Span, name: str, members: Body, options: str) -> shape.Class:
-    fields, this = fields_of(members), Name("<self>")
+    """Write out the constructor. The decorator's options become a member, so that a change to them shows."""
+    fields, this = _fields_of(members), Name("<self>")
     names = tuple(dotted(field.target) for field in fields)
     stores = tuple(shape.Assign(at, Attr(this, field), Name(field)) for field in names)
     constructor = shape.Function((shape.Parameter(this), *fields), lambda: stores, receiver="instance")
@@ -119,7 +122,7 @@ def data_class(at: shape.Span, name: str, members: Body, options: str) -> shape.
 
 
 def named_tuple(at: shape.Span, members: Body) -> shape.Function | None:
-    if len(fields := fields_of(members)) != len(members):
+    if len(fields := _fields_of(members)) != len(members):
         return None
     names = Op("tuple", tuple(Const(dotted(field.target)) for field in fields))
     return returning(at, fields, Op("named tuple", (names, Op("tuple", tuple(field.target for field in fields)))))

@@ -36,6 +36,7 @@ def string_literal(node: Node, lower: Callable[[Node], Expr]) -> Expr:
             parts.append(_interpolation(piece, lower))
         else:
             content = text(piece).replace("{{", "{").replace("}}", "}")
+            # The space keeps a last quote or backslash from running into the closing quote.
             parts.append(Const(str(value_of(f"{prefix.replace('f', '')}{quote}{content} {quote}"))[:-1]))
     return Op("concat", tuple(parts))
 
@@ -62,7 +63,7 @@ def formatted(template: str, args: Sequence[Expr], keywords: dict[str, Expr]) ->
         for position, (literal, field, spec, conversion) in enumerate(string.Formatter().parse(template)):
             parts.append(Const(literal))
             if field is not None:
-                automatic = str(len(parts) - position - 1)
+                automatic = str(len(parts) - position - 1)  # How many fields came before.
                 parts.append(_formatted(values[field or automatic], conversion, spec))
     except (ValueError, KeyError):
         return None
@@ -75,8 +76,7 @@ def percent_formatted(template: str, argument: Expr) -> Expr | None:
     pieces = re.split(r"%(.)", template)
     if len(pieces) // 2 != len(args) or not set(pieces[1::2]) <= set("sdr"):
         return None
-    values = [_formatted(arg, kind, None) for kind, arg in zip(pieces[1::2], args, strict=True)]
-    return Op(
-        "concat",
-        (*(part for pair in zip(map(Const, pieces[::2]), values, strict=False) for part in pair), Const(pieces[-1])),
-    )
+    parts: list[Expr] = [Const(pieces[0])]
+    for kind, arg, literal in zip(pieces[1::2], args, pieces[2::2], strict=True):
+        parts += [_formatted(arg, kind, None), Const(literal)]
+    return Op("concat", tuple(parts))

@@ -8,12 +8,13 @@ from typing import Literal
 from tree_sitter import Node
 
 from testguard.adapters.parsing import parse
-from testguard.ecosystems.python.syntax.expressions import SELF, field, operands
+from testguard.ecosystems.python.nodes import DEFINITIONS, IMPORTS, decorators, field, last_name, undecorated
+from testguard.ecosystems.python.syntax.expressions import SELF
 from testguard.ecosystems.python.syntax.idioms import data_class, named_tuple
 from testguard.ecosystems.python.syntax.modules import Modules
 from testguard.ecosystems.python.syntax.statements import Statements
 from testguard.source import shape
-from testguard.source.nodes import text
+from testguard.source.nodes import line_of, text
 from testguard.source.shape import Attr, Body, Call, Expr, Name, Statement
 from testguard.source.walk import dotted
 
@@ -24,26 +25,15 @@ _RECEIVERS: dict[str, Literal["none", "class", "property"]] = {
     "property": "property",
     "cached_property": "property",
 }
+# Decorators that cannot keep a function's checks from running. Any other may, so it is kept as a call.
 _TRANSPARENT = {*_RECEIVERS, *FIXTURES, "contextmanager", "asynccontextmanager", "wraps", "override", "abstractmethod"}
 _TRANSPARENT |= {"cache", "lru_cache", "no_type_check", "final"}
 _SCOPES = ("function_definition", "class_definition", "lambda")
-
-
-def undecorated(node: Node) -> Node:
-    return field(node, "definition") if node.type == "decorated_definition" else node
-
-
-def decorators(node: Node) -> list[Node]:
-    return [operands(child)[0] for child in node.children if child.type == "decorator"]
-
-
-def decorator_name(node: Node) -> str:
-    """Return the `c` of `a.b.c(...)`."""
-    return text(field(node, "function") if node.type == "call" else node).rpartition(".")[2]
+_OWN_INIT = re.compile(r"__(post_)?init__")
 
 
 def is_transparent(decorator: Node) -> bool:
-    return decorator_name(decorator) in _TRANSPARENT
+    return last_name(decorator) in _TRANSPARENT
 
 
 def has_yield(function: Node) -> bool:
@@ -62,9 +52,9 @@ class Lowering(Statements):
         self._in_class = False
 
     def declaration(self, node: Node) -> Iterator[Statement]:
-        if node.type in ("function_definition", "class_definition", "decorated_definition"):
+        if node.type in DEFINITIONS:
             yield self._definition(node)
-        elif node.type in ("import_statement", "import_from_statement"):
+        elif node.type in IMPORTS:
             yield from self.imports(node)
         elif node.type == "type_alias_statement" and re.match(r"type\s*[(\[.]", text(node)):
             # The grammar takes `type(x).a = b` for an alias.
@@ -75,7 +65,7 @@ class Lowering(Statements):
 
     def imports(self, node: Node) -> Iterator[shape.Assign | shape.ImportAll]:
         """Spell each name's import apart, so that one is not taken to change when its neighbours do."""
-        line, origin = node.start_point.row + 1, node.child_by_field_name("module_name")
+        line, origin = line_of(node), node.child_by_field_name("module_name")
         source = "".join(text(origin).split()) if origin else ""
         if any(child.type == "wildcard_import" for child in node.children):
             yield shape.ImportAll(self.span(node), self._module(source))
@@ -105,31 +95,37 @@ class Lowering(Statements):
         if self.function_text or self.modules is None:
             return False
         if node.type == "class_definition":
-            return self.modules.collects(self.path, "classes", name) or b"def test" in (node.text or b"")
-        return name.startswith("test") or self.modules.collects(self.path, "functions", name)
+            return self.modules.collects(self.path, "python_classes", name) or b"def test" in (node.text or b"")
+        return name.startswith("test") or self.modules.collects(self.path, "python_functions", name)
 
     def _value(self, node: Node, name: str, wrappers: list[Node], is_member: bool) -> Expr:
-        inner = undecorated(node)
-        if inner.type == "class_definition":
-            bases = inner.child_by_field_name("superclasses")
-            parents = tuple(base for base in (self.arguments(bases)[0] if bases else ()) if base != Name("object"))
-            value: Expr = shape.Class(name, parents, cache(partial(self._members, inner)))
-            at, is_custom = self.span(node), re.search(rb"__(post_)?init__", inner.text or b"")
-            if not parents and not is_custom and [decorator_name(each) for each in wrappers] == ["dataclass"]:
-                return data_class(at, name, self._members(inner), "".join(text(wrappers[0]).split()).partition("(")[2])
-            if [dotted(parent).rpartition(".")[2] for parent in parents] == ["NamedTuple"]:
-                value = named_tuple(at, self._members(inner)) or value
-            if [dotted(parent).rpartition(".")[2] for parent in parents] == ["TypedDict"]:
-                value = shape.External("dict")
-        else:
-            kinds = [_RECEIVERS[kind] for kind in map(decorator_name, decorators(node)) if kind in _RECEIVERS]
-            parameters = self.parameters(inner.child_by_field_name("parameters"))
-            value = function = shape.Function(parameters, tuple, inner.children[0].type == "async" or has_yield(inner))
-            function.receiver = kinds[0] if kinds else "instance" if is_member else "none"
-            function.body = cache(partial(self._body, inner, function))
+        is_class = undecorated(node).type == "class_definition"
+        value = self._class(node, name) if is_class else self._function(node, is_member)
+        is_data = list(map(last_name, wrappers)) == ["dataclass"] and not _OWN_INIT.search(text(undecorated(node)))
+        if is_data and isinstance(value, shape.Class) and not value.bases:
+            options = "".join(text(wrappers[0]).split()).partition("(")[2]
+            return data_class(self.span(node), name, value.members(), options)
         for wrapper in reversed(wrappers):
             value = Call(self.expression(wrapper), (value,))
         return value
+
+    def _function(self, node: Node, is_member: bool) -> shape.Function:
+        inner = undecorated(node)
+        kinds = [_RECEIVERS[kind] for kind in map(last_name, decorators(node)) if kind in _RECEIVERS]
+        function = shape.Function(self.parameters(inner), tuple, inner.children[0].type == "async" or has_yield(inner))
+        function.receiver = kinds[0] if kinds else "instance" if is_member else "none"
+        function.body = cache(partial(self._body, inner, function))
+        return function
+
+    def _class(self, node: Node, name: str) -> Expr:
+        inner = undecorated(node)
+        bases = inner.child_by_field_name("superclasses")
+        parents = tuple(base for base in (self.arguments(bases)[0] if bases else ()) if base != Name("object"))
+        kinds = [dotted(parent).rpartition(".")[2] for parent in parents]
+        if kinds == ["TypedDict"]:
+            return shape.External("dict")
+        as_tuple = named_tuple(self.span(node), self._members(inner)) if kinds == ["NamedTuple"] else None
+        return as_tuple or shape.Class(name, parents, cache(partial(self._members, inner)))
 
     def _members(self, node: Node) -> Body:
         members = Lowering(self.path, self.modules)
@@ -143,20 +139,3 @@ class Lowering(Statements):
         if function.receiver != "none" and function.parameters and "super" in source:
             return (shape.Assign(self.span(node), Name(SELF), function.parameters[0].target), *body)
         return body
-
-    def parameters(self, node: Node | None) -> tuple[shape.Parameter, ...]:
-        parameters: list[shape.Parameter] = []
-        kind: Literal["plain", "keyword"] = "plain"
-        for child in operands(node) if node else ():
-            inner = operands(child)[0] if child.type == "typed_parameter" else child
-            name = Name(text(inner.child_by_field_name("name") or inner).lstrip("*"))
-            default = inner.child_by_field_name("value")
-            if inner.type == "dictionary_splat_pattern":
-                parameters.append(shape.Parameter(name, kind="keywords"))
-            elif inner.type == "list_splat_pattern":
-                parameters.append(shape.Parameter(name, kind="rest"))
-            elif not inner.type.endswith("_separator"):
-                parameters.append(shape.Parameter(name, self.expression(default) if default else None, kind))
-            if inner.type in ("list_splat_pattern", "keyword_separator"):
-                kind = "keyword"
-        return tuple(parameters)

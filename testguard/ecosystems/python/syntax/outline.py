@@ -7,8 +7,8 @@ from functools import cached_property
 from tree_sitter import Node
 
 from testguard.adapters.reader import clean, parsed
-from testguard.ecosystems.python.syntax.expressions import field, operands
-from testguard.ecosystems.python.syntax.lowering import Lowering, decorators, undecorated
+from testguard.ecosystems.python.nodes import DEFINITIONS, IMPORTS, decorators, field, operands, undecorated
+from testguard.ecosystems.python.syntax.lowering import Lowering
 from testguard.ecosystems.python.syntax.modules import Modules
 from testguard.ecosystems.python.syntax.statements import is_never_true
 from testguard.model.source import MAX_SOURCE_BYTES, Tree
@@ -16,7 +16,6 @@ from testguard.source import shape
 from testguard.source.nodes import text
 
 _MAX_HOPS = 20
-_DEFINITIONS = ("function_definition", "class_definition", "decorated_definition")
 _SIGNS_OF_TEST_CODE = (b"pytest", b"def test", b"unittest")
 
 Conditions = tuple[tuple[Node, bool], ...]
@@ -46,6 +45,10 @@ class Entry:
     def reference(self) -> shape.Expr:
         return shape.Attr(self.owner.reference if self.owner else shape.Source(self.home.path), self.name)
 
+    @property
+    def at(self) -> shape.Span:
+        return self.home.lowering.span(self.node)
+
     @cached_property
     def text(self) -> str:
         return text(self.node)
@@ -67,10 +70,10 @@ class Outline:
         """A later binding replaces an earlier one, as it does when the code runs."""
         names: dict[str, Entry] = {}
         for node, conditions in _flattened(block, ()):
-            if node.type in _DEFINITIONS:
+            if node.type in DEFINITIONS:
                 name = text(field(undecorated(node), "name"))
                 names[name] = Entry(self, name, node, conditions, owner)
-            elif node.type in ("import_statement", "import_from_statement"):
+            elif node.type in IMPORTS:
                 for statement in self.lowering.imports(node):
                     if isinstance(statement, shape.ImportAll):
                         self.wildcards.append(statement.module)
@@ -127,13 +130,13 @@ class Outlines:
             for module in outline.wildcards:
                 names.update({name: entry for name, entry in self._offered(module).items() if not name.startswith("_")})
             for name, entry in outline.names.items():
-                origin = entry.imported
-                names[name] = (
-                    self._offered(origin.of).get(origin.name, entry) if isinstance(origin, shape.Attr) else entry
-                )
+                if isinstance(origin := entry.imported, shape.Attr):
+                    entry = self._offered(origin.of).get(origin.name, entry)
+                names[name] = entry
         return self._visible[path]
 
     def _offered(self, module: shape.Expr) -> dict[str, Entry]:
+        """Tests import the product too, and parsing all of that would be slow."""
         if not isinstance(module, shape.Source):
             return {}
         if module.path not in self._is_test_code:
@@ -176,4 +179,4 @@ class Outlines:
                 line, foreign = line + known, foreign + unknown
             else:
                 foreign.append(entry.imported.name if entry and isinstance(entry.imported, shape.Attr) else text(base))
-        return list(reversed(dict.fromkeys(reversed(line)))), foreign
+        return list(reversed(dict.fromkeys(reversed(line)))), foreign  # A shared ancestor comes after all its heirs.

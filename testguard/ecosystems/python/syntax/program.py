@@ -1,4 +1,7 @@
-"""Writes out what pytest does to run one test: marks, tables, fixtures, hooks, and the call."""
+"""Writes out what pytest does to run one test: marks, tables, fixtures, hooks, and the call.
+
+The names that are made up here start with `$`, so that none can clash with a name in the test.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,9 +10,9 @@ from functools import partial
 
 from tree_sitter import Node
 
-from testguard.ecosystems.python.syntax.expressions import operands
-from testguard.ecosystems.python.syntax.fixtures import Fixture, Fixtures, call_arguments, requested
-from testguard.ecosystems.python.syntax.lowering import decorator_name, has_yield, is_transparent, undecorated
+from testguard.ecosystems.python.nodes import indexed_arguments, last_name, operands, undecorated
+from testguard.ecosystems.python.syntax.fixtures import Fixture, Fixtures, requested
+from testguard.ecosystems.python.syntax.lowering import has_yield, is_transparent
 from testguard.ecosystems.python.syntax.outline import Entry, Outline, Outlines
 from testguard.source import shape
 from testguard.source.nodes import text
@@ -66,12 +69,11 @@ def program(group: Group, test: Entry) -> Body:
 
 class _Writer:
     def __init__(self, group: Group, test: Entry) -> None:
-        self.group, self.test = group, test
-        self.at = test.home.lowering.span(test.node)
+        self.group, self.test, self.at = group, test, test.at
         self.layers: list[Callable[[Body], Body]] = []
         """From the outermost, each wraps what follows."""
         self.values: dict[str | Fixture, Expr] = {}
-        self.indirect: dict[str, Expr] = {}
+        self.indirect: dict[str, Expr] = {}  # What a table hands to a fixture, as `request.param`.
 
     def write(self) -> Body:
         self._conditions()
@@ -79,10 +81,11 @@ class _Writer:
             self._then(shape.Assign(self.at, _SELF, Op("object", (self.group.classes[-1].reference,))))
         used, wrappers = self.group.fixtures.automatic(), []
         for mark in self._marks():
-            if decorator_name(mark.node) == "usefixtures":
+            if last_name(mark.node) == "usefixtures":
                 used += re.findall(r"""["'](\w+)["']""", text(mark.node))
-            elif not self._understood(mark):
+            elif not self._write_mark(mark):
                 wrappers.append(mark)
+        # An unknown mark may act before the fixtures. A patch wraps only the call, and fills its first parameters.
         patches = [mark for mark in wrappers if re.search(r"\bpatch(\.\w+)?\(", text(mark.node))]
         for mark in wrappers:
             if mark not in patches:
@@ -102,8 +105,9 @@ class _Writer:
             body = layer(body)
         return body
 
-    def _understood(self, mark: _Mark) -> bool:
-        name = decorator_name(mark.node)
+    def _write_mark(self, mark: _Mark) -> bool:
+        """Write what a mark does, or return False if that is not known."""
+        name = last_name(mark.node)
         if name == "parametrize":
             self._table(mark)
         elif name == "filterwarnings" and self._silences_errors(mark):
@@ -122,20 +126,20 @@ class _Writer:
         self.layers.append(lambda rest: (shape.For(at, target, rows, rest, table=True),))
 
     def _is_awaited(self) -> bool:
-        """A plain `TestCase` calls an async test and drops the coroutine."""
+        """A plain `TestCase` calls an async test and drops the coroutine. Django's, of the same name, awaits it."""
         foreign = self.group.outlines.lineage(self.group.classes[-1])[1] if self.group.classes else []
-        return foreign not in (["unittest.TestCase"], ["TestCase"]) or "django" in self.group.outline.source.decode(
-            "latin-1"
-        )
+        return foreign not in (["unittest.TestCase"], ["TestCase"]) or b"django" in self.group.outline.source
 
     def _silences_errors(self, mark: _Mark) -> bool:
+        """Where warnings are errors, a filter for all of them excuses the test whenever it warns."""
         is_blanket = re.search(r"""["'](?!error)\w+(::Warning)?["']""", text(mark.node))
         return bool(is_blanket) and self.group.outlines.modules.fails_on_warnings(self.group.outline.path)
 
     def _draws(self, mark: _Mark) -> bool:
         """Fill parameters from Hypothesis's strategies. A bound is a skip beyond it, so that it may be widened."""
-        strategies, names = call_arguments(mark.node), requested(self.test)
+        strategies, names = indexed_arguments(mark.node), requested(self.test)
         by_position = [strategy for key, strategy in strategies.items() if isinstance(key, int)]
+        # Hypothesis fills parameters from the right.
         filled = dict(zip(reversed(names), reversed(by_position), strict=False)) or strategies
         if len(filled) != len(strategies) or "splat" in "".join(node.type for node in strategies.values()):
             return False
@@ -146,7 +150,7 @@ class _Writer:
             bounds: dict[str, Expr] = {}
             if isinstance(strategy, Call):
                 keywords = dict(strategy.keywords)
-                if decorator_name(node) in ("integers", "floats"):
+                if last_name(node) in ("integers", "floats"):
                     keywords |= dict(zip(_BOUNDS, strategy.args, strict=False))
                     strategy.args = ()
                 bounds = {key: keywords.pop(key) for key in _BOUNDS if key in keywords}
@@ -163,6 +167,7 @@ class _Writer:
         return Attr(_SELF, entry.name) if is_method else entry.reference
 
     def _conditions(self) -> None:
+        """A test that is defined under an `if` is skipped where that does not hold."""
         for entry in (*self.group.classes, self.test):
             for node, outcome in entry.conditions:
                 mark = _Mark(node, entry)
@@ -191,7 +196,7 @@ class _Writer:
             yield _Mark(node, on)
 
     def _table(self, mark: _Mark) -> None:
-        arguments = call_arguments(mark.node)
+        arguments = indexed_arguments(mark.node)
         header, rows = (arguments.get(n) or arguments.get(name) for n, name in enumerate(("argnames", "argvalues")))
         if header is None or rows is None:
             self._inside(mark.at, Op("table", (mark.lower(mark.node),)), None)
@@ -210,27 +215,33 @@ class _Writer:
         self._for_each(mark.at, targets[0] if is_single else Op("tuple", targets), mark.lower(rows))
 
     def _value(self, name: str, asking: Sequence[Fixture] = ()) -> Expr:
+        """Set up each fixture once. One that asks for its own name gets the fixture that it overrides."""
         if name in self.values:
             return self.values[name]
         fixture = next((each for each in self.group.fixtures.definitions(name) if each not in asking), None)
         if fixture is None:
-            self.values[name] = target = Name(f"${name}")
-            if name in _PATCHERS:
-                self._then(shape.Assign(self.at, target, shape.External(_PATCHERS[name])))
-                return target
-            if self.group.generates:
-                self._for_each(self.at, Name("$row"), Op("generated"))
-            self._then(shape.Assign(self.at, target, Op("given", (Const(name),))))
-            if name in ("request", "pytestconfig"):
-                self._then(shape.Assign(self.at, target, Op("lasting", (target,))))
-            return target
+            self.values[name] = self._from_outside(name)
+            return self.values[name]
         if fixture not in self.values:
             self.values[fixture] = self._set_up(name, fixture, (*asking, fixture))
         return self.values[fixture]
 
+    def _from_outside(self, name: str) -> Expr:
+        """No fixture of the tests has this name, so pytest, a plugin or a `pytest_generate_tests` hook fills it."""
+        target = Name(f"${name}")
+        if name in _PATCHERS:
+            self._then(shape.Assign(self.at, target, shape.External(_PATCHERS[name])))
+            return target
+        if self.group.generates:
+            self._for_each(self.at, Name("$row"), Op("generated"))
+        self._then(shape.Assign(self.at, target, Op("given", (Const(name),))))
+        if name in ("request", "pytestconfig"):
+            self._then(shape.Assign(self.at, target, Op("lasting", (target,))))
+        return target
+
     def _set_up(self, name: str, fixture: Fixture, asking: Sequence[Fixture]) -> Expr:
         entry, target = fixture.entry, Name(f"${name}.{len(asking)}")
-        at, parameter = entry.home.lowering.span(entry.node), self.indirect.get(name)
+        at, parameter = entry.at, self.indirect.get(name)
         if parameter is None and fixture.params:
             parameter = Name(f"${name}.param")
             self._for_each(at, parameter, _Mark(fixture.params, entry).lower(fixture.params))
@@ -252,7 +263,7 @@ class _Writer:
         before, after = (_SET_UP, _TEAR_DOWN) if self.group.classes else (("setup_function",), ("teardown_function",))
         for name in _RUNNING:
             if self.group.classes and (override := self.group.members.get(name)):
-                self._inside(override.home.lowering.span(override.node), Op("runner", (override.reference,)), None)
+                self._inside(override.at, Op("runner", (override.reference,)), None)
         for statement in self._calls(module, _MODULE_SET_UP) + self._calls(self.group.members, before):
             self._then(statement)
         self.layers.append(lambda rest: (*rest, *self._calls(self.group.members, after)))
@@ -264,5 +275,5 @@ class _Writer:
 
 def _injects(patch: Node) -> bool:
     """Say whether a `patch` decorator passes the mock that it makes."""
-    arguments, name = call_arguments(patch), decorator_name(patch)
+    arguments, name = indexed_arguments(patch), last_name(patch)
     return name in ("patch", "object") and "new" not in arguments and (1 if name == "patch" else 2) not in arguments

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
-from testguard.ecosystems.python.syntax.expressions import MODELS, Expressions, field, operands
+from testguard.ecosystems.python.nodes import field, operands
+from testguard.ecosystems.python.syntax.expressions import MODELS, Expressions
 from testguard.ecosystems.python.syntax.idioms import may_not_run, returning, with_comprehensions
 from testguard.source import shape
 from testguard.source.nodes import text
@@ -25,7 +26,7 @@ class Statements(Expressions, ABC):
         super().__init__(path)
         self.outer_names: set[str] = set()
         """Those that the function being lowered declares `global` or `nonlocal`."""
-        self.function_text = ""
+        self.function_text = ""  # Empty outside a function.
 
     @abstractmethod
     def declaration(self, node: Node) -> Iterator[Statement]: ...
@@ -50,7 +51,7 @@ class Statements(Expressions, ABC):
         for inner in operands(node):
             if inner.type in ("assignment", "augmented_assignment"):
                 yield from self._assignment(inner)
-            elif re.fullmatch(r"\d+ *//? *0", text(inner)):
+            elif re.fullmatch(r"\d+ *//? *0", text(inner)):  # `1 / 0` is a way to write `raise`.
                 yield shape.Check(self.span(node), Op("throw", (Call(Name("ZeroDivisionError")),)))
             elif inner.type not in ("string", "ellipsis"):
                 value = self._outcome(inner, is_dropped=True)
@@ -84,11 +85,14 @@ class Statements(Expressions, ABC):
         return target.name == "_" or len(re.findall(rf"\b{re.escape(target.name)}\b", self.function_text)) == 1
 
     def _assert(self, node: Node) -> Iterator[Statement]:
+        """`assert all(c for x in xs)` is a loop of checks, so that a test may be rewritten from one to the other."""
         at, condition = self.span(node), operands(node)[0]
-        quantifier = text(field(condition, "function")) if condition.type == "call" else ""
-        if quantifier == "all" and (inner := field(condition, "arguments")).type == "argument_list":
-            inner = next(iter(operands(inner)), inner)
-        if quantifier != "all" or inner.type not in ("generator_expression", "list_comprehension"):
+        inner = None
+        if condition.type == "call" and text(field(condition, "function")) == "all":
+            inner = field(condition, "arguments")
+            if inner.type == "argument_list":
+                inner = next(iter(operands(inner)), None)
+        if inner is None or inner.type not in ("generator_expression", "list_comprehension"):
             yield shape.Check(at, self.expression(condition))
             return
         element, *clauses = operands(inner)
@@ -153,7 +157,7 @@ class Statements(Expressions, ABC):
         else:
             target, items = Name("<turn>"), Op("while", (self.expression(field(node, "condition")),))
         yield shape.For(at, target, items, body)
-        if otherwise := node.child_by_field_name("alternative"):
+        if otherwise := node.child_by_field_name("alternative"):  # It runs unless the body breaks out.
             turn = shape.Function((shape.Parameter(target),), lambda: body)
             completed = Op("no break", (items, turn)) if "break" in at.text else Const(True)
             yield shape.If(self.span(otherwise), completed, self.block(field(otherwise, "body")))
@@ -175,9 +179,7 @@ class Statements(Expressions, ABC):
 
     def _aliased(self, node: Node) -> tuple[Expr, Expr | None]:
         """Split `value as target`."""
-        while node.type in ("parenthesized_expression", "tuple") and [part.type for part in operands(node)] == [
-            "as_pattern"
-        ]:
+        while node.type in ("parenthesized_expression", "tuple") and [n.type for n in operands(node)] == ["as_pattern"]:
             node = operands(node)[0]
         if node.type != "as_pattern":
             return self.expression(node), None

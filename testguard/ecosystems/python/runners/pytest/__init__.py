@@ -11,6 +11,7 @@ from pathlib import Path
 
 from testguard.adapters.packages import Packages, Probe
 from testguard.adapters.runner import Invocation, Place, RawEvidence, Request, Runner, Tooling
+from testguard.ecosystems.python.manifests import PROJECT_FILES
 from testguard.ecosystems.python.runners.pytest.events import read_events
 from testguard.isolation.redaction import MASK_START
 from testguard.model.cases import Report
@@ -21,10 +22,11 @@ from testguard.model.succession import DOCTEST
 from testguard.source.projects import is_sample, project_folders
 
 _HERE = Path(__file__).parent
+_COMMAND = ("python", "-m", "pytest")
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$")
-_PROJECT_FILES = {"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini"}
+_PROJECT_FILES = {*PROJECT_FILES, "pytest.ini", "pytest.toml", "tox.ini"}
 _OTHER_PROJECT_FILES = {"package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "go.mod"}
-# For tox.ini, tox.toml and pyproject.toml.
+# tox drops PYTHONPATH, through which pytest finds the plugin. One override each for its three kinds of file.
 _TOX_OVERRIDES = [f"{table}.pass_env+=PYTHONPATH" for table in ("testenv", "env_run_base", "tool.tox.env_run_base")]
 _INSTALLERS = {"tox", "nox", "uv", "hatch"}
 _PACKAGE = re.compile(r"(?P<folder>(?:src/|lib/)?)(?P<name>\w+)/__init__\.py|(?P<src>src/)(?P<module>\w+)\.py")
@@ -47,18 +49,17 @@ class Pytest(Runner):
         # A stray script in a project of another language is not a suite.
         is_python = _OTHER_PROJECT_FILES.isdisjoint(tree.paths) or any(path.endswith("conftest.py") for path in tests)
         for folder in folders or ["."] * is_python:
-            yield Suite(runner="pytest", directory=folder, command=("python", "-m", "pytest"))
+            yield Suite(runner="pytest", directory=folder, command=_COMMAND)
 
     def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
-        return ("python", "-m", "pytest")
+        return _COMMAND
 
     def tooling(self, place: Place) -> Tooling:
         environment = _environment(place.suite, place.checkout)
         if not place.suite.setup:
             return Tooling(path=(environment / "bin",) if environment else ())
-        own = place.root / (
-            environment.relative_to(place.checkout) if environment else Path(place.suite.directory, ".venv")
-        )
+        inside = environment.relative_to(place.checkout) if environment else Path(place.suite.directory, ".venv")
+        own = place.root / inside
         script = Path(shutil.copy(_HERE / "layer.py", place.home / ".testguard-layer.py"))
         layer = (_python(environment), str(script), str(own), str(place.checkout), str(place.root))
         return Tooling(path=(own / "bin",), before_setup=(layer,))
@@ -78,6 +79,7 @@ class Pytest(Runner):
         return PythonPackages(_python(_environment(place.suite, place.checkout)), probe)
 
     def own_extensions(self, suite: Suite, checkout: Path) -> Iterator[tuple[str, int]]:
+        """An installer notes in `direct_url.json` which folder a package was built from."""
         for packages in self.installed(suite, checkout):
             for origin in packages.glob("*.dist-info/direct_url.json"):
                 with suppress(OSError):
@@ -120,7 +122,7 @@ def _python(environment: Path | None) -> str:
 def _instructions(place: Place, request: Request) -> dict[str, object]:
     # Every file is collected even for a few tests, since importing one can change what another's tests do.
     only, files = request.only, request.files
-    if only and any(MASK_START in case.id for case in only):
+    if only and any(MASK_START in case.id for case in only):  # A masked id matches no test, so run its whole file.
         files = [case.path for case in only if case.path]
         only = None
     return {

@@ -1,4 +1,4 @@
-"""Reading the observer's event stream."""
+"""Reading the observer's event stream. The tests can write to it too, so no field is trusted to have its type."""
 
 import json
 import re
@@ -61,6 +61,7 @@ class _Stream:
                 self.problems.append(_PROBLEMS[kind](*(field and _text(field) for field in fields)))
 
     def with_unmarked_outcome(self, case: Case) -> Case:
+        """Say how a test that is expected to fail would have ended without its mark."""
         if case.id in self.expected:
             return case._replace(unmarked=Outcome.FAILED)
         is_surprise = case.outcome is Outcome.FAILED and _UNEXPECTED_PASS.match(case.message)

@@ -45,7 +45,8 @@ def foreign_code(request: dict[str, Any]) -> str | None:
         if checkout != root and checkout in file.parents and not _in_environment(file):
             own = root / file.relative_to(checkout)
         elif folder is not None and not request["installed_by_setup"]:
-            own = root.joinpath(folder, *file.parts[-(name.count(".") + 1 + (file.name == "__init__.py")) :])
+            depth = len(name.split(".")) + (file.name == "__init__.py")
+            own = root.joinpath(folder, *file.parts[-depth:])
         else:
             continue
         if own.is_file() and file.is_file() and own.read_bytes() != file.read_bytes():

@@ -8,6 +8,7 @@ from __future__ import annotations
 import collections
 import contextlib
 import fcntl
+import functools
 import inspect
 import json
 import os
@@ -27,6 +28,7 @@ _MESSAGE_CHARACTERS = 4000
 _MOST_CANARIES = 50
 # Tests patch these, and pyfakefs replaces the whole module.
 _open, _write, _close, _flock, _dumps = os.open, os.write, os.close, fcntl.flock, json.dumps
+_relative = functools.lru_cache(maxsize=None)(os.path.relpath)
 
 
 def emit(*event: object) -> None:
@@ -35,7 +37,7 @@ def emit(*event: object) -> None:
     pipe = _open(_REQUEST["events"], os.O_WRONLY)
     try:
         with contextlib.suppress(OSError):
-            _flock(pipe, fcntl.LOCK_EX)
+            _flock(pipe, fcntl.LOCK_EX)  # The lines of xdist's workers must not mix.
         while data:
             data = data[_write(pipe, data) :]
     finally:
@@ -69,10 +71,9 @@ class Observer:
     def __init__(self, config: Any) -> None:
         self.config = config
         self.worker = getattr(config, "workerinput", {}).get("workerid")
+        self.reports_collection = self.worker in (None, "gw0")  # Under xdist, every worker collects the same tests.
         self.ids: dict[Any, str] = {}
         self.namesakes: collections.Counter[str] = collections.Counter()
-        self.paths: dict[Any, str] = {}
-        self.typed_paths: dict[Any, str] = {}
         self.left_out: set[Any] = set()
         self.other_shards: list[Any] = []
         self.files = None if _REQUEST["files"] is None else set(_REQUEST["files"])
@@ -92,41 +93,34 @@ class Observer:
 
     def as_typed(self, nodeid: str, file: Any) -> str:
         """pytest's ids start at its root folder, which a new config file can move."""
-        if file not in self.typed_paths:
-            self.typed_paths[file] = os.path.relpath(file, self.config.invocation_params.dir)
-        return "::".join([self.typed_paths[file], *nodeid.split("::", 1)[1:]])
+        return "::".join([_relative(file, self.config.invocation_params.dir), *nodeid.split("::", 1)[1:]])
 
     def file_of(self, report: Any) -> Any:
         return self.config.rootpath / report.nodeid.partition("::")[0]
-
-    def path_of(self, path: Any) -> str:
-        if path not in self.paths:
-            self.paths[path] = os.path.relpath(path, _ROOT)
-        return self.paths[path]
 
     def describe(self, item: Any) -> tuple[str, str, list[str], int | None]:
         doctest = getattr(item, "dtest", None)
         if doctest is not None:
             inside_module = doctest.name[len(doctest.globs.get("__name__", "")) + 1 :]
             names, line = [_REQUEST["doctest"], inside_module if item.path.suffix == ".py" else ""], doctest.lineno
-            return self.id_of(item), self.path_of(item.path), names, None if line is None else line + 1
+            return self.id_of(item), _relative(item.path, _ROOT), names, None if line is None else line + 1
         names = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
         names.append(getattr(item, "originalname", None) or item.name)
         code = getattr(inspect.unwrap(getattr(item, "_obj", None)), "__code__", None)  # type: ignore[arg-type]
         line = code.co_firstlineno if code and code.co_filename == str(item.path) else None
-        return self.id_of(item), self.path_of(item.path), names, line
+        return self.id_of(item), _relative(item.path, _ROOT), names, line
 
     def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
         if self.files is None or collection_path.name == "__init__.py" or not collection_path.is_file():
             return None
-        return self.path_of(collection_path) not in self.files or None
+        return _relative(collection_path, _ROOT) not in self.files or None
 
     def pytest_itemcollected(self, item: Any) -> None:
-        self.id_of(item)
+        self.id_of(item)  # Before any hook can drop it, so that it shows as deselected.
 
     def pytest_collectreport(self, report: Any) -> None:
-        if not report.passed and self.worker in (None, "gw0"):
-            path = self.path_of(self.file_of(report))
+        if not report.passed and self.reports_collection:
+            path = _relative(self.file_of(report), _ROOT)
             emit("broken" if report.failed else "skipped-file", path, _message(report))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -137,7 +131,7 @@ class Observer:
             item
             for item in [*self.ids, *items]
             if (only is not None and self.id_of(item) not in only)
-            or (self.files is not None and self.path_of(item.path) not in self.files)
+            or (self.files is not None and _relative(item.path, _ROOT) not in self.files)
         }
         items[:] = [item for item in items if item not in self.left_out]
         if _REQUEST["shard"]:
@@ -147,7 +141,7 @@ class Observer:
             items[:] = [item for item in items if self.id_of(item) in mine]
 
     def pytest_collection_finish(self, session: Any) -> None:
-        if self.worker in (None, "gw0"):
+        if self.reports_collection:
             selected = dict.fromkeys([*session.items, *self.other_shards])
             deselected = [item for item in self.ids if item not in selected and item not in self.left_out]
             emit("collected", [self.describe(item) for item in selected], [self.describe(item) for item in deselected])
@@ -181,6 +175,7 @@ class Observer:
             self.reports.append(report)
 
     def conclude(self, test: str) -> None:
+        """Hold the reports, which any hook can rewrite, against what the test raised. Failures are already out."""
         seconds = round(sum(report.duration for report in self.reports), 4)
         excused = [report for report in self.reports if report.skipped or hasattr(report, "wasxfail")]
         retried = [_message(report) for report in self.reports if report.outcome not in ("passed", "skipped")]

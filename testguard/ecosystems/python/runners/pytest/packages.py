@@ -1,10 +1,9 @@
 """A Python project's requirements, and the distributions that its interpreter has."""
 
-import configparser
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,11 +14,11 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from testguard.adapters.packages import Package, Packages, Probe, Wish
+from testguard.ecosystems.python.manifests import LOCK_FILES, PROJECT_FILES, REQUIREMENTS, from_poetry, groups_of
+from testguard.model.paths import name_of
 from testguard.model.source import Tree, text_of
+from testguard.source.config_files import UnreadableFileError, read_ini, strings, table
 
-_LISTS = re.compile(r"(^|/)([\w.-]*(requirements|constraints)[\w.-]*|requirements/[\w.-]+)\.(txt|in)$")
-_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
-_OTHERS = ("pyproject.toml", "setup.cfg", "setup.py", "Pipfile.lock")
 _IMPORT = re.compile(r"(?m)^(?P<indent>[ \t]*)(?:from (\w+)|import (\w+))|(?:importorskip|import_module)\(.(\w+)")
 
 
@@ -30,14 +29,17 @@ class PythonPackages(Packages):
         self._python, self._probe = python, probe
 
     def is_manifest(self, path: str) -> bool:
-        return path.rpartition("/")[2] in (*_LOCKS, *_OTHERS) or bool(_LISTS.search(path))
+        return name_of(path) in (*LOCK_FILES, *PROJECT_FILES) or bool(REQUIREMENTS.search(path))
 
     def wishes(self, tree: Tree, path: str) -> Iterator[Wish]:
-        for line, is_needed_to_run in _lines(path.rpartition("/")[2], text_of(tree, path) or ""):
-            with suppress(ValueError, KeyError):
+        needed, others = _requirements(tree, path)
+        for index, line in enumerate([*needed, *others]):
+            with suppress(ValueError, KeyError):  # The line is an option, a path or a comment.
                 wanted = Requirement(line.strip())
                 if wanted.marker is None or wanted.marker.evaluate(self._answer.get("interpreter")):
-                    yield Wish(canonicalize_name(wanted.name), str(wanted.specifier), is_needed_to_run)
+                    yield Wish(
+                        canonicalize_name(wanted.name), str(wanted.specifier), is_needed_to_run=index < len(needed)
+                    )
 
     def installed(self, name: str, manifest: str) -> Package | None:
         return self._distributions.get(name)
@@ -49,7 +51,7 @@ class PythonPackages(Packages):
 
     def imports(self, source: str, *, only_certain: bool = False) -> Iterator[str]:
         for found in _IMPORT.finditer(source):
-            if not only_certain or found["indent"] == "":
+            if not only_certain or found["indent"] == "":  # An indented import may be under a `try` or an `if`.
                 yield found[2] or found[3] or found[4]
 
     def runs_tests(self, name: str) -> bool:
@@ -71,65 +73,28 @@ class PythonPackages(Packages):
         return found
 
 
-def _lines(name: str, text: str) -> Iterator[tuple[str, bool]]:
-    """Yield each requirement of a manifest, and whether the product itself needs it."""
-    needed: Iterable[str] = ()
-    others: Iterable[str] = ()
-    if name in _LOCKS:
+def _requirements(tree: Tree, path: str) -> tuple[list[str], list[str]]:
+    """List a manifest's requirements: those that the product itself needs, and the others."""
+    name, text = name_of(path), text_of(tree, path) or ""
+    if name == "Pipfile.lock":
+        groups = (json.loads(text or "{}").get(group, {}) for group in ("default", "develop"))
+        return [], [package + each.get("version", "") for group in groups for package, each in group.items()]
+    if name in LOCK_FILES:
         lock = tomllib.loads(text)
         pinned = (each for each in lock.get("package") or lock.get("packages", ()) if "version" in each)
-        others = (f"{each['name']}=={each['version']}" for each in pinned)
-    elif name == "Pipfile.lock":
-        groups = (json.loads(text or "{}").get(group, {}) for group in ("default", "develop"))
-        others = (package + each.get("version", "") for group in groups for package, each in group.items())
-    elif name == "pyproject.toml":
-        needed, others = _of_project(tomllib.loads(text))
-    elif name == "setup.cfg":
-        needed = _install_requires(text)
-    elif name == "setup.py":
+        return [], [f"{each['name']}=={each['version']}" for each in pinned]
+    if name == "pyproject.toml":
+        pyproject = tomllib.loads(text)
+        project, poetry = table(pyproject, "project"), table(pyproject, "tool", "poetry", "dependencies")
+        others = [project.get("optional-dependencies"), *(entries for _, entries in groups_of(pyproject))]
+        return [*strings(project.get("dependencies")), *from_poetry(poetry)], list(strings(others))
+    if name == "setup.cfg":
+        try:
+            return table(read_ini(tree, path), "options").get("install_requires", "").splitlines(), []
+        except UnreadableFileError as error:
+            raise ValueError(error) from error
+    if name == "setup.py":
         lists = re.findall(r"(?s)install_requires\s*=\s*\[(.*?)\]\s*[,)\n]", text)
-        needed = re.findall(r"""(?<=["'])\w[^"']*(?=["'])""", "".join(lists))
-    else:
-        lines = [re.split(r"\s(#|--|\\)", line)[0] for line in text.splitlines()]
-        needed, others = (lines, ()) if name == "requirements.txt" else ((), lines)
-    yield from ((line, True) for line in needed)
-    yield from ((line, False) for line in others)
-
-
-def _of_project(manifest: dict[str, Any]) -> tuple[list[str], list[str]]:
-    project, poetry = manifest.get("project", {}), manifest.get("tool", {}).get("poetry", {})
-    groups = [*project.get("optional-dependencies", {}).values(), *manifest.get("dependency-groups", {}).values()]
-    tables = [
-        poetry.get("dev-dependencies", {}),
-        *(each.get("dependencies", {}) for each in poetry.get("group", {}).values()),
-    ]
-    others = [line for group in (*groups, *map(_of_poetry, tables)) for line in group if isinstance(line, str)]
-    return [*project.get("dependencies", ()), *_of_poetry(poetry.get("dependencies", {}))], others
-
-
-def _of_poetry(table: dict[str, Any]) -> Iterator[str]:
-    for name, entry in table.items():
-        wanted = entry.get("version", "*") if isinstance(entry, dict) else entry
-        yield name + _as_specifier(str(wanted).strip())
-
-
-def _as_specifier(constraint: str) -> str:
-    """Translate from Poetry. A caret fixes the parts up to the first that is not zero, and a tilde the first two."""
-    if found := re.fullmatch(r"([~^])(\d+(?:\.\d+)*)", constraint):
-        operator, version = found.groups()
-        parts = version.split(".")
-        up_to_nonzero = next((count for count, part in enumerate(parts, 1) if int(part)), len(parts))
-        fixed = parts[:up_to_nonzero] if operator == "^" else parts[:2]
-        return f">={version},=={'.'.join(fixed)}.*"
-    if constraint == "*":
-        return ""
-    return f"=={constraint}" if constraint[:1].isdigit() else constraint
-
-
-def _install_requires(text: str) -> list[str]:
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
-    try:
-        parser.read_string(text)
-    except configparser.Error as error:
-        raise ValueError(error) from error
-    return parser.get("options", "install_requires", fallback="").splitlines()
+        return re.findall(r"""(?<=["'])\w[^"']*(?=["'])""", "".join(lists)), []
+    lines = [re.split(r"\s(#|--|\\)", line)[0] for line in text.splitlines()]
+    return (lines, []) if name == "requirements.txt" else ([], lines)
