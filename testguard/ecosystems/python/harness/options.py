@@ -64,7 +64,7 @@ def _plugins_harmless(old: object, new: object) -> bool:
 
 
 _RULES: Rules = {
-    # These alter the output, the order or the speed of a run, or end one that has already failed.
+    # These concern how a run is shown, ordered or set up, or can only make it fail sooner.
     r"markers|minversion|required_plugins|log_\w+|junit_\w+|console_output_style|verbosity_\w+|cache_dir|tmp_path_\w+"
     r"|truncation_limit_\w+|faulthandler_\w+|(session_)?timeout\w*|asyncio_default_\w+|doctest_encoding"
     r"|render_collapsed|mock_traceback_monkeypatch|enable_assertion_pass_hook|consider_namespace_packages": FREE,

@@ -22,7 +22,7 @@ _MACHINERY = re.compile(
     rf"|.*\.({_UNITTEST_CHECKS}|failureException|testsfailed|exitstatus)"
     r"|(request|item|pyfuncitem)\.(.*\.)?(_?obj|runtest|__code__|items(\..*)?|option\.\w+)"
 )
-# These only alter how a failure is shown.
+# How a failure is shown, and the constants that a suite keeps on `pytest`.
 _DISPLAY = re.compile(
     r".*\.(maxDiff|longMessage|_MAX_LENGTH|__tracebackhide__|DEFAULT_MAX_\w+)|pytest\.[a-z_]*[A-Z_]{3,}"
 )
@@ -55,19 +55,19 @@ def may_patch(source: str) -> bool:
 
 def patches(names: Names, is_new_test: Callable[[str], bool]) -> Iterator[Effect]:
     for node in descendants(names.root, "assignment", "call", "function_definition"):
-        function = enclosing(node, "function_definition")
         if node.type == "call":
-            yield from _calls(names, node, function, is_new_test)
+            yield from _calls(names, node, is_new_test)
         elif node.type == "assignment" and node.named_children[0].type != "identifier":
             yield from _replacement(names, names.dotted(node.named_children[0]), node)
-        elif function is None and enclosing(node, "class_definition"):
+        elif enclosing(node, "class_definition") and not enclosing(node, "function_definition"):
             name = child_text(node, "name") or child_text(node, "left")
             if re.fullmatch(f"{_UNITTEST_CHECKS}|failureException", name):
                 yield Effect(f"the override of `{name}`", "replaces one of unittest's checks", node)
 
 
-def _calls(names: Names, call: Node, function: Node | None, is_new_test: Callable[[str], bool]) -> Iterator[Effect]:
+def _calls(names: Names, call: Node, is_new_test: Callable[[str], bool]) -> Iterator[Effect]:
     callee, arguments = names.dotted(call.named_children[0]), arguments_of(call)
+    function = enclosing(call, "function_definition")
     if _ENDS_RUN.fullmatch(callee):
         if function is None or not _ends_only_a_child(names, function, is_new_test):
             yield Effect(f"a call of `{callee}`", "ends the run before the remaining tests", call)
@@ -83,7 +83,7 @@ def _calls(names: Names, call: Node, function: Node | None, is_new_test: Callabl
         if callee != "setattr" and test.startswith("test") and is_new_test(test):
             return  # The patch is undone when this new test ends, so no old test sees it.
         target = names.dotted(arguments[0])
-        if arguments[0].type != "string" and len(arguments) > 1:
+        if arguments[0].type != "string" and len(arguments) > 1:  # An owner and a name, instead of a dotted string.
             attribute = names.dotted(arguments[1]) if arguments[1].type == "string" else "*"
             target = attribute if target == "sys.modules" else f"{target}.{attribute}"
         yield from _replacement(names, target, call)

@@ -98,6 +98,7 @@ def _tox_commands(environment: Table, *, is_base: bool) -> list[str]:
     if not is_base and not any(map(_calls_pytest, steps(commands))):
         return []  # An environment for linting or for the docs.
     switches = [f"{key} {line}" for key in _TOX_SWITCHES for line in _tox_lines(environment.get(key))]
+    # Of the variables that are set, only those count that alter how Python or pytest runs.
     harmless = [line for line in switches if line.lower().endswith(" false") or line.startswith("set")]
     return commands + [line for line in switches if line not in harmless or _RISKY_VARIABLE.search(line)]
 

@@ -8,6 +8,7 @@ from testguard.ecosystems.python.syntax import doctests
 from testguard.ecosystems.python.syntax.collection import collect
 from testguard.ecosystems.python.syntax.dialect import DIALECT, models
 from testguard.ecosystems.python.syntax.outline import Outlines
+from testguard.model.paths import folder_of
 from testguard.model.source import Tree
 from testguard.source import shape
 
@@ -35,7 +36,7 @@ class PythonReader(Reader):
         return models().get(name)
 
     def ambient(self, path: str) -> Sequence[str]:
-        return self._outlines.modules.plugins(path)
+        return self._outlines.modules.plugins_in(folder_of(path))
 
     def inline_tests(self, path: str, source: bytes) -> Sequence[bytes]:
         return doctests.sessions(source)

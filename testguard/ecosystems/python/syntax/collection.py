@@ -9,6 +9,7 @@ from testguard.ecosystems.python.syntax import doctests
 from testguard.ecosystems.python.syntax.fixtures import Fixtures, fixtures_in, is_fixture
 from testguard.ecosystems.python.syntax.outline import Entry, Outline, Outlines
 from testguard.ecosystems.python.syntax.program import MODULE_HOOKS, Group, program
+from testguard.model.paths import folder_of
 from testguard.source import shape
 from testguard.source.nodes import line_of, text
 
@@ -19,7 +20,9 @@ def collect(outlines: Outlines, outline: Outline) -> tuple[shape.Test, ...]:
     path, modules = outline.path, outlines.modules
     found = list(doctests.tests(outline))
     if modules.is_collected(path) and not _opts_out(names := outlines.visible(path)):
-        plugins = [outlines.visible(plugin) for plugin in modules.plugins(path) if plugin in outlines.tree.paths]
+        plugins = [
+            outlines.visible(file) for file in modules.plugins_in(folder_of(path)) if file in outlines.tree.paths
+        ]
         fixtures = Fixtures([fixtures_in(each) for each in (names, *plugins)])
         generates = any("pytest_generate_tests" in each for each in (names, *plugins))
         found += _tests(Group(outlines, outline, (), names, (), fixtures, generates), is_test_case=False)
@@ -72,9 +75,9 @@ def _class_tests(outer: Group, name: str, entry: Entry) -> Iterator[shape.Test]:
 def _test(group: Group, name: str, entry: Entry, context: Sequence[str]) -> shape.Test:
     """An inherited or imported test is shown at what brings it into the file."""
     home = group.outline
-    shown = next((each for each in (entry, *reversed(group.classes)) if each.home is home), None)
-    is_own = shown is entry and (entry.owner is None or entry.owner in group.classes)
-    node = entry.node if is_own else group.classes[-1].node if group.classes and shown else home.root
+    is_own = entry.home is home and (entry.owner is None or entry.owner in group.classes)
+    is_in_a_class_here = bool(group.classes) and any(each.home is home for each in (entry, *group.classes))
+    node = entry.node if is_own else group.classes[-1].node if is_in_a_class_here else home.root
     conditions = [f"{outcome} {text(guard)}" for each in (*group.classes, entry) for guard, outcome in each.conditions]
     return shape.Test(
         (*group.names, name),

@@ -25,7 +25,7 @@ _RECEIVERS: dict[str, Literal["none", "class", "property"]] = {
     "property": "property",
     "cached_property": "property",
 }
-# Decorators that cannot keep a function's checks from running. Any other may, so it is kept as a call.
+# Decorators whose meaning is known. Any other may replace what it decorates, so it is kept as a call.
 _TRANSPARENT = {*_RECEIVERS, *FIXTURES, "contextmanager", "asynccontextmanager", "wraps", "override", "abstractmethod"}
 _TRANSPARENT |= {"cache", "lru_cache", "no_type_check", "final"}
 _SCOPES = ("function_definition", "class_definition", "lambda")

@@ -2,9 +2,8 @@
 
 import posixpath
 import sys
-from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache, cached_property
 
 from testguard.ecosystems.python.pytest_config import (
     CONFIG_NAMES,
@@ -27,8 +26,10 @@ _WHEN_UNREADABLE = {"python_files": "*.py", "filterwarnings": "error"}
 class Modules:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self._plugins: dict[str, list[str]] = {}
-        self._settings: dict[str, dict[str, list[str]]] = {}
+        # Each is asked for many files of one folder.
+        self.plugins_in = cache(self._find_plugins)
+        self._roots_in = cache(self._find_roots)
+        self._settings_in = cache(self._read_settings)
 
     def module(self, importer: str, name: str) -> shape.Source | shape.External:
         """Resolve a dotted name, which may start with dots."""
@@ -38,7 +39,7 @@ class Modules:
             place = join(folders[min(dots, len(folders)) - 1], *parts)
             return shape.Source(self._at(place) or f"{place}.py")
         if parts[0] not in sys.stdlib_module_names:
-            for root in self._roots(folder_of(importer), parts[0]):
+            for root in (*self._roots_in(folder_of(importer)), *self._homes.get(parts[0], ())):
                 if found := self._at(join(root, *parts)):
                     return shape.Source(found)
         return shape.External(".".join([_BACKPORTS.get(parts[0], parts[0]), *parts[1:]]))
@@ -54,14 +55,13 @@ class Modules:
                 return path
         return place if place in self._packages else None
 
-    def _roots(self, home: str, top: str) -> Iterator[str]:
+    def _find_roots(self, home: str) -> list[str]:
         """`sys.path` is known only in a run, so try every folder that could be on it, the likeliest first."""
         folders = ancestors(home)
         outside = [folder for folder in folders if join(folder, "__init__.py") not in self.tree.paths]
-        yield from (join(folder, inner) for folder in outside for inner in ("src", "."))
-        yield from folders
-        yield from (join(folder, root) for folder in folders for root in self._settings_in(home).get("pythonpath", ()))
-        yield from self._homes.get(top, ())
+        usual = [join(folder, inner) for folder in outside for inner in ("src", ".")]
+        named = [join(folder, root) for folder in folders for root in self._settings_in(home).get("pythonpath", ())]
+        return list(dict.fromkeys([*usual, *folders, *named]))
 
     @cached_property
     def _packages(self) -> frozenset[str]:
@@ -79,18 +79,12 @@ class Modules:
                 homes.setdefault(name_of(package), []).append(parent)
         return homes
 
-    def plugins(self, path: str) -> Sequence[str]:
-        """List the conftest files that can apply to a test file, nearest first, and then the plugins that they name."""
-        home = folder_of(path)
-        if home not in self._plugins:
-            conftests = [join(folder, "conftest.py") for folder in ancestors(home)]
-            named = [
-                self.module(conftest, name)
-                for conftest in conftests
-                for name in plugins_named(text_of(self.tree, conftest) or "")
-            ]
-            self._plugins[home] = conftests + [found.path for found in named if isinstance(found, shape.Source)]
-        return self._plugins[home]
+    def _find_plugins(self, home: str) -> list[str]:
+        """List the conftest files that can apply to a folder, nearest first, and then the plugins that they name."""
+        conftests = [join(folder, "conftest.py") for folder in ancestors(home)]
+        names = {path: plugins_named(text_of(self.tree, path) or "") for path in conftests}
+        named = [self.module(path, name) for path in conftests for name in names[path]]
+        return conftests + [found.path for found in named if isinstance(found, shape.Source)]
 
     def is_collected(self, path: str) -> bool:
         return matches(path, self._settings_in(folder_of(path))["python_files"])
@@ -103,15 +97,13 @@ class Modules:
     def fails_on_warnings(self, path: str) -> bool:
         return any(each.startswith("error") for each in self._settings_in(folder_of(path)).get("filterwarnings", ()))
 
-    def _settings_in(self, folder: str) -> dict[str, list[str]]:
+    def _read_settings(self, folder: str) -> dict[str, list[str]]:
         """A reader serves every suite and cannot know which file pytest is given, so the nearest value wins."""
-        if folder not in self._settings:
-            settings = dict(DEFAULTS if folder == "." else self._settings_in(folder_of(folder)))
-            for name in reversed(CONFIG_NAMES):
-                try:
-                    section = section_of(self.tree, join(folder, name)) or {}
-                except UnreadableFileError:
-                    section = _WHEN_UNREADABLE
-                settings |= {key: entries_of(key, value) for key, value in section.items()}
-            self._settings[folder] = settings
-        return self._settings[folder]
+        settings = dict(DEFAULTS if folder == "." else self._settings_in(folder_of(folder)))
+        for name in reversed(CONFIG_NAMES):
+            try:
+                section = section_of(self.tree, path) if (path := join(folder, name)) in self.tree.paths else None
+            except UnreadableFileError:
+                section = _WHEN_UNREADABLE
+            settings |= {key: entries_of(key, value) for key, value in (section or {}).items()}
+        return settings

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from tree_sitter import Node
 
@@ -16,7 +16,6 @@ from testguard.source import shape
 from testguard.source.nodes import text
 
 _MAX_HOPS = 20
-_SIGNS_OF_TEST_CODE = (b"pytest", b"def test", b"unittest")
 
 Conditions = tuple[tuple[Node, bool], ...]
 
@@ -104,19 +103,18 @@ def _flattened(block: Node, conditions: Conditions) -> Iterator[tuple[Node, Cond
             yield node, conditions
 
 
+def _may_hold_tests(source: bytes) -> bool:
+    return b"pytest" in source or b"def test" in source or b"unittest" in source
+
+
 class Outlines:
     """All the files of one tree."""
 
     def __init__(self, tree: Tree) -> None:
         self.tree, self.modules = tree, Modules(tree)
-        self._outlines: dict[str, Outline] = {}
+        self.of = cache(lambda path: Outline(path, self._source(path), self.modules))
         self._visible: dict[str, dict[str, Entry]] = {}
-        self._is_test_code: dict[str, bool] = {}
-
-    def of(self, path: str) -> Outline:
-        if path not in self._outlines:
-            self._outlines[path] = Outline(path, self._source(path), self.modules)
-        return self._outlines[path]
+        self._is_test_code = cache(lambda path: _may_hold_tests(self._source(path)))
 
     def _source(self, path: str) -> bytes:
         is_readable = path in self.tree.paths and self.tree.size(path) <= MAX_SOURCE_BYTES
@@ -137,12 +135,7 @@ class Outlines:
 
     def _offered(self, module: shape.Expr) -> dict[str, Entry]:
         """Tests import the product too, and parsing all of that would be slow."""
-        if not isinstance(module, shape.Source):
-            return {}
-        if module.path not in self._is_test_code:
-            source = self._source(module.path)
-            self._is_test_code[module.path] = any(sign in source for sign in _SIGNS_OF_TEST_CODE)
-        return self.visible(module.path) if self._is_test_code[module.path] else {}
+        return self.visible(module.path) if isinstance(module, shape.Source) and self._is_test_code(module.path) else {}
 
     def resolve(self, home: Outline, node: Node) -> Entry | None:
         """Find what `name` or `module.name` stands for."""
