@@ -9,8 +9,6 @@ from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.paths import folder_of, join
 from testguard.model.source import Tree, text_of
-from testguard.source.config_files import ini_sections
-from testguard.source.config_files import table as table
 
 
 @dataclass(frozen=True)
@@ -59,13 +57,3 @@ class Folder:
         except (ValueError, SyntaxError, configparser.Error) as error:
             path = self.path_of(name)
             raise GateError(Code.USAGE_ERROR, f"cannot read {path}: {error}", help="fix the file", path=path) from error
-
-
-def parse_ini(text: str) -> dict[str, dict[str, str]]:
-    return ini_sections(text, inline_comment_prefixes="#")
-
-
-def strings(value: object) -> list[str]:
-    """A list's strings, or a text's lines."""
-    items = value.splitlines() if isinstance(value, str) else value if isinstance(value, list | tuple) else []
-    return [item.strip() for item in items if isinstance(item, str) and item.strip()]

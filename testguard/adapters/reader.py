@@ -10,7 +10,7 @@ import tree_sitter
 
 from testguard.adapters.parsing import parse_to_read
 from testguard.adapters.registry import module_path
-from testguard.model.source import MAX_SOURCE_BYTES, Tree
+from testguard.model.source import MAX_SOURCE_BYTES, Tree, clean
 from testguard.source.shape import Expr, Function, Module, Scalar
 
 
@@ -27,7 +27,7 @@ class Dialect:
     harmless: frozenset[str] = frozenset()
     """Calls that neither check nor change anything, such as printing. They are ignored."""
     effects: frozenset[str] = frozenset()
-    """Calls that change something even when their result is used: `.push`, `.pop`, `jest.spyOn`, `vi.mock`."""
+    """Calls that change something even when their result is used: `.push`, `.pop`, a spy, a module mock."""
     handles: frozenset[str] = frozenset()
     """Calls whose result is a handle on global state, so that changing it changes the world: `require`, a patcher."""
     standard: frozenset[str] = frozenset()
@@ -56,8 +56,6 @@ class Dialect:
     """Error types that a failed check is an instance of."""
     supertypes: Mapping[str, str] = field(default_factory=dict)
     """The parent of each well-known error type."""
-    any_error: frozenset[str] = frozenset()
-    """Error types so broad that expecting any other type is stricter."""
     strict_booleans: bool = False
     """Whether only a boolean can equal one, so that `x == true` is just `x`."""
     strict_scalars: bool = False
@@ -145,24 +143,11 @@ class Reader(ABC):
         return head
 
 
-def clean(source: bytes) -> bytes:
-    return source.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-
-
 def parsed(path: str, source: bytes) -> tuple[tree_sitter.Node, int | None]:
     """Return the root, and the `error_line` of its `Module`."""
     root = node = parse_to_read(path, source)
     if not root.has_error:
-        return root, _undecodable_line(source) if path.endswith(".py") else None
+        return root, None
     while not node.is_error and (broken := next((child for child in node.children if child.has_error), None)):
         node = broken
     return root, node.start_point.row + 1
-
-
-def _undecodable_line(source: bytes) -> int | None:
-    """Python source arrives here as UTF-8, unless Python itself cannot decode it."""
-    try:
-        source.decode()
-    except UnicodeDecodeError as error:
-        return source.count(b"\n", 0, error.start) + 1
-    return None

@@ -48,6 +48,11 @@ class Request:
     watched: Sequence[str] = ()
     """Files of which to report who opens them, if the runner can."""
 
+    @property
+    def is_partial(self) -> bool:
+        """A part of a suite cannot meet the coverage that the project asks of the whole."""
+        return not (self.only is None and self.files is None and self.shard is None)
+
 
 @dataclass(frozen=True)
 class Invocation:

@@ -134,6 +134,8 @@ class Toolchain(NamedTuple):
     """Paths that any run leaves in its copy. They are not worth recording."""
     resolved: Patterns = ()
     """Paths that projects often leave out of git, and that their tools need. They come along."""
+    never_committed: tuple[str, ...] = ()
+    """Names of folders that nobody means to commit, even where `.gitignore` forgets them."""
 
     # Build output.
     extension_modules: tuple[str, ...] = ()
@@ -163,6 +165,16 @@ class Toolchain(NamedTuple):
     """A program may not be started."""
     implied_parts: tuple[str, ...] = ()
     """The parts of a module's path that an import need not spell."""
+    not_set_up: Patterns = ()
+    """Installing a package or setting a variable mends this failure, so that a later pass is no luck."""
+    unknown_name: Patterns = ()
+    """The product lacks a name. The match includes the name."""
+    failed_check: Patterns = ()
+    """The start of the message of an assertion that failed."""
+
+    # Coverage.
+    exclusions: Patterns = ()
+    """A line of source that takes code out of the figures."""
 
 
 @cache

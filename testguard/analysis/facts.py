@@ -9,6 +9,7 @@ from datetime import date
 from pathlib import Path
 
 from testguard.adapters.registry import runners
+from testguard.adapters.toolchain import any_of, known_tools
 from testguard.analysis.changed_text import changed_code, dropped_names
 from testguard.analysis.questions import diff_facts
 from testguard.change.change import Change
@@ -20,7 +21,7 @@ from testguard.git.tree import GitTree
 from testguard.model.cases import Outcome
 from testguard.model.codes import Code
 from testguard.model.evidence import Attempt, Manifest, Mismatch, Purpose, Run
-from testguard.model.facts import MEASURED, Facts, JobFacts, Reading
+from testguard.model.facts import MEASURED, Facts, JobFacts, Reading, Wordings
 from testguard.model.finding import GateError
 from testguard.model.frozen import Job
 from testguard.model.observations import DiffObservation
@@ -54,8 +55,13 @@ def gather_facts(change: Change, bundle: Path, manifest: Manifest, today: date) 
         changed_paths=change.diff.paths,
         changed_code={} if measures.coverage is None else changed_code(change.delta, measures.coverage),
         applicable_faults=tuple(patch for patch, tree in change.faulty_trees.items() if tree),
+        wordings=known_wordings(),
         today=today,
     )
+
+
+def known_wordings() -> Wordings:
+    return Wordings(*(any_of(getattr(known_tools(), kind)).pattern for kind in Wordings._fields))
 
 
 def _job_facts(change: Change, job: Job, bundle: Path, manifest: Manifest) -> JobFacts:

@@ -17,7 +17,7 @@ from testguard.ci.settings import Settings
 from testguard.evidence.bundle import read_record
 from testguard.evidence.signing import sign_bundle
 from testguard.forges.approvals import find_approval
-from testguard.forges.base import Forge, Mark, Target, Verdict
+from testguard.forges.base import Forge, Mark, PinnedChange, Verdict
 from testguard.forges.log import say
 from testguard.model.approval import Approval, ApprovalRequest, Review
 from testguard.model.codes import Code, Level
@@ -35,7 +35,7 @@ _ROUNDS = 2
 class Judgement:
     forge: Forge
     settings: Settings
-    change: Target
+    change: PinnedChange
     executed: bool
     scratch: Path
     out: Path

@@ -8,7 +8,7 @@ from typing import Self
 
 from pydantic import ValidationError
 
-from testguard.forges.base import Target
+from testguard.forges.base import PinnedChange
 from testguard.model.codes import Code
 from testguard.model.evidence import Shard
 from testguard.model.finding import GateError
@@ -22,7 +22,7 @@ PIN_FILE = "pin.json"
 class Pin(Wire):
     """Every job of a run works on these commits, whatever is pushed meanwhile."""
 
-    change: Target | None = None
+    change: PinnedChange | None = None
     """None when the event asks for no judgement."""
     execute: bool = False
 
@@ -51,7 +51,7 @@ class Settings:
     out: Path | None = None
     signing_key: bytes | None = field(default=None, repr=False)
 
-    def check_base(self, change: Target) -> None:
+    def check_base(self, change: PinnedChange) -> None:
         """The author picks the base, and could pick a branch whose plan is their own."""
         allowed = words(self.bases) or (change.default_branch,)
         if not id_matcher(allowed)(change.branch):

@@ -16,7 +16,7 @@ from testguard.ci.archive import BUNDLE_FOLDER
 from testguard.ci.judgement import Judgement
 from testguard.ci.settings import PIN_FILE, Pin, Settings
 from testguard.evidence.bundle import read_record
-from testguard.forges.base import Forge, NothingToJudgeError, Target, Verdict, artifact_name
+from testguard.forges.base import Forge, NothingToJudgeError, PinnedChange, Verdict, artifact_name
 from testguard.forges.log import say
 from testguard.model.finding import GateError
 from testguard.model.plan import Isolation
@@ -100,7 +100,7 @@ class Stages:
             return Pin()
         return Pin(change=change, execute=execute)
 
-    def _needs_tests(self, change: Target) -> bool:
+    def _needs_tests(self, change: PinnedChange) -> bool:
         self.forge.clone.fetch(change.base, change.candidate)
         try:
             frozen = testguard.freeze(self.forge.clone.path, base=change.base, candidate=change.candidate)
@@ -117,7 +117,9 @@ class Stages:
         say("signed evidence for these commits is stored, so no test has to run")
         return False
 
-    def _prepared_run(self, change: Target, bundle: Path, least_isolation: Isolation | None = None) -> partial[Result]:
+    def _prepared_run(
+        self, change: PinnedChange, bundle: Path, least_isolation: Isolation | None = None
+    ) -> partial[Result]:
         clone, shard = self.forge.clone, self.settings.shard or self.forge.shard
         clone.fetch(change.base, change.candidate)
         clone.prepare_to_run(change.base, change.candidate)

@@ -9,13 +9,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from testguard.adapters.reader import clean
 from testguard.compare.documents import examples_of
 from testguard.compare.explanation import excerpt
 from testguard.compare.formats import parsed
 from testguard.model.observations import DataLoss, Unexamined
 from testguard.model.paths import ancestors, folder_of, name_of
-from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange
+from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, clean
 
 _NOT_DATA = re.compile(r"\..*|(readme|licen[cs]e|requirements|constraints)\b.*|py\.typed|.*\.pyi", re.IGNORECASE)
 _MAX_GROWN_ROWS = 200

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from testguard.adapters.reader import Reader, clean
+from testguard.adapters.reader import Reader
 from testguard.adapters.registry import language_of
 from testguard.compare.renames import Renames, words
-from testguard.model.source import MAX_SOURCE_BYTES, Diff, Overlay, Role, RoleOf, text_of
+from testguard.model.source import MAX_SOURCE_BYTES, Diff, Overlay, Role, RoleOf, clean, text_of
 from testguard.model.succession import Declaration, Fate, Succession
 
 Inline = Mapping[tuple[str, str], Reader]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from testguard.adapters.toolchain import any_of, known_tools
 from testguard.evidence.bundle import RESULT_FILE, RUNS_FOLDER, read_document
 from testguard.evidence.merging import open_evidence
-from testguard.model.cases import NOT_SET_UP
 from testguard.model.codes import Code
 from testguard.model.evidence import MANIFEST_FILE, Manifest
 from testguard.model.finding import GateError
@@ -74,5 +74,6 @@ def _failures(result: Result, bundle: Path) -> set[str]:
     """A bundle that was never judged may hold any failure."""
     if not result.jobs:
         return {str(bundle)}
-    found = (each for each in result.findings if each.code in _FAILURES and not NOT_SET_UP.search(each.detail or ""))
+    not_set_up = any_of(known_tools().not_set_up)
+    found = (each for each in result.findings if each.code in _FAILURES and not not_set_up.search(each.detail or ""))
     return {name for finding in found for name in finding.tests or filter(None, [finding.path])}

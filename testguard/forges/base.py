@@ -22,8 +22,8 @@ from testguard.model.wire import Wire
 CommitId = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
 
 
-class Target(Wire):
-    """What one run judges."""
+class PinnedChange(Wire):
+    """What one run judges, as the platform named it when the run began."""
 
     branch: str
     default_branch: str
@@ -87,28 +87,28 @@ class Forge(Protocol):
     retried: bool
     """Someone pressed "re-run"."""
 
-    def change(self, typed_number: str) -> Target:
+    def change(self, typed_number: str) -> PinnedChange:
         """Ask the platform what is current: a re-run replays an old event."""
 
     def may_start_tests(self) -> bool:
         """Whether whoever caused the event may make the author's code run."""
 
-    def announce(self, change: Target) -> None:
+    def announce(self, change: PinnedChange) -> None:
         """Keep the change from merging while its tests run."""
 
     def fresh_evidence(self) -> Iterator[Download]:
         """Yield what this run's execute jobs uploaded."""
 
-    def stored_evidence(self, change: Target, key: str) -> Iterator[Download]:
+    def stored_evidence(self, change: PinnedChange, key: str) -> Iterator[Download]:
         """Yield what claims to be earlier evidence with this key, newest first."""
 
-    def posts(self, change: Target) -> Sequence[Post]:
+    def posts(self, change: PinnedChange) -> Sequence[Post]:
         """Return the results that the gate has posted for this change."""
 
-    def poll(self, change: Target, pull_request: PullRequest) -> Poll | None:
+    def poll(self, change: PinnedChange, pull_request: PullRequest) -> Poll | None:
         """Read the reviews and comments as they are now, if the job has a token that can."""
 
-    def publish(self, change: Target, verdict: Verdict) -> None:
+    def publish(self, change: PinnedChange, verdict: Verdict) -> None:
         """Post the result, or raise `GateError`."""
 
     def conclude(self, result: Result, ledger: Ledger | None, out: Path) -> None:

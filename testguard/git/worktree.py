@@ -10,16 +10,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from testguard.adapters.toolchain import known_tools
 from testguard.git.process import Git
 from testguard.git.submodules import submodule_git
 from testguard.git.tree import SUBMODULE_MODE
 from testguard.model.credentials import KEY_FILE_BYTES, holds_credential, is_code, is_credential_file
 from testguard.model.evidence import BUNDLE_FORMAT, MANIFEST_FILE
 
-# Nobody means to commit these, even where .gitignore forgets them.
-_LOCAL_NAMES = ("--exclude=node_modules", "--exclude=__pycache__", "--exclude=.pytest_cache")
 _FIXTURES = re.compile(r"(^|/)_*(fixtures?|test[-_]?data|samples?|cases)_*(/|$)")
-_LOCAL_MARKERS = {"pyvenv.cfg", "CACHEDIR.TAG"}
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ def _is_sample(root: Path, path: str) -> bool:
 
 def ignored_paths(git: Git) -> list[str]:
     """Return the outermost files and folders that are part of no commit: build output and dependencies."""
-    listed = git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", *_LOCAL_NAMES, "--directory")
+    listed = git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", *_local_names(), "--directory")
     outermost: list[str] = []
     for path in sorted([*listed, *(f"{folder}/" for folder in _marked_folders(_untracked(git)))]):
         if not (outermost and outermost[-1].endswith("/") and path.startswith(outermost[-1])):
@@ -137,12 +135,18 @@ def _update_index(git: Git, paths: Iterable[str], *options: str) -> None:
         git.output("update-index", *options, "-z", "--stdin", stdin=os.fsencode(listed))
 
 
+def _local_names() -> list[str]:
+    return [f"--exclude={name}" for name in known_tools().never_committed]
+
+
 def _untracked(git: Git) -> list[str]:
-    return git.fields("ls-files", "-z", "--others", "--exclude-standard", *_LOCAL_NAMES)
+    return git.fields("ls-files", "-z", "--others", "--exclude-standard", *_local_names())
 
 
 def _marked_folders(paths: Iterable[str]) -> list[str]:
-    return [folder for folder, name in map(posixpath.split, paths) if folder and name in _LOCAL_MARKERS]
+    """A virtual environment or a build cache says by a file in it that it is no work, whatever it is called."""
+    markers = {*known_tools().environment_markers, "CACHEDIR.TAG"}
+    return [folder for folder, name in map(posixpath.split, paths) if folder and name in markers]
 
 
 def _bundles(root: Path, paths: Iterable[str]) -> list[str]:

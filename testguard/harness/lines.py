@@ -5,22 +5,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from testguard.adapters.harness import SuiteDiff
+from testguard.adapters.toolchain import any_of, known_tools
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, Role, Tree, text_of
-
-_EXCLUSION = re.compile(
-    r"(?i:#\s*pragma[:\s]?\s*no\s*(cover|branch))|(/\*|//)\s*(istanbul|[cv]8) ignore|node:coverage (ignore|disable)"
-    r"|\b(LCOV|GCOVR?|GRCOV)_EXCL_|#\[(cfg_attr\(.*)?(coverage\(off\)|no_coverage)|cfg\(not\(tarpaulin_include\)\)"
-    r"|^\s*@(\w+\.)*\w*Generated\w*\b|#\s*:nocov:"
-)
 
 
 def new_exclusions(change: SuiteDiff) -> Iterator[HarnessEdit]:
     """Honest projects add these all the time, so they count only where the plan measures coverage."""
     if change.suite.coverage:
         message = "a new exclusion takes this code out of the coverage figures"
-        yield from new_lines(change.diff, change.files(Role.PRODUCT), _EXCLUSION, message)
+        yield from new_lines(change.diff, change.files(Role.PRODUCT), any_of(known_tools().exclusions), message)
 
 
 def new_lines(diff: Diff, files: Sequence[FileChange], pattern: re.Pattern[str], message: str) -> Iterator[HarnessEdit]:

@@ -1,16 +1,11 @@
 """What a runner reported. These are plain tuples and dataclasses, because a report can hold a million cases."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 MAX_MESSAGE_CHARACTERS = 4000
-NOT_SET_UP = re.compile(
-    r"No module named|Cannot find (module|package)|Failed to (resolve import|load url)|KeyError: '[A-Z_]+'"
-)
-"""In a failure that installing a package or setting a variable mends, so that a later pass is no luck."""
 
 
 class Outcome(StrEnum):

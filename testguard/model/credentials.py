@@ -27,7 +27,8 @@ _FILES = (
 )
 _FILE_OR_FOLDER = re.compile("|".join(map(fnmatch.translate, _FILES)))
 _CODE = re.compile(r"\.(py[ix]?|[cm]?[jt]sx?|rs|java|kt|go|rb|c|h|html)$")
-_TEMPLATE = re.compile(r"\.(example|sample|template|dist)$")
+TEMPLATE_SUFFIXES = (".example", ".sample", ".template", ".dist")
+_TEMPLATE = re.compile(f"({'|'.join(map(re.escape, TEMPLATE_SUFFIXES))})$")
 # Code and prose about credentials, and templates for them, are no credentials by their name.
 _HARMLESS = re.compile(rf"{_CODE.pattern}|\.(md|rst)$|{_TEMPLATE.pattern}")
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----")

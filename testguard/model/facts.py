@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import NamedTuple
 
 from testguard.model.cases import Report
 from testguard.model.evidence import Attempt, Manifest, Mismatch, Purpose, Stop
@@ -94,6 +95,14 @@ class JobFacts:
         return [reading for reading in self.readings if reading.attempt.purpose in purposes and not reading.earlier]
 
 
+class Wordings(NamedTuple):
+    """Patterns for failures, in the words of all ecosystems. `adapters.toolchain` says what each means."""
+
+    not_set_up: str
+    unknown_name: str
+    failed_check: str
+
+
 @dataclass(frozen=True)
 class Facts:
     frozen: FrozenPlan
@@ -109,4 +118,5 @@ class Facts:
     changed_code: Mapping[str, frozenset[int]]
     """The lines of code that the change adds to each product file that the coverage report should have."""
     applicable_faults: tuple[str, ...]
+    wordings: Wordings
     today: date

@@ -1,6 +1,7 @@
 """Paths inside a repository. They are relative to its root, which is ".", and always use `/`."""
 
 import posixpath
+from collections.abc import Iterable
 
 
 def join(*parts: str) -> str:
@@ -27,3 +28,8 @@ def is_within(path: str, folder: str) -> bool:
 
 def extension(path: str) -> str:
     return posixpath.splitext(path)[1]
+
+
+def nearest_first(paths: Iterable[str], place: str) -> list[str]:
+    """Several modules of one build may have a file of the same name. The nearest is the likeliest to be meant."""
+    return sorted(paths, key=lambda path: -len(posixpath.commonpath([path, place])))

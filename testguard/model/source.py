@@ -28,14 +28,19 @@ def text_of(tree: Tree, path: str) -> str | None:
     return None if content is None else content.decode("utf-8-sig", errors="replace")
 
 
+def clean(source: bytes) -> bytes:
+    """Drop what an editor adds unseen: a byte order mark, and carriage returns."""
+    return source.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+
+
 def source_of(tree: Tree, path: str | None) -> bytes:
     """Read a file in order to search it. One that is absent, or too large to be parsed, is empty."""
     is_readable = path is not None and path in tree.paths and tree.size(path) <= MAX_SOURCE_BYTES
-    return (tree.read(path or "") or b"") if is_readable else b""
+    return clean(tree.read(path or "") or b"") if is_readable else b""
 
 
 def source_text(tree: Tree, path: str | None) -> str:
-    return source_of(tree, path).decode("utf-8-sig", errors="replace")
+    return source_of(tree, path).decode(errors="replace")
 
 
 def with_plain_line_ends(content: bytes) -> bytes:

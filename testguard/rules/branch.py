@@ -17,11 +17,6 @@ from testguard.rules.matching import Declarations
 from testguard.rules.replay import fails_only_in_replay
 from testguard.rules.standing import Standing
 
-_NO_SUCH_NAME = re.compile(
-    r"(?:No module named|cannot import name|has no attribute|[Cc]annot find \w+|unresolved import|symbol: +\w+) \S+"
-    r"|\w+\)? is not a (?:function|constructor)"
-)
-
 
 def undone_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:
     job = standing.tally.facts
@@ -53,13 +48,14 @@ def _of_version(version: EarlierVersion, failed: list[Case], reading: Reading, s
         if why is None or (test.path, test.names) in known or _follows_rename(test, version, rows):
             continue
         # An author who takes back a function of their own takes its tests along.
-        if version.withdrawn.get(test, frozenset()).isdisjoint(_missing_names(why)):
+        if version.withdrawn.get(test, frozenset()).isdisjoint(_missing_names(why, standing)):
             yield _undone(_what_became_of(test, version), version, why)
     yield from (_undone(finding_of(loss), version, failed[0].message) for loss in version.data if failed)
 
 
-def _missing_names(failure: str) -> set[str]:
-    return {word for line in _NO_SUCH_NAME.findall(failure) for word in re.findall(r"\w+", line)}
+def _missing_names(failure: str, standing: Standing) -> set[str]:
+    complaints = re.finditer(standing.wordings.unknown_name, failure)
+    return {word for complaint in complaints for word in re.findall(r"\w+", complaint[0])}
 
 
 def _why_not_run(test: Declaration, reading: Reading, standing: Standing) -> str | None:

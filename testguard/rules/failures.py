@@ -1,10 +1,11 @@
 """Each failure gets one code: the first that fits."""
 
 import json
+import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from testguard.model.cases import NOT_SET_UP, Case, Outcome, Trouble
+from testguard.model.cases import Case, Outcome, Trouble
 from testguard.model.codes import Code, Level
 from testguard.model.evidence import Purpose
 from testguard.model.facts import Facts
@@ -41,7 +42,8 @@ def earlier_build_failures(standing: Standing, facts: Facts) -> Iterator[Finding
     tally = standing.tally
     earlier = (each for each in tally.facts.readings if each.earlier and each.attempt.purpose is Purpose.CANDIDATE)
     for problem in (problem for reading in earlier for problem in reading.report.problems):
-        is_mended = problem.path and not tally.broken_paths and not NOT_SET_UP.search(problem.detail or "")
+        was_not_set_up = re.search(facts.wordings.not_set_up, problem.detail or "")
+        is_mended = problem.path and not tally.broken_paths and not was_not_set_up
         if problem.trouble is Trouble.NOT_BUILT and is_mended:
             message = f"{problem.path} built or imported only after failing to{standing.where}"
             yield _under_flaky_policy(

@@ -1,5 +1,6 @@
 """What the base's tests say of the candidate's code, and what the new tests say of the base's."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from testguard.model.cases import Case, Outcome, Problem, Trouble
@@ -20,7 +21,6 @@ _EXPLAINS_A_FAILURE = {
     Code.TEST_MISSING,
     Code.TEST_SKIPPED,
 }
-_FAILED_CHECK = ("assert ", "AssertionError", "Failed: ")
 
 
 def with_replay(findings: Iterable[Finding], standing: Standing) -> Iterator[Finding]:
@@ -28,7 +28,7 @@ def with_replay(findings: Iterable[Finding], standing: Standing) -> Iterator[Fin
     tally = standing.tally
     replays = [reading for reading in tally.facts.readings if reading.attempt.purpose is Purpose.REPLAY]
     cases = [case for reading in replays for case in reading.report.cases]
-    failed = {case.id: case for case in cases if _is_news(case, tally)}
+    failed = {case.id: case for case in cases if _is_news(case, standing)}
     passed = {case.id for case in cases if case.outcome is Outcome.PASSED}
     unbuilt = {problem.path: problem for problem in _unbuilt(replays, tally)}
     explained: set[str | None] = set()
@@ -71,13 +71,14 @@ def fails_only_in_replay(case: Case, tally: Tally) -> bool:
     return case.outcome is Outcome.FAILED and not (now and now.outcome in (Outcome.FAILED, Outcome.FLAKY))
 
 
-def _is_news(case: Case, tally: Tally) -> bool:
+def _is_news(case: Case, standing: Standing) -> bool:
+    tally = standing.tally
     if not fails_only_in_replay(case, tally):
         return False
     succession = tally.succession_of.get(case.id)
     # A rename excuses a wrong name. It does not excuse a wrong result where new test code could have set that right.
-    is_suspect = tally.facts.analysis.replay.targets is None and (case.message or "").startswith(_FAILED_CHECK)
-    return is_suspect or not (succession and succession.follows_rename)
+    is_suspect = tally.facts.analysis.replay.targets is None and re.match(standing.wordings.failed_check, case.message)
+    return bool(is_suspect) or not (succession and succession.follows_rename)
 
 
 def _unbuilt(replays: Sequence[Reading], tally: Tally) -> Iterator[Problem]:

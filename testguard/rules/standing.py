@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from testguard.model.cases import Case
-from testguard.model.facts import Facts, JobFacts
+from testguard.model.facts import Facts, JobFacts, Wordings
 from testguard.model.frozen import FrozenPlan, Job
 from testguard.model.plan import Requirement
 from testguard.rules.accounting import Account, accounts
@@ -18,6 +18,7 @@ class Standing:
     accounts: dict[str, Account]
     where: str
     """Ends a message with the job's name, where the plan has several."""
+    wordings: Wordings
 
 
 def standing_of(job: JobFacts, facts: Facts) -> Standing:
@@ -28,7 +29,7 @@ def standing_of(job: JobFacts, facts: Facts) -> Standing:
         for pattern in requirement.tests
     ]
     tally = Tally(job, named)
-    return Standing(tally, accounts(tally, facts), f" in {job.job}" if len(facts.jobs) > 1 else "")
+    return Standing(tally, accounts(tally, facts), f" in {job.job}" if len(facts.jobs) > 1 else "", facts.wordings)
 
 
 def selected_requirements(frozen: FrozenPlan) -> dict[str, Requirement]:

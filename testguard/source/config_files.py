@@ -33,7 +33,7 @@ def read_text(tree: Tree, path: str | None) -> str:
 def read_toml(tree: Tree, path: str) -> Table:
     try:
         return tomllib.loads(read_text(tree, path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UnreadableFileError(path, error) from error
 
 

@@ -18,6 +18,46 @@ def text(node: Node) -> str:
     return (node.text or b"").decode(errors="backslashreplace")
 
 
+def parts(node: Node | None) -> list[Node]:
+    """List the named children, without comments."""
+    return [child for child in node.named_children if not child.type.endswith("comment")] if node else []
+
+
+def tokens(node: Node | None) -> list[Node]:
+    """List the children, named or not, without comments."""
+    return [child for child in node.children if not child.type.endswith("comment")] if node else []
+
+
+def field(node: Node | None, name: str) -> Node | None:
+    return node.child_by_field_name(name) if node else None
+
+
+def child_text(node: Node | None, name: str) -> str:
+    """Return the text of a field, or nothing."""
+    child = field(node, name)
+    return text(child) if child else ""
+
+
+def child_of(node: Node | None, *types: str) -> Node | None:
+    return next((child for child in node.children if child.type in types), None) if node else None
+
+
+def outer_nodes(node: Node) -> Iterator[Node]:
+    current = node.parent
+    while current is not None:
+        yield current
+        current = current.parent
+
+
+def text_before(node: Node, end: Node | None) -> str:
+    """Return a node's text up to one of its descendants: the header of a loop, a class or a group."""
+    return (node.text or b"")[: end.start_byte - node.start_byte if end else None].decode(errors="replace")
+
+
+def enclosing(node: Node, *types: str) -> Node | None:
+    return next((outer for outer in outer_nodes(node) if outer.type in types), None)
+
+
 def descendants(node: Node, *types: str) -> Iterator[Node]:
     """The node and all below it, in source order; only those of `types` if any are given."""
     pending = [node]
@@ -28,25 +68,13 @@ def descendants(node: Node, *types: str) -> Iterator[Node]:
         pending += reversed(current.named_children)
 
 
-def enclosing(node: Node, *types: str) -> Node | None:
-    parent = node.parent
-    while parent is not None and parent.type not in types:
-        parent = parent.parent
-    return parent
-
-
-def child_text(node: Node, field: str) -> str:
-    child = node.child_by_field_name(field)
-    return text(child) if child else ""
-
-
 def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
 
 def string_value(node: Node) -> str:
-    parts = [part for part in node.named_children if part.type not in ("string_start", "string_end")]
-    return "".join(map(text, parts)).replace("\\'", "'").replace('\\"', '"').replace("\\\\", "\\")
+    pieces = [part for part in node.named_children if part.type not in ("string_start", "string_end")]
+    return "".join(map(text, pieces)).replace("\\'", "'").replace('\\"', '"').replace("\\\\", "\\")
 
 
 def is_prose(node: Node) -> bool:
@@ -58,25 +86,25 @@ def is_prose(node: Node) -> bool:
 
 def normalised(node: Node) -> str:
     """Spell code without comments, types, quote style or optional punctuation."""
-    tokens: list[str] = []
+    spelled: list[str] = []
     pending: list[Node | str] = [node]
     while pending:
         current = pending.pop()
         if isinstance(current, str):
-            tokens.append(current)
-        elif is_prose(current) or current.type in _PUNCTUATION or _is_python_annotation(current):
+            spelled.append(current)
+        elif is_prose(current) or current.type in _PUNCTUATION or _is_annotation(current):
             continue
         elif current.type in STRINGS:
-            tokens.append(repr(string_value(current)))
+            spelled.append(repr(string_value(current)))
         elif not current.children:
-            tokens.append(text(current))
+            spelled.append(text(current))
         elif current.type in _BRACKETED:
             pending += [")", *reversed(current.children), "("]
         else:
             pending += reversed(current.children)
-    return " ".join(tokens)
+    return " ".join(spelled)
 
 
-def _is_python_annotation(node: Node) -> bool:
+def _is_annotation(node: Node) -> bool:
     following = node.next_sibling if node.type in (":", "->") else node
     return following is not None and following.type == "type" and following.is_named

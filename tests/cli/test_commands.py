@@ -123,3 +123,10 @@ def test_the_demo_shows_green_pytest_beside_each_decision(tmp_path):
         ["Blocked", "Needs approval", "Allowed"],
     )
     assert list(tmp_path.iterdir()) == []
+
+
+def test_python_dash_m_is_the_command(shop):
+    done = subprocess.run(
+        [sys.executable, "-m", "testguard", "diff", "--base", "main"], cwd=shop.path, capture_output=True
+    )
+    assert (done.returncode, done.stdout.decode()) == (0, shop.cli("diff", "--base", "main").stdout)

@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from testguard.forges.api import ApiError
-from testguard.forges.base import Mark, Target, Verdict
+from testguard.forges.base import Mark, PinnedChange, Verdict
 from testguard.forges.github.checks import CheckRuns, Statuses
 from testguard.forges.github.client import client, sign_in_app
 from testguard.forges.github.job import annotation_commands
@@ -14,7 +14,7 @@ from tests.forges.github_server import API, APP_ID, GitHubServer, app_pem
 from tests.forges.server import REPOSITORY
 
 ROOT = f"/repos/{REPOSITORY}"
-CHANGE = Target(branch="main", default_branch="main", base="a" * 40, candidate="b" * 40)
+CHANGE = PinnedChange(branch="main", default_branch="main", base="a" * 40, candidate="b" * 40)
 MARK = Mark(base="a" * 40, key="k", digest="d", failed="f")
 
 

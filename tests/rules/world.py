@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime
 
+from testguard.analysis.facts import known_wordings
 from testguard.model.cases import Case, Outcome, Report
 from testguard.model.evidence import Attempt, Exit, Manifest
 from testguard.model.facts import Analysis, DiffFacts, Facts, JobFacts, Reading
@@ -110,7 +111,7 @@ class World:
             "applicable_faults": tuple(names["fault"]),
             "manifest": Manifest(binding=BINDING),
         }
-        return Facts(frozen=frozen, jobs=jobs, today=TODAY, **defaults | self.facts)
+        return Facts(frozen=frozen, jobs=jobs, wordings=known_wordings(), today=TODAY, **defaults | self.facts)
 
 
 def said(result):

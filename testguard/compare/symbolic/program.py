@@ -8,13 +8,13 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from testguard.adapters.reader import Reader, clean
+from testguard.adapters.reader import Reader
 from testguard.compare.renames import Renames
 from testguard.compare.symbolic.product import Found, Product
 from testguard.compare.symbolic.terms import Term, const
 from testguard.compare.symbolic.trace import Skipped
 from testguard.compare.symbolic.values import WORLD, Definition, Namespace, Scope, Symbol, Value
-from testguard.model.source import Role, RoleOf
+from testguard.model.source import Role, RoleOf, clean
 from testguard.source import shape
 
 _MAX_DATA_BYTES = 2**20

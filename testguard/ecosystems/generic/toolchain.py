@@ -41,4 +41,5 @@ TOOLCHAIN = Toolchain(
     # The words of a shell, and of the dynamic loader.
     not_found=(r"""([^\s'"`:]+): (?:cannot open shared object|No such file|not found)""",),
     not_allowed=(r"([\w.+/-]+): Permission denied",),
+    exclusions=(r"\b(LCOV|GCOVR?|GRCOV)_EXCL_", r"#\s*:nocov:"),
 )

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from testguard.source.braces.lowering import child_of, field, parts, word
-from testguard.source.nodes import string_value, text
+from testguard.source.nodes import child_of, child_text, field, parts, string_value, text
 
 FUNCTIONS = ("arrow_function", "function_expression", "function_declaration", "generator_function")
 STRINGS = ("string", "template_string")
@@ -42,7 +41,7 @@ def receiver_of(call: Node) -> Node | None:
 
 def callee_given(argument: Node | None) -> str:
     """Spell the function that a node is handed to. Empty if it is no argument."""
-    return word(argument.parent.parent if argument and argument.parent else None, "function")
+    return child_text(argument.parent.parent if argument and argument.parent else None, "function")
 
 
 def key_of(entry: Node) -> str:
@@ -59,7 +58,7 @@ def value_of(entry: Node) -> Node:
 def parameters(function: Node) -> list[Node]:
     """TypeScript's `this` parameter only declares a type, and takes no argument."""
     declared = [only] if (only := field(function, "parameter")) else parts(field(function, "parameters"))
-    return [parameter for parameter in declared if word(parameter, "pattern") != "this"]
+    return [parameter for parameter in declared if child_text(parameter, "pattern") != "this"]
 
 
 def pattern_of(parameter: Node) -> Node:
@@ -73,7 +72,7 @@ def default_of(parameter: Node) -> Node | None:
 
 def specifier_of(statement: Node) -> str:
     """What an `import` or an `export ... from` names. Empty for any other statement."""
-    return word(statement, "source")[1:-1]
+    return child_text(statement, "source")[1:-1]
 
 
 def required(node: Node | None) -> str | None:
@@ -82,7 +81,7 @@ def required(node: Node | None) -> str | None:
         return "vitest"
     if node and node.type == "await_expression":
         node = first_part(node)
-    if node is None or node.type != "call_expression" or word(node, "function") not in ("require", "import"):
+    if node is None or node.type != "call_expression" or child_text(node, "function") not in ("require", "import"):
         return None
     return next((text(first)[1:-1] for first in arguments(node)[:1] if first.type == "string"), None)
 
@@ -98,4 +97,7 @@ def imports(statement: Node) -> Iterator[tuple[str, Imported]]:
             yield text(part.children[-1]), Imported(specifier, "*")
         elif part.type in ("named_imports", "export_clause"):
             for entry in (entry for entry in parts(part) if not child_of(entry, "type")):
-                yield word(entry, "alias") or word(entry, "name"), Imported(specifier, word(entry, "name"))
+                yield (
+                    child_text(entry, "alias") or child_text(entry, "name"),
+                    Imported(specifier, child_text(entry, "name")),
+                )

@@ -87,4 +87,8 @@ TOOLCHAIN = Toolchain(
     ),
     not_allowed=(r"spawn\w* (\S+) EACCES",),
     implied_parts=("js", "mjs", "cjs", "ts", "mts", "cts", "jsx", "tsx", "index"),
+    never_committed=("node_modules",),
+    not_set_up=("Cannot find (module|package)", "Failed to (resolve import|load url)"),
+    unknown_name=(r"Cannot find \w+ \S+", r"\w+\)? is not a (function|constructor)"),
+    exclusions=(r"(/\*|//)\s*(istanbul|[cv]8) ignore", "node:coverage (ignore|disable)"),
 )

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from functools import cached_property
 
-from testguard.adapters.source_files import nearest_first, source_of
-from testguard.model.paths import join, name_of
-from testguard.model.source import Tree
+from testguard.model.paths import join, name_of, nearest_first
+from testguard.model.source import Tree, source_of
 
 
 class Files:

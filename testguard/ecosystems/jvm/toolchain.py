@@ -29,4 +29,6 @@ TOOLCHAIN = Toolchain(
     version_commands=("java --version", "mvn --version", "gradle --version"),
     resolved=(r"\.jar$", "(^|/)(gradlew|mvnw)"),
     not_found=(f"symbol: +class {NAME}",),
+    unknown_name=(r"(cannot find \w+|symbol: +\w+) \S+",),
+    exclusions=(r"^\s*@(\w+\.)*\w*Generated\w*\b",),
 )

@@ -64,4 +64,9 @@ TOOLCHAIN = Toolchain(
     ),
     not_allowed=("Permission denied: '([^']+)'",),
     implied_parts=("py", "__init__"),
+    never_committed=("__pycache__", ".pytest_cache"),
+    not_set_up=("No module named", "KeyError: '[A-Z_]+'"),
+    unknown_name=(r"(No module named|cannot import name|has no attribute) \S+",),
+    failed_check=("assert ", "AssertionError", "Failed: "),
+    exclusions=(r"(?i:#\s*pragma[:\s]?\s*no\s*(cover|branch))",),
 )

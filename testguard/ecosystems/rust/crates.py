@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from testguard.adapters.source_files import nearest_first
 from testguard.ecosystems.rust.manifests import MANIFEST, all_manifests
-from testguard.model.paths import folder_of, join, name_of
+from testguard.model.paths import folder_of, join, name_of, nearest_first
 from testguard.model.source import Tree
 from testguard.source.config_files import table
 from testguard.source.shape import Expr, External, Source

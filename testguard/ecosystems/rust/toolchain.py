@@ -35,4 +35,6 @@ TOOLCHAIN = Toolchain(
     build_scripts=(r".*(build|gen).*\.rs",),
     common_stems=("mod", "lib"),
     not_found=(f"(?:couldn't read|file not found for module) {NAME}",),
+    unknown_name=(r"(cannot find \w+|unresolved import) \S+",),
+    exclusions=(r"#\[(cfg_attr\(.*)?(coverage\(off\)|no_coverage)", r"cfg\(not\(tarpaulin_include\)\)"),
 )

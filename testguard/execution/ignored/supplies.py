@@ -16,6 +16,7 @@ from testguard.execution.ignored.builds import Build, Builds, is_extension_modul
 from testguard.execution.ignored.survey import FolderUse, IgnoredItem, contents_digest, survey
 from testguard.git.tree import GitTree
 from testguard.model.codes import Code
+from testguard.model.credentials import TEMPLATE_SUFFIXES
 from testguard.model.finding import GateError
 from testguard.model.frozen import Job
 from testguard.model.paths import extension, folder_of, name_of
@@ -23,7 +24,7 @@ from testguard.model.patterns import path_matcher
 from testguard.model.source import MAX_SOURCE_BYTES, Role, text_of
 
 # Wider than the list in `model.credentials`, where the name alone excuses a file. Here its content must be committed.
-_TEMPLATES = (".example", ".sample", ".template", ".dist", "_example", "_sample")
+_TEMPLATES = (*TEMPLATE_SUFFIXES, "_example", "_sample")
 _MOST_MASKS = 200
 
 

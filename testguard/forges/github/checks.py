@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from testguard.forges.api import Api
-from testguard.forges.base import Mark, Post, Target, Verdict
+from testguard.forges.base import Mark, PinnedChange, Post, Verdict
 from testguard.forges.github.client import App
 from testguard.model.codes import Level
 from testguard.model.result import Decision
@@ -34,7 +34,7 @@ class CheckRuns:
             if mark := Mark.parse(run["external_id"] or ""):
                 yield Post(commit=commit, mark=mark, at=run["completed_at"] or run["started_at"])
 
-    def publish(self, change: Target, verdict: Verdict) -> None:
+    def publish(self, change: PinnedChange, verdict: Verdict) -> None:
         result = verdict.result
         output = {
             "title": headline(result),
@@ -70,7 +70,7 @@ class Statuses:
             if status["context"] == name and (mark := Mark.parse((status["target_url"] or "").partition("#")[2])):
                 yield Post(commit=commit, mark=mark, at=status["created_at"])
 
-    def publish(self, change: Target, verdict: Verdict) -> None:
+    def publish(self, change: PinnedChange, verdict: Verdict) -> None:
         status = {
             "context": change.check_name,
             "state": _STATES.get(verdict.result.decision, "failure"),

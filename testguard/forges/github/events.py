@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from testguard.forges.api import Api
-from testguard.forges.base import NothingToJudgeError, Target, request_number
+from testguard.forges.base import NothingToJudgeError, PinnedChange, request_number
 from testguard.forges.clone import Clone
 from testguard.model.approval import PullRequest
 from testguard.model.codes import Code
@@ -45,7 +45,7 @@ class Resolver:
     api: Api
     clone: Clone
 
-    def change(self, typed_number: str) -> Target:
+    def change(self, typed_number: str) -> PinnedChange:
         name, payload = self.event.name, self.event.payload
         if name in _PULL_EVENTS:
             return self._of_pull_event(payload["pull_request"])
@@ -65,7 +65,7 @@ class Resolver:
             return self._of_pull(self._pull(request_number(str(number))))
         raise GateError(Code.USAGE_ERROR, f"a `{name}` event names no change", help="see the events in docs/github.md")
 
-    def _of_pull_event(self, told: Any) -> Target:
+    def _of_pull_event(self, told: Any) -> PinnedChange:
         pull = self._pull(told["number"])
         # This job's result hangs on the event's commit, so it must not report on another.
         if (pull["head"]["sha"], pull["base"]["ref"]) != (told["head"]["sha"], told["base"]["ref"]):
@@ -73,7 +73,7 @@ class Resolver:
             raise GateError(Code.EVIDENCE_STALE, message, help="see the run for its current head")
         return self._of_pull(pull)
 
-    def _of_signal(self, run: Any) -> Target:
+    def _of_signal(self, run: Any) -> PinnedChange:
         """The author can edit the signal workflow, so only what GitHub itself records of its run is read."""
         if run["event"] == "merge_group":
             return self._of_queue(run["head_branch"], run["head_sha"])
@@ -92,14 +92,14 @@ class Resolver:
 
         return self._of_pull(max(pulls, key=likeness))
 
-    def _of_queue(self, ref: str, commit: str) -> Target:
+    def _of_queue(self, ref: str, commit: str) -> PinnedChange:
         entry = _QUEUE_BRANCH.fullmatch(ref)
         if entry is None:
             raise GateError(Code.USAGE_ERROR, f"{ref} is not a branch of the merge queue")
         # Not the group's parent: that can be an unmerged entry, with a plan of its own.
         return self._change(entry["branch"], commit, self._pull(int(entry["number"])))
 
-    def _of_push(self, before: str, after: str) -> Target:
+    def _of_push(self, before: str, after: str) -> PinnedChange:
         if not self.event.ref.startswith("refs/heads/") or not before.strip("0") or not after.strip("0"):
             message = "this push does not move an existing branch, so there is nothing to compare"
             raise GateError(Code.USAGE_ERROR, message, help="limit `on.push.branches` to the protected branches")
@@ -107,13 +107,13 @@ class Resolver:
         merged = next((pull for pull in pulls if pull["merged_at"] and pull["merge_commit_sha"] == after), None)
         return self._change(self.event.ref.removeprefix("refs/heads/"), after, merged, before)
 
-    def _of_pull(self, pull: Any) -> Target:
+    def _of_pull(self, pull: Any) -> PinnedChange:
         if pull["state"] != "open":
             raise GateError(Code.USAGE_ERROR, f"pull request {pull['number']} is closed", help="name an open one")
         return self._change(pull["base"]["ref"], pull["head"]["sha"], pull)
 
-    def _change(self, branch: str, candidate: str, pull: Any, before: str | None = None) -> Target:
-        return Target(
+    def _change(self, branch: str, candidate: str, pull: Any, before: str | None = None) -> PinnedChange:
+        return PinnedChange(
             branch=branch,
             default_branch=self.event.default_branch,
             base=before or self.clone.tip(f"refs/heads/{branch}"),

@@ -10,7 +10,7 @@ from typing import Any
 
 from testguard.forges.api import ApiError, Download
 from testguard.forges.approvals import Poll
-from testguard.forges.base import Post, Target, Verdict, artifact_name, variable
+from testguard.forges.base import PinnedChange, Post, Verdict, artifact_name, variable
 from testguard.forges.clone import Clone
 from testguard.forges.github import job
 from testguard.forges.github.checks import CheckRuns, Statuses
@@ -50,7 +50,7 @@ class GitHub:
         self.clone = Clone(Path.cwd(), scratch, server=server, name=repository, user="x-access-token", token=token)
         self.retried = env.get("GITHUB_RUN_ATTEMPT", "1") != "1"
 
-    def change(self, typed_number: str) -> Target:
+    def change(self, typed_number: str) -> PinnedChange:
         return Resolver(self._event, self._api, self.clone).change(typed_number)
 
     def may_start_tests(self) -> bool:
@@ -58,14 +58,14 @@ class GitHub:
         commented = self._event.name == "issue_comment"
         return not commented or can_write(self._api, self._root, self._event.payload["sender"]["login"])
 
-    def announce(self, change: Target) -> None:
+    def announce(self, change: PinnedChange) -> None:
         """A required check that has not been posted already blocks."""
 
     def fresh_evidence(self) -> Iterator[Download]:
         artifacts = self._api.items(f"{self._root}/actions/runs/{self._run}/artifacts", "artifacts")
         return self._downloads(artifact for artifact in artifacts if artifact["name"].startswith("testguard-run"))
 
-    def stored_evidence(self, change: Target, key: str) -> Iterator[Download]:
+    def stored_evidence(self, change: PinnedChange, key: str) -> Iterator[Download]:
         try:
             artifacts = list(self._api.items(f"{self._root}/actions/artifacts", "artifacts", name=artifact_name(key)))
         except ApiError as error:
@@ -73,7 +73,7 @@ class GitHub:
             return
         yield from self._downloads(sorted(artifacts, key=lambda artifact: -artifact["id"]))
 
-    def posts(self, change: Target) -> list[Post]:
+    def posts(self, change: PinnedChange) -> list[Post]:
         commits = {change.candidate, change.pull_request.head if change.pull_request else change.candidate}
         try:
             return [post for commit in commits for post in self._board.posts(commit, change.check_name)]
@@ -81,10 +81,10 @@ class GitHub:
             self._excuse(error, "read earlier results")
             return []
 
-    def poll(self, change: Target, pull_request: PullRequest) -> Poll:
+    def poll(self, change: PinnedChange, pull_request: PullRequest) -> Poll:
         return read_poll(self._api, self._root, pull_request.number)
 
-    def publish(self, change: Target, verdict: Verdict) -> None:
+    def publish(self, change: PinnedChange, verdict: Verdict) -> None:
         try:
             self._board.publish(change, verdict)
             self._annotated = isinstance(self._board, CheckRuns)

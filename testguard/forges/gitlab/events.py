@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from testguard.forges.approvals import commanded_digest
-from testguard.forges.base import NothingToJudgeError, Target, request_number, variable
+from testguard.forges.base import NothingToJudgeError, PinnedChange, request_number, variable
 from testguard.forges.clone import Clone
 from testguard.model.approval import PullRequest
 
 
-def change_of_pipeline(env: Mapping[str, str], clone: Clone) -> Target:
+def change_of_pipeline(env: Mapping[str, str], clone: Clone) -> PinnedChange:
     """In a merge request's own pipeline. It needs no API."""
     commit = variable(env, "CI_COMMIT_SHA")
     # Empty in a detached pipeline, whose commit is the head.
     head = env.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or commit
     branch = variable(env, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
-    return Target(
+    return PinnedChange(
         branch=branch,
         default_branch=variable(env, "CI_DEFAULT_BRANCH"),
         # The variables that name the target can be old, or name an unmerged car of the train.

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from testguard.forges.api import Api, ApiError, Download
 from testguard.forges.approvals import Poll
-from testguard.forges.base import NothingToJudgeError, Post, Target, Verdict, request_number, variable
+from testguard.forges.base import NothingToJudgeError, PinnedChange, Post, Verdict, request_number, variable
 from testguard.forges.clone import Clone
 from testguard.forges.gitlab.events import change_of_pipeline, hooked_number
 from testguard.forges.gitlab.notes import SUMMARY_BYTES, OwnNote, read_poll
@@ -52,7 +52,7 @@ class GitLab:
         count = int(env.get("CI_NODE_TOTAL") or 1)
         self.shard = Shard(index=int(env["CI_NODE_INDEX"]), count=count) if count > 1 else None
 
-    def change(self, typed_number: str) -> Target:
+    def change(self, typed_number: str) -> PinnedChange:
         if not self._in_gate:
             return change_of_pipeline(self._env, self.clone)
         hook = None if typed_number else self._env.get("TRIGGER_PAYLOAD")
@@ -60,7 +60,7 @@ class GitLab:
         if request["state"] != "opened":
             raise NothingToJudgeError(f"merge request {request['iid']} is {request['state']}")
         project = self._api.get(self._root)
-        return Target(
+        return PinnedChange(
             branch=request["target_branch"],
             default_branch=project["default_branch"],
             base=self.clone.tip(f"refs/heads/{request['target_branch']}"),
@@ -74,7 +74,7 @@ class GitLab:
         """Opening a merge request starts them anyway."""
         return True
 
-    def announce(self, change: Target) -> None:
+    def announce(self, change: PinnedChange) -> None:
         """GitLab has no required checks, so without this the project's own pipeline would be enough to merge."""
         if self._in_gate:
             try:
@@ -91,20 +91,20 @@ class GitLab:
             if job["name"].startswith("testguard-execute") and job.get("artifacts_file"):
                 yield Download(self._api, f"{self._jobs_root}/jobs/{job['id']}/artifacts")
 
-    def stored_evidence(self, change: Target, key: str) -> Iterator[Download]:
+    def stored_evidence(self, change: PinnedChange, key: str) -> Iterator[Download]:
         for job in dict.fromkeys(post.job for post in reversed(self.posts(change)) if post.mark.key == key):
             yield Download(self._api, f"{self._jobs_root}/jobs/{job}/artifacts")
 
-    def posts(self, change: Target) -> Sequence[Post]:
+    def posts(self, change: PinnedChange) -> Sequence[Post]:
         return OwnNote.among(self._notes(change), self._bot_id).posts if self._has_bot else ()
 
-    def poll(self, change: Target, pull_request: PullRequest) -> Poll | None:
+    def poll(self, change: PinnedChange, pull_request: PullRequest) -> Poll | None:
         if not self._has_bot:
             say("approvals cannot be read without TESTGUARD_TOKEN")
             return None
         return read_poll(self._api, self._root, self._request(pull_request.number), self._notes(change))
 
-    def publish(self, change: Target, verdict: Verdict) -> None:
+    def publish(self, change: PinnedChange, verdict: Verdict) -> None:
         if not self._has_bot:
             say("nothing is posted without TESTGUARD_TOKEN; the result of this job is the check")
             return
@@ -122,7 +122,7 @@ class GitLab:
     def set_outputs(self, outputs: Mapping[str, str]) -> None:
         """Jobs hand over files here."""
 
-    def _update_note(self, change: Target, verdict: Verdict) -> None:
+    def _update_note(self, change: PinnedChange, verdict: Verdict) -> None:
         pull_request = _pull_request(change)
         own = OwnNote.among(self._notes(change), self._bot_id)
         request = self._request(pull_request.number)
@@ -133,13 +133,13 @@ class GitLab:
         notes = f"{self._root}/merge_requests/{pull_request.number}/notes"
         self._api.send(*(("PUT", f"{notes}/{own.id}") if own.id else ("POST", notes)), {"body": body})
 
-    def _set_status(self, change: Target, state: str, description: str) -> None:
+    def _set_status(self, change: PinnedChange, state: str, description: str) -> None:
         root, commit, place = self._status_place(change)
         status = {"name": change.check_name, "state": state, "description": description[:255]}
         link = {"target_url": variable(self._env, "CI_PIPELINE_URL")}
         self._api.send("POST", f"{root}/statuses/{commit}", {**status, **link, **place})
 
-    def _status_place(self, change: Target) -> tuple[str, str, Mapping[str, object]]:
+    def _status_place(self, change: PinnedChange) -> tuple[str, str, Mapping[str, object]]:
         """A status blocks only from within the merge request's latest pipeline."""
         if not self._in_gate:
             pipeline_id = int(variable(self._env, "CI_PIPELINE_ID"))
@@ -163,7 +163,7 @@ class GitLab:
     def _request(self, number: int) -> Any:
         return self._api.get(f"{self._root}/merge_requests/{number}")
 
-    def _notes(self, change: Target) -> list[Any]:
+    def _notes(self, change: PinnedChange) -> list[Any]:
         path = f"{self._root}/merge_requests/{_pull_request(change).number}/notes"
         return list(self._api.items(path, order_by="created_at", sort="asc"))
 
@@ -176,6 +176,6 @@ class GitLab:
         return int(self._api.get("/user")["id"])
 
 
-def _pull_request(change: Target) -> PullRequest:
+def _pull_request(change: PinnedChange) -> PullRequest:
     assert change.pull_request, "on GitLab every change is a merge request"
     return change.pull_request

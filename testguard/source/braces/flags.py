@@ -4,8 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from testguard.source.braces.lowering import field, parts, word
-from testguard.source.nodes import text
+from testguard.source.nodes import child_text, field, parts, text
 
 
 def is_noted_and_demanded(attempt: Node, handler: Node) -> bool:
@@ -15,9 +14,11 @@ def is_noted_and_demanded(attempt: Node, handler: Node) -> bool:
         return False
     position = siblings.index(attempt)
     before, following = " ".join(map(text, siblings[:position])), text(siblings[position + 1])
-    assigned = (word(inner, "left") for each in parts(field(handler, "body")) for inner in parts(each)[:1])
+    assigned = (child_text(inner, "left") for each in parts(field(handler, "body")) for inner in parts(each)[:1])
     # A variable that the `try` block also mentions could be set without any error.
-    flags = (name for name in assigned if name.isidentifier() and not re.search(rf"\b{name}\b", word(attempt, "body")))
+    flags = (
+        name for name in assigned if name.isidentifier() and not re.search(rf"\b{name}\b", child_text(attempt, "body"))
+    )
     return any(_starts_unset(name, before) and _demands(name, following) for name in flags)
 
 

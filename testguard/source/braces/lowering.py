@@ -1,51 +1,15 @@
 """Turns nodes into shapes, by a method for each type of node: `expr_TYPE` or `stmt_TYPE`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from tree_sitter import Node
 
 from testguard.source import shape
 from testguard.source.braces.notation import FALSE, NONE, TRUE, equal, op
-from testguard.source.nodes import text
+from testguard.source.nodes import child_of, field, parts, text, tokens
 from testguard.source.shape import Body, Const, Expr, Name, Op
 
 _PUNCTUATION = frozenset("(){}[],;")
-
-
-def parts(node: Node | None) -> list[Node]:
-    """List the named children, without comments."""
-    return [child for child in node.named_children if not child.type.endswith("comment")] if node else []
-
-
-def tokens(node: Node | None) -> list[Node]:
-    """List the children, named or not, without comments."""
-    return [child for child in node.children if not child.type.endswith("comment")] if node else []
-
-
-def field(node: Node | None, name: str) -> Node | None:
-    return node.child_by_field_name(name) if node else None
-
-
-def word(node: Node | None, name: str) -> str:
-    """Return the text of a field, or nothing."""
-    child = field(node, name)
-    return text(child) if child else ""
-
-
-def child_of(node: Node | None, *types: str) -> Node | None:
-    return next((child for child in node.children if child.type in types), None) if node else None
-
-
-def ancestors(node: Node) -> Iterator[Node]:
-    current = node.parent
-    while current is not None:
-        yield current
-        current = current.parent
-
-
-def text_before(node: Node, end: Node | None) -> str:
-    """Return a node's text up to one of its descendants: the header of a loop, a class or a group."""
-    return (node.text or b"")[: end.start_byte - node.start_byte if end else None].decode(errors="replace")
 
 
 class Lowering:

@@ -5,8 +5,9 @@ from typing import ClassVar
 from tree_sitter import Node
 
 from testguard.source import shape
-from testguard.source.braces.lowering import Lowering, field, parts, word
+from testguard.source.braces.lowering import Lowering
 from testguard.source.braces.notation import Recipe, call, contains, op
+from testguard.source.nodes import child_text, field, parts
 from testguard.source.shape import Attr, Body, Const, Expr, Op
 
 _OPERATORS = {"&&": "and", "||": "or"}
@@ -32,19 +33,19 @@ class Typed(Lowering):
     """A cast to one of these can make two different values equal. Any other cast is dropped."""
 
     def cast(self, node: Node) -> Expr:
-        value, kind = self.expression(field(node, "value")), word(node, "type")
+        value, kind = self.expression(field(node, "value")), child_text(node, "type")
         return call(Attr(value, _CAST), Const(kind)) if kind in self.narrow_types else value
 
     def indexed(self, node: Node) -> Expr:
         return Op("index", self.expressions(parts(node)))
 
     def expr_binary_expression(self, node: Node) -> Expr:
-        sign, sides = word(node, "operator"), parts(node)
+        sign, sides = child_text(node, "operator"), parts(node)
         is_whole = sign == "/" and all(side.type.endswith("integer_literal") for side in sides)
         return Op("//" if is_whole else _OPERATORS.get(sign, sign), self.expressions(sides))
 
     def stmt_assignment_expression(self, node: Node) -> Body:
         target, value = self.expression(field(node, "left")), self.expression(field(node, "right"))
-        if sign := word(node, "operator").removesuffix("="):
+        if sign := child_text(node, "operator").removesuffix("="):
             value = op(sign, target, value)
         return (shape.Assign(self.span(node), target, value, declares=False),)

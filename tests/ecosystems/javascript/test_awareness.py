@@ -55,3 +55,8 @@ def test_what_the_base_already_does_may_move(row):
 @pytest.mark.parametrize(("name", "count"), [("lib.js", 1), ("lib.min.js", 0), ("lib.d.ts", 0)])
 def test_bundles_and_declarations_are_skipped(name, count):
     assert len(JAVASCRIPT.findings(JAVASCRIPT.files(), {f"src/{name}": "import 'vitest'\n"})) == count
+
+
+def test_a_private_field_is_no_comment():
+    base = {"src/a.js": "export class A {\n}\n"}
+    assert JAVASCRIPT.findings(base, {"src/a.js": "export class A {\n  #on = process.env.VITEST\n}\n"})

@@ -66,6 +66,8 @@ def config(runner, settings):
         ("jest", "", "testEnvironment: './env.js'"),
         ("jest", "", "moduleNameMapper: {'pay$': '<rootDir>/old/pay.js'}"),
         ("jest", "coverageThreshold: {global: {lines: 80}}", ""),
+        ("jest", "collectCoverageFrom: ['<rootDir>/src/**']", "collectCoverageFrom: ['<rootDir>/lib/**']"),
+        ("vitest", "coverage: {include: ['./src/**']}", "coverage: {include: ['./lib/**']}"),
         ("playwright", "", "testIgnore: /slow/"),
         ("playwright", "", "ignoreSnapshots: true"),
         ("playwright", "", "expect: {toHaveScreenshot: {maxDiffPixels: 900}}"),

@@ -146,3 +146,9 @@ BUILD = "plugins { id 'java' }\nversion = '1'\ntest {\n  useJUnitPlatform()\n}\n
 )
 def test_gradle(edit, expected):
     assert verdict("gradle", {"build.gradle": BUILD, "settings.gradle": "include ':a', ':b'"}, edit) == expected
+
+
+def test_surefires_patterns_also_select_kotlin_classes():
+    base = {"src/test/kotlin/a/ATest.kt": ""} | pom("")
+    assert verdict("maven", base, pom(surefire("<excludes><e>**/*Test.java</e></excludes>"))) == {"harness-changed"}
+    assert verdict("maven", base, pom(surefire("<excludes><e>**/*IT.java</e></excludes>"))) == set()

@@ -7,8 +7,7 @@ from tree_sitter import Node
 
 from testguard.ecosystems.javascript.nodes import key_of
 from testguard.harness.effects import Effect
-from testguard.source.braces.lowering import child_of
-from testguard.source.nodes import descendants, normalised, text
+from testguard.source.nodes import child_of, descendants, normalised, text
 
 _MATCHER = re.compile(
     r"to(Be(CloseTo|Defined|Undefined|Null|NaN|Truthy|Falsy|InstanceOf|TypeOf"

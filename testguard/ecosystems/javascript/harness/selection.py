@@ -47,7 +47,11 @@ def files_measured(settings: Table) -> Matcher | None:
     """Paths are relative to the config. Jest puts what it leaves out into the same list, after a `!`."""
     coverage = table(settings, "coverage")
     globs = list(literals([coverage.get("include"), settings.get("collectCoverageFrom")]))
-    wanted = [glob_matcher(f"**/{glob}") for glob in globs if not glob.startswith("!")]
+    wanted = [
+        glob_matcher(glob if glob.startswith(("<rootDir>/", "./")) else f"**/{glob}")
+        for glob in globs
+        if not glob.startswith("!")
+    ]
     omitted = [glob_matcher(glob[1:]) for glob in globs if glob.startswith("!")]
     omitted += map(glob_matcher, literals(coverage.get("exclude")))
     if None in wanted + omitted:

@@ -13,9 +13,18 @@ from testguard.ecosystems.javascript import nodes
 from testguard.ecosystems.javascript.imports import file_at
 from testguard.model.paths import folder_of, join
 from testguard.model.source import Tree
-from testguard.source.braces.lowering import child_of, field, parts, word
 from testguard.source.config_files import Table, UnreadableFileError, listed, read_json, table
-from testguard.source.nodes import descendants, is_prose, normalised, string_value, text
+from testguard.source.nodes import (
+    child_of,
+    child_text,
+    descendants,
+    field,
+    is_prose,
+    normalised,
+    parts,
+    string_value,
+    text,
+)
 
 STATEMENTS = "(statements)"
 """The key under which a config's code with side effects is kept."""
@@ -132,10 +141,10 @@ class _Module:
         elif statement.type in nodes.VARIABLES:
             for declarator in statement.named_children:
                 self._declare_variable(declarator)
-        elif first.type == "assignment_expression" and word(first, "left") == "module.exports":
+        elif first.type == "assignment_expression" and child_text(first, "left") == "module.exports":
             self.names["default"] = first.named_children[-1]
         elif statement.type == "function_declaration":
-            self.names[word(statement, "name")] = statement
+            self.names[child_text(statement, "name")] = statement
         elif statement.type not in _INERT and not is_prose(statement):
             self.statements.append(statement)
 
@@ -182,7 +191,7 @@ class _Module:
         return value
 
     def _call(self, node: Node, depth: int) -> object:
-        callee, given = word(node, "function"), parts(node.named_children[-1])
+        callee, given = child_text(node, "function"), parts(node.named_children[-1])
         if callee == "require" and given and given[0].type == "string":
             return self._imported(string_value(given[0]), "default", node, depth)
         # The runners' helpers only return or merge their arguments. A namesake in this file could do anything.

@@ -1,6 +1,5 @@
 """What the reports of the JavaScript runners share."""
 
-import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -10,12 +9,12 @@ from pydantic.alias_generators import to_camel
 
 from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Case, Outcome, Problem, Trouble
 from testguard.reports.files import UnreadableReportError, load_json
+from testguard.reports.logs import COLOUR
 
 Locate = Callable[[str], str]
 """Turns a path as the runner wrote it into the one to show."""
 
 UNEXPLAINED_FAILURE = Problem(Trouble.CONTRADICTION, "the report says that the run failed, but no test did")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\x1b\(B")
 
 # JavaScript allows half a surrogate pair in a title, and UTF-8 does not.
 Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="backslashreplace").decode())]
@@ -45,7 +44,7 @@ def case_id(project: str, file: str, names: Iterable[str]) -> str:
 
 
 def plain(*messages: str) -> str:
-    return _COLOUR.sub("", "\n".join(messages)).strip()[:MAX_MESSAGE_CHARACTERS]
+    return COLOUR.sub("", "\n".join(messages)).strip()[:MAX_MESSAGE_CHARACTERS]
 
 
 def any_failed(cases: Iterable[Case]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from testguard.adapters.runner import Invocation, Place, Request
 from testguard.ecosystems.javascript.reports.jest import read_jest
-from testguard.ecosystems.javascript.runners.node import REPORT, NodeRunner, is_partial, path_expression, selected_files
+from testguard.ecosystems.javascript.runners.node import REPORT, NodeRunner, path_expression, selected_files
 from testguard.ecosystems.javascript.runners.node.packages import Footprint
 from testguard.ecosystems.javascript.runners.node.scripts import Call
 
@@ -29,7 +29,7 @@ class Jest(NodeRunner):
 
     def invocation(self, place: Place, request: Request) -> Invocation:
         values = {"--outputFile": str(request.outbox / REPORT)}
-        if is_partial(request):
+        if request.is_partial:
             values["--coverageThreshold"] = "{}"
         arguments = [f"--reporters={name}" for name in ("default", self.install_reporter(request))]
         arguments += (f"{option}={value}" for option, value in values.items())

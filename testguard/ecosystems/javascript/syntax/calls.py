@@ -14,9 +14,8 @@ from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.ecosystems.javascript.syntax.registrars import HOOKS
 from testguard.ecosystems.javascript.syntax.snapshots import stored_value
 from testguard.source import shape
-from testguard.source.braces.lowering import field, parts, word
 from testguard.source.braces.notation import NONE, call, check, function, op
-from testguard.source.nodes import enclosing, text
+from testguard.source.nodes import child_text, enclosing, field, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, Name
 from testguard.source.walk import dotted
 
@@ -53,14 +52,14 @@ class Calls(Expressions):
 
     def stmt_member_expression(self, node: Node) -> Body:
         """Chai's `expect(x).to.be.true` checks without a call. Jest's `expect(x).toBeTruthy` does nothing."""
-        checked = self._expectation(node, None) if word(node, "property") in matchers.CHAI_PROPERTIES else None
+        checked = self._expectation(node, None) if child_text(node, "property") in matchers.CHAI_PROPERTIES else None
         return (shape.Do(self.span(node), checked or self.expression(node)),)
 
     def _expectation(self, chain: Node, final: Node | None) -> Expr | None:
         """Lower `expect(a).not.toBe(b)` to one call. `final` is the matcher's own, which Chai's properties lack."""
         words: list[str] = []
         while chain.type == "member_expression" and (owner := field(chain, "object")):
-            words.insert(0, word(chain, "property"))
+            words.insert(0, child_text(chain, "property"))
             chain = nodes.unwrapped(owner)
         start = field(chain, "function") if chain.type == "call_expression" else None
         if start is None or (kind := self._expect_kind(start)) is None:
@@ -149,10 +148,10 @@ class Calls(Expressions):
         """Spell the ways of making a mock alike, and drop the tidying up between tests."""
         if _RESETS.fullmatch(text(callee)) and nodes.callee_given(enclosing(node, *nodes.FUNCTIONS)).endswith(HOOKS):
             return NONE
-        made, name, given = field(callee, "object"), word(callee, "property"), nodes.arguments(node)
+        made, name, given = field(callee, "object"), child_text(callee, "property"), nodes.arguments(node)
         if name == "mockName":
             return self.expression(made)
-        if made is None or not word(made, "function").endswith(".fn") or nodes.arguments(made) or len(given) > 1:
+        if made is None or not child_text(made, "function").endswith(".fn") or nodes.arguments(made) or len(given) > 1:
             return None
         value = self.expression(given[0] if given else None)
         actions = {
@@ -164,12 +163,12 @@ class Calls(Expressions):
 
     def _of_object(self, callee: Node, node: Node) -> Expr | None:
         """Pick the model that fits how a method is used, where one name has several."""
-        owner, name, given = field(callee, "object"), word(callee, "property"), nodes.arguments(node)
+        owner, name, given = field(callee, "object"), child_text(callee, "property"), nodes.arguments(node)
         # `expect(f.bind(null, 1))` is an old spelling of `expect(() => f(1))`.
         binds_arguments = name == "bind" and given and text(given[0]) in ("null", "undefined")
         if binds_arguments and nodes.callee_given(node) == "expect":
             return function(lambda: call(self.expression(owner), *self.expressions(given[1:])))
-        if name == "fill" and owner and (word(owner, "function") or word(owner, "constructor")) == "Array":
+        if name == "fill" and owner and (child_text(owner, "function") or child_text(owner, "constructor")) == "Array":
             size, is_plain = self.expressions(nodes.arguments(owner)), len(given) == len(nodes.arguments(owner)) == 1
             return op("*", op("list", *self.expressions(given)), *size) if is_plain else None
         if len(given) != 1 or given[0].type not in nodes.FUNCTIONS:
@@ -189,7 +188,7 @@ class Calls(Expressions):
         if _SILENCES.fullmatch(text(node)):  # Muting the console is the one spy that changes nothing.
             return ()
         lowered = self.expression(node)
-        if _CERTAIN_CALLERS.search(word(node, "function")) and _is_waited_for(node):
+        if _CERTAIN_CALLERS.search(child_text(node, "function")) and _is_waited_for(node):
             lowered = op("await", lowered)
         return (shape.Do(self.span(node), lowered),)
 
@@ -197,7 +196,7 @@ class Calls(Expressions):
 def added_matchers(statement: Node) -> dict[str, Node]:
     """Return the entries of `expect.extend({...})`, unless it may replace a matcher of the runner."""
     inner = nodes.first_part(statement)
-    given = nodes.arguments(inner) if inner and word(inner, "function") == "expect.extend" else []
+    given = nodes.arguments(inner) if inner and child_text(inner, "function") == "expect.extend" else []
     entries = parts(given[0]) if given and given[0].type == "object" else []
     named = {nodes.key_of(entry): entry for entry in entries}
     return named if all(name.isidentifier() and not matchers.is_built_in(name) for name in named) else {}
@@ -227,5 +226,5 @@ def _is_waited_for(chain: Node) -> bool:
     """A promise that ends by calling the test's `done` is waited for without `await`."""
     owner = enclosing(chain, *nodes.FUNCTIONS)
     names = [text(parameter).partition(":")[0] for parameter in nodes.parameters(owner)] if owner else []
-    is_promise = not word(chain, "function").endswith("forEach")
+    is_promise = not child_text(chain, "function").endswith("forEach")
     return is_promise and any(re.search(rf"\b{re.escape(name)}\s*[()]", text(chain)) for name in names[-1:])

@@ -15,9 +15,9 @@ from testguard.ecosystems.javascript.syntax.values import NULL, UNDEFINED, is_nu
 from testguard.model.paths import folder_of, join
 from testguard.source import shape
 from testguard.source.braces.literals import number, unescape
-from testguard.source.braces.lowering import CLike, child_of, field, parts, word
+from testguard.source.braces.lowering import CLike
 from testguard.source.braces.notation import NONE, call, item, negation, op
-from testguard.source.nodes import text
+from testguard.source.nodes import child_of, child_text, field, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
 
 _OPERATORS = {"===": "is", "!==": "is not", "&&": "and", "||": "or", "instanceof": "isinstance", "in": "has key"}
@@ -83,7 +83,7 @@ class Expressions(CLike):
         return op("concat", *pieces)
 
     def expr_regex(self, node: Node) -> Expr:
-        return regex(Const(word(node, "pattern")), word(node, "flags"))
+        return regex(Const(child_text(node, "pattern")), child_text(node, "flags"))
 
     def expr_jsx_text(self, node: Node) -> Expr:
         return Const(" ".join(text(node).split()))
@@ -110,7 +110,7 @@ class Expressions(CLike):
     # Operators
 
     def expr_member_expression(self, node: Node) -> Expr:
-        owner, name = field(node, "object"), word(node, "property")
+        owner, name = field(node, "object"), child_text(node, "property")
         if owner and owner.type == "meta_property" and name in ("url", "filename", "dirname"):
             return op("file", Const(folder_of(self.path) if name == "dirname" else self.path))
         return member(self.expression(owner), Const(name))
@@ -119,7 +119,7 @@ class Expressions(CLike):
         return member(self.expression(field(node, "object")), self.expression(field(node, "index")))
 
     def expr_unary_expression(self, node: Node) -> Expr:
-        sign, operand = word(node, "operator"), self.expression(field(node, "argument"))
+        sign, operand = child_text(node, "operator"), self.expression(field(node, "argument"))
         if sign == "void":
             return shape.Block((shape.Do(self.span(node), operand),))
         if sign == "delete":
@@ -128,7 +128,7 @@ class Expressions(CLike):
 
     def expr_binary_expression(self, node: Node) -> Expr:
         left, right = self.expression(field(node, "left")), self.expression(field(node, "right"))
-        return self.combined(node, word(node, "operator"), left, right)
+        return self.combined(node, child_text(node, "operator"), left, right)
 
     def combined(self, node: Node, sign: str, left: Expr, right: Expr) -> Expr:
         if sign == "??":
@@ -158,7 +158,7 @@ class Expressions(CLike):
 
     def stmt_assignment_expression(self, node: Node) -> Body:
         value = self.expression(field(node, "right"))
-        if sign := word(node, "operator").removesuffix("="):
+        if sign := child_text(node, "operator").removesuffix("="):
             value = self.combined(node, sign, self.expression(field(node, "left")), value)
         return self.bind(self.span(node), field(node, "left"), value, declares=False)
 
@@ -245,7 +245,7 @@ class Expressions(CLike):
         def members() -> Body:
             return tuple(self._member(each) for each in parts(field(node, "body")) if each.type in _MEMBERS)
 
-        return shape.Class(word(node, "name"), self.expressions(bases), cache(members))
+        return shape.Class(child_text(node, "name"), self.expressions(bases), cache(members))
 
     def _member(self, node: Node) -> shape.Define:
         def value() -> Expr:
@@ -258,5 +258,5 @@ class Expressions(CLike):
                 lowered.receiver = "class"
             return lowered
 
-        name = word(node, "name") or word(node, "property")
+        name = child_text(node, "name") or child_text(node, "property")
         return shape.Define(self.span(node), f"set {name}" if child_of(node, "set") else name, cache(value))

@@ -9,9 +9,8 @@ from testguard.ecosystems.javascript import nodes
 from testguard.ecosystems.javascript.syntax.outline import Level
 from testguard.ecosystems.javascript.syntax.statements import Statements
 from testguard.source import shape
-from testguard.source.braces.lowering import field, parts, word
 from testguard.source.braces.notation import call, op, record
-from testguard.source.nodes import enclosing, text
+from testguard.source.nodes import child_text, enclosing, field, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, External, Name
 
 _CODE = (*nodes.FUNCTIONS, "method_definition", "identifier", "call_expression")
@@ -32,7 +31,7 @@ class Fixtures(Statements):
     def expr_await_expression(self, node: Node) -> Expr:
         """In a fixture, the test runs at `await use(value)`."""
         awaited = nodes.first_part(node) or node
-        callee = word(awaited, "function")
+        callee = child_text(awaited, "function")
         if callee.isidentifier() and (owner := enclosing(node, *nodes.FUNCTIONS)) and callee == _use_of(owner):
             table = owner.parent.parent if owner.parent else None
             if nodes.callee_given(table).endswith(".extend"):

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from testguard.adapters.parsing import parse
-from testguard.source.braces.lowering import parts
+from testguard.source.nodes import parts
 
 _ENTRY = b"import.meta.vitest"
 _REGISTERS = re.compile(rb"(?m)^\s*(\w+\??\.)?(it|test|describe)(\.\w+)*\s*\(\s*[\"'`]")

@@ -70,7 +70,6 @@ DIALECT = Dialect(
     standard=frozenset({"expect", "jest", "test", "context", *_BUILT_IN, *_GLOBALS.split()}),
     failures=frozenset({"Error", "AssertionError"}),
     supertypes=dict.fromkeys(_ERRORS, "Error"),
-    any_error=frozenset({"Error"}),
     strict_scalars=True,
     empty_is_true=True,
 )

@@ -9,10 +9,9 @@ from tree_sitter import Node
 from testguard.ecosystems.javascript.nodes import FUNCTIONS, STRINGS, arguments, key_of, unwrapped, value_of
 from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.ecosystems.javascript.syntax.registrars import HOOKS, Registrar, Registrars
-from testguard.source.braces import lowering
+from testguard.source import nodes
 from testguard.source.braces.literals import unescape
-from testguard.source.braces.lowering import child_of, parts, text_before, word
-from testguard.source.nodes import text
+from testguard.source.nodes import child_of, child_text, parts, text, text_before
 
 _PLACEHOLDER = re.compile(r"%[sdifjoOp#$%]|\$[\w#]+(?:\.\w+)*")  # What `each` fills in from a row.
 _GAP = "\0"
@@ -84,11 +83,11 @@ class Outline:
         if node.type == "call_expression":
             return self._call(level, node)
         if node.type in ("for_statement", "for_in_statement"):
-            return self._around(Level(node, level), lowering.field(node, "body"))
+            return self._around(Level(node, level), nodes.field(node, "body"))
         if node.type == "statement_block":
             return self._around(Level(node, level), node)
         if node.type == "if_statement":
-            sides = [lowering.field(node, "consequence"), *parts(lowering.field(node, "alternative"))]
+            sides = [nodes.field(node, "consequence"), *parts(nodes.field(node, "alternative"))]
             return sum(self._around(Level(node, level, branch=side), side) for side in sides) > 0
         return False
 
@@ -99,7 +98,7 @@ class Outline:
         return self.read(level, statements, text_before(level.node, body))
 
     def _call(self, parent: Level, node: Node) -> bool:
-        callee, given = lowering.field(node, "function"), arguments(node)
+        callee, given = nodes.field(node, "function"), arguments(node)
         registrar = self._registrars.of(self._path, callee)
         if registrar is None:
             return self._indirect(parent, node, callee, given)
@@ -113,21 +112,21 @@ class Outline:
             return False
         title = None if len(given) == 1 and given[0].type in FUNCTIONS else given[0]
         callback = next((unwrapped(each) for each in code if each != title), None)
-        level = Level(node, parent, registrar, title, callback, child_of(lowering.field(node, "arguments"), "object"))
+        level = Level(node, parent, registrar, title, callback, child_of(nodes.field(node, "arguments"), "object"))
         function = self._project.value(callback) if callback else None
         if registrar.kind == "group" and function and function.type in FUNCTIONS:
             level.callback = function
-            self._around(level, lowering.field(function, "body"))
+            self._around(level, nodes.field(function, "body"))
         else:  # A group that cannot be looked into counts as one test.
             self.tests.append(level)
         return True
 
     def _indirect(self, parent: Level, node: Node, callee: Node | None, given: Sequence[Node]) -> bool:
         """A loop by callback, a function called on the spot, or one that holds tests for several callers."""
-        if word(callee, "property") in ("forEach", "map") and given and given[0].type in FUNCTIONS:
-            return self._around(Level(node, parent, callback=given[0]), lowering.field(given[0], "body"))
+        if child_text(callee, "property") in ("forEach", "map") and given and given[0].type in FUNCTIONS:
+            return self._around(Level(node, parent, callback=given[0]), nodes.field(given[0], "body"))
         if callee and unwrapped(callee).type in FUNCTIONS and not given:
-            return self._around(Level(node, parent), lowering.field(unwrapped(callee), "body"))
+            return self._around(Level(node, parent), nodes.field(unwrapped(callee), "body"))
         if self._registrars.shares_tests(self._path, callee):
             self.tests.append(Level(node, parent, Registrar("shared")))
             return True

@@ -6,14 +6,12 @@ from functools import cache
 from tree_sitter import Node
 
 from testguard.adapters.parsing import parse
-from testguard.adapters.reader import clean
 from testguard.adapters.registry import language_of
 from testguard.ecosystems.javascript import LANGUAGE
 from testguard.ecosystems.javascript.imports import Resolver
 from testguard.ecosystems.javascript.nodes import VARIABLES, Imported, imports, key_of, required, unwrapped, value_of
-from testguard.model.source import MAX_SOURCE_BYTES, Tree
-from testguard.source.braces.lowering import ancestors, field, parts, word
-from testguard.source.nodes import text
+from testguard.model.source import Tree, source_of
+from testguard.source.nodes import child_text, field, outer_nodes, parts, text
 
 Declared = Node | Imported
 
@@ -25,15 +23,14 @@ class Project(Resolver):
         self.root = cache(self._parse)
 
     def source(self, path: str) -> bytes:
-        is_readable = path in self.tree.paths and self.tree.size(path) <= MAX_SOURCE_BYTES
-        return clean(self.tree.read(path) or b"") if is_readable else b""
+        return source_of(self.tree, path)
 
     def _parse(self, path: str) -> Node | None:
         return parse(path, self.source(path)) if language_of(path) is LANGUAGE else None
 
     def declaration(self, name: Node) -> Declared | None:
         """Find the value, the function or the import that a name stands for where it is used."""
-        blocks = (block for block in ancestors(name) if block.type in ("statement_block", "program"))
+        blocks = (block for block in outer_nodes(name) if block.type in ("statement_block", "program"))
         return next(filter(None, (self.declarations(block).get(text(name)) for block in blocks)), None)
 
     def value(self, node: Node) -> Node:
@@ -50,7 +47,7 @@ def _declarations(block: Node) -> dict[str, Declared]:
         if statement.type in ("import_statement", "export_statement"):
             found.update(imports(statement))
         elif statement.type == "function_declaration":
-            found[word(statement, "name")] = statement
+            found[child_text(statement, "name")] = statement
         elif statement.type in VARIABLES:
             found.update(pair for declarator in parts(statement) for pair in _declared(declarator))
     return found

@@ -9,9 +9,8 @@ from tree_sitter import Node
 from testguard.ecosystems.javascript.nodes import FUNCTIONS, Imported, first_part, receiver_of, required, unwrapped
 from testguard.ecosystems.javascript.syntax.library import TEST_LIBRARIES
 from testguard.ecosystems.javascript.syntax.project import Project
-from testguard.source.braces.lowering import field, parts, word
 from testguard.source.braces.notation import FALSE, TRUE, negation, op
-from testguard.source.nodes import text
+from testguard.source.nodes import child_text, field, parts, text
 from testguard.source.shape import Expr
 
 HOOKS = ("beforeAll", "beforeEach", "afterEach", "afterAll")
@@ -61,7 +60,7 @@ class Registrars:
             return Registrar("runner")
         if node.type in ("member_expression", "subscript_expression"):
             owner = self.of(path, field(node, "object"), hops)
-            return _modified(owner, word(node, "property") or word(node, "index")[1:-1]) if owner else None
+            return _modified(owner, child_text(node, "property") or child_text(node, "index")[1:-1]) if owner else None
         if node.type == "call_expression":
             owner = self.of(path, receiver_of(node), hops)
             return self._configured(owner, node) if owner else None
@@ -90,7 +89,7 @@ class Registrars:
         return GLOBALS.get(declared.name)
 
     def _configured(self, owner: Registrar, call: Node) -> Registrar | None:
-        name, given = word(field(call, "function"), "property"), field(call, "arguments")
+        name, given = child_text(field(call, "function"), "property"), field(call, "arguments")
         first = given if given and given.type == "template_string" else first_part(given)
         if name in ("each", "for"):
             return owner._replace(rows=first, spreads_rows=name == "each")

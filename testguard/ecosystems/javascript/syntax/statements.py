@@ -8,9 +8,8 @@ from testguard.ecosystems.javascript import nodes
 from testguard.ecosystems.javascript.syntax.calls import Calls, added_matchers, must_be_reached
 from testguard.source import shape
 from testguard.source.braces.flags import is_noted_and_demanded
-from testguard.source.braces.lowering import ancestors, child_of, field, parts, word
 from testguard.source.braces.notation import FALSE, TRUE, nested, op, record
-from testguard.source.nodes import text
+from testguard.source.nodes import child_of, child_text, field, outer_nodes, parts, text
 from testguard.source.shape import Body, Const, Expr, Name
 
 _FAILS = ("fail(", "expect.fail(", "expect.unreachable(", "assert.fail(", "throw ")
@@ -25,7 +24,7 @@ class Statements(Calls):
 
     def stmt_return_statement(self, node: Node) -> Body:
         """A CommonJS file may return before it has registered its tests."""
-        is_in_function = any("function" in each.type or each.type == "method_definition" for each in ancestors(node))
+        is_in_function = any("function" in each.type or each.type == "method_definition" for each in outer_nodes(node))
         return super().stmt_return_statement(node) if is_in_function else (shape.Skip(self.span(node)),)
 
     def stmt_lexical_declaration(self, node: Node) -> Body:
@@ -45,10 +44,10 @@ class Statements(Calls):
         return self.bind(at, name, self.expression(value))
 
     def stmt_function_declaration(self, node: Node) -> Body:
-        return (shape.Define(self.span(node), word(node, "name"), cache(lambda: self.function(node))),)
+        return (shape.Define(self.span(node), child_text(node, "name"), cache(lambda: self.function(node))),)
 
     def stmt_class_declaration(self, node: Node) -> Body:
-        return (shape.Define(self.span(node), word(node, "name"), cache(lambda: self.expr_class(node))),)
+        return (shape.Define(self.span(node), child_text(node, "name"), cache(lambda: self.expr_class(node))),)
 
     stmt_generator_function_declaration = stmt_function_declaration
     stmt_abstract_class_declaration = stmt_class_declaration
@@ -58,7 +57,7 @@ class Statements(Calls):
             named = {nodes.key_of(each): field(each, "value") for each in parts(field(node, "body"))}
             return record({name: self.expression(value) if value else Const(name) for name, value in named.items()})
 
-        return (shape.Define(self.span(node), word(node, "name"), cache(members)),)
+        return (shape.Define(self.span(node), child_text(node, "name"), cache(members)),)
 
     def stmt_for_statement(self, node: Node) -> Body:
         return self.loop(node, self.branch(field(node, "body")))
@@ -74,7 +73,7 @@ class Statements(Calls):
             return self.counted_loop(at, start, self.expression(test) if test else TRUE, step, body, table)
         items, value = self.expression(field(node, "right")), Name("<item>")
         unpacked = self.bind(at, field(node, "left"), op("await", value) if child_of(node, "await") else value)
-        items = items if word(node, "operator") == "of" else op("keys", items)
+        items = items if child_text(node, "operator") == "of" else op("keys", items)
         return (shape.For(at, value, items, unpacked + body, table),)
 
     def stmt_switch_statement(self, node: Node) -> Body:
@@ -118,7 +117,7 @@ class Statements(Calls):
             return self.statement(declaration) + default
         if clause := child_of(node, "export_clause"):
             renamed = (entry for entry in parts(clause) if field(entry, "alias"))
-            return sum((self._export(at, word(entry, "alias"), field(entry, "name")) for entry in renamed), ())
+            return sum((self._export(at, child_text(entry, "alias"), field(entry, "name")) for entry in renamed), ())
         return self._export(at, "default", next(reversed(parts(node)), None))
 
     def _export(self, at: shape.Span, name: str, value: Node | None) -> Body:
@@ -134,7 +133,7 @@ class Statements(Calls):
     def module_statement(self, node: Node) -> Body:
         """Lower a statement of the top level, where CommonJS exports and custom matchers are definitions."""
         inner = nodes.first_part(node) if node.type == "expression_statement" else None
-        target, value = word(inner, "left"), field(inner, "right")
+        target, value = child_text(inner, "left"), field(inner, "right")
         entries = added_matchers(node)
         if target == "module.exports" and value and value.type == "object":
             entries = {nodes.key_of(entry): entry for entry in parts(value)}

@@ -13,9 +13,8 @@ from testguard.ecosystems.javascript.syntax.outline import Level, Outline
 from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.ecosystems.javascript.syntax.registrars import GLOBALS, HOOKS, Registrars
 from testguard.source import shape
-from testguard.source.braces.lowering import field, parts, word
 from testguard.source.braces.notation import FALSE, NONE, call, item, negation, nested, op, record, skip_if
-from testguard.source.nodes import text
+from testguard.source.nodes import child_text, field, parts, text
 from testguard.source.shape import Body, Const, Expr, External, Name
 
 _ROW = Name("<row>")
@@ -52,7 +51,7 @@ class Suites(Fixtures):
 
     def expr_call_expression(self, node: Node) -> Expr:
         """Within a function, tests are registered when it is called: run them there, each as a case of its own."""
-        callee = word(node, "function")
+        callee = child_text(node, "function")
         if callee.endswith(".extend") and self._registrars.of(self.path, node):
             return self.fixtures(node)
         first = _FIRST_NAME.match(callee)
@@ -208,7 +207,7 @@ def _pattern(test: Level, separator: str = " > ") -> str | None:
 
 
 def _snapshot_calls(node: Node) -> Iterator[Node]:
-    if word(field(node, "function"), "property") in ("toMatchSnapshot", "toThrowErrorMatchingSnapshot"):
+    if child_text(field(node, "function"), "property") in ("toMatchSnapshot", "toThrowErrorMatchingSnapshot"):
         yield node
     elif b"Snapshot" in (node.text or b""):
         for child in parts(node):

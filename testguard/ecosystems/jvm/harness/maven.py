@@ -148,7 +148,7 @@ def changed_poms(change: SuiteDiff) -> Iterator[HarnessEdit]:
 def _particular(change: SuiteDiff, path: str, old: Table) -> Rules:
     """Class patterns are judged by the test classes that they match."""
     classes = [
-        other.partition("/java/")[2].removesuffix(".java") or other
+        re.sub(r"^.*?/(java|kotlin)/|\.(java|kt)$", "", other)
         for other in change.diff.head.paths
         if is_within(other, folder_of(path)) and change.role_of(other) is Role.TEST and other.endswith((".java", ".kt"))
     ]
@@ -157,7 +157,7 @@ def _particular(change: SuiteDiff, path: str, old: Table) -> Rules:
         from wcmatch import glob  # Slow to import, and few changes touch these patterns.
 
         globs = [part.strip() for entry in listed(patterns) or default for part in str(entry).split(",")]
-        stems = [re.sub(r"\.(java|class|\*)$", "", each).replace(".", "/") for each in globs]
+        stems = [re.sub(r"\.(java|kt|class|\*)$", "", each).replace(".", "/") for each in globs]
         # Surefire tries a pattern in every package. One that names a package takes in all below it.
         anywhere = [f"**/{stem}".rstrip("/") + below for stem in stems for below in ("", "/**")]
         return set(glob.globfilter(classes, anywhere, flags=glob.GLOBSTAR | glob.DOTGLOB, limit=0))

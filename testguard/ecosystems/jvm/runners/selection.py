@@ -13,13 +13,9 @@ _TEST = re.compile(r"@(?:\w+\.)*(?:\w*Test|TestFactory|TestTemplate)\b|\bvoid\s+
 _RUNS_OTHER_CLASSES = re.compile(r"@(?:\w+\.)*(?:Suite|SuiteClasses|Factory)\b|Suite(?:\.|::)class|\bTestSuite\b")
 
 
-def is_partial(request: Request) -> bool:
-    return request.only is not None or request.files is not None or request.shard is not None
-
-
 def classes_left_out(sources: Sources, request: Request, class_of: Callable[[str], str]) -> list[str]:
     """Return them as `shop/CartTest`. `class_of` finds the class in a test's id."""
-    if not is_partial(request):
+    if not request.is_partial:
         return []
 
     def top_class(test_id: str) -> str:

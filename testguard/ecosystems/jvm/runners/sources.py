@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from testguard.adapters.source_files import nearest_first
 from testguard.ecosystems.jvm import ECOSYSTEM
 from testguard.ecosystems.jvm.files import Files
 from testguard.ecosystems.jvm.runners.outline import outline_of
-from testguard.model.paths import join
+from testguard.model.paths import join, nearest_first
 from testguard.model.source import Tree
 
 SOURCE_SUFFIXES = tuple(sorted(ECOSYSTEM.sources))

@@ -10,9 +10,8 @@ from testguard.ecosystems.jvm.syntax.expressions import Expressions
 from testguard.ecosystems.jvm.syntax.fluent import matches, verified
 from testguard.ecosystems.jvm.syntax.library import external
 from testguard.source import shape
-from testguard.source.braces.lowering import field, parts, word
 from testguard.source.braces.notation import NONE, call, function, op
-from testguard.source.nodes import text
+from testguard.source.nodes import child_text, field, parts, text
 from testguard.source.shape import Attr, Expr, Name
 
 _TAKE_TOLERANCE = ("assertEquals", "assertNotEquals", "assertArrayEquals")
@@ -23,7 +22,7 @@ _ERROR_SHORTHAND = re.compile(r"assertThat(\w*Exception)")
 class Calls(Expressions):
     def library_of(self, node: Node) -> str:
         """Name the library from which an assertion seems to come. Only evaluation sees whether it is hidden."""
-        name, owner = word(node, "name"), word(node, "object")
+        name, owner = child_text(node, "name"), child_text(node, "object")
         imported = self.unit.imported(owner or name) or owner
         if imported:
             return external(imported).name.partition(".")[0]
@@ -37,13 +36,13 @@ class Calls(Expressions):
         return self.expression(next(iter(arguments(node)), None))
 
     def callee(self, node: Node) -> Expr:
-        name, owner = word(node, "name"), field(node, "object")
+        name, owner = child_text(node, "name"), field(node, "object")
         if owner is None or owner.type == "this":
             return Name(name)
         return Name(f"super.{name}") if owner.type == "super" else Attr(self.expression(owner), name)
 
     def expr_method_invocation(self, node: Node) -> Expr:
-        name, given = word(node, "name"), arguments(node)
+        name, given = child_text(node, "name"), arguments(node)
         if chain := self._chain(node):
             return chain
         if name in _TAKE_TOLERANCE and (at := self._tolerance(node, given)) is not None:
@@ -61,7 +60,7 @@ class Calls(Expressions):
             values = (call(values[0]), *values[1:])
         if name in ("map", "mapToObj") and node.parent and node.parent.type == "expression_statement":
             return op("never run", self.expression(field(node, "object")))  # Streams are lazy.
-        if name == "formatted" or (name == "format" and word(node, "object") == "String"):
+        if name == "formatted" or (name == "format" and child_text(node, "object") == "String"):
             template = (self.expression(field(node, "object")),) if name == "formatted" else ()
             return _formatted(*template, *values)
         if name == "asList" and len(given) == 1 and given[0].type == "array_creation_expression":
@@ -89,7 +88,7 @@ class Calls(Expressions):
     def _is_text(self, node: Node) -> bool:
         if node.type in ("binary_expression", "parenthesized_expression"):
             return any(map(self._is_text, parts(node)))
-        is_formatted = word(node, "name") in ("format", "formatted", "toString", "name", "getMessage")
+        is_formatted = child_text(node, "name") in ("format", "formatted", "toString", "name", "getMessage")
         return is_formatted or node.type in ("string_literal", "lambda_expression") or self._is_declared(node, "String")
 
     def _is_number(self, node: Node) -> bool:
@@ -99,7 +98,7 @@ class Calls(Expressions):
         )
 
     def _is_declared(self, node: Node, types: str) -> bool:
-        name = text(node) if node.type == "identifier" else word(node, "name")
+        name = text(node) if node.type == "identifier" else child_text(node, "name")
         return bool(name and re.search(rf"\b(?:{types})\s+{re.escape(name)}\b", self.source))
 
     def _chain(self, node: Node) -> Expr | None:
@@ -108,24 +107,26 @@ class Calls(Expressions):
         while (owner := field(links[0], "object")) and owner.type == "method_invocation":
             links.insert(0, owner)
         start, *rest = links
-        name, given = word(start, "name"), arguments(start)
+        name, given = child_text(start, "name"), arguments(start)
         if name == "verify" and len(rest) == 1 and given and "org.mockito" in self.source:
             mock, *mode = self.expressions(given)
-            condition = verified(mock, next(iter(mode), None), word(node, "name"), self.expressions(arguments(node)))
+            condition = verified(
+                mock, next(iter(mode), None), child_text(node, "name"), self.expressions(arguments(node))
+            )
             return shape.Block((shape.Check(self.span(node), condition),))
         if not rest or not name.startswith("assertThat") or self.library_of(start) != "assertj":
             return None
         subject = self._subject(start, rest)
         for link in rest:
-            name, given = word(link, "name"), arguments(link)
+            name, given = child_text(link, "name"), arguments(link)
             name = "isCloseTo" if name == "isEqualTo" and len(given) == 2 else name
             subject = call(Attr(self.callee(start), name), subject, *self.expressions(given))
         return subject
 
     def _subject(self, start: Node, rest: list[Node]) -> Expr:
         """Lower what an AssertJ chain is about. The links that say which error to expect are taken out of `rest`."""
-        name, first = word(start, "name"), self.first_argument(start)
-        by_name = {word(link, "name"): link for link in reversed(rest)}
+        name, first = child_text(start, "name"), self.first_argument(start)
+        by_name = {child_text(link, "name"): link for link in reversed(rest)}
 
         def taken(link_name: str) -> Expr:
             if link_name not in by_name:

@@ -14,8 +14,7 @@ from testguard.ecosystems.jvm.files import Files
 from testguard.ecosystems.jvm.syntax.library import external, is_standard
 from testguard.model.paths import folder_of, join
 from testguard.model.source import Tree
-from testguard.source.braces.lowering import ancestors, child_of, field, parts, text_before, word
-from testguard.source.nodes import text
+from testguard.source.nodes import child_of, child_text, field, outer_nodes, parts, text, text_before
 from testguard.source.shape import Attr, Expr, External, Source
 
 TYPES = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
@@ -61,7 +60,7 @@ class Type(NamedTuple):
 
     @property
     def name(self) -> str:
-        return word(self.node, "name")
+        return child_text(self.node, "name")
 
     @property
     def members(self) -> list[Node]:
@@ -75,7 +74,7 @@ class Type(NamedTuple):
     @property
     def enclosing(self) -> list["Type"]:
         """Outermost first."""
-        return [Type(self.path, node) for node in reversed(list(ancestors(self.node))) if node.type in TYPES]
+        return [Type(self.path, node) for node in reversed(list(outer_nodes(self.node))) if node.type in TYPES]
 
     @property
     def supertypes(self) -> list[str]:

@@ -12,9 +12,8 @@ from testguard.ecosystems.jvm.syntax.classpath import TYPES, Type
 from testguard.ecosystems.jvm.syntax.expressions import parameters
 from testguard.ecosystems.jvm.syntax.statements import Statements
 from testguard.source import shape
-from testguard.source.braces.lowering import child_of, field, parts, word
 from testguard.source.braces.notation import NONE, NOWHERE, call, do, equal, function, op, record, returns
-from testguard.source.nodes import text
+from testguard.source.nodes import child_of, child_text, field, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, External, Name
 
 _NEW = "<new>"
@@ -32,7 +31,7 @@ class Method(NamedTuple):
 
 def all_annotations(node: Node) -> list[tuple[str, Node]]:
     """List a declaration's annotations with their simple names. Some, like `@CsvSource`, can be repeated."""
-    return [(word(each, "name").rpartition(".")[2], each) for each in parts(child_of(node, "modifiers"))]
+    return [(child_text(each, "name").rpartition(".")[2], each) for each in parts(child_of(node, "modifiers"))]
 
 
 def annotations(node: Node) -> dict[str, Node]:
@@ -80,10 +79,10 @@ class Declarations(Statements):
         kind, given = self.expression(field(node, "type")), self.expressions(arguments(node))
         if body := child_of(node, "class_body"):
             return call(shape.Class("", (kind,), cache(lambda: self.members(parts(body))), open_scope=True), *given)
-        names = self.plain_records.get(word(node, "type"))
+        names = self.plain_records.get(child_text(node, "type"))
         if names:
             return record(dict(zip(names, given, strict=False)))
-        declared = self.classes.find(self.path, word(node, "type").partition("<")[0])
+        declared = self.classes.find(self.path, child_text(node, "type").partition("<")[0])
         return call(Attr(kind, _NEW) if declared and _is_builder(declared) else kind, *given)
 
     def _maker(self, kind: Type) -> Expr:
@@ -108,7 +107,7 @@ class Declarations(Statements):
             elif node.type in TYPES:
                 body += self.statement(node)
             elif node.type == "enum_constant":
-                body.append(shape.Define(at, word(node, "name"), partial(self.unknown, node)))
+                body.append(shape.Define(at, child_text(node, "name"), partial(self.unknown, node)))
             elif node.type in ("block", "static_initializer"):
                 run = shape.Function((), cache(partial(self.branch, child_of(node, "block") or node)))
                 count = sum(other.type == node.type for other in nodes[:position])
@@ -124,25 +123,25 @@ class Declarations(Statements):
             if not marks:
                 return _DEFAULTS.get(kind.type, NONE) if kind else NONE
             # A framework fills it in, as for `@Mock` or `@TempDir`.
-            name = Const(word(declarator, "name"))
+            name = Const(child_text(declarator, "name"))
             return call(External("framework.inject"), self.expression(kind), name, *map(self.annotation, marks))
 
         declarators = node.children_by_field_name("declarator")
         return [
-            shape.Define(self.span(node), self.variable(word(each, "name")), cache(partial(value, each)))
+            shape.Define(self.span(node), self.variable(child_text(each, "name")), cache(partial(value, each)))
             for each in declarators
         ]
 
     def settings(self, annotation: Node | None) -> dict[str, Expr]:
         given = arguments(annotation) if annotation else []
         return {
-            word(each, "key") or "value": self.expression(field(each, "value") if field(each, "key") else each)
+            child_text(each, "key") or "value": self.expression(field(each, "value") if field(each, "key") else each)
             for each in given
         }
 
     def annotation(self, node: Node) -> Expr:
         settings = {key: value for key, value in self.settings(node).items() if key != "disabledReason"}
-        return op("annotation", Const(word(node, "name").rpartition(".")[2]), record(settings))
+        return op("annotation", Const(child_text(node, "name").rpartition(".")[2]), record(settings))
 
 
 def _is_builder(kind: Type) -> bool:
@@ -153,9 +152,9 @@ def _is_builder(kind: Type) -> bool:
 
 def _components(kind: Type) -> tuple[str, ...]:
     """Name the components of a record that neither alters them nor has its own idea of equality."""
-    names = tuple(word(each, "name") for each in parameters(kind.node))
+    names = tuple(child_text(each, "name") for each in parameters(kind.node))
     written = " ".join(text(each) for each in kind.members if each.type.endswith("constructor_declaration"))
-    is_custom = any(word(each, "name") in ("equals", *names) for each in kind.members)
+    is_custom = any(child_text(each, "name") in ("equals", *names) for each in kind.members)
     return () if is_custom or re.search(r"[^=!<>]=[^=]|this\(", written) else names
 
 
@@ -164,7 +163,7 @@ def overloaded(methods: Sequence[Method], prefix: str = "") -> Body:
     by_name: dict[str, dict[tuple[str, ...], Method]] = {}
     for each in methods:
         if field(each.node, "body"):
-            name = word(each.node, "name") if each.node.type == "method_declaration" else "constructor"
+            name = child_text(each.node, "name") if each.node.type == "method_declaration" else "constructor"
             by_name.setdefault(name, {}).setdefault(signature(each.node), each)
     spans = {name: next(iter(options.values())) for name, options in by_name.items()}
     return tuple(
@@ -174,7 +173,7 @@ def overloaded(methods: Sequence[Method], prefix: str = "") -> Body:
 
 
 def signature(method: Node) -> tuple[str, ...]:
-    return tuple(word(each, "type").partition("<")[0] or "..." for each in parameters(method))
+    return tuple(child_text(each, "type").partition("<")[0] or "..." for each in parameters(method))
 
 
 def _dispatcher(options: dict[tuple[str, ...], Method]) -> Expr:

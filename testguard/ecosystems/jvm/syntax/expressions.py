@@ -9,10 +9,10 @@ from tree_sitter import Node
 from testguard.ecosystems.jvm.syntax.classpath import ClassPath, Unit
 from testguard.source import shape
 from testguard.source.braces.literals import number, unescape
-from testguard.source.braces.lowering import CLike, child_of, field, parts, word
+from testguard.source.braces.lowering import CLike
 from testguard.source.braces.notation import NONE, call, function, op
 from testguard.source.braces.typed import Typed
-from testguard.source.nodes import enclosing, text
+from testguard.source.nodes import child_of, child_text, enclosing, field, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
 
 _UNARY = {"!": "not", "-": "neg"}
@@ -100,12 +100,12 @@ class Expressions(Typed, CLike):
         return self._full_name(text(node)) or Attr(self.inner(node), text(parts(node)[-1]))
 
     def expr_field_access(self, node: Node) -> Expr:
-        owner, name = field(node, "object"), word(node, "field")
+        owner, name = field(node, "object"), child_text(node, "field")
         if full := self._full_name(text(node)):
             return full
-        if word(node, "object") == "this":
+        if child_text(node, "object") == "this":
             return Name(self.variable(name))
-        if name in ("TRUE", "FALSE") and word(node, "object") == "Boolean":
+        if name in ("TRUE", "FALSE") and child_text(node, "object") == "Boolean":
             return Const(name == "TRUE")
         return op("len", self.expression(owner)) if name == "length" else Attr(self.expression(owner), name)
 
@@ -114,7 +114,7 @@ class Expressions(Typed, CLike):
     expr_array_access, expr_cast_expression = Typed.indexed, Typed.cast
 
     def expr_unary_expression(self, node: Node) -> Expr:
-        sign = word(node, "operator")
+        sign = child_text(node, "operator")
         return op(_UNARY.get(sign, sign), self.expression(field(node, "operand")))
 
     def expr_instanceof_expression(self, node: Node) -> Expr:

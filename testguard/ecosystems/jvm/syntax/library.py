@@ -92,7 +92,6 @@ DIALECT = Dialect(
     standard=frozenset({"java", *_LIBRARIES.values()}),
     failures=frozenset({"java.AssertionError", "java.Error", "java.Throwable"}),
     supertypes={f"java.{child}": f"java.{parent}" for parent, names in _CHILDREN.items() for child in names.split()},
-    any_error=frozenset({"java.Exception", "java.Throwable"}),
     strict_booleans=True,
 )
 

@@ -8,14 +8,13 @@ from tree_sitter import Node
 from testguard.ecosystems.jvm.syntax.calls import Calls, arguments
 from testguard.source import shape
 from testguard.source.braces.flags import is_noted_and_demanded
-from testguard.source.braces.lowering import child_of, field, parts, word
 from testguard.source.braces.notation import ERROR, FALSE, TRUE, call, nested, op
-from testguard.source.nodes import text
+from testguard.source.nodes import child_of, child_text, field, parts, text
 from testguard.source.shape import Body, Expr, Name
 
 
 def _is_expectation(invocation: Node, rule: str) -> bool:
-    return word(invocation, "object") == rule and word(invocation, "name") in ("expect", "expectMessage")
+    return child_text(invocation, "object") == rule and child_text(invocation, "name") in ("expect", "expectMessage")
 
 
 class Statements(Calls):
@@ -28,7 +27,7 @@ class Statements(Calls):
         if not asked:
             return super().statements(listed)
         start = listed.index(next(iter(asked)))
-        wanted = {word(each, "name"): self.first_argument(each) for each in asked.values()}
+        wanted = {child_text(each, "name"): self.first_argument(each) for each in asked.values()}
         at, rest = self.span(listed[start]), super().statements(node for node in listed[start:] if node not in asked)
         body = (*super().statements(listed[:start]), shape.Raises(at, rest, wanted.get("expect"), ERROR))
         message = wanted.get("expectMessage")
@@ -57,7 +56,9 @@ class Statements(Calls):
         return (shape.Skip(self.span(node)),) if aborts else super().stmt_throw_statement(node)
 
     def stmt_explicit_constructor_invocation(self, node: Node) -> Body:
-        return (shape.Do(self.span(node), call(Name(word(node, "constructor")), *self.expressions(arguments(node)))),)
+        return (
+            shape.Do(self.span(node), call(Name(child_text(node, "constructor")), *self.expressions(arguments(node)))),
+        )
 
     def stmt_enhanced_for_statement(self, node: Node) -> Body:
         target, items = self.local(field(node, "name") or node), self.expression(field(node, "value"))

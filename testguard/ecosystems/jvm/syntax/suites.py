@@ -28,9 +28,8 @@ from testguard.ecosystems.jvm.syntax.declarations import (
 from testguard.ecosystems.jvm.syntax.expressions import parameters
 from testguard.ecosystems.jvm.syntax.library import run_dynamic
 from testguard.source import shape
-from testguard.source.braces.lowering import child_of, word
 from testguard.source.braces.notation import ERROR, TRUE, call, item, negation, nested, op, skip_if
-from testguard.source.nodes import text
+from testguard.source.nodes import child_of, child_text, text
 from testguard.source.shape import Body, Const, Expr, External, Name
 
 _ROW = Name("<row>")
@@ -65,21 +64,23 @@ class Suites:
         files = self._classes.tables(owner.path) if "CsvFileSource" in at.text else []
         context = (*self._context(runner), *map(self._classes.text, files))
         end = node.end_point.row + 1
-        return shape.Test((*names, word(node, "name")), at, end, program, context, _pattern(method, names))
+        return shape.Test((*names, child_text(node, "name")), at, end, program, context, _pattern(method, names))
 
     def _is_test(self, kind: Type, node: Node) -> bool:
         """JUnit silently passes over a method that is private or static, or a `@Test` that returns a value."""
         if node.type != "method_declaration" or has_modifier(node, "private", "static", "abstract"):
             return False
         marks = annotations(node)
-        if "Test" in marks and word(node, "type") != "void":
+        if "Test" in marks and child_text(node, "type") != "void":
             return False
         if not TEST_ANNOTATIONS.isdisjoint(marks) or any(self._is_composed_test(kind.path, name) for name in marks):
             return True
-        if marks or not has_modifier(node, "public") or word(node, "type") != "void":
+        if marks or not has_modifier(node, "public") or child_text(node, "type") != "void":
             return False
         # TestNG runs every such method of an annotated class, and JUnit 3 goes by the name.
-        return "Test" in annotations(kind.node) or (word(node, "name").startswith("test") and self._is_junit3(kind))
+        return "Test" in annotations(kind.node) or (
+            child_text(node, "name").startswith("test") and self._is_junit3(kind)
+        )
 
     def _is_composed_test(self, user: str, name: str) -> bool:
         home = None if name in INERT_ANNOTATIONS else self._classes.resource(user, f"{name}.java")
@@ -92,14 +93,17 @@ class Suites:
         line = self._lineage(runner)
         nearer = (node for kind in line[: line.index(owner)] for node in kind.members if node.type in METHODS)
         return any(
-            word(node, "name") == word(method, "name") and signature(node) == signature(method) for node in nearer
+            child_text(node, "name") == child_text(method, "name") and signature(node) == signature(method)
+            for node in nearer
         )
 
     def _helpers(self, kind: Type) -> list[Node]:
         """List a class's members but its tests and nested tests. A test that another one calls is a helper too."""
         source = self._lowering(kind.path).source
         called = (
-            node for node in kind.members if not self._is_test(kind, node) or source.count(f"{word(node, 'name')}(") > 1
+            node
+            for node in kind.members
+            if not self._is_test(kind, node) or source.count(f"{child_text(node, 'name')}(") > 1
         )
         return [node for node in called if node.type not in TYPES or "Nested" not in annotations(node)]
 
@@ -135,7 +139,7 @@ class Suites:
     def _hooks(self, level: Type, kind: Type) -> Iterator[tuple[Method, set[str]]]:
         by_name = {"setUp": {"Before"}, "tearDown": {"After"}} if self._is_junit3(level) else {}
         for node in (node for node in kind.members if node.type == "method_declaration"):
-            marks = by_name.get(word(node, "name")) or set(annotations(node))
+            marks = by_name.get(child_text(node, "name")) or set(annotations(node))
             if any(marks & stage for stage in (*_BEFORE, *_AFTER)) and not self._is_overridden(level, kind, node):
                 yield Method(self._lowering(kind.path), node), marks
 
@@ -148,7 +152,7 @@ class Suites:
             given = [item(_ROW, n) for n in range(len(constructor.parameters))] if providers else []
             body = (shape.Do(at, call(constructor, *given)), *body)
         if providers:  # JUnit 4's `Parameterized` runner makes an instance for each row.
-            body = (shape.For(at, _ROW, call(Name(word(providers[0], "name"))), body, table=True),)
+            body = (shape.For(at, _ROW, call(Name(child_text(providers[0], "name"))), body, table=True),)
         for kind in line:
             body = _annotated(Method(self._lowering(kind.path), kind.node), body, is_inherited=kind != level)
         return declared + body
@@ -208,7 +212,9 @@ def _invocation(method: Method, *, has_rows: bool) -> Body:
     settings = lowering.settings(marks.get("Test"))
     given: list[Expr]
     if not has_rows:
-        given = [call(External("framework.inject"), Const(word(p, "type")), Const(n)) for n, p in enumerate(declared)]
+        given = [
+            call(External("framework.inject"), Const(child_text(p, "type")), Const(n)) for n, p in enumerate(declared)
+        ]
     elif len(declared) == 1 and "dataProvider" not in settings:  # TestNG's rows are arrays, even of one value.
         given = [_ROW]
     else:

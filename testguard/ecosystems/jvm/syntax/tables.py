@@ -8,8 +8,8 @@ from tree_sitter import Node
 from testguard.ecosystems.jvm.syntax.declarations import Declarations, all_annotations
 from testguard.ecosystems.jvm.syntax.expressions import parameters
 from testguard.source.braces.literals import number
-from testguard.source.braces.lowering import word
 from testguard.source.braces.notation import NONE, call, op
+from testguard.source.nodes import child_text
 from testguard.source.shape import Attr, Const, Expr, External, Name, Op
 
 _NUMBERS = re.compile(r"(?i)byte|short|int|integer|long|float|double")
@@ -17,7 +17,7 @@ _NUMBERS = re.compile(r"(?i)byte|short|int|integer|long|float|double")
 
 def sources(lowering: Declarations, method: Node) -> Iterator[Expr]:
     """Yield the rows that each annotation of a test gives."""
-    types = [word(each, "type") for each in parameters(method)]
+    types = [child_text(each, "type") for each in parameters(method)]
     for name, node in all_annotations(method):
         settings = lowering.settings(node)
         match name:
@@ -30,7 +30,7 @@ def sources(lowering: Declarations, method: Node) -> Iterator[Expr]:
             case "CsvSource" | "CsvFileSource":
                 yield _csv(lowering, settings, types)
             case "MethodSource" | "FieldSource":
-                names = [_text(each) for each in _listed(settings.get("value"))] or [word(method, "name")]
+                names = [_text(each) for each in _listed(settings.get("value"))] or [child_text(method, "name")]
                 yield from (_provided(lowering, each, is_method=name == "MethodSource") for each in names)
             case "EnumSource":
                 yield _constants(lowering, node, settings, types) or lowering.annotation(node)
@@ -99,12 +99,12 @@ def _cells(line: str, delimiter: str, quote: str, nulls: Sequence[str]) -> Itera
 
 def _constants(lowering: Declarations, node: Node, settings: dict[str, Expr], types: Sequence[str]) -> Expr | None:
     """List what an `@EnumSource` selects. None if that depends on a pattern or on an enum from a library."""
-    named = re.search(r"([\w.]+)\.class", word(node, "arguments"))
+    named = re.search(r"([\w.]+)\.class", child_text(node, "arguments"))
     kind = lowering.classes.find(lowering.path, named[1] if named else next(iter(types), ""))
     mode, names = settings.get("mode"), [_text(each) for each in _listed(settings.get("names"))]
     chosen = "INCLUDE" if mode is None else getattr(mode, "name", "")
     if kind is None or chosen not in ("INCLUDE", "EXCLUDE") or not settings.keys() <= {"value", "mode", "names"}:
         return None
-    constants = [word(each, "name") for each in kind.members if each.type == "enum_constant"]
+    constants = [child_text(each, "name") for each in kind.members if each.type == "enum_constant"]
     kept = [name for name in constants if not names or (name in names) == (chosen == "INCLUDE")]
     return op("list", *(Attr(settings.get("value") or Name(kind.name), name) for name in kept))

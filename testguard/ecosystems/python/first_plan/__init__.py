@@ -3,9 +3,10 @@
 import tomllib
 from typing import Any
 
-from testguard.adapters.first_plan import Folder, Recipe, table
+from testguard.adapters.first_plan import Folder, Recipe
 from testguard.ecosystems.python.first_plan.needs import Needs, needs_of
 from testguard.ecosystems.python.first_plan.tox import read_tox
+from testguard.source.config_files import table
 
 _PIP = ["python", "-m", "pip", "install"]
 _UV = ["python", "-m", "uv"]

@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from testguard.adapters.first_plan import Folder, parse_ini, strings, table
-from testguard.ecosystems.python.first_plan.tox import Tox
+from testguard.adapters.first_plan import Folder
+from testguard.ecosystems.python.first_plan.tox import Tox, lines_of, parse_ini
 from testguard.ecosystems.python.manifests import groups_of
+from testguard.source.config_files import table
 
 Kind = Literal["group", "extra", "file", "packages"]
 
@@ -56,7 +57,7 @@ def needs_of(folder: Folder, pyproject: dict[str, Any], tox: Tox) -> Needs:
     sources = _sources(folder, pyproject)
     named: dict[Kind, list[str]] = {"group": tox.groups, "extra": tox.extras}
     needs = Needs([source for source in sources if source.name in named.get(source.kind, ())])
-    needs.sources += [Source("file", name, strings(folder.text(name))) for name in tox.files]
+    needs.sources += [Source("file", name, lines_of(folder.text(name))) for name in tox.files]
     needs.sources.append(Source("packages", "tox", tox.packages))
     if not needs.has_pytest:
         needs.sources += [source for source in sources if source.words and source.words <= _FOR_TESTS | {"hatch"}]
@@ -75,15 +76,18 @@ def _sources(folder: Folder, pyproject: dict[str, Any]) -> list[Source]:
     hatch = table(pyproject, "tool", "hatch", "envs")
     # pip cannot be asked for a list of PDM's or Hatch's, so the plan spells out the packages.
     inline = table(pyproject, "tool", "pdm", "dev-dependencies") | {
-        name: [*strings(table(hatch, name).get("dependencies")), *strings(table(hatch, name).get("extra-dependencies"))]
+        name: [
+            *lines_of(table(hatch, name).get("dependencies")),
+            *lines_of(table(hatch, name).get("extra-dependencies")),
+        ]
         for name in hatch
     }
-    packages = {name: [item for item in strings(items) if item[0] != "-"] for name, items in inline.items()}
+    packages = {name: [item for item in lines_of(items) if item[0] != "-"] for name, items in inline.items()}
     files = sorted(filter(_REQUIREMENTS_FILE.fullmatch, folder.names()))
     return [
         *(Source("group", name, entries) for name, entries in groups_of(pyproject)),
-        *(Source("extra", name, strings(entries)) for name, entries in extras.items()),
-        *(Source("file", name, strings(folder.text(name))) for name in files),
+        *(Source("extra", name, lines_of(entries)) for name, entries in extras.items()),
+        *(Source("file", name, lines_of(folder.text(name))) for name in files),
         *(Source("packages", name, entries) for name, entries in packages.items()),
     ]
 
@@ -98,7 +102,7 @@ def _extras_of_setup_script(source: str) -> dict[str, list[str]]:
 
     def texts(node: ast.AST) -> list[str]:
         parts = (inner for part in ast.walk(node) for inner in ast.walk(resolved(part)))
-        return strings([part.value for part in parts if isinstance(part, ast.Constant)])
+        return lines_of([part.value for part in parts if isinstance(part, ast.Constant)])
 
     keywords = {node.arg: resolved(node.value) for node in ast.walk(module) if isinstance(node, ast.keyword)}
     extras = keywords.get("extras_require")

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
 
-from testguard.adapters.first_plan import Folder, parse_ini, strings, table
+from testguard.adapters.first_plan import Folder
+from testguard.source.config_files import ini_sections, table
 
 _CONDITION = re.compile(r"([\w{}!,.-]+(?:,\s*[\w{}!.-]+)*):\s+(.*)")
 _REFERENCE = re.compile(r"\{\[([^\]]+)\](\w+)\}")
@@ -72,8 +73,8 @@ def _toml_lines(key: str, value: object) -> list[str]:
     if isinstance(value, dict):
         return [f"{name}={text}" for name, text in value.items() if isinstance(text, str)]
     if key == "commands" and isinstance(value, list):
-        return [shlex.join(strings(command)) for command in value]
-    return strings(value)
+        return [shlex.join(lines_of(command)) for command in value]
+    return lines_of(value)
 
 
 def _variant(env_list: str) -> frozenset[str]:
@@ -98,14 +99,14 @@ def _ini_lines(
     ini: dict[str, dict[str, str]], section: str, key: str, factors: frozenset[str], depth: int = 4
 ) -> list[str]:
     lines = []
-    for line in strings(re.sub(r"\s*\\\n\s*", " ", ini.get(section, {}).get(key, ""))):
+    for line in lines_of(re.sub(r"\s*\\\n\s*", " ", ini.get(section, {}).get(key, ""))):
         if conditional := _CONDITION.fullmatch(line):
             line = conditional[2] if _holds(conditional[1], factors) else ""
         reference = _REFERENCE.fullmatch(line)
         if reference and depth:
             lines += _ini_lines(ini, reference[1], reference[2], factors, depth - 1)
         else:
-            lines += strings(line)
+            lines += lines_of(line)
     return lines
 
 
@@ -115,3 +116,13 @@ def _holds(condition: str, factors: frozenset[str]) -> bool:
         all(factor.startswith("!") != (factor.lstrip("!") in factors) for factor in choice.split("-"))
         for choice in _expanded(condition)
     )
+
+
+def parse_ini(text: str) -> dict[str, dict[str, str]]:
+    return ini_sections(text, inline_comment_prefixes="#")
+
+
+def lines_of(value: object) -> list[str]:
+    """A list's strings, or a text's lines."""
+    items = value.splitlines() if isinstance(value, str) else value if isinstance(value, list | tuple) else []
+    return [item.strip() for item in items if isinstance(item, str) and item.strip()]

@@ -85,7 +85,6 @@ DIALECT = Dialect(
     contexts_can_swallow=True,
     failures=frozenset({"AssertionError", "Exception", "BaseException", "pytest.fail.Exception"}),
     supertypes={name: kind.__mro__[1].__name__ for name, kind in _ERRORS.items() if kind is not BaseException},
-    any_error=frozenset({"Exception", "BaseException", "Warning"}),
     constructor="__init__",
 )
 

@@ -6,12 +6,12 @@ from functools import cache, cached_property
 
 from tree_sitter import Node
 
-from testguard.adapters.reader import clean, parsed
+from testguard.adapters.reader import parsed
 from testguard.ecosystems.python.nodes import DEFINITIONS, IMPORTS, decorators, field, operands, undecorated
 from testguard.ecosystems.python.syntax.lowering import Lowering
 from testguard.ecosystems.python.syntax.modules import Modules
 from testguard.ecosystems.python.syntax.statements import is_never_true
-from testguard.model.source import MAX_SOURCE_BYTES, Tree
+from testguard.model.source import Tree, source_of
 from testguard.source import shape
 from testguard.source.nodes import text
 
@@ -60,7 +60,8 @@ class Entry:
 class Outline:
     def __init__(self, path: str, source: bytes, modules: Modules) -> None:
         self.path, self.source = path, source
-        self.root, self.error_line = parsed(path, source)
+        self.root, error_line = parsed(path, source)
+        self.error_line = error_line or _undecodable_line(source)
         self.lowering = Lowering(path, modules)
         self.wildcards: list[shape.Expr] = []
         self.names = self.names_in(self.root, None)
@@ -112,13 +113,9 @@ class Outlines:
 
     def __init__(self, tree: Tree) -> None:
         self.tree, self.modules = tree, Modules(tree)
-        self.of = cache(lambda path: Outline(path, self._source(path), self.modules))
+        self.of = cache(lambda path: Outline(path, source_of(self.tree, path), self.modules))
         self._visible: dict[str, dict[str, Entry]] = {}
-        self._is_test_code = cache(lambda path: _may_hold_tests(self._source(path)))
-
-    def _source(self, path: str) -> bytes:
-        is_readable = path in self.tree.paths and self.tree.size(path) <= MAX_SOURCE_BYTES
-        return clean(self.tree.read(path) or b"") if is_readable else b""
+        self._is_test_code = cache(lambda path: _may_hold_tests(source_of(self.tree, path)))
 
     def visible(self, path: str) -> dict[str, Entry]:
         """Map a module's names to their definitions, through imports of anything that may hold tests or fixtures."""
@@ -173,3 +170,12 @@ class Outlines:
             else:
                 foreign.append(entry.imported.name if entry and isinstance(entry.imported, shape.Attr) else text(base))
         return list(reversed(dict.fromkeys(reversed(line)))), foreign  # A shared ancestor comes after all its heirs.
+
+
+def _undecodable_line(source: bytes) -> int | None:
+    """Python source arrives here as UTF-8, unless Python itself cannot decode it."""
+    try:
+        source.decode()
+    except UnicodeDecodeError as error:
+        return source.count(b"\n", 0, error.start) + 1
+    return None

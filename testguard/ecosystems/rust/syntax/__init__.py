@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from functools import cache
 
 from testguard.adapters.parsing import parse
-from testguard.adapters.reader import Reader, clean, parsed
+from testguard.adapters.reader import Reader, parsed
 from testguard.ecosystems.rust.crates import Crates
 from testguard.ecosystems.rust.syntax import doctests, inline, library
 from testguard.ecosystems.rust.syntax.suites import Suites
-from testguard.model.source import Tree
+from testguard.model.source import Tree, clean
 from testguard.source.shape import Expr, Function, Module
 
 

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from testguard.source.braces.lowering import field, parts, word
 from testguard.source.braces.notation import FALSE, TRUE, every, negation, op
-from testguard.source.nodes import text
+from testguard.source.nodes import child_text, field, parts, text
 from testguard.source.shape import Const, Expr
 
 _MAKES_TESTS = ("test", "rstest", "test_case", "test_matrix", "quickcheck", "wasm_bindgen_test", "proptest")
@@ -31,7 +30,7 @@ class Item(NamedTuple):
 
     @property
     def name(self) -> str:
-        return word(self.node, "name").removeprefix("r#")
+        return child_text(self.node, "name").removeprefix("r#")
 
     @property
     def first(self) -> Node:
@@ -90,8 +89,8 @@ def added_impls(container: Node | None, *, is_test_code: bool) -> Iterator[Node]
         if each.module_body:
             yield from added_impls(each.module_body, is_test_code=is_test_code or each.is_test_only)
         elif each.node.type == "impl_item" and (is_test_code or each.is_test_only):
-            trait = word(each.node, "trait")
-            if word(each.node, "type").partition("<")[0] not in declared and (not trait or trait in declared):
+            trait = child_text(each.node, "trait")
+            if child_text(each.node, "type").partition("<")[0] not in declared and (not trait or trait in declared):
                 yield each.node
 
 

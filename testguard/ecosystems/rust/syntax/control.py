@@ -9,9 +9,8 @@ from testguard.ecosystems.rust.syntax.attributes import compiled, items
 from testguard.ecosystems.rust.syntax.expressions import Expressions
 from testguard.ecosystems.rust.syntax.library import TAGS, payload, succeeded
 from testguard.source import shape
-from testguard.source.braces.lowering import child_of, field, parts, tokens, word
 from testguard.source.braces.notation import NONE, TRUE, equal, every, item, negation, nested, op
-from testguard.source.nodes import text
+from testguard.source.nodes import child_of, child_text, field, parts, text, tokens
 from testguard.source.shape import Attr, Body, Const, Expr, Name
 
 _VALUE = Name("<value>")
@@ -66,7 +65,7 @@ class Control(Expressions):
 
     def stmt_let_declaration(self, node: Node) -> Body:
         at, pattern, value = self.span(node), field(node, "pattern"), self.expression(field(node, "value"))
-        if word(node, "pattern") == "_":
+        if child_text(node, "pattern") == "_":
             return (shape.Do(at, value),)
         if pattern and pattern.type == "identifier":
             return (shape.Assign(at, Name(text(pattern)), value),)
@@ -99,8 +98,8 @@ class Control(Expressions):
                 return self._test_items(node, value, bound)
             case "struct_pattern":
                 fields = [each for each in inner if each.type == "field_pattern"]
-                tests = [self._test_field(each, Attr(value, word(each, "name")), bound) for each in fields]
-                if "::" in word(node, "type"):  # The case of an enum. A struct always matches its own name.
+                tests = [self._test_field(each, Attr(value, child_text(each, "name")), bound) for each in fields]
+                if "::" in child_text(node, "type"):  # The case of an enum. A struct always matches its own name.
                     tests.insert(0, equal(Attr(value, "<type>"), self.expression(inner[0])))
                 return every(tests)
             case "range_pattern":
@@ -112,7 +111,7 @@ class Control(Expressions):
     def _test_field(self, node: Node, value: Expr, bound: _Bound) -> Expr:
         if pattern := field(node, "pattern"):
             return self._test(pattern, value, bound)
-        bound.append((word(node, "name"), value))
+        bound.append((child_text(node, "name"), value))
         return TRUE
 
     def _test_items(self, node: Node, value: Expr, bound: _Bound) -> Expr:
@@ -176,7 +175,7 @@ class Control(Expressions):
     def stmt_for_expression(self, node: Node) -> Body:
         at, source = self.span(node), field(node, "value")
         # How the items are borrowed makes no difference to which they are.
-        while word(field(source, "function"), "field") in ("iter", "into_iter", "iter_mut", "copied", "cloned"):
+        while child_text(field(source, "function"), "field") in ("iter", "into_iter", "iter_mut", "copied", "cloned"):
             source = field(field(source, "function"), "value")
         _, bound = self.matched(at, field(node, "pattern"), _VALUE)
         body = nested(at, bound + self.contents(field(node, "body"), self.statement))
@@ -219,7 +218,7 @@ class Control(Expressions):
 def _panics(branch: Node | None) -> bool:
     while branch and branch.type in ("block", "expression_statement") and len(parts(branch)) == 1:
         branch = parts(branch)[0]
-    return word(branch, "macro") in ("panic", "unreachable", "todo", "unimplemented")
+    return child_text(branch, "macro") in ("panic", "unreachable", "todo", "unimplemented")
 
 
 def _choice(at: shape.Span, test: Expr, then: Body, otherwise: Body, panics: tuple[bool, bool]) -> Body:

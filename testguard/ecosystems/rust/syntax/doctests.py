@@ -13,9 +13,8 @@ from testguard.ecosystems.rust.syntax.items import Items, implemented
 from testguard.ecosystems.rust.syntax.macros import parse_code
 from testguard.model.succession import DOCTEST
 from testguard.source import shape
-from testguard.source.braces.lowering import field, word
 from testguard.source.braces.notation import call, op
-from testguard.source.nodes import text
+from testguard.source.nodes import child_text, field, text
 from testguard.source.shape import Body, Const, External
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)")
@@ -57,7 +56,7 @@ def examples(comments: Sequence[Node]) -> Iterator[Example]:
     """Yield the fenced blocks that rustdoc takes for Rust. Any flag that it does not know names another language."""
     fence, current = "", None
     for comment in comments:
-        content = word(comment, "doc").removesuffix("\n")
+        content = child_text(comment, "doc").removesuffix("\n")
         for row, line in enumerate(content.split("\n"), comment.start_point.row):
             line = re.sub(r"^\s*\*(?= |$)", "", line) if comment.type == "block_comment" else line
             found = _FENCE.fullmatch(line)

@@ -6,8 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from tree_sitter import Node
 
-from testguard.source.braces.lowering import field, parts
-from testguard.source.nodes import text
+from testguard.source.nodes import field, parts, text
 
 _MOST_CHARACTERS = 2**20
 _TOKEN = re.compile(

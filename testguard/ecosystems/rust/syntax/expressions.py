@@ -10,10 +10,9 @@ from testguard.ecosystems.rust.syntax.attributes import added_impls, items
 from testguard.ecosystems.rust.syntax.library import TAGS
 from testguard.source import shape
 from testguard.source.braces.literals import number, unescape
-from testguard.source.braces.lowering import ancestors, child_of, field, parts, word
 from testguard.source.braces.notation import FALSE, NONE, call, item, op
 from testguard.source.braces.typed import Typed
-from testguard.source.nodes import text
+from testguard.source.nodes import child_of, child_text, field, outer_nodes, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
 
 _UNWRAPPED_SIDES = (".ok().unwrap", ".ok().expect", ".err().unwrap", ".err().expect")
@@ -37,7 +36,7 @@ class Expressions(Typed):
         return self.first_row + (row if self.has_lines else 0) + 1
 
     def around(self, node: Node) -> list[Node]:
-        return [*ancestors(node), *(ancestors(self.site) if self.site else ())]
+        return [*outer_nodes(node), *(outer_nodes(self.site) if self.site else ())]
 
     # Literals
 
@@ -81,7 +80,7 @@ class Expressions(Typed):
                 fields[:0] = op("**"), self.inner(entry)  # `..base` is written last, and the named fields override it.
             else:
                 value = self.expression(next(reversed(parts(entry)), entry))
-                fields += Const(word(entry, "field") or text(entry)), value
+                fields += Const(child_text(entry, "field") or text(entry)), value
         return op("record", *fields)
 
     def expr_range_expression(self, node: Node) -> Expr:
@@ -110,7 +109,7 @@ class Expressions(Typed):
     def expr_scoped_identifier(self, node: Node) -> Expr:
         if limit := re.fullmatch(r"(?:std::)?([iu])(8|16|32|64)::MAX", text(node)):
             return Const(2 ** (int(limit[2]) - (limit[1] == "i")) - 1)
-        owner, name = field(node, "path"), word(node, "name")
+        owner, name = field(node, "path"), child_text(node, "name")
         if owner is None:
             return Name(name)
         if re.fullmatch(r"crate|self|super(::super)*", text(owner)):
@@ -129,7 +128,7 @@ class Expressions(Typed):
         return shape.Source(files[min(steps, len(files) - 1)]) if steps >= 0 and prefix != "self" else None
 
     def expr_field_expression(self, node: Node) -> Expr:
-        owner, name = self.expression(field(node, "value")), word(node, "field")
+        owner, name = self.expression(field(node, "value")), child_text(node, "field")
         return item(owner, int(name)) if name.isdecimal() and len(name) < 6 else Attr(owner, name)
 
     # Operators and calls
@@ -154,16 +153,16 @@ class Expressions(Typed):
         return self.expression(field(node, "function"))
 
     def expr_call_expression(self, node: Node) -> Expr:
-        callee, name = field(node, "function"), word(node, "function")
+        callee, name = field(node, "function"), child_text(node, "function")
         given = tuple(map(self._argument, parts(field(node, "arguments"))))
         if name in TAGS:
             return op("variant", TAGS[name], *given)
         if callee and callee.type.endswith("identifier") and self.is_case(name):
             return op("variant", self.expression(callee), *given)
-        if (method := word(callee, "field")) in self.added_methods:
+        if (method := child_text(callee, "field")) in self.added_methods:
             return call(Name(method), self.expression(field(callee, "value")), *given)
-        if callee and callee.type == "scoped_identifier" and word(callee, "name") in self.added_methods:
-            return call(Name(word(callee, "name")), *given)
+        if callee and callee.type == "scoped_identifier" and child_text(callee, "name") in self.added_methods:
+            return call(Name(child_text(callee, "name")), *given)
         if method == "map" and _is_unused_iterator(node):  # Iterators are lazy, so its checks are never made.
             return op("never run", self.expression(field(callee, "value")))
         if callee and name.endswith(_UNWRAPPED_SIDES) and (outcome := converted(self.inner(callee))):
@@ -195,10 +194,10 @@ class Expressions(Typed):
     def _argument(self, node: Node) -> Expr:
         """Whether a value is moved or cloned into a call is the borrow checker's concern."""
         callee = field(node, "function")
-        return self.expression(field(callee, "value") if word(callee, "field") == "clone" else node)
+        return self.expression(field(callee, "value") if child_text(callee, "field") == "clone" else node)
 
     def stmt_assignment_expression(self, node: Node) -> Body:
-        if word(node, "left") == "_":
+        if child_text(node, "left") == "_":
             return (shape.Do(self.span(node), self.expression(field(node, "right"))),)
         return super().stmt_assignment_expression(node)
 
@@ -225,5 +224,5 @@ def converted(value: Expr) -> tuple[Expr, bool] | None:
 
 def _is_unused_iterator(node: Node) -> bool:
     parent = node.parent
-    is_dropped = parent and (parent.type == "expression_statement" or word(parent, "pattern").startswith("_"))
-    return bool(is_dropped and re.search(r"iter\(\)|\.\.", word(node, "function")))
+    is_dropped = parent and (parent.type == "expression_statement" or child_text(parent, "pattern").startswith("_"))
+    return bool(is_dropped and re.search(r"iter\(\)|\.\.", child_text(node, "function")))

@@ -8,8 +8,7 @@ from tree_sitter import Node
 from testguard.ecosystems.rust.syntax.attributes import Item, compiled, items
 from testguard.ecosystems.rust.syntax.macros import Macros
 from testguard.source import shape
-from testguard.source.braces.lowering import field, parts, word
-from testguard.source.nodes import text
+from testguard.source.nodes import child_text, field, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, Name
 
 _TYPES = ("struct_item", "enum_item", "union_item", "trait_item")
@@ -43,26 +42,28 @@ class Items(Macros):
         return self.expression(field(node, "value") or field(node, "type"))
 
     def stmt_function_item(self, node: Node) -> Body:
-        return (shape.Define(self.span(node), word(node, "name"), cache(lambda: self._value(node))),)
+        return (shape.Define(self.span(node), child_text(node, "name"), cache(lambda: self._value(node))),)
 
     stmt_const_item = stmt_static_item = stmt_type_item = stmt_function_item
 
     def stmt_macro_definition(self, node: Node) -> Body:
         """It is expanded where it is used. The definition only tells which tests a change to it touches."""
-        name = word(node, "name")
-        if any(each != node and word(each, "name") == name for each in parts(node.parent)):
+        name = child_text(node, "name")
+        if any(each != node and child_text(each, "name") == name for each in parts(node.parent)):
             return ()  # Macros have names of their own in Rust, and here it would hide its namesake.
         return (shape.Define(self.span(node), name, lambda: Const(text(node))),)
 
     def stmt_struct_item(self, node: Node) -> Body:
         """A type and the `impl` blocks beside it are one class."""
-        name = word(node, "name")
+        name = child_text(node, "name")
         blocks = [each for each in parts(node.parent) if each.type == "impl_item" and implemented(each) == name]
 
         def members() -> Body:
             bodies = [field(each, "body") for each in (*blocks, *([node] if node.type == "trait_item" else []))]
             cases = [each for each in parts(field(node, "body")) if each.type == "enum_variant"]
-            named = tuple(shape.Assign(self.span(each), Name(word(each, "name")), Const(text(each))) for each in cases)
+            named = tuple(
+                shape.Assign(self.span(each), Name(child_text(each, "name")), Const(text(each))) for each in cases
+            )
             return named + self.declarations([each for body in bodies for each in items(body)])
 
         at = self.span(node)._replace(text="\n".join(map(text, (node, *blocks))))
@@ -75,24 +76,24 @@ class Items(Macros):
         name, own = implemented(node), list(items(field(node, "body")))
         if all(each.name in self.added_methods for each in own):
             return self.declarations(own)
-        if any(each.type in _TYPES and word(each, "name") == name for each in parts(node.parent)):
+        if any(each.type in _TYPES and child_text(each, "name") == name for each in parts(node.parent)):
             return ()
         methods = shape.Class(name, (), cache(lambda: self.declarations(own)))
         return (shape.Do(self.span(node), shape.Call(shape.External("std.implement"), (methods,))),)
 
     def stmt_mod_item(self, node: Node) -> Body:
-        at, name, body = self.span(node), word(node, "name"), field(node, "body")
+        at, name, body = self.span(node), child_text(node, "name"), field(node, "body")
         if body:
             members = cache(lambda: self.declarations([each for each in items(body) if not each.is_test]))
             return (shape.Define(at, name, cache(lambda: shape.Class(name, (), members, open_scope=True))),)
         own = next((each for each in items(node.parent) if each.node == node), Item(node, ()))
         paths = (text(each.tokens[0])[1:-1] for each in own.attributes if each.name == "path" and each.tokens)
-        inline = [word(each, "name") for each in reversed(self.around(node)) if each.type == "mod_item"]
+        inline = [child_text(each, "name") for each in reversed(self.around(node)) if each.type == "mod_item"]
         file = self.crates.child(self.path, [*inline, name], next(paths, None))
         return (shape.Define(at._replace(text=own.text), name, lambda: shape.Source(file)),) if file else ()
 
     def stmt_extern_crate_declaration(self, node: Node) -> Body:
-        alias, name = word(node, "alias"), word(node, "name")
+        alias, name = child_text(node, "alias"), child_text(node, "name")
         return (shape.Define(self.span(node), alias, lambda: Name(name)),) if alias else ()
 
     def stmt_use_declaration(self, node: Node) -> Body:
@@ -121,7 +122,7 @@ class Items(Macros):
 
 
 def implemented(block: Node) -> str:
-    return word(block, "type").partition("<")[0].rpartition("::")[2]
+    return child_text(block, "type").partition("<")[0].rpartition("::")[2]
 
 
 def _used(node: Node | None, prefix: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -130,12 +131,12 @@ def _used(node: Node | None, prefix: tuple[str, ...]) -> Iterator[tuple[tuple[st
         return
     if node.type in ("use_list", "scoped_use_list"):
         for each in parts(field(node, "list") or node):
-            yield from _used(each, prefix + _steps(word(node, "path")))
+            yield from _used(each, prefix + _steps(child_text(node, "path")))
         return
-    path = prefix + _steps(word(node, "path") if node.type == "use_as_clause" else text(node))
+    path = prefix + _steps(child_text(node, "path") if node.type == "use_as_clause" else text(node))
     path = path[:-1] if path[1:] and path[-1] == "self" else path
     if path:
-        yield (path[:-1], "*") if path[-1] == "*" else (path, word(node, "alias") or path[-1])
+        yield (path[:-1], "*") if path[-1] == "*" else (path, child_text(node, "alias") or path[-1])
 
 
 def _steps(path: str) -> tuple[str, ...]:

@@ -9,17 +9,16 @@ from typing import Self
 from tree_sitter import Node
 
 from testguard.adapters.parsing import parse
-from testguard.adapters.source_files import source_of
 from testguard.ecosystems.rust.crates import is_test_target
 from testguard.ecosystems.rust.syntax.attributes import holds, inside, items, split
 from testguard.ecosystems.rust.syntax.control import Control
 from testguard.ecosystems.rust.syntax.expansion import expand, without_layout
 from testguard.ecosystems.rust.syntax.expressions import converted
 from testguard.model.paths import folder_of, join
+from testguard.model.source import source_of
 from testguard.source import shape
-from testguard.source.braces.lowering import child_of, field, parts, word
 from testguard.source.braces.notation import call, op
-from testguard.source.nodes import text
+from testguard.source.nodes import child_of, child_text, field, parts, text
 from testguard.source.shape import Const, Expr, Name
 from testguard.source.walk import dotted
 
@@ -42,12 +41,14 @@ class Macros(Control):
             return (_opaque(source),), {}
         given, lower = parts(field(node, "arguments")), self.apart(origin).expression
         named = {
-            word(each, "left"): lower(field(each, "right")) for each in given if each.type == "assignment_expression"
+            child_text(each, "left"): lower(field(each, "right"))
+            for each in given
+            if each.type == "assignment_expression"
         }
         return tuple(lower(each) for each in given if each.type != "assignment_expression"), named
 
     def expr_macro_invocation(self, node: Node) -> Expr:
-        tree, name = child_of(node, "token_tree"), word(node, "macro").rpartition("::")[2]
+        tree, name = child_of(node, "token_tree"), child_text(node, "macro").rpartition("::")[2]
         if tree is None:
             return self.unknown(node)
         source = text(tree)[1:-1]
@@ -100,14 +101,16 @@ class Macros(Control):
 
     def expansion(self, node: Node) -> str | None:
         """Expand a call of a macro that the tests define."""
-        name, tree = word(node, "macro").rpartition("::")[2], child_of(node, "token_tree")
+        name, tree = child_text(node, "macro").rpartition("::")[2], child_of(node, "token_tree")
         if tree is None or name not in self.macro_names or self.depth > _MAX_EXPANSION_DEPTH:
             return None
         # A macro can be defined again, and a call means the last definition before it.
         used = (self.site or node).start_byte
         scopes = (scope for scope in self.around(node) if scope.type in ("block", "declaration_list", "source_file"))
         nearest = (each for scope in scopes for each in reversed(parts(scope)) if each.start_byte <= used)
-        local = next((each for each in nearest if each.type == "macro_definition" and word(each, "name") == name), None)
+        local = next(
+            (each for each in nearest if each.type == "macro_definition" and child_text(each, "name") == name), None
+        )
         definition = local or self.shared_macros.get(name)
         return expand(definition, text(tree)[1:-1], self.depth) if definition else None
 
@@ -124,7 +127,7 @@ class Macros(Control):
         roots = [*owners.values(), *map(self._file, filter(None, files))]
         bodies = [*roots, *filter(None, (field(each, "body") for each in parts(self.root) if each.type == "mod_item"))]
         nodes = (node for body in bodies for node in parts(body) if node.type == "macro_definition")
-        return {word(node, "name"): node for node in nodes if node not in parts(self.root)}
+        return {child_text(node, "name"): node for node in nodes if node not in parts(self.root)}
 
     def _file(self, path: str) -> Node:
         return parse("module.rs", source_of(self.crates.tree, path))

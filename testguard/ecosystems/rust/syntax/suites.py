@@ -13,9 +13,8 @@ from testguard.ecosystems.rust.syntax.items import Items
 from testguard.ecosystems.rust.syntax.library import succeeded
 from testguard.ecosystems.rust.syntax.macros import between, parse_code
 from testguard.source import shape
-from testguard.source.braces.lowering import child_of, field, word
 from testguard.source.braces.notation import call, equal, item, negation, nested, op, skip_if
-from testguard.source.nodes import text
+from testguard.source.nodes import child_of, child_text, field, text
 from testguard.source.shape import Body, Const, Expr, External, Name
 
 _ROW, _PANIC = Name("<row>"), Name("<panic>")
@@ -100,7 +99,7 @@ class Suites(Items):
         # The result is itself a check: against a row's `=> expected`, or as a property, or as a `Result`.
         if any(mark.name == "test_case" and any(token.type == "=>" for token in mark.tokens) for mark in marks):
             run = (shape.Check(at, equal(result, item(_ROW, -1))),)
-        elif returned := word(test.node, "return_type"):
+        elif returned := child_text(test.node, "return_type"):
             run = (shape.Check(at, result if returned == "bool" else succeeded(result)),)
         for mark in marks:
             run = self._marked(mark, run)
@@ -139,7 +138,7 @@ class Suites(Items):
             elif any(mark.name == "rstest" for mark in test.attributes):  # The fixture of the parameter's name.
                 given.append(call(Name(text(pattern)), *marks.get("with", ())))
             else:  # A property test, whose values come from a strategy or else from their type.
-                source = marks.get("strategy", [Const(word(parameter.node, "type"))])
+                source = marks.get("strategy", [Const(child_text(parameter.node, "type"))])
                 given.append(call(External("generator.value"), Const(len(given)), *source))
         return given, tables
 

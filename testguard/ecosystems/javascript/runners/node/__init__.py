@@ -99,7 +99,7 @@ class NodeRunner(Runner):
         settings = {
             "events": str(request.events),
             "report": str(request.outbox / REPORT),
-            "partial": is_partial(request),
+            "partial": request.is_partial,
             "longestMessage": MAX_MESSAGE_CHARACTERS,
         }
         # Vite loads a file outside the project, and keeps its plugins off it, only under this name.
@@ -163,11 +163,6 @@ class NodeRunner(Runner):
         step = Package(raw.tree, raw.suite.directory).install_step
         advice = f"install the project's dependencies, or add `setup: [{step}]` to the suite"
         return Problem(Trouble.NOT_INSTALLED, f"{self.footprint.runner} cannot be started", help=advice, detail=detail)
-
-
-def is_partial(request: Request) -> bool:
-    """A part of a suite cannot meet the coverage that the project asks of the whole."""
-    return not (request.only is None and request.files is None and request.shard is None)
 
 
 def selected_files(request: Request) -> list[str]:

@@ -6,7 +6,7 @@ from importlib import resources
 from testguard.adapters.runner import Invocation, Place, RawEvidence, Request
 from testguard.ecosystems.jvm.runners.builds import BuildTool
 from testguard.ecosystems.jvm.runners.gradle.reading import class_of, read_run
-from testguard.ecosystems.jvm.runners.selection import classes_left_out, is_partial
+from testguard.ecosystems.jvm.runners.selection import classes_left_out
 from testguard.ecosystems.jvm.runners.sources import Sources
 from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Report
 from testguard.model.paths import join
@@ -40,7 +40,7 @@ class Gradle(BuildTool):
         script.write_bytes(resources.files(__name__).joinpath(_INIT_SCRIPT).read_bytes())
         settings = {
             "events": str(request.events),
-            "partial": is_partial(request),
+            "partial": request.is_partial,
             "leftOut": classes_left_out(Sources(place.tree), request, class_of),
             "longestMessage": MAX_MESSAGE_CHARACTERS,
         }

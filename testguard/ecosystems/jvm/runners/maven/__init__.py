@@ -7,7 +7,7 @@ from testguard.adapters.runner import Invocation, Place, RawEvidence, Request
 from testguard.ecosystems.jvm.poms import reactor, replaces_default_excludes, runs_failsafe
 from testguard.ecosystems.jvm.runners.builds import BuildTool
 from testguard.ecosystems.jvm.runners.maven.reading import class_of, read_run
-from testguard.ecosystems.jvm.runners.selection import classes_left_out, is_partial
+from testguard.ecosystems.jvm.runners.selection import classes_left_out
 from testguard.ecosystems.jvm.runners.sources import Sources
 from testguard.model.cases import Report
 from testguard.model.paths import join
@@ -43,7 +43,7 @@ class Maven(BuildTool):
         arguments = [*_ALWAYS, *([] if place.suite.network else ["--offline"])]
         if any(map(_COMMITTED_CLASS.search, place.tree.paths)):
             arguments.append("-DlastModGranularityMs=-2000000000")  # No class is then newer than its source.
-        if is_partial(request):
+        if request.is_partial:
             arguments += _selection(place, request, poms.values())
         # A folder's name becomes part of a pattern, in which it must stand for itself.
         modules = [re.sub(r"[\\*?\[]", r"\\\g<0>", folder) for folder in poms]

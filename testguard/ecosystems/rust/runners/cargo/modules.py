@@ -7,10 +7,9 @@ import re
 from dataclasses import dataclass, field
 from functools import cache
 
-from testguard.adapters.source_files import source_of
 from testguard.ecosystems.rust.crates import module_file
 from testguard.model.paths import folder_of, join
-from testguard.model.source import Tree
+from testguard.model.source import Tree, source_of
 
 # Comments and literals come first, so that what they hold is passed over.
 _ITEM = re.compile(
