@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -17,7 +18,7 @@ from testguard.cli import testguard as group
 from testguard.model.plan import Plan, Requirement, Settings
 from testguard.plan.document import read_document
 from testguard.plan.schemas import FORMATS, schema_text
-from tests.support import ROOT, MemoryTree
+from tests.support import ROOT, MemoryTree, Project, plan
 
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
@@ -80,6 +81,26 @@ def test_the_python_runs(shop, tmp_path, monkeypatch, name):
     [code] = [body for language, _, body in BLOCK.findall(PAGES[name].read_text()) if language == "python"]
     done = subprocess.run([sys.executable, "-c", code], cwd=shop.path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_sample_ecosystem_needs_only_its_folder_and_the_registry(project, tmp_path):
+    copy = Project(tmp_path / "copy")
+    shutil.copytree(ROOT / "testguard", copy.path / "testguard")
+    follow("contributing.md", copy)
+    copy.write(copy.edited("testguard/adapters/registry.py", '"generic"', '"generic", "shell"'))
+    script = "if [ $(sh two.sh) = 2 ]; then echo ok two; else echo not ok two; exit 1; fi\n"
+    project.commit({".testguard.yml": plan({"runner": "script"}), "two.sh": "echo 2\n", "tests/all.sh": script})
+    for product, status in (("expr 1 + 1\n", 0), ("echo 3\n", 2)):
+        project.change({"two.sh": product})
+        done = project.cli("check", "--base", "main", env={"PYTHONPATH": str(copy.path)})
+        assert done.returncode == status, done.stdout
+
+
+def test_the_files_that_the_guide_names_exist():
+    prose = BLOCK.sub("", PAGES["contributing.md"].read_text())
+    homes = (ROOT, ROOT / "testguard", ROOT / "testguard/adapters", ROOT / "testguard/ecosystems/rust")
+    named = re.findall(r"`(\w[\w/]*(?:/|\.py))`", prose)
+    assert [name for name in named if not any((home / name).exists() for home in homes)] == []
 
 
 def test_each_finding_has_its_entry_under_its_level():
