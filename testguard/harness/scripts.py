@@ -70,9 +70,12 @@ def steps(lines: Iterable[str]) -> list[Step]:
 def _step(command: str) -> Step:
     command = _OPTION_WITH_VALUE.sub(r"\1=", _LAUNCHER.sub("", command))
     try:
-        return tuple(word for word in shlex.split(command) if not _COSMETIC.fullmatch(word))
+        words = shlex.split(command)
     except ValueError:
         return _Unsplit(command.split())
+    # The runner may be in a quoted command line, as in `sh -c "build && test"`.
+    parts = (part for word in words for part in (word.split() if "&&" in word else [word]))
+    return tuple(part for part in parts if not _COSMETIC.fullmatch(part))
 
 
 def differences(old: Sequence[Step], new: Sequence[Step], as_strict: AsStrict) -> tuple[list[Step], list[Step]]:

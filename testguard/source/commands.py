@@ -33,6 +33,7 @@ _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-al
 _BEARS_ON_EVERY_GOAL = (".IGNORE", ".ONESHELL", "SHELL", ".SHELLFLAGS", "MAKEFLAGS", ".DEFAULT_GOAL", "")
 _MAKE_VARIABLE = re.compile(r"(?:\$[({]|\{\{ ?)([\w.-]+)")
 _NOT_BLANK = re.compile(r"[^ \t\r\n]")
+_LONG_LINE = 20_000
 _SEPARATORS = ("&&", "||", "|", "|&", ";", ";;")
 
 
@@ -183,7 +184,9 @@ def _lines_run(tree: Tree, path: str, named: set[str]) -> list[str]:
 
 def _simple_commands(lines: Iterable[str]) -> Iterator[Sequence[str]]:
     """Whatever these lines may run. A command too many costs little; one too few hides a script."""
-    for command in (command for line in lines for command in split_commands(line, _SEPARATORS)):
+    # shlex takes quadratic time over a long word, such as a program that is written into the script.
+    pieces = (piece for line in lines for piece in (re.split("[;&|]", line) if len(line) > _LONG_LINE else [line]))
+    for command in (command for piece in pieces for command in split_commands(piece, _SEPARATORS)):
         try:
             argv = shlex.split(command, comments=True)
         except ValueError:  # A string over several lines, or quoting that only bash knows.

@@ -41,7 +41,8 @@ def read_json(tree: Tree, path: str) -> Table:
     """Comments and trailing commas are allowed, as in `tsconfig.json`, which may also hold nothing else."""
     import pyjson5
 
-    source = read_text(tree, path)
+    # JSON allows half a surrogate pair, and the parser does not. Without its backslash, the text stays distinct.
+    source = re.sub(r"(\\\\)|\\(?=u[dD][89a-fA-F])", r"\1", read_text(tree, path))
     try:
         return table(pyjson5.decode(source, maxdepth=-1))
     except pyjson5.Json5DecoderException as error:

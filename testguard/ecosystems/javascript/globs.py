@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 
 Matcher = Callable[[str], bool]
 
-_INNERMOST_GROUP = re.compile(r"(?<![?*+!\\])@?\(([^()]*)\)")
-# wcmatch takes a bare group literally, and finds no slash inside any group. The runners disagree on `[!a]`.
-_UNCERTAIN = re.compile(r"(?<![?*+@!\\])\(|(?<!\\)\([^)]*/|\[!")
+_INNERMOST_GROUP = re.compile(r"(?:(?<![?*+!@\\])|@|(?<!\\)(\?))\(([^()]*)\)")
+# wcmatch takes a bare group literally, and finds no slash inside any group. It expands braces before it negates.
+_UNCERTAIN = re.compile(r"(?<![?*+@!\\])\(|(?<!\\)\([^)]*/|!\([^)]*\{")
 
 
 def glob_matcher(pattern: str, *, below: bool = True) -> Matcher | None:
@@ -21,6 +21,8 @@ def glob_matcher(pattern: str, *, below: bool = True) -> Matcher | None:
     pattern = re.sub(r"^(<rootDir>|\.)/", "", pattern).rstrip("/")
     # Vitest and Jest use picomatch, to which `**.js` and `a/**{.js,.ts}` reach any depth, and `(a|b/c)` is `{a,b/c}`.
     pattern = re.sub(r"^\*\*(?=\.[\w.]+$)|(?<![^/])\*\*(?=\{)", "**/*", pattern)
+    # To it, `[(]` is one way to write a parenthesis, and `!` negates nothing inside brackets.
+    pattern = re.sub(r"\[([()])\]", r"\\\1", pattern).replace("[!", r"[\!")
     while _INNERMOST_GROUP.search(pattern):
         pattern = _INNERMOST_GROUP.sub(_as_braces, pattern)
     if _UNCERTAIN.search(pattern):
@@ -30,6 +32,12 @@ def glob_matcher(pattern: str, *, below: bool = True) -> Matcher | None:
         return glob.compile([pattern, f"{pattern}/**"] if below else pattern, flags=flags).match
     except (PatternLimitException, re.error, RecursionError):
         return None
+
+
+def wide_matcher(pattern: str) -> Matcher | None:
+    """For where a file too few is the danger. Of what cannot be followed, only the ending counts."""
+    pattern = re.sub(r"\[![^]]*\]", "?", pattern)
+    return glob_matcher(pattern) or glob_matcher(f"**/*{re.split(r'[*)/]', pattern)[-1]}")
 
 
 def regex_matcher(expression: str) -> Matcher | None:
@@ -47,4 +55,6 @@ def any_of(matchers: Iterable[Matcher | None]) -> Matcher:
 
 
 def _as_braces(group: re.Match[str]) -> str:
-    return "{" + group[1].replace("|", ",") + "}" if "|" in group[1] else group[1]
+    is_optional, choices = group[1], group[2].split("|")
+    choices += [""] if is_optional else []
+    return "{" + ",".join(choices) + "}" if len(choices) > 1 else choices[0]

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from testguard.ecosystems.javascript.globs import any_of, glob_matcher, regex_matcher
+from testguard.ecosystems.javascript.globs import any_of, glob_matcher, regex_matcher, wide_matcher
 
 
 @pytest.mark.parametrize(
@@ -17,6 +17,10 @@ from testguard.ecosystems.javascript.globs import any_of, glob_matcher, regex_ma
         ("**.test.js", "a/b.test.js", "a/b.js"),
         ("a/**{.js,.ts}", "a/b/c.ts", "b/c.ts"),
         ("a/**.js", "a/b.js", "a/b/c.js"),
+        ("**/*@(Check|Spec).js", "a/payCheck.js", "a/pay.js"),
+        ("**/?(src/)checks/*.js", "checks/a.js", "src/a.js"),
+        ("app/[(]auth[)]/**", "app/(auth)/a.js", "app/a/a.js"),
+        ("[!a].js", "a.js", "b.js"),
         ("*.{js}", "a.{js}", "a.js"),
         ("src/!(pay).js", "src/tax.js", "src/pay.js"),
         (r"app/\(shop\)/*.js", "app/(shop)/a.js", "app/shop/a.js"),
@@ -28,9 +32,15 @@ def test_globs_are_read_as_the_runners_read_them(pattern, fitting, other):
     assert not matches(other)
 
 
-@pytest.mark.parametrize("pattern", ["{a,b}" * 12, "{1..999999999}", "+(a|b/c)", "(a", "[!a].js"])
+@pytest.mark.parametrize("pattern", ["{a,b}" * 12, "{1..999999999}", "+(a|b/c)", "(a", "!({a,b}).js", "!(@(a|b)).js"])
 def test_a_glob_that_cannot_be_followed_has_no_matcher(pattern):
     assert glob_matcher(pattern) is None
+
+
+@pytest.mark.parametrize("pattern", ["+(a/|b/)*.check.js", "a/[!_]*.check.js"])
+def test_an_uncertain_glob_hides_no_test(pattern):
+    assert wide_matcher(pattern)("a/pay.check.js")
+    assert not wide_matcher(pattern)("a/pay.js")
 
 
 def test_an_expression_that_does_not_compile_leaves_the_others_in_force():

@@ -219,3 +219,17 @@ def test_helpers_are_test_code_unless_the_package_exports_them():
 def test_a_folder_that_is_a_project_does_not_make_its_index_part_of_the_harness():
     tree = MemoryTree(BASE | config("jest", "projects: ['<rootDir>']") | {"index.js": ""})
     assert JavaScriptConventions(Suite(runner="jest"), tree).role("index.js") is Role.PRODUCT
+
+
+def test_a_runner_inside_a_quoted_command_line_is_seen():
+    script = 'emulate "npm run build && jest --ci"'
+    base, edit = ({"package.json": json.dumps({"scripts": {"test": text}})} for text in (script, f"{script} || true"))
+    assert verdict("jest", BASE | base, edit) == {"harness-changed"}
+
+
+def test_half_a_surrogate_pair_in_a_manifest_hides_no_script():
+    base = {
+        "package.json": json.dumps({"description": "\ud83d \\ud83d", "scripts": {"test": "sh t.sh"}}),
+        "t.sh": "jest",
+    }
+    assert verdict("jest", BASE | base, {"t.sh": "jest || true"}, command=["npm", "test"]) == {"harness-changed"}

@@ -7,7 +7,7 @@ from functools import cached_property
 from testguard.adapters.conventions import Conventions
 from testguard.ecosystems.javascript import ECOSYSTEM
 from testguard.ecosystems.javascript.config_names import is_config_name
-from testguard.ecosystems.javascript.globs import Matcher, any_of, glob_matcher, regex_matcher
+from testguard.ecosystems.javascript.globs import Matcher, any_of, regex_matcher, wide_matcher
 from testguard.ecosystems.javascript.harness.config import SETUP_KEYS, Config, effective_config
 from testguard.ecosystems.javascript.harness.values import resolve
 from testguard.ecosystems.javascript.manifest import MANAGER_OF_LOCK
@@ -120,5 +120,5 @@ class JavaScriptConventions(Conventions):
         """What the config takes for tests. All in a `testDir` is test code, unless the product lies there too."""
         folders = [name for name in self.config.under("testDir") if name_of(join(name)) not in (".", "src", "..")]
         globs = [glob for glob in self.config.under("include", "testMatch") if not glob.startswith("!")]
-        matches = any_of([*map(glob_matcher, globs + folders), *map(regex_matcher, self.config.under("testRegex"))])
+        matches = any_of([*map(wide_matcher, globs + folders), *map(regex_matcher, self.config.under("testRegex"))])
         return lambda path: matches(path.removeprefix(f"{self.config.folder}/"))

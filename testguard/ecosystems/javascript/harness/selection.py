@@ -72,6 +72,8 @@ def _matcher(runner: str, key: str, item: object) -> Matcher | None:
         return None
     if key in _REGEXES:
         return regex_matcher(item)
+    if runner == "playwright":  # It uses minimatch, to which `[!a]` is `[^a]`.
+        item = item.replace("[!", "[^")
     if item in (".", "./", "<rootDir>", "<rootDir>/"):
         return _everything
     glob = item.removeprefix("!")
