@@ -2,9 +2,8 @@
 
 import errno
 import os
-import resource
 import signal
-import threading
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -30,6 +29,8 @@ class Analyst:
         self.change = change
         """A process that holds a key uses only its commits and its plan. The rest parses the author's files."""
         self._secrets = secrecy.held()
+        self._may_copy = not self._secrets.may_exist
+        """A copy of this process would have its secrets and, later on, the pipes and locks of running tests."""
         self._child: Child | None = None
 
     def ask(self, question: Callable[Concatenate[Change, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -54,10 +55,16 @@ class Analyst:
             self._child.stop()
 
     def _started(self) -> Child:
+        if self._child:
+            try:
+                self._child.call(os.getpid)
+            except ChildDiedError:  # It was killed while it waited, which is not the change's doing.
+                self._child = None
         if self._child is None:
-            # A copy of this process would have its secrets, and the locks of its other threads.
-            may_copy = not self._secrets.may_exist and threading.active_count() == 1
-            self._child = Child.forked() if may_copy else Child.spawned(secrecy.environment_without_secrets())
+            self._child = (
+                Child.forked() if self._may_copy else Child.spawned(secrecy.environment_without(self._secrets))
+            )
+            self._may_copy = False
             # `replace` leaves behind whatever this process has worked out.
             self._child.call(_enter, replace(self.change), self._secrets, MAX_MEMORY_BYTES)
         return self._child
@@ -65,6 +72,10 @@ class Analyst:
 
 @contextmanager
 def open_analyst(path: str | os.PathLike[str], base: str | None, candidate: str | None) -> Iterator[Analyst]:
+    if sys.platform == "win32":
+        raise GateError(
+            Code.ISOLATION_INSUFFICIENT, "TestGuard cannot isolate its work on Windows", help="run it in WSL 2"
+        )
     with open_repository(path) as repository:
         analyst, is_idle = Analyst(resolve_change(repository, base, candidate)), False
         try:
@@ -86,8 +97,13 @@ _change: Change
 
 
 def _enter(change: Change, secrets: secrecy.Secrets, memory: int) -> None:
+    import resource
+
     global _change
     _change = change
+    # Being told to stop is for the parent, which still needs answers afterwards.
+    os.setsid()
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     # The default action ends the process even inside native code, and even if the parent is gone.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -8,7 +8,8 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import IO, Any, NoReturn, ParamSpec, Self, TypeVar
+from enum import Enum
+from typing import Any, NoReturn, ParamSpec, Self, TypeVar
 
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
@@ -18,7 +19,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 # It finds the modules that this process finds. With -P, it does not look in the working folder, which is the author's.
-_START = "import sys; sys.path[:] = sys.argv[1:]; from testguard.analysis.child import serve; serve(0, 1)"
+_START = "import sys; sys.path[:] = sys.argv[1:]; from testguard.analysis.child import serve; serve({}, {})"
+_FLAGS = {"-I": sys.flags.isolated, "-E": sys.flags.ignore_environment, "-s": sys.flags.no_user_site, "-P": True}
 _STANDARD_TYPES = {
     "Counter": "collections",
     "TzInfo": "pydantic_core._pydantic_core",
@@ -34,19 +36,23 @@ class ChildDiedError(Exception):
 
 
 class Child:
-    def __init__(self, pid: int, requests: IO[bytes], answers: IO[bytes], wait: Callable[[], int]) -> None:
+    def __init__(self, pid: int, requests: int, answers: int, wait: Callable[[], int]) -> None:
         self.pid = pid
-        self._requests, self._answers, self._wait = requests, answers, wait
+        self._requests, self._answers, self._wait = os.fdopen(requests, "wb"), os.fdopen(answers, "rb"), wait
         self._status: int | None = None
 
     @classmethod
     def spawned(cls, env: Mapping[str, str]) -> Self:
         """Start a new interpreter, which has nothing of this one's memory."""
-        command = [sys.executable, "-P", "-c", _START, *map(os.path.abspath, sys.path)]
-        process = subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        assert process.stdin
-        assert process.stdout
-        return cls(process.pid, process.stdin, process.stdout, process.wait)
+        (its_requests, requests), (answers, its_answers) = os.pipe(), os.pipe()
+        options = [*filter(_FLAGS.get, _FLAGS), "-X", f"utf8={sys.flags.utf8_mode}"]
+        command = [sys.executable, *options, "-c", _START.format(its_requests, its_answers)]
+        process = subprocess.Popen(
+            [*command, *map(os.path.abspath, sys.path)], env=env, pass_fds=(its_requests, its_answers)
+        )
+        os.close(its_requests)
+        os.close(its_answers)
+        return cls(process.pid, requests, answers, process.wait)
 
     @classmethod
     def forked(cls) -> Self:
@@ -57,11 +63,7 @@ class Child:
             os.close(end)
         if not pid:
             serve(its_requests, its_answers)
-
-        def wait() -> int:
-            return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-
-        return cls(pid, os.fdopen(requests, "wb"), os.fdopen(answers, "rb"), wait)
+        return cls(pid, requests, answers, lambda: os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
     def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         with suppress(BrokenPipeError):  # If it is dead, waiting for the answer will tell.
@@ -84,7 +86,8 @@ class Child:
 
     def stop(self) -> int:
         if self._status is None:
-            os.kill(self.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
             self._status = self._wait()
             with suppress(BrokenPipeError), self._answers:
                 self._requests.close()
@@ -95,13 +98,11 @@ def serve(requests: int, answers: int) -> NoReturn:
     """Answer until the parent goes. A copy of the parent must never return into its code or run its clean-up."""
     status = 1
     try:
-        # Ctrl-C is for the parent, which still needs answers afterwards.
-        os.setsid()
-        with os.fdopen(requests, "rb") as source, os.fdopen(os.dup(answers), "wb") as target:
-            os.dup2(2, answers)  # What a library prints is no answer.
-            while source.peek():
-                target.write(_outcome(*pickle.load(source)))
-                target.flush()
+        # Only the exit closes these, so that the status is set before the parent sees their end.
+        source, target = os.fdopen(requests, "rb"), os.fdopen(answers, "wb")
+        while source.peek():
+            target.write(_outcome(*pickle.load(source)))
+            target.flush()
     except MemoryError:
         status = errno.ENOMEM
     finally:
@@ -117,10 +118,19 @@ def _outcome(function: Callable[..., object], args: tuple[object, ...], kwargs: 
         return pickle.dumps((finding_for(error), None))
 
 
+def _enum_member(kind: object, name: str) -> Enum:
+    """Early releases of Python 3.11 pickle one as a call of `getattr`, which could reach anything."""
+    if not (isinstance(kind, type) and issubclass(kind, Enum) and name in kind.__members__):
+        raise GateError(Code.CHECKER_ERROR, f"the analysis answered with the attribute {name}, which is not plain data")
+    return kind[name]
+
+
 class _PlainData(pickle.Unpickler):
     """Builds Python's own values and the classes of the model. An answer can name no function, so it runs no code."""
 
-    def find_class(self, module: str, name: str) -> type:
+    def find_class(self, module: str, name: str) -> Callable[..., object]:
+        if (module, name) == ("builtins", "getattr"):
+            return _enum_member
         is_of_model = module.startswith("testguard.model.") and name.isidentifier()
         found = super().find_class(module, name) if is_of_model or _STANDARD_TYPES.get(name) == module else None
         # A module of the model also has the names that it imports.

@@ -39,13 +39,13 @@ def held() -> Secrets:
     return _HELD.get()
 
 
-def environment_without_secrets() -> dict[str, str]:
-    """Git still needs the rest, and in a partial clone the SSH agent too."""
+def environment_without(secrets: Secrets) -> dict[str, str]:
+    """Other credentials stay unless there are keys to guard, since git may need them in a partial clone."""
     return {
         name: value
         for name, value in os.environ.items()
         if name not in SECRET_VARIABLES and "PRIVATE KEY-----" not in value
-        if name == "SSH_AUTH_SOCK" or not CREDENTIAL_NAME.search(name)
+        if not (secrets.has_keys and CREDENTIAL_NAME.search(name))
     }
 
 

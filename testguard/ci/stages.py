@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -159,13 +160,15 @@ def _with_progress(run: partial[Result]) -> Result:
 def _without_keys(run: partial[Result]) -> Result:
     """Running also parses the author's files and reports, so it too is left to a process that has no key."""
     child = Child.spawned(os.environ)
+    wait: Callable[[], Result] = partial(child.call, _run_in_child, run, held())
     try:
-        return child.call(_run_in_child, run, held())
-    except KeyboardInterrupt:
-        # It ends the tests and keeps their evidence.
-        os.kill(child.pid, signal.SIGINT)
-        cancelled: Result = child.answer()
-        return cancelled
+        while True:
+            try:
+                return wait()
+            except KeyboardInterrupt:
+                # It ends the tests and keeps their evidence.
+                os.kill(child.pid, signal.SIGINT)
+                wait = child.answer
     except ChildDiedError as error:
         return undecided(error)
     finally:
@@ -173,6 +176,7 @@ def _without_keys(run: partial[Result]) -> Result:
 
 
 def _run_in_child(run: partial[Result], nearby: Secrets) -> Result:
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
     with holding(nearby):
         return _with_progress(run)

@@ -16,9 +16,11 @@ from testguard.rules.decision import undecided
 
 def run_command(group: click.Command, arguments: Sequence[str]) -> int:
     """Run a subcommand, which returns its exit code or raises `GateError`."""
-    # Clean-up then runs on TERM as it does on Ctrl-C.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
+    if sys.platform != "win32":
+        # Clean-up then runs on TERM as it does on Ctrl-C.
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.default_int_handler)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # While it is ignored, no exit status can be read.
     try:
         return int(group.main(list(arguments), prog_name="testguard", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

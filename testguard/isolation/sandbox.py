@@ -17,7 +17,7 @@ if sys.platform == "win32":
     raise GateError(
         Code.ISOLATION_INSUFFICIENT,
         "TestGuard cannot isolate tests on Windows",
-        help="run it in WSL 2 or on Linux or macOS; `testguard diff` needs no isolation",
+        help="run it in WSL 2 or on Linux or macOS",
     )
 
 from testguard.git.temporary import temporary_root

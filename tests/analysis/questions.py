@@ -50,3 +50,17 @@ def process_id(change):
 
 def always_crash(change):
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+class Attribute:
+    """Pickles as a call of `getattr`."""
+
+    def __init__(self, name):
+        self.name = name
+
+    def __reduce__(self):
+        return getattr, (Code, self.name)
+
+
+def answer_with_attribute(change, name):
+    return Attribute(name)

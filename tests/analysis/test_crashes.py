@@ -1,5 +1,9 @@
 """A parser that crashes, hangs or eats memory costs the comparison. The tests still run, and still count."""
 
+import os
+import signal
+import subprocess
+
 import psutil
 import pytest
 
@@ -9,7 +13,7 @@ from testguard.analysis.secrecy import Secrets, holding
 from testguard.model.approval import Approval, Review
 from testguard.model.finding import GateError
 from tests.analysis import questions
-from tests.support import codes, plan
+from tests.support import TESTGUARD, codes, plan
 
 NEW_TEST = {"tests/test_new.py": "import shop\n\n\ndef test_four():\n    assert shop.double(4) == 8\n"}
 BUG = {"shop.py": "def double(n):\n    return 2 if n == 2 else n * 2\n"}
@@ -75,3 +79,17 @@ def test_no_process_is_left(shop, caller):
         child = psutil.Process(it.ask(questions.process_id))
         family = [child, *child.children()]
     assert [process for process in family if process.is_running()] == []
+
+
+def test_being_killed_between_questions_is_not_blamed_on_the_change(shop):
+    with analyst.open_analyst(shop.path, "main", None) as it:
+        first = it.ask(questions.process_id)
+        os.kill(first, signal.SIGKILL)
+        assert (it.ask(questions.process_id) != first, it.change.not_analysed) == (True, None)
+
+
+def test_the_command_works_where_the_ends_of_children_are_ignored(shop):
+    def ignore():
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+
+    assert subprocess.run([TESTGUARD, "diff", "--base", "main"], cwd=shop.path, preexec_fn=ignore).returncode == 0

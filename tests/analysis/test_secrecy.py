@@ -1,6 +1,7 @@
 """The process that parses the author's files has no key, and the one with the keys parses none."""
 
 import os
+import subprocess
 import sys
 
 import pytest
@@ -52,3 +53,18 @@ def test_it_imports_nothing_from_the_authors_checkout(shop, monkeypatch):
     with holding(Secrets()), open_analyst(".", "main", None) as analyst:
         assert analyst.ask(questions.process_id) != os.getpid()
         assert analyst.change.not_analysed is None
+
+
+def test_an_attribute_counts_only_as_the_member_of_an_enum(shop):
+    with open_analyst(shop.path, "main", None) as analyst:
+        assert analyst.ask(questions.answer_with_attribute, "FLAKY") == "flaky"
+    with pytest.raises(GateError, match="not plain data"), open_analyst(shop.path, "main", None) as analyst:
+        analyst.ask(questions.answer_with_attribute, "__init__")
+
+
+@pytest.mark.parametrize(("flags", "starts"), [([], 2), (["-I"], 0)])
+def test_it_starts_as_its_parent_did_and_what_it_prints_is_no_answer(shop, tmp_path, flags, starts):
+    (tmp_path / "sitecustomize.py").write_text("print('started', flush=True)")
+    command = [sys.executable, *flags, "-c", "import testguard; print(testguard.diff(base='main').decision)"]
+    output = subprocess.check_output(command, cwd=shop.path, env=os.environ | {"PYTHONPATH": str(tmp_path)}, text=True)
+    assert output.split() == ["started"] * starts + ["ALLOW"]
