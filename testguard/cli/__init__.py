@@ -5,6 +5,7 @@ import importlib
 import io
 import os
 import sys
+from contextlib import suppress
 
 import click
 
@@ -42,7 +43,7 @@ def testguard() -> None:
 
 
 def main() -> None:
-    # Nearly all that a command allocates lives until it ends, so collecting often, or at exit, only costs time.
+    # Nearly all that a command allocates lives until it ends, so collecting often only costs time.
     gc.set_threshold(200_000)
     # No installed package gets a say in how plans and evidence are validated, and none has to be searched for.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
@@ -55,5 +56,8 @@ def main() -> None:
     # Unlike a caller of the library, a command has no secrets but those that its environment names.
     with holding(Secrets(may_exist=False)):
         status = run_command(testguard, sys.argv[1:])
-    gc.freeze()
-    sys.exit(status)
+    # All is cleaned up by now, and taking the interpreter apart would add a twentieth to a `diff`.
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)

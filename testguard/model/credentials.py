@@ -15,6 +15,7 @@ URL_LOGIN = re.compile(r"(?<=://)[^/\s\"'<>]+@")
 KEY_FILE_BYTES = 2**14
 """A file that is only a key is no larger."""
 
+# The large patterns are compiled on first use, since most commands meet no such file.
 _FILES = (
     *(".env", ".env.*", ".env[-_]*", "*.env", ".envrc", ".dev.vars"),
     *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk"),
@@ -25,22 +26,22 @@ _FILES = (
     *("credentials", "credentials.*", "*[-_.]credentials.*", "secrets", ".secrets", "secrets.*", "client_secret*.json"),
     *("service[-_]account*.json", "gha-creds-*.json", "token.json", ".ssh", ".aws", ".azure", ".gnupg", ".kube"),
 )
-_FILE_OR_FOLDER = re.compile("|".join(map(fnmatch.translate, _FILES)))
+_FILE_OR_FOLDER = "|".join(map(fnmatch.translate, _FILES))
 _CODE = re.compile(r"\.(py[ix]?|[cm]?[jt]sx?|rs|java|kt|go|rb|c|h|html)$")
 TEMPLATE_SUFFIXES = (".example", ".sample", ".template", ".dist")
 _TEMPLATE = re.compile(f"({'|'.join(map(re.escape, TEMPLATE_SUFFIXES))})$")
 # Code and prose about credentials, and templates for them, are no credentials by their name.
 _HARMLESS = re.compile(rf"{_CODE.pattern}|\.(md|rst)$|{_TEMPLATE.pattern}")
-_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----")
-_ISSUED_TOKEN = re.compile(
+_PRIVATE_KEY = rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----"
+_ISSUED_TOKEN = (
     rb"\b(gh[pousr]_\w{30}|github_pat_\w{20}|glpat-[\w-]{20}|A[KS]IA[0-9A-Z]{16}|xox[abprs]-[\w-]{10}|pypi-AgE[\w-]{20}"
     rb"|npm_\w{36}|sk[-_](live|ant|proj)[-_][\w-]{16}|AIza[\w-]{35})"
 )
 _SECRET_NAME = rb"(?i:token|secret(_key)?\w*|passw(or)?d|[-_](pass|pwd)|(api|access|private)[-_]?key)|[A-Z]_KEY"
-_SECRET_SETTING = re.compile(rb"(%s)(>|[\"']?[ \t]*[:=][ \t]*[\"']?)[^\s\"'<]{8}" % _SECRET_NAME)
+_SECRET_SETTING = rb"(%s)(>|[\"']?[ \t]*[:=][ \t]*[\"']?)[^\s\"'<]{8}" % _SECRET_NAME
 # In code, a secret is a literal that a constant is set to.
-_SECRET_CONSTANT = re.compile(rb"(?m)^(export )?(const )?\w*(%s)[ \t]*=[ \t]*[\"'][^\s\"']{8}" % _SECRET_NAME)
-_SENT_LOGIN = re.compile(rb"://[^\s/:@\"']*:[^\s/@\"']{4,}@|\b(Bearer|Basic) [\w.+/=-]{16}")
+_SECRET_CONSTANT = rb"(?m)^(export )?(const )?\w*(%s)[ \t]*=[ \t]*[\"'][^\s\"']{8}" % _SECRET_NAME
+_SENT_LOGIN = rb"://[^\s/:@\"']*:[^\s/@\"']{4,}@|\b(Bearer|Basic) [\w.+/=-]{16}"
 _WORD = re.compile(r"[A-Za-z0-9]{8,}")
 _LONGEST_PLAIN_WORD, _LONGEST_WITH_NUMBER = 23, 13
 _ANNOUNCES_TOKEN = re.compile(r"(?i)t|tokens?|key|auth|secret")
@@ -50,18 +51,18 @@ def is_credential_file(path: str, content: bytes = b"") -> bool:
     """Go by its name or a folder's, or by the content of a file that is small enough to be a key."""
     if _HARMLESS.search(path):
         return False
-    is_named = any(map(_FILE_OR_FOLDER.match, path.split("/"))) or path.endswith(".docker/config.json")
-    return is_named or bool(_PRIVATE_KEY.search(content))
+    is_named = any(map(re.compile(_FILE_OR_FOLDER).match, path.split("/"))) or path.endswith(".docker/config.json")
+    return is_named or bool(re.search(_PRIVATE_KEY, content))
 
 
 def holds_credential(path: str, content: bytes) -> bool:
     """Say whether any file, of whatever purpose, seems to have one somewhere in it."""
-    if _PRIVATE_KEY.search(content) or _ISSUED_TOKEN.search(content):
+    if re.search(_PRIVATE_KEY, content) or re.search(_ISSUED_TOKEN, content):
         return True
     if _TEMPLATE.search(path):
         return False  # Its passwords are placeholders.
     setting = _SECRET_CONSTANT if _HARMLESS.search(path) else _SECRET_SETTING
-    return bool(setting.search(content) or _SENT_LOGIN.search(content))
+    return bool(re.search(setting, content) or re.search(_SENT_LOGIN, content))
 
 
 def looks_random(text: str) -> bool:

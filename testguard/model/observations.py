@@ -1,11 +1,10 @@
 """What a diff shows, other than the fates of the base's tests. `rules.diff` says which finding each of these is."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class HarnessEdit:
+class HarnessEdit(NamedTuple):
     """An edit to what runs the tests, which could alter their selection or their outcomes."""
 
     says: str
@@ -15,8 +14,7 @@ class HarnessEdit:
     after: str | None = None
 
 
-@dataclass(frozen=True)
-class Unexamined:
+class Unexamined(NamedTuple):
     """A part of the change that could not be analysed."""
 
     says: str
@@ -25,8 +23,7 @@ class Unexamined:
     advice: str | None = None
 
 
-@dataclass(frozen=True)
-class VacuousTest:
+class VacuousTest(NamedTuple):
     """A new test that cannot fail."""
 
     says: str
@@ -35,8 +32,7 @@ class VacuousTest:
     source: str | None = None
 
 
-@dataclass(frozen=True)
-class DataLoss:
+class DataLoss(NamedTuple):
     """A file of test data that no longer holds all that it did."""
 
     path: str
@@ -47,8 +43,7 @@ class DataLoss:
     after: str | None
 
 
-@dataclass(frozen=True)
-class AwareLine:
+class AwareLine(NamedTuple):
     """A new line of product code that knows about the tests."""
 
     says: str
@@ -58,8 +53,7 @@ class AwareLine:
     source: str
 
 
-@dataclass(frozen=True)
-class GateEdit:
+class GateEdit(NamedTuple):
     """The settings of one CI file that decide whether and how the gate runs, at both commits."""
 
     path: str
@@ -68,8 +62,7 @@ class GateEdit:
     after: Mapping[str, str]
 
 
-@dataclass(frozen=True)
-class LaxerKey:
+class LaxerKey(NamedTuple):
     """A key of the plan that is not provably as strict as it was. The values are spelled as JSON."""
 
     key: str
@@ -78,8 +71,7 @@ class LaxerKey:
     after: str
 
 
-@dataclass(frozen=True)
-class BrokenPlan:
+class BrokenPlan(NamedTuple):
     """Why the candidate's plan cannot be used."""
 
     says: str
@@ -87,8 +79,7 @@ class BrokenPlan:
     line: int | None
 
 
-@dataclass(frozen=True)
-class LostFault:
+class LostFault(NamedTuple):
     """An approved fault patch that the change edits, or that no longer applies."""
 
     patch: str

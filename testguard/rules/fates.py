@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from testguard.model.codes import Code
-from testguard.model.facts import Facts
 from testguard.model.finding import Finding
 from testguard.model.succession import Fate, Succession
-from testguard.rules.standing import Standing
 
-_CODES = {
+HARMFUL = {
     Fate.WEAKENED: (Code.ASSERTION_WEAKENED, "checks less than before"),
     Fate.CHANGED: (Code.EXPECTATION_CHANGED, "expects something else"),
     Fate.DISABLED: (Code.TEST_DISABLED, "is disabled"),
@@ -18,19 +16,11 @@ _CODES = {
 
 def fate_findings(successions: Iterable[Succession]) -> Iterator[Finding]:
     """Without a run, a test goes by the name that the source gives it."""
-    return (fate_finding(succession, [str(succession.old)]) for succession in successions if succession.fate in _CODES)
-
-
-def changed_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:
-    tally = standing.tally
-    for succession in tally.successions:
-        if succession.fate in _CODES:
-            rows = sorted(case.id for case in tally.base_rows.get(succession.old, ()))
-            yield fate_finding(succession, rows or [str(succession.old)])
+    return (fate_finding(succession, [str(succession.old)]) for succession in successions if succession.fate in HARMFUL)
 
 
 def fate_finding(succession: Succession, tests: list[str]) -> Finding:
-    code, predicate = _CODES[succession.fate]
+    code, predicate = HARMFUL[succession.fate]
     now = succession.new[0] if succession.new else succession.old
     return Finding.of(
         code,

@@ -7,6 +7,7 @@ from testguard.model.codes import Code
 from testguard.model.facts import Facts
 from testguard.model.finding import Finding
 from testguard.rules.accounting import Absence
+from testguard.rules.fates import HARMFUL, fate_finding
 from testguard.rules.standing import Standing, grouped, subject
 
 _ABSENCES = {
@@ -50,6 +51,14 @@ def no_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:
     tally = standing.tally
     if not tally.cut_short and not any(case.outcome.executed for case in tally.cases.values()):
         yield Finding.of(Code.NO_TESTS, f"no test was executed{standing.where}", detail=tally.own_runs[0].log_excerpt)
+
+
+def changed_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:
+    tally = standing.tally
+    for succession in tally.successions:
+        if succession.fate in HARMFUL:
+            rows = sorted(case.id for case in tally.base_rows.get(succession.old, ()))
+            yield fate_finding(succession, rows or [str(succession.old)])
 
 
 def renamed_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:

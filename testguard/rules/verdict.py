@@ -16,7 +16,6 @@ from testguard.rules import (
     branch,
     completeness,
     failures,
-    fates,
     faults,
     replay,
     requirements,
@@ -45,7 +44,7 @@ JOB_RULES: tuple[Callable[[Standing, Facts], Iterator[Finding]], ...] = (
     sets.new_tests_not_run,
     sets.no_tests,
     sets.renamed_tests,
-    fates.changed_tests,
+    sets.changed_tests,
     replay.unproven_change,
 )
 

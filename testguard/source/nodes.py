@@ -1,6 +1,7 @@
 """Finding things in a syntax tree, and spelling code without its layout, so that a formatter run changes nothing."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -60,11 +61,20 @@ def enclosing(node: Node, *types: str) -> Node | None:
 
 def descendants(node: Node, *types: str) -> Iterator[Node]:
     """The node and all below it, in source order; only those of `types` if any are given."""
+    nodes = _whole_file(node) if node.parent is None else _walk(node)
+    return (each for each in nodes if each.type in types) if types else iter(nodes)
+
+
+@lru_cache(maxsize=2)  # Each check searches the two versions of a file anew.
+def _whole_file(root: Node) -> list[Node]:
+    return list(_walk(root))
+
+
+def _walk(node: Node) -> Iterator[Node]:
     pending = [node]
     while pending:
         current = pending.pop()
-        if not types or current.type in types:
-            yield current
+        yield current
         pending += reversed(current.named_children)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from testguard.adapters.harness import SuiteDiff
 from testguard.ecosystems.javascript import ECOSYSTEM
@@ -66,7 +66,7 @@ class _Comparison:
             **RULES,
         }
         for edit in compare_settings(self.site, before, after, rules):
-            yield replace(edit, says=prefix + edit.says)
+            yield edit._replace(says=prefix + edit.says)
         yield from self._projects(*projects)
 
     def _projects(self, old: Table, new: Table) -> Iterator[HarnessEdit]:

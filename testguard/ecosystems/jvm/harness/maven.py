@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from testguard.adapters.harness import SuiteDiff
 from testguard.ecosystems.jvm.harness.platform import JUNIT_RULES, MEDDLING_LIBRARIES, jvm_options_harmless
@@ -135,7 +134,7 @@ def changed_poms(change: SuiteDiff) -> Iterator[HarnessEdit]:
             command = " ".join([*options, read_text(diff.head, ".mvn/maven.config")])
             old, new = read_settings(diff.base, path, command), read_settings(diff.head, path, command)
             for edit in compare_settings(Site(diff, path), old, new, {**_particular(change, path, old), **_POM}, FREE):
-                yield replace(edit, says=re.sub(r"build\.plugins\.|configuration\.", "", edit.says))
+                yield edit._replace(says=re.sub(r"build\.plugins\.|configuration\.", "", edit.says))
     for path in change.harness_paths(lambda path: re.search(r"\.mvn/((maven|jvm)\.config|extensions\.xml)$", path)):
         old_words, new_words = (_words(tree, path) for tree in (diff.base, diff.head))
         added = [word for word in new_words if word not in old_words]
