@@ -3,7 +3,7 @@
 import configparser
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
@@ -21,8 +21,7 @@ class Recipe:
     """The tests' own command must download, because no step can do it beforehand."""
 
 
-@dataclass(frozen=True)
-class Folder:
+class Folder(NamedTuple):
     """A folder of the repository. Names are relative to it."""
 
     tree: Tree

@@ -1,7 +1,7 @@
 """What TestGuard needs to know about a family of runners."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from testguard.adapters.conventions import Conventions
 from testguard.model.observations import HarnessEdit, Unexamined
@@ -10,8 +10,7 @@ from testguard.model.source import Diff, FileChange, Role, RoleOf, Tree
 from testguard.source.config_files import UnreadableFileError
 
 
-@dataclass(frozen=True)
-class SuiteDiff:
+class SuiteDiff(NamedTuple):
     """A diff as one suite sees it."""
 
     suite: Suite

@@ -3,8 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import tree_sitter
 
@@ -14,15 +13,14 @@ from testguard.model.source import MAX_SOURCE_BYTES, Tree, clean
 from testguard.source.shape import Expr, Function, Module, Scalar
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(NamedTuple):
     """Facts about a language's libraries. A name is an `External`'s, or `.name` for a method of any object.
 
     In `harmless`, `effects`, `handles` and `standard`, a name also covers all that is under it: `console` covers
     `console.log`.
     """
 
-    operators: Mapping[str, str] = field(default_factory=dict)
+    operators: Mapping[str, str] = {}
     """Calls that are an `Op` of their receiver and arguments: `{"Math.abs": "abs", ".startsWith": "startswith"}`."""
     harmless: frozenset[str] = frozenset()
     """Calls that neither check nor change anything, such as printing. They are ignored."""
@@ -42,7 +40,7 @@ class Dialect:
     """Objects of the standard library whose changes outlast a test."""
     environment: str = ""
     """The mapping of environment variables."""
-    signatures: Mapping[str, Mapping[str, Scalar]] = field(default_factory=dict)
+    signatures: Mapping[str, Mapping[str, Scalar]] = {}
     """The parameters of library functions, in order, each with a value that is as good as leaving it out."""
     lasting: str = "(?!)"
     """A pattern for a definition that can affect tests which do not use it, such as a hook of the runner."""
@@ -54,7 +52,7 @@ class Dialect:
     """Whether what a `With` enters can keep an error from leaving it."""
     failures: frozenset[str] = frozenset()
     """Error types that a failed check is an instance of."""
-    supertypes: Mapping[str, str] = field(default_factory=dict)
+    supertypes: Mapping[str, str] = {}
     """The parent of each well-known error type."""
     strict_booleans: bool = False
     """Whether only a boolean can equal one, so that `x == true` is just `x`."""

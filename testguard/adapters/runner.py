@@ -4,8 +4,8 @@ import posixpath
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from testguard.adapters.packages import Packages, Probe
 from testguard.model.cases import Case, Report
@@ -16,8 +16,7 @@ from testguard.model.source import Overlay, Tree
 _LOG_EXCERPT_BYTES = 3000
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """The copy in which a suite runs."""
 
     suite: Suite
@@ -30,8 +29,7 @@ class Place:
     home: Path
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """One attempt. A runner may run more than a selection asks for, never less."""
 
     inbox: Path
@@ -44,7 +42,7 @@ class Request:
     only: Sequence[Case] | None = None
     files: Sequence[str] | None = None
     shard: Shard | None = None
-    durations: Mapping[str, float] = field(default_factory=dict)
+    durations: Mapping[str, float] = {}
     watched: Sequence[str] = ()
     """Files of which to report who opens them, if the runner can."""
 
@@ -54,26 +52,23 @@ class Request:
         return not (self.only is None and self.files is None and self.shard is None)
 
 
-@dataclass(frozen=True)
-class Invocation:
+class Invocation(NamedTuple):
     argv: tuple[str, ...]
     reports: tuple[str, ...] = ()
     """Path patterns of reports written inside the copy. Matches are deleted before the run and kept after it."""
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = {}
 
 
-@dataclass(frozen=True)
-class Tooling:
+class Tooling(NamedTuple):
     """What every command of a suite gets, `setup` included."""
 
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = {}
     path: tuple[Path, ...] = ()
     """Goes before the caller's PATH."""
     before_setup: tuple[tuple[str, ...], ...] = ()
 
 
-@dataclass(frozen=True)
-class RawEvidence:
+class RawEvidence(NamedTuple):
     """The stored files of one attempt. Project code wrote them, so they are untrusted."""
 
     attempt: Attempt

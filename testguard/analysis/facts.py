@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -124,7 +123,7 @@ class _RunReader:
         for attempt in self._attempts:
             if attempt.purpose in _COUNT_FROM_EARLIER_RUNS and attempt.subject == OWN:
                 with suppress(_OtherTreeError):
-                    yield replace(self._read(attempt), earlier=True)
+                    yield self._read(attempt)._replace(earlier=True)
 
     def as_current(self) -> list[Reading]:
         """Which replays were owed follows from the other attempts, so those are read first."""

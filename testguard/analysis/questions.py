@@ -1,7 +1,6 @@
 """What the analysis process is asked before there is any evidence. Each function takes the change first."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from functools import cache
 
 from testguard.adapters.registry import harness_for
@@ -42,8 +41,8 @@ def diff_facts(change: Change, running: Collection[Job] = ()) -> DiffFacts:
     facts = DiffFacts(observations, _fates(change, running))
     if change.staged is None or change.not_analysed:
         return facts
-    return replace(
-        facts, staged=StagedFacts(change.staged.paths, _as_staged(change), DiffFacts(observations, _fates(change)))
+    return facts._replace(
+        staged=StagedFacts(change.staged.paths, _as_staged(change), DiffFacts(observations, _fates(change)))
     )
 
 

@@ -1,7 +1,7 @@
 """One change, resolved: its commits and its plan and, on demand, its diff as the suites see it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -93,7 +93,7 @@ class Change:
         commits = commits_between(self.repository.git, self.base.commit, self.candidate.commit)
         if self.candidate.commit != self.committed.commit and len(commits) > 1:
             # Uncommitted work is the last commit, and belongs to whoever would make it.
-            commits[-1] = replace(commits[-1], author=current_author(self.repository.git) or commits[-2].author)
+            commits[-1] = commits[-1]._replace(author=current_author(self.repository.git) or commits[-2].author)
         return commits
 
 

@@ -57,7 +57,7 @@ class Delta:
                 analysis = analyze_suite(self.diff, suite, self.roles[job])
             # A judge may lack a submodule's files, and must still expect the same replay.
             if self.diff.submodules.intersection(self._repointed(job)):
-                analysis = replace(analysis, replay=replace(analysis.replay, targets=None))
+                analysis = analysis._replace(replay=analysis.replay._replace(targets=None))
             self._analyses[key] = analysis
         return self._analyses[key]
 

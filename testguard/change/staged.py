@@ -1,13 +1,12 @@
 """What `git commit` would record, where the working tree hides it."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from testguard.git.repository import Repository
 from testguard.git.tree import GitTree
 
 
-@dataclass(frozen=True)
-class Staged:
+class Staged(NamedTuple):
     tree: GitTree
     paths: frozenset[str]
     """Staged, or overlooked by git, in a version that the working tree does not have."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from testguard.adapters.registry import language_of, source_extensions
 from testguard.compare import data
@@ -18,8 +18,7 @@ _FRONT_PAGE = re.compile(r"(?i)readme|change|history|news|release|contributing|l
 _PROGRAMS = (".sh", ".bash", ".ps1", ".c", ".h", ".cc", ".cpp", ".hpp", ".lua", ".pl")
 
 
-@dataclass(frozen=True)
-class SharedFiles:
+class SharedFiles(NamedTuple):
     paths: frozenset[str] = frozenset()
     observations: tuple[DiffObservation, ...] = ()
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from testguard.adapters.registry import runner_for
@@ -46,9 +45,9 @@ def read_attempt(attempt: Attempt, folder: Path, suite: Suite, tree: Tree) -> Re
     if SELECTION_FILE in attempt.files:
         reading = _only_asked(reading, frozenset(json.loads((folder / SELECTION_FILE).read_bytes())))
     try:
-        return replace(reading, coverage=_coverage(stored("coverage"), raw), mutation=_mutation(stored("mutation")))
+        return reading._replace(coverage=_coverage(stored("coverage"), raw), mutation=_mutation(stored("mutation")))
     except UnreadableReportError as error:
-        return replace(reading, report=replace(reading.report, problems=(*reading.report.problems, error.problem)))
+        return reading._replace(report=reading.report._replace(problems=(*reading.report.problems, error.problem)))
 
 
 def measures_of(readings: Sequence[Reading]) -> Measures:
@@ -73,13 +72,13 @@ def _with_unstarted_program(report: Report, raw: RawEvidence) -> Report:
     problem = Problem(
         Trouble.NOT_INSTALLED, f"the command cannot start `{found[1]}`: {found[2]}", help=advice, detail=log
     )
-    return replace(report, problems=(problem,))
+    return report._replace(problems=(problem,))
 
 
 def _only_asked(reading: Reading, asked: frozenset[str]) -> Reading:
     """Some runners call whatever a filter leaves out skipped, which would excuse those tests."""
     cases = [case for case in reading.report.cases if case.id in asked or case.outcome is Outcome.FAILED]
-    return replace(reading, report=replace(reading.report, cases=cases), asked=asked)
+    return reading._replace(report=reading.report._replace(cases=cases), asked=asked)
 
 
 def _coverage(files: dict[str, Path], raw: RawEvidence) -> Coverage | None:

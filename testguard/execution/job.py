@@ -194,7 +194,7 @@ class JobRun:
 
     def _prove(self, overlay: Overlay, candidate: list[Reading]) -> None:
         if overlay.targets and (of_suite := files_of_suite(candidate)) is not None:
-            overlay = replace(overlay, targets=overlay.targets & of_suite)
+            overlay = overlay._replace(targets=overlay.targets & of_suite)
         if overlay.needed:
             self._say("running the new tests on the base's code")
             tree = self._change.repository.tree(self._session.analyst.ask(proof_commit, self._job))

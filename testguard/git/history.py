@@ -1,13 +1,12 @@
 """The commits of a branch, with their authors."""
 
 import os
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from testguard.git.process import Git
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(NamedTuple):
     id: str
     parents: tuple[str, ...]
     author: str
@@ -33,7 +32,7 @@ def commits_between(git: Git, base: str, head: str) -> list[Commit]:
             paths[-1].append(field if paths[-1] else field.removeprefix("\n"))
     authors = [commit.author for commit in headers]
     return [
-        replace(commit, paths=tuple(own), author=_usual(commit.author, authors))
+        commit._replace(paths=tuple(own), author=_usual(commit.author, authors))
         for commit, own in zip(headers, paths, strict=True)
     ]
 

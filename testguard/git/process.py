@@ -3,8 +3,8 @@
 import os
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
@@ -44,10 +44,9 @@ _FIXED = {
 }
 
 
-@dataclass(frozen=True)
-class Git:
+class Git(NamedTuple):
     folder: Path
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = {}
 
     def using(self, **env: str | Path) -> "Git":
         return Git(self.folder, {**self.env, **{name: str(value) for name, value in env.items()}})

@@ -7,8 +7,8 @@ import shutil
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from testguard.adapters.toolchain import known_tools
 from testguard.git.process import Git
@@ -20,8 +20,7 @@ from testguard.model.evidence import BUNDLE_FORMAT, MANIFEST_FILE
 _FIXTURES = re.compile(r"(^|/)_*(fixtures?|test[-_]?data|samples?|cases)_*(/|$)")
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     tree: str
     """Of the working files."""
     staged: str | None
@@ -87,8 +86,7 @@ def ignored_paths(git: Git) -> list[str]:
     return [path for path in outermost if not _is_manifest(git.folder / path / MANIFEST_FILE)]
 
 
-@dataclass(frozen=True, slots=True)
-class _IndexEntry:
+class _IndexEntry(NamedTuple):
     mode: str
     path: str
     is_overlooked: bool

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -12,8 +12,7 @@ from testguard.model.source import Diff, FileChange, Tree
 from testguard.source.nodes import line_of, normalised, text
 
 
-@dataclass(frozen=True)
-class Effect:
+class Effect(NamedTuple):
     subject: str
     does: str
     node: Node

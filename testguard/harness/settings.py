@@ -7,7 +7,7 @@ option which a runner gains later cannot slip through.
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from testguard.model.observations import HarnessEdit
 from testguard.model.source import Diff, text_of
@@ -17,8 +17,7 @@ Harmless = Callable[[object, object], bool]
 _LONGEST_EXCERPT = 600
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     does: str
     """Completes the sentence "`SETTING` changed, and it ..."."""
     harmless: Harmless = lambda _old, _new: False
@@ -32,8 +31,7 @@ FREE = Rule("", lambda _old, _new: True)
 UNKNOWN = Rule("is not known to leave the selection and the outcomes of tests alone")
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(NamedTuple):
     """A changed file, in which edits are placed."""
 
     diff: Diff

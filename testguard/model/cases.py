@@ -1,7 +1,6 @@
 """What a runner reported. These are plain tuples and dataclasses, because a report can hold a million cases."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
@@ -80,8 +79,7 @@ class Problem(NamedTuple):
     detail: str | None = None
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     """All that one attempt shows. Cases seen before a crash or a cut are kept."""
 
     cases: Sequence[Case] = ()

@@ -1,7 +1,6 @@
 """All that the rules decide from: the plan, what the diff shows, and the parsed evidence."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
@@ -19,8 +18,7 @@ MEASURED = "measured"
 """The subject of a baseline attempt that runs the whole base for its coverage."""
 
 
-@dataclass(frozen=True)
-class Analysis:
+class Analysis(NamedTuple):
     """What the diff does to one suite."""
 
     tests: TestChanges
@@ -29,8 +27,7 @@ class Analysis:
     """The base's tests and, if the harness changed, the base's harness."""
 
 
-@dataclass(frozen=True)
-class DiffFacts:
+class DiffFacts(NamedTuple):
     """What a change shows without being run."""
 
     observations: Sequence[DiffObservation] = ()
@@ -39,8 +36,7 @@ class DiffFacts:
     staged: "StagedFacts | None" = None
 
 
-@dataclass(frozen=True)
-class StagedFacts:
+class StagedFacts(NamedTuple):
     """For a working tree that differs from what is staged."""
 
     paths: frozenset[str]
@@ -48,8 +44,7 @@ class StagedFacts:
     in_working_tree: DiffFacts
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """One attempt with its parsed reports."""
 
     attempt: Attempt
@@ -68,15 +63,14 @@ class Reading:
         return self.attempt.exit.stop is Stop.EXITED and not self.report.problems
 
 
-@dataclass(frozen=True)
-class JobFacts:
+class JobFacts(NamedTuple):
     job: Job
     suite: Suite
     command: tuple[str, ...]
     analysis: Analysis
     readings: Sequence[Reading]
     """Oldest first."""
-    replays_due: Mapping[tuple[Purpose, str], int] = field(default_factory=dict)
+    replays_due: Mapping[tuple[Purpose, str], int] = {}
     """How many runs owe a replay of each purpose and subject."""
     earlier_versions: Sequence[EarlierVersion] = ()
     unlike_base: Sequence[Mismatch] = ()
@@ -103,8 +97,7 @@ class Wordings(NamedTuple):
     failed_check: str
 
 
-@dataclass(frozen=True)
-class Facts:
+class Facts(NamedTuple):
     frozen: FrozenPlan
     proposed: Plan | None
     """The plan that would rule after the merge, unless it is invalid."""

@@ -1,7 +1,7 @@
 """Coverage and mutation figures, each with its own denominator."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from testguard.model.wire import Wire
 
@@ -35,8 +35,7 @@ class Metric(Wire):
         return f"{1000 * self.covered // self.total / 10}% ({self.covered} of {self.total})" if self.total else "N/A"
 
 
-@dataclass(frozen=True)
-class FileCoverage:
+class FileCoverage(NamedTuple):
     lines: Mapping[int, bool]
     """Each executable line, and whether it ran."""
     branches: Mapping[int, tuple[int, int]]
@@ -46,8 +45,7 @@ class FileCoverage:
 Coverage = Mapping[str, FileCoverage]
 
 
-@dataclass(frozen=True)
-class Measures:
+class Measures(NamedTuple):
     """The reports of several attempts, merged. None where there was no report."""
 
     coverage: Coverage | None = None

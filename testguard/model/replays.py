@@ -1,7 +1,7 @@
 """Runs of older tests on the candidate's code."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from testguard.model.evidence import Purpose
 from testguard.model.observations import DiffObservation
@@ -16,8 +16,7 @@ AS_COMMITTED = "as-committed"
 """The subject of the branch replay that undoes edits which git was told to overlook."""
 
 
-@dataclass(frozen=True)
-class EarlierVersion:
+class EarlierVersion(NamedTuple):
     """Tests that the branch itself brought, as they were before a later commit touched them."""
 
     commit: str
@@ -34,8 +33,7 @@ class EarlierVersion:
     """Test files that are bound to fail, since they follow a rename in the product."""
 
 
-@dataclass(frozen=True)
-class Replay:
+class Replay(NamedTuple):
     purpose: Purpose
     subject: str
     commit: str

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 MAX_SOURCE_BYTES = 8 * 2**20
 """A larger file is not parsed; where it matters, that is `analysis-incomplete`."""
@@ -48,8 +48,7 @@ def with_plain_line_ends(content: bytes) -> bytes:
     return re.sub(rb"\r(?!\n)", b"\n", content)
 
 
-@dataclass(frozen=True, slots=True)
-class FileChange:
+class FileChange(NamedTuple):
     """An addition has no `old`, a deletion no `new`, and a rename two different paths."""
 
     old: str | None
@@ -95,11 +94,10 @@ class Role(StrEnum):
 RoleOf = Callable[[str], Role]
 
 
-@dataclass(frozen=True)
-class Overlay:
+class Overlay(NamedTuple):
     """Files to lay over a tree (None deletes one), and the test files worth running afterwards."""
 
-    files: Mapping[str, bytes | None] = field(default_factory=dict)
+    files: Mapping[str, bytes | None] = {}
     targets: frozenset[str] | None = frozenset()
     """Empty when nothing needs to run; None for the whole suite."""
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from testguard.model.observations import DiffObservation
 from testguard.model.source import Overlay
@@ -10,8 +11,7 @@ DOCTEST = "<doctest>"
 """The first of a doctest's `names`. The second is the item that it documents, "" for a module or a text file."""
 
 
-@dataclass(frozen=True, slots=True)
-class Declaration:
+class Declaration(NamedTuple):
     """A test as the source spells it. A reported `Case` belongs to it by names, else by line, else by pattern."""
 
     path: str

@@ -1,7 +1,6 @@
 """What Vitest, Jest and Playwright really report."""
 
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -123,7 +122,7 @@ def test_a_report_that_was_tampered_with(node_project, runner):
 
     def read(report=honest, **changes):
         file.write_text(report)
-        return runner_for(runner).read(replace(raw, **changes))
+        return runner_for(runner).read(raw._replace(**changes))
 
     assert not read().problems
     rewritten = read(honest.replace('"failed"', '"passed"').replace('"unexpected"', '"expected"'))

@@ -1,7 +1,6 @@
 """Playwright Test. It can list its tests without running them."""
 
 import re
-from dataclasses import replace
 
 from testguard.adapters.runner import Invocation, Place, RawEvidence, Request
 from testguard.ecosystems.javascript.reports.playwright import read_playwright
@@ -47,7 +46,7 @@ class Playwright(NodeRunner):
             return report
         advice = "install it, or add `[playwright, install]` to the suite's `setup`"
         problem = Problem(Trouble.NOT_INSTALLED, "Playwright has no browser", help=advice, detail=missing[0])
-        return replace(report, problems=(problem, *report.problems))
+        return report._replace(problems=(problem, *report.problems))
 
 
 RUNNER = Playwright()
