@@ -1,4 +1,6 @@
-from pathlib import Path
+"""`testguard check`."""
+
+from typing import Any
 
 import click
 
@@ -15,18 +17,8 @@ from testguard.pipeline.stages import check
 @options.jobs
 @options.no_cache
 @options.output_format
-def command(
-    base: str | None,
-    candidate: str | None,
-    out: Path | None,
-    retry_of: tuple[Path, ...],
-    jobs: int,
-    no_cache: bool,
-    output_format: str,
-) -> int:
+def command(output_format: str, **arguments: Any) -> int:
     """Freeze the base's plan, run the tests, and judge the change."""
     with progress() as update:
-        result = check(
-            base=base, candidate=candidate, out=out, retry_of=retry_of, jobs=jobs, cache=not no_cache, progress=update
-        )
+        result = check(**arguments, progress=update)
     return show(result, output_format)

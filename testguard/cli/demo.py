@@ -1,3 +1,5 @@
+"""`testguard demo`."""
+
 import sys
 import textwrap
 

@@ -1,3 +1,5 @@
+"""`testguard diff`."""
+
 import click
 
 from testguard.cli import options

@@ -1,4 +1,6 @@
-from pathlib import Path
+"""`testguard judge`."""
+
+from typing import Any
 
 import click
 
@@ -14,13 +16,6 @@ from testguard.pipeline.stages import judge
 @options.out
 @options.retry_of
 @options.output_format
-def command(
-    bundles: tuple[Path, ...],
-    base: str | None,
-    candidate: str | None,
-    out: Path | None,
-    retry_of: tuple[Path, ...],
-    output_format: str,
-) -> int:
+def command(output_format: str, **arguments: Any) -> int:
     """Decide from git objects and collected evidence, running no project code."""
-    return show(judge(bundles, base=base, candidate=candidate, out=out, retry_of=retry_of), output_format)
+    return show(judge(**arguments), output_format)

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Options that several commands share. Each is named as the library's argument is."""
 
 from pathlib import Path
 
@@ -24,7 +24,13 @@ retry_of = click.option(
 jobs = click.option(
     "--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Split each suite over N sandboxes."
 )
-no_cache = click.option("--no-cache", is_flag=True, help="Neither use nor store cached runs of the base.")
+no_cache = click.option(
+    "--no-cache",
+    "cache",
+    is_flag=True,
+    callback=lambda _context, _option, given: not given,
+    help="Neither use nor store cached runs of the base.",
+)
 
 
 def parse_shard(context: click.Context, parameter: click.Parameter, text: str | None) -> Shard | None:

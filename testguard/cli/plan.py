@@ -1,3 +1,5 @@
+"""`testguard plan`."""
+
 import sys
 
 import click

@@ -1,3 +1,5 @@
+"""`testguard prune`."""
+
 import click
 
 from testguard.evidence.pruning import prune_bundles

@@ -1,10 +1,11 @@
-from pathlib import Path
+"""`testguard run`."""
+
+from typing import Any
 
 import click
 
 from testguard.cli import options
 from testguard.cli.output import progress, show
-from testguard.model.evidence import Shard
 from testguard.pipeline.stages import run
 from testguard.render.words import printable
 
@@ -19,33 +20,13 @@ from testguard.render.words import printable
 @options.jobs
 @options.no_cache
 @options.output_format
-def command(
-    base: str | None,
-    candidate: str | None,
-    out: Path | None,
-    suites: tuple[str, ...],
-    environment: str | None,
-    shard: Shard | None,
-    jobs: int,
-    no_cache: bool,
-    output_format: str,
-) -> int:
+def command(output_format: str, **arguments: Any) -> int:
     """Run the tests and collect evidence for `judge`.
 
     Exits 0 when the evidence was written, whatever it shows.
     """
     with progress() as update:
-        result = run(
-            base=base,
-            candidate=candidate,
-            out=out,
-            suites=suites,
-            environment=environment,
-            shard=shard,
-            jobs=jobs,
-            cache=not no_cache,
-            progress=update,
-        )
+        result = run(**arguments, progress=update)
     if result.findings or output_format == "json":
         show(result, output_format)
     else:

@@ -1,3 +1,5 @@
+"""`testguard verify`."""
+
 from pathlib import Path
 from typing import BinaryIO
 

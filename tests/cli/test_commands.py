@@ -9,8 +9,9 @@ from click.testing import CliRunner
 
 from testguard.cli import COMMANDS
 from testguard.cli import testguard as group
+from testguard.model.result import Result
 from testguard.render.words import printable
-from tests.support import TESTGUARD, plan
+from tests.support import TESTGUARD, attempts, plan
 
 
 @pytest.mark.parametrize(
@@ -130,3 +131,11 @@ def test_python_dash_m_is_the_command(shop):
         [sys.executable, "-m", "testguard", "diff", "--base", "main"], cwd=shop.path, capture_output=True
     )
     assert (done.returncode, done.stdout.decode()) == (0, shop.cli("diff", "--base", "main").stdout)
+
+
+@pytest.mark.parametrize(("flags", "cached"), [((), True), (("--no-cache",), False)])
+def test_the_base_is_cached_unless_that_is_turned_off(shop, flags, cached):
+    for _ in range(2):
+        done = shop.cli("check", "--base", "main", "--format", "json", *flags)
+    [listing] = attempts(Result.model_validate_json(done.stdout), "listing")
+    assert listing.cached is cached
