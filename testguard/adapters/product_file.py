@@ -68,9 +68,6 @@ class ProductFile:
     keys: NodeTypes = ()  # Names that stand for a string, such as the key in `{local: 450}`.
     verbatim: NodeTypes = ()  # The grammar does not parse what is in them.
 
-    folder_modules = "index|mod|__init__"
-    """The stems of files that other code knows by the name of their folder."""
-
     def __init__(self, tree: Tree, role_of: RoleOf, path: str, lines: frozenset[int] | None = None) -> None:
         """`lines` limits `nodes` to those that touch one of them."""
         self.tree, self.role_of, self.path, self.lines = tree, role_of, path, lines

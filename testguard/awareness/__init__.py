@@ -15,9 +15,8 @@ from testguard.model.source import MAX_SOURCE_BYTES, Diff, Role, RoleOf, text_of
 
 __all__ = ["find_test_awareness"]
 
-_BLANK_OR_COMMENT = (
-    r"#(?![\s!]*\[)(\s|$)|//|$"  # Where `#` starts no comment, it starts an attribute or a private name.
-)
+# Where `#` starts no comment, it starts an attribute or a private name.
+_BLANK_OR_COMMENT = r"#(?![\s!]*\[)(\s|$)|//|$"
 _VERSION = r"(__)?version(__)?\s*=\s*[\"'][\w.+-]+[\"']\s*$"
 _NOT_CODE = re.compile(rf"\s*({_BLANK_OR_COMMENT}|{_VERSION})")
 _TOOLING = re.compile(r"(scripts?|tools?|ci|hack|xtask)/")

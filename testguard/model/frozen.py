@@ -67,7 +67,8 @@ class FrozenPlan(Wire):
 
     def jobs(self) -> list[Job]:
         """Every suite and environment that this change must run."""
-        return [job for job in jobs_of(self.plan) if job.suite in self.selected("suite")]
+        selected = self.selected("suite")
+        return [job for job in jobs_of(self.plan) if job.suite in selected]
 
     def suite(self, job: Job) -> Suite:
         return self.plan.suites[job.suite].in_environment(job.environment)

@@ -22,7 +22,7 @@ from testguard.git.worktree import ignored_paths
 from testguard.isolation.command import Command
 from testguard.isolation.sandbox import available_levels, empty_layout, obstacle, open_sandbox
 from testguard.model.finding import GateError
-from testguard.model.frozen import Job
+from testguard.model.frozen import Job, jobs_of
 from testguard.model.plan import PLAN_PATH, Isolation, Plan, Suite
 from testguard.model.version import VERSION
 from testguard.model.wire import Wire
@@ -116,10 +116,8 @@ def _project(path: Path, base: str | None) -> Iterator[Check]:
             plan = base_plan(tree)
             yield Check(area="project", name="plan", status="ok", detail=origin)
             yield from _submodules(repository.root, tree)
-            for name, suite in plan.suites.items():
-                for environment in suite.environments or [None]:
-                    job = Job(suite=name, environment=environment)
-                    yield _suite(job, suite.in_environment(environment), plan, repository, tree)
+            for job, suite in jobs_of(plan).items():
+                yield _suite(job, suite, plan, repository, tree)
     except GateError as error:
         where = ":".join(str(part) for part in (error.finding.path, error.finding.line) if part)
         detail = f"{where}: {error}" if where else str(error)

@@ -21,14 +21,10 @@ _BUILDS_A_PACKAGE = re.compile(r"build|compile|bundle|prepare|prepack|prepublish
 
 
 def _built_package(base: Tree, paths: Collection[str], folder: str) -> str | None:
-    # These imports are too heavy for `isolated_home`.
-    from testguard.model.finding import GateError
-    from testguard.source.config_files import read_json
+    # This import is too heavy for `isolated_home`.
+    from testguard.ecosystems.javascript.manifest import settings_in
 
-    try:
-        manifest = read_json(base, join(folder, "package.json"))
-    except GateError:
-        return None
+    manifest = settings_in(base, folder)
     is_built = _BUILDS_A_PACKAGE.search(str(manifest.get("scripts"))) or join(folder, "tsconfig.json") in paths
     return str(manifest.get("name", "")) if manifest and is_built else None
 

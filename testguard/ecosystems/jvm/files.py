@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from testguard.model.paths import join, name_of, nearest_first
-from testguard.model.source import Tree, source_of
+from testguard.model.source import Tree, source_of, source_text
 
 
 class Files:
@@ -15,7 +15,7 @@ class Files:
         return source_of(self.tree, path)
 
     def text(self, path: str) -> str:
-        return self.source(path).decode(errors="replace")
+        return source_text(self.tree, path)
 
     def named(self, name: str) -> list[str]:
         return self._by_name.get(name, [])

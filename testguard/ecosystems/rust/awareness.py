@@ -124,9 +124,8 @@ class RustFile(ProductFile):
 
     def folding(self, node: Node) -> Folding | None:
         if node.type == "macro_invocation" and child_text(node, "macro") in ("concat", "format"):
-            return lambda each: filled(each) if "{}" in each[0] else "".join(each), node.named_children[
-                -1
-            ].named_children
+            operands = node.named_children[-1].named_children
+            return lambda each: filled(each) if "{}" in each[0] else "".join(each), operands
         return ("".join, node.named_children) if node.type == "reference_expression" else None
 
     def _switches_behaviour(self, attribute: Node) -> bool:

@@ -12,7 +12,7 @@ def manifest_in(tree: Tree, folder: str) -> Table:
     """One that cannot be read is empty: Cargo says what is wrong with it, and so does the check of the harness."""
     try:
         return read_toml(tree, join(folder, MANIFEST))
-    except (UnreadableFileError, ValueError):  # ValueError: a number with too many digits.
+    except UnreadableFileError:
         return {}
 
 

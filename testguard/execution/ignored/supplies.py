@@ -21,7 +21,7 @@ from testguard.model.finding import GateError
 from testguard.model.frozen import Job
 from testguard.model.paths import extension, folder_of, name_of
 from testguard.model.patterns import path_matcher
-from testguard.model.source import MAX_SOURCE_BYTES, Role, text_of
+from testguard.model.source import Role, source_text
 
 # Wider than the list in `model.credentials`, where the name alone excuses a file. Here its content must be committed.
 _TEMPLATES = (*TEMPLATE_SUFFIXES, "_example", "_sample")
@@ -182,9 +182,8 @@ class Provider:
     def _added_names(self) -> Iterator[str]:
         diff = self._change.diff
         for path in diff.paths:
-            is_code = extension(path) in source_extensions() and path in diff.head.paths
-            if is_code and diff.head.size(path) <= MAX_SOURCE_BYTES:
-                yield from re.findall(r"""(?<=["'`/])[\w.-]+(?=["'`/])""", text_of(diff.head, path) or "")
+            if extension(path) in source_extensions():
+                yield from re.findall(r"""(?<=["'`/])[\w.-]+(?=["'`/])""", source_text(diff.head, path))
 
 
 def _is_resolved(path: str) -> bool:

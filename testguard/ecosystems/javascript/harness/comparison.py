@@ -120,7 +120,7 @@ class _Comparison:
         """Leaving tests and type declarations out of the measure hides no code."""
         return lambda path: (
             extension(path) in ECOSYSTEM.sources
-            and not path.endswith(".d.ts")
+            and not path.endswith(ECOSYSTEM.never_run)
             and self.change.role_of(path) is Role.PRODUCT
             and measures(path.removeprefix(f"{self.new.folder}/"))
         )

@@ -129,9 +129,8 @@ class Calls(Expressions):
                 return call(self.expression(callee), shape.Source(path), *self.expressions(given[1:]))
         if re.fullmatch(r"(assert|strict)(\.strict)?\.(throws|rejects)", name) and given:
             origin = self.project.declarations(self.root).get("assert")
-            is_chai = (
-                isinstance(origin, nodes.Imported) and origin.specifier in TEST_LIBRARIES
-            )  # Node's takes a message third.
+            # Node's takes a message third.
+            is_chai = isinstance(origin, nodes.Imported) and origin.specifier in TEST_LIBRARIES
             action, *expected = self.expressions(given[: 3 if is_chai else 2])
             action = call(action) if name.endswith("rejects") and isinstance(action, shape.Function) else action
             return call(self.expression(callee), action, *matchers.expected_error(expected))

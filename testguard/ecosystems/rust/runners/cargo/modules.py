@@ -9,7 +9,7 @@ from functools import cache
 
 from testguard.ecosystems.rust.crates import module_file
 from testguard.model.paths import folder_of, join
-from testguard.model.source import Tree, source_of
+from testguard.model.source import Tree, source_text
 
 # Comments and literals come first, so that what they hold is passed over.
 _ITEM = re.compile(
@@ -60,7 +60,7 @@ class Modules:
         return (file, folder_of(file) if named else join(folder, *module)) if file else None
 
     def _read(self, path: str) -> _Outline:
-        text = source_of(self._tree, path).decode(errors="replace")
+        text = source_text(self._tree, path)
         outline = _Outline()
         blocks: list[str | None] = []  # None for a block that is not a module.
         named = None
