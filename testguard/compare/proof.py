@@ -10,6 +10,7 @@ from testguard.compare.implication import implies
 from testguard.compare.symbolic.terms import TRUE, Term, parts
 from testguard.compare.symbolic.trace import Duty, Fact, Skipped, Trace
 from testguard.compare.wholes import divisions
+from testguard.model.assumptions import Assumption
 from testguard.model.succession import Declaration
 from testguard.source import shape
 
@@ -119,6 +120,7 @@ class Verdict:
     successors: list[Traced] = field(default_factory=list)
     kept: list[Fact] = field(default_factory=list)
     lost: list[Fact] = field(default_factory=list)
+    assumptions: set[Assumption] = field(default_factory=set)
 
 
 def _in_parts(test: Traced, fact: Fact, depth: int, tries: Iterator[int]) -> bool:

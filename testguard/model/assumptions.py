@@ -1,0 +1,61 @@
+"""Everything that a proof may take for granted about the product. `docs/analysis.md` lists the same."""
+
+from enum import StrEnum
+from typing import Self
+
+
+class Assumption(StrEnum):
+    statement: str
+    reason: str
+    """The honest edit that would need approval without it."""
+
+    def __new__(cls, name: str, statement: str = "", reason: str = "") -> Self:
+        assumption = str.__new__(cls, name)
+        assumption._value_, assumption.statement, assumption.reason = name, statement, reason
+        return assumption
+
+    EQUAL_VALUES = (
+        "equal-values",
+        "A result that equals a value behaves as that value does.",
+        "Tests get stricter by comparing the whole result where they used to look at a part of it.",
+    )
+    ORDINARY_CONTAINERS = (
+        "ordinary-containers",
+        "A container's length, truth, members and items agree with each other, as those of a list or a dict do.",
+        "`assert items`, `len(items) > 0` and `x in items` replace each other all the time.",
+    )
+    ORDERED_NUMBERS = (
+        "ordered-numbers",
+        "A result that is compared by size is an ordinary number, and not NaN.",
+        "`not a < b` is written as `a >= b`, and `a == b` replaces a tolerance.",
+    )
+    SEARCHED_TEXT = (
+        "searched-text",
+        "A result in which a test looks for a phrase is text, and not a list of phrases.",
+        "Tests get stricter by looking for more of a message.",
+    )
+    NO_FINAL_NEWLINE = (
+        "no-final-newline",
+        "Text that is matched against a pattern with `$` does not end in a line break.",
+        "An anchored pattern and an equality are two ways to check a whole message.",
+    )
+    TOLERANCE_EDGE = (
+        "tolerance-edge",
+        "No result lies on the very edge of a tolerance.",
+        "Libraries differ in whether the edge is inside, and in how they round there.",
+    )
+    DEFAULT_TOLERANCE = (
+        "default-tolerance",
+        "A result is either right but for rounding, or off by more than one part in a million.",
+        "`assertAlmostEqual` becomes `pytest.approx` in a move to pytest, and their defaults differ.",
+    )
+    INDEPENDENT_CALLS = (
+        "independent-calls",
+        "A call changes only the objects that it is given, and nothing if the test only reads its result.",
+        "Tests are split, merged and tabulated, and gain checks between their old ones.",
+    )
+    SAME_UNDER_NEW_NAME = (
+        "same-under-new-name",
+        "A declaration that the change renames in the product is still the same thing.",
+        "Tests must follow a rename.",
+    )
