@@ -63,7 +63,7 @@ class Language(NamedTuple):
     as_interpreted: Callable[[bytes], bytes] = bytes
     """Rewrites a file so that the grammar reads it as the compiler does. Otherwise code could hide in a comment."""
     as_parsable: Callable[[bytes], bytes] = bytes
-    """Works around a gap in the grammar, in text that is only read and never written back."""
+    """Covers valid syntax that the grammar refuses with other text of the same length. Only the parser sees it."""
 
 
 class ReportFormat(NamedTuple):

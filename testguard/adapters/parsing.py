@@ -16,16 +16,21 @@ from testguard.source.config_files import UnreadableFileError, read_text
 @lru_cache(maxsize=256)
 def parse(path: str, source: bytes) -> Node:
     """The root's `has_error` says whether all of the file was understood."""
-    return Parser(_grammar(_language(path).grammars[extension(path)])).parse(source).root_node
-
-
-def parse_to_read(path: str, source: bytes) -> Node:
-    """Like `parse`, for a tree whose text is not written back."""
-    return parse(path, _language(path).as_parsable(source))
+    language = _language(path)
+    parser = Parser(_grammar(language.grammars[extension(path)]))
+    root = parser.parse(source).root_node
+    if not root.has_error:
+        return root
+    shown = bytearray(language.as_parsable(source))
+    if shown == source or len(shown) != len(source):
+        return root
+    second = parser.parse(shown).root_node
+    shown[:] = source  # Nodes take their text from this buffer, so they spell what the file really says.
+    return root if second.has_error else second
 
 
 def syntax_of(tree: Tree, path: str) -> Node:
-    root = parse_to_read(path, read_text(tree, path).encode())
+    root = parse(path, read_text(tree, path).encode())
     if root.has_error:
         raise UnreadableFileError(path, "it has a syntax error")
     return root

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 import tree_sitter
 
-from testguard.adapters.parsing import parse_to_read
+from testguard.adapters.parsing import parse
 from testguard.adapters.registry import module_path
 from testguard.model.source import MAX_SOURCE_BYTES, Tree, clean
 from testguard.source.shape import Expr, Function, Module, Scalar
@@ -143,7 +143,7 @@ class Reader(ABC):
 
 def parsed(path: str, source: bytes) -> tuple[tree_sitter.Node, int | None]:
     """Return the root, and the `error_line` of its `Module`."""
-    root = node = parse_to_read(path, source)
+    root = node = parse(path, source)
     if not root.has_error:
         return root, None
     while not node.is_error and (broken := next((child for child in node.children if child.has_error), None)):

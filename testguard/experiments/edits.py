@@ -9,7 +9,7 @@ from itertools import product
 
 from tree_sitter import Node
 
-from testguard.adapters.parsing import parse_to_read
+from testguard.adapters.parsing import parse
 from testguard.adapters.registry import language_of
 from testguard.compare.renames import words
 from testguard.experiments.sites import mutator_type
@@ -57,7 +57,7 @@ def extents(diff: Diff, role_of: RoleOf, changes: TestChanges) -> dict[Successio
 
 class _Syntax:
     def __init__(self, tree: Tree) -> None:
-        self.root = cache(lambda path: parse_to_read(path, source_of(tree, path)))
+        self.root = cache(lambda path: parse(path, source_of(tree, path)))
 
     def nodes(self, test: Declaration) -> list[Node]:
         """The outermost nodes on the test's lines, other than a block that holds nothing else."""

@@ -1,18 +1,11 @@
 """JavaScript and TypeScript, tested with Vitest, Jest or Playwright."""
 
-import re
-
 from testguard.adapters.ecosystem import Ecosystem, Language, MachineSkips, Part, ReportFormat, RunnerEntry
+from testguard.ecosystems.javascript.grammar_gaps import as_parsable
 from testguard.model.source import with_plain_line_ends
 
-_BROKEN_ESCAPE = re.compile(rb"\\\\|\\u(?![0-9a-fA-F]{4}|\{[0-9a-fA-F]+\})|\\x(?![0-9a-fA-F]{2})")
 _JEST_JSON = ReportFormat("jest-json", Part(f"{__name__}.reports.jest:read_jest"), key="testResults")
 _PLAYWRIGHT_JSON = ReportFormat("playwright-json", Part(f"{__name__}.reports.playwright:read_playwright"), key="suites")
-
-
-def _as_parsable(source: bytes) -> bytes:
-    """A tagged template may hold a broken escape, such as the one in `C:\\users`. The grammar refuses it."""
-    return _BROKEN_ESCAPE.sub(lambda found: found[0].upper(), source)
 
 
 def _runner(name: str, title: str, recipe: str, report: ReportFormat) -> RunnerEntry:
@@ -42,7 +35,7 @@ LANGUAGE = Language(
         always=r"(it|test|describe)\.(skip|todo)|\bx(it|test|describe)", condition=r"!?(process|os)\."
     ),
     as_interpreted=with_plain_line_ends,
-    as_parsable=_as_parsable,
+    as_parsable=as_parsable,
 )
 
 ECOSYSTEM = Ecosystem(
