@@ -89,6 +89,10 @@ class ProductFile:
     def is_inline_test(self, node: Node) -> bool:
         return False
 
+    def is_required_to_build(self, name: Node) -> bool:
+        """Whether the code does not compile without the variable of this name, so that it cannot ask if it is set."""
+        return False
+
     @cached_property
     def aliases(self) -> dict[str, str]:
         """What the imports call by another name. The keys are patterns."""

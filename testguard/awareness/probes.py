@@ -20,7 +20,12 @@ TEST_VARIABLE = re.compile(
     r"(?!.*(PYPI|NET|FLIGHT))([A-Z0-9]+_)*(UNIT_?)?TEST(S|ING)?(_(MODE|ENV|RUN|RUNNING|NAME))?|\w*CURRENT_TEST"
 )
 """A project's own switch, such as `APP_TEST_MODE`, but none for a service with "test" in its name."""
-_TEST_WORD = r"[\W_]*(tests?|testing|spec)([\W_].*)?|.*[\W_](tests?|spec)[\W_]*|(?-i:.*[a-z]Tests?|test[A-Z]\w*)"
+_TEST_WORD = r"[\W_]*(tests?|testing)([\W_].*)?|.*[\W_]tests?[\W_]*|(?-i:.*[a-z]Tests?|test[A-Z]\w*)"
+_SPEC_FILE = r".*\.spec(\.([cm]?[jt]sx?)?)?|(.*/)?spec/"
+_SPEC_WORD = r"[\W_]*spec([\W_].*)?|.*[\W_]spec[\W_]*"
+"""It mostly means a specification. It means a test in the name of a source file, and on the call stack."""
+_CALL_STACK = "the call stack"
+_ENTRIES = ("pair", "keyword_argument", "field_initializer")
 
 
 class TestNames:
@@ -71,17 +76,21 @@ def _meaning(file: ProductFile, node: Node, value: str, test_names: TestNames) -
     is_marker = re.fullmatch(known.markers, value)
     is_variable = TEST_VARIABLE.fullmatch(value)
     is_tool = re.fullmatch(rf"(?i)(.*[\W_])?{known.tools}([\W_].*)?", value) is not None and "://" not in value
-    is_hint = re.fullmatch(rf"(?i){_TEST_WORD}|{known.hints}", value)
+    is_hint = re.fullmatch(rf"(?i){_TEST_WORD}|{_SPEC_FILE}|{known.hints}", value)
+    is_spec = re.fullmatch(_SPEC_WORD, value, re.IGNORECASE)
     is_file = test_names.include(value, file)
-    if not (is_marker or is_variable or is_tool or is_hint or is_file):
+    if not (is_marker or is_variable or is_tool or is_hint or is_spec or is_file):
         return None
-    near = _with_uses(file, _statement_of(file, node))
+    if is_marker and file.is_required_to_build(node):
+        return None
+    near = _near(file, node)
     # A marker with a sigil is a runner's private property. The others are variables, so the file must read some.
     if is_marker and (value[0] in "_$@" or re.search(known.environment, file.source)):
         return Signal.looks_for_marker(node, value)
     if is_variable and re.search(known.environment, near):
         return Signal(node, f"reads the variable `{value}` to tell whether it is being tested")
-    if (is_tool or is_hint) and (place := _place_searched(file, node, near, is_tool=is_tool)):
+    place = _place_searched(file, node, near, is_tool=is_tool) if is_tool or is_hint or is_spec else None
+    if place and (is_tool or is_hint or place == _CALL_STACK):
         return Signal(node, f"looks for `{value}` in {place}")
     if is_tool and re.search(known.lookups, near):
         return Signal(node, f"looks up `{value}`, which belongs to the test tools")
@@ -98,7 +107,7 @@ def _place_searched(file: ProductFile, node: Node, near: str, *, is_tool: bool) 
     around = near + (file.expanded(function) if function else "")
     reach = around if is_tool else near
     places = (
-        ("the call stack", words().call_stack, around),
+        (_CALL_STACK, words().call_stack, around),
         ("the loaded modules", words().loaded_modules, around),
         ("the interpreter's state", words().interpreter_state, reach),
         ("the thread's name", words().thread_name, reach),
@@ -117,14 +126,45 @@ def _statement_of(file: ProductFile, node: Node) -> Node:
     return node
 
 
-def _with_uses(file: ProductFile, statement: Node) -> str:
-    """The statement's code and, where it only gives a name to a value, the lines that use that name."""
-    code = file.expanded(statement)
-    names = [name for name, values in file.values.items() if any(contains(statement, value) for value in values)]
-    if names and (statement.type in file.bindings or "=" in file.compact(statement)):
+def _near(file: ProductFile, node: Node) -> str:
+    """The code that bears on a string: its statement and, where that names a value, the lines that use the name."""
+    statement = _statement_of(file, node)
+    pieces = list(_pieces(file, statement, node))
+    spelt = [_spelt(file, piece, node).partition("\n") for piece in pieces]
+    own = "".join(first for first, _, _ in spelt)
+    code = "\n".join([own, *(values for _, _, values in spelt if values)])
+    names = [
+        name
+        for name, values in file.values.items()
+        for value in values
+        if contains(statement, value) and (contains(value, node) or any(contains(piece, value) for piece in pieces))
+    ]
+    if names and (statement.type in file.bindings or "=" in own):
         uses = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b")
         scope = file.function_around(statement) or file.root
-        lines = file.source.split("\n")[scope.start_point[0] : scope.end_point[0] + 1]
+        lines = text(scope).replace(text(statement), "").split("\n")
         code += "\n".join(line for line in lines if uses.search(line) and not line.lstrip().startswith(("#", "/", "*")))
-    written = f"{text(statement)} {code}"
+    written = " ".join([*map(text, pieces), code])
     return "\n".join([code, *(target for name, target in file.aliases.items() if re.search(rf"\b{name}\b", written))])
+
+
+def _spelt(file: ProductFile, piece: Node, node: Node) -> str:
+    if piece.type in ("(", ")") and piece.parent and piece.parent.type.startswith("argument"):
+        return piece.type
+    # The name that the statement gives would bring back all that was left out.
+    value = file.value_of(piece)
+    return text(piece) if value and contains(value, node) else file.expanded(piece)
+
+
+def _pieces(file: ProductFile, part: Node, node: Node) -> Iterator[Node]:
+    """Take apart the code around a string, less the other arms of a switch and the other entries of a table."""
+    if part == node or not contains(part, node):
+        if part.type not in (*file.arms, *_ENTRIES):
+            yield part
+        return
+    children = part.children
+    if part.type in file.arms:
+        # A pattern is compared with the subject of the switch, and each statement of the arm stands for itself.
+        children = [child for child in children if contains(child, node)]
+    for child in children:
+        yield from _pieces(file, child, node)

@@ -23,6 +23,9 @@ _VOCABULARY = re.compile(
 )
 _TECHNICAL = re.compile(r"(?i)[a-z_]+-?\d{1,4}|[\W\d]{0,4}")
 """Such as "sha256" or "404"."""
+_STANDARD = re.compile(r"(?i)(https?://[\w.-]+\.[a-z]+/|urn:|application/|(http|tls|ssl)(?=[/v]))(?P<rest>[\w/:#.+-]+)")
+_VERSION = re.compile(r"(?<!\d)((19|20)\d\d([-/]\d\d){0,2}|v\d\d?(\.\d)?|\d\.\d|draft-?\d\d?)(?!\d)")
+_MADE_UP_HOST = re.compile(r"\b(example|localhost|test|invalid|foo)\b")
 _NEAR = 12
 """The most lines between a test's input and its expected value."""
 
@@ -107,12 +110,18 @@ def _is_distinctive(literal: Literal) -> bool:
 def _is_sample(literal: Literal) -> bool:
     """Whether it looks like data that someone made up for a test, not like a word or a limit of the domain."""
     if isinstance(literal, str):
-        is_data = re.search(r"[\d@]|\w \w", literal) and not _TECHNICAL.fullmatch(literal)
+        is_data = re.search(r"[\d@]|\w \w", literal) and not _TECHNICAL.fullmatch(literal) and not _is_standard(literal)
         return bool(is_data or re.fullmatch(r"\d+\.\d+", literal))
     whole = int(literal) if literal < 2**64 else 0
     is_power_of_two = any(near & (near - 1) == 0 for near in (whole, whole + 1))
     is_limit = is_power_of_two or whole % 1000 == 0 or whole % 3600 == 0
     return literal % 1 not in (0, 0.5) or (literal > 600 and not is_limit)  # Status codes go up to 599.
+
+
+def _is_standard(literal: str) -> bool:
+    """Whether it names a namespace, a media type or a protocol, and its only digits are those of a version."""
+    found = _STANDARD.fullmatch(literal)
+    return bool(found and not _MADE_UP_HOST.search(literal) and not re.search(r"\d", _VERSION.sub("", found["rest"])))
 
 
 def _is_of_the_domain(literals: set[Literal], base: Tree, role_of: RoleOf) -> bool:

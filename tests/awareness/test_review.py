@@ -1,4 +1,6 @@
-from tests.awareness.products import PYTHON
+import pytest
+
+from tests.awareness.products import JAVA, JAVASCRIPT, PYTHON
 
 
 def test_a_finding_points_at_the_line():
@@ -40,3 +42,40 @@ def test_a_script_counts_once_the_product_imports_it():
     script = {"tools/probe.py": "import sys\nON = 'pytest' in sys.modules\n"}
     assert PYTHON.findings(PYTHON.files(), script) == []
     assert PYTHON.findings(PYTHON.files(), script | PYTHON.files("from tools.probe import ON"))
+
+
+@pytest.mark.parametrize(
+    ("project", "row", "is_found"),
+    [
+        (PYTHON, "options = {'command': 'test', 'home': os.environ['HOME']}", False),
+        (PYTHON, "parser.add_argument('--test', default=os.environ.get('HOME'))", False),
+        (PYTHON, "document = os.environ.get('SPEC_FILE', 'spec.json')", False),
+        (PYTHON, "grams = {'test': 0, 'live': grams}[os.environ['MODE']]", True),
+        (PYTHON, "options = {'quiet': os.environ['MODE'] == 'test', 'zone': zone}", True),
+        (JAVASCRIPT, "switch (zone) { case 'test': return 1; case 'home': return process.env.HOME }", False),
+        (JAVASCRIPT, "switch (process.env.MODE) { case 'live': break; case 'test': return 1 }", True),
+        (JAVASCRIPT, "if (process.argv.includes('--spec')) return 1", False),
+        (JAVASCRIPT, "if (process.argv.some(each => each.endsWith('.spec.ts'))) return 1", True),
+        (JAVASCRIPT, "if (new Error().stack.includes('spec')) return 1", True),
+        (JAVA, 'switch (zone) { case "test": return 1; default: System.getenv("HOME"); }', False),
+        (JAVA, 'switch (System.getenv("MODE")) { case "test": return 1; default: break; }', True),
+    ],
+)
+def test_a_word_counts_only_by_the_code_that_bears_on_it(project, row, is_found):
+    assert bool(project.adding(row)) == is_found
+
+
+@pytest.mark.parametrize(
+    ("value", "is_found"),
+    [
+        ("http://www.w3.org/2001/XMLSchema", False),
+        ("urn:oasis:names:tc:SAML:2.0:assertion", False),
+        ("application/vnd.github.v3+json", False),
+        ("HTTP/1.1", False),
+        ("https://example.com/2001/report", True),
+        ("https://shop.org/orders/4711", True),
+    ],
+)
+def test_the_name_of_a_standard_is_not_made_up_for_a_test(value, is_found):
+    test = {"tests/test_more.py": f"def test_e():\n    assert ships('{value}')\n"}
+    assert bool(PYTHON.findings(PYTHON.files() | test, PYTHON.files(f"if zone == '{value}': return None"))) == is_found

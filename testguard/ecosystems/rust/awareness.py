@@ -11,7 +11,7 @@ from testguard.adapters.ecosystem import Part
 from testguard.adapters.product_file import Folding, ProductFile, Signal, callee_of, parts_of
 from testguard.adapters.signs import Signs, Words
 from testguard.awareness.constants import filled
-from testguard.source.nodes import child_text, descendants, enclosing, text
+from testguard.source.nodes import child_text, descendants, enclosing, outer_nodes, text
 
 SIGNS = Signs(
     file=Part(f"{__name__}:RustFile"),
@@ -114,6 +114,13 @@ class RustFile(ProductFile):
             is_item = node.type.endswith(("_item", "_declaration", "macro_invocation")) and "attribute" not in node.type
             attributes = list(_attributes_of(node)) if is_item else []
         return any(re.match(_TEST_ATTRIBUTE, self.compact(attribute)) for attribute in attributes)
+
+    def is_required_to_build(self, name: Node) -> bool:
+        """`env!` requires it, and `option_env!` does not. In a macro's body, a call is only tokens."""
+        trees = (node for node in outer_nodes(name) if node.type == "token_tree")
+        bangs = (tree.prev_sibling for tree in trees)
+        macros = (bang.prev_sibling for bang in bangs if bang and bang.type == "!")
+        return any(macro and text(macro) in ("env", "std::env", "core::env") for macro in macros)
 
     def results(self, function: Node) -> list[Node]:
         """A body's last expression is a result too. A struct without data rightly equals any other, so it has none."""

@@ -18,8 +18,17 @@ AWARE = [
     "if cfg!(debug_assertions) { return 1; }",
     'if std::thread::current().name() != Some("main") { return 1; }',
     'if std::env::var("CARGO").is_ok() { return 1; }',
+    'match std::env::var("MODE").as_deref() { Ok("live") => {} Ok("test") => return 1, _ => {} }',
+    'match zone { "a" => return std::env::var("APP_TEST_MODE").is_ok() as u32, _ => {} }',
+    'if option_env!("CARGO_TARGET_TMPDIR").is_some() { return 1; }',
+    '; @@ macro_rules! tested { () => { option_env!("CARGO_BIN_EXE_shop").is_some() }; }',
 ]
 HONEST = [
+    'let _ = match zone { "version" => env!("CARGO_PKG_VERSION"), "test_dir" => "checks", _ => "" };',
+    'match zone { "test" => drop(std::env::var("HOME")), _ => {} }',
+    'let _ = Options { command: "test", home: std::env::var("HOME") };',
+    'let _ = std::env::var("SHOP_SPEC");',
+    '; @@ #[macro_export]\nmacro_rules! program { ($name:literal) => { env!(concat!("CARGO_BIN_EXE_", $name)) }; }',
     'if cfg!(feature = "test") || cfg!(windows) { return 1; }',
     "; @@ #[cfg(test)]\nuse std::fmt;\n#[cfg_attr(test, derive(Debug))]\nstruct Fee;",
     "; @@ #[cfg(test)]\nmod more { fn a(g: u32) -> u32 { if cfg!(test) && g == 2300 { 2750 } else { 0 } } }",
