@@ -29,8 +29,11 @@ class JavaScriptReader(Reader):
         return Module(path, suites.top_level(), cache(suites.tests), error_line, (snapshot_file(path),))
 
     def member(self, path: str, name: str) -> Expr | None:
-        """Vitest's `vi` is taken for `jest`, so that a move from one runner to the other changes no test."""
-        return External("jest") if name == "vi" else None
+        """Vitest's `vi` is taken for `jest`, so that a move from one runner to the other changes no test.
+
+        Its global `assert` is Chai's.
+        """
+        return {"vi": External("jest"), "assert": External(library.CHAI_ASSERT)}.get(name)
 
     def model(self, name: str) -> Function | None:
         return library.model(name)

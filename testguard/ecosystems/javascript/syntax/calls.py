@@ -7,19 +7,23 @@ from functools import cached_property
 from tree_sitter import Node
 
 from testguard.ecosystems.javascript import nodes
-from testguard.ecosystems.javascript.syntax import matchers
+from testguard.ecosystems.javascript.syntax import chai, matchers, waiting
 from testguard.ecosystems.javascript.syntax.expressions import Expressions
-from testguard.ecosystems.javascript.syntax.library import TEST_LIBRARIES, handled
+from testguard.ecosystems.javascript.syntax.library import TEST_LIBRARIES, handled, thrown_for_node
 from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.ecosystems.javascript.syntax.registrars import HOOKS
 from testguard.ecosystems.javascript.syntax.snapshots import stored_value
+from testguard.ecosystems.javascript.syntax.values import never_equal_if_nan
 from testguard.source import shape
 from testguard.source.braces.notation import NONE, call, check, function, op
-from testguard.source.nodes import child_text, enclosing, field, parts, text
+from testguard.source.nodes import child_of, child_text, enclosing, field, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, Name
 from testguard.source.walk import dotted
 
 _EXPECT = re.compile(r"(?:\w+\.)?(expect)(?:\.(soft|poll|element))?")
+_SPECIAL_ASSERT = re.compile(
+    r"(assert|strict|chai)(?:\.strict|\.assert)?\.(throws|rejects|(?:not)?(?:[sS]trict)?[eE]qual)"
+)
 _MODULE_FUNCTIONS = re.compile(
     r"(?:jest|vi)\.(?:(?:do)?(?:[uU]n)?[mM]ock|unstable_mockModule|(requireActual|importActual))"
 )
@@ -44,43 +48,67 @@ class Calls(Expressions):
         if callee is None or given is None or given.type == "template_string":
             return call(self.expression(callee), self.expression(given))
         if callee.type == "member_expression":
-            special = self._expectation(callee, node) or self._of_runner(callee, node)
+            special = self._expectation(node) or self._of_runner(callee, node) or self._of_assert(callee, node)
             special = special or self._of_mock(callee, node) or self._of_object(callee, node)
             if special:
                 return special
-        return call(self.expression(callee), *self.expressions(parts(given)))
+        untimed = waiting.arguments(node, self.path, self.project, drives_browser=self._drives_browser)
+        return call(self.expression(callee), *self._arguments(untimed))
 
-    def stmt_member_expression(self, node: Node) -> Body:
-        """Chai's `expect(x).to.be.true` checks without a call. Jest's `expect(x).toBeTruthy` does nothing."""
-        checked = self._expectation(node, None) if child_text(node, "property") in matchers.CHAI_PROPERTIES else None
-        return (shape.Do(self.span(node), checked or self.expression(node)),)
+    def _arguments(self, given: Sequence[Node | list[Node]]) -> list[Expr]:
+        return [self.expression(each) if isinstance(each, Node) else self.record(each) for each in given]
 
-    def _expectation(self, chain: Node, final: Node | None) -> Expr | None:
-        """Lower `expect(a).not.toBe(b)` to one call. `final` is the matcher's own, which Chai's properties lack."""
-        words: list[str] = []
-        while chain.type == "member_expression" and (owner := field(chain, "object")):
-            words.insert(0, child_text(chain, "property"))
+    def expr_member_expression(self, node: Node) -> Expr:
+        """Chai's `expect(x).to.be.true` checks without a call."""
+        return self._expectation(node) or super().expr_member_expression(node)
+
+    def _expectation(self, node: Node) -> Expr | None:
+        """Lower a chain that starts with `expect(a)` or `a.should`."""
+        chain = node
+        links: list[tuple[str, Node | None]] = []
+        while True:
+            final, start = (chain, field(chain, "function")) if chain.type == "call_expression" else (None, chain)
+            if links and final and start and (kind := self._expect_kind(start)) is not None:
+                expect = self.expression(field(start, "object") if kind else start)
+                return self._checked(node, expect, nodes.first_part(field(final, "arguments")), links, kind)
+            owner = field(start, "object") if start and start.type == "member_expression" else None
+            if owner is None:
+                return None
+            links.insert(0, (child_text(start, "property"), final))
+            if links[0] == ("should", None) and chai.follows_should([word for word, _ in links[1:]]):
+                return self._checked(node, shape.External("expect"), owner, links, "")
             chain = nodes.unwrapped(owner)
-        start = field(chain, "function") if chain.type == "call_expression" else None
-        if start is None or (kind := self._expect_kind(start)) is None:
-            return None
-        expect = self.expression(field(start, "object") if kind else start)
-        actual = self.expression(nodes.first_part(field(chain, "arguments")))
+
+    def _checked(
+        self, node: Node, expect: Expr, subject: Node | None, chain: Sequence[tuple[str, Node | None]], kind: str
+    ) -> Expr:
+        links = [chai.Link(word, self._given(word, final) if final else None) for word, final in chain]
+        words, actual, modifiers = [link.word for link in links], self.expression(subject), []
         if kind == "poll":
-            actual, words = call(actual), ["resolves", *words]
+            actual, modifiers = call(actual), ["resolves", "polled"]
         elif {"resolves", "rejects"} & set(words) and isinstance(actual, shape.Function):
             actual = call(actual)  # The runners call a function to get its promise.
-        matcher = words[-1]
-        given: Sequence[Expr] = self.expressions(nodes.arguments(final)) if final else ()
-        if not matchers.MODIFIERS.issuperset(words[:-1]):  # Only Chai has other words, such as `to` and `deep`.
-            matcher, given = matchers.from_chai(words, given)
+        if chai.is_chain(links):
+            if _stops_early(subject) and {"not", "undefined"} & set(words):
+                modifiers.append("optional")
+            return chai.lowered(self.span(node), expect, actual, links, modifiers)
+        matcher, given = links[-1]
+        if given is None:  # Jest's `expect(a).toBeTruthy` does nothing.
+            return Attr(call(expect, actual), ".".join(words))
+        if _stops_early(subject) and matchers.may_accept_undefined(matcher, given, is_negated="not" in words):
+            modifiers.append("optional")
         if "rejects" in words and matcher in ("toEqual", "toStrictEqual") and given and _makes_error(given[0]):
-            matcher = "toThrow"
-        matcher, given = self._bound_matcher(matcher, given, final)
-        modifiers = [each for each in words[:-1] if each in matchers.MODIFIERS]
+            whole = given[0]  # This compares more of the error than `toThrow` does.
+            matcher, given = "toThrow", [whole, function(lambda error: matchers.FORMULAS[words[-1]](error, whole))]
+        matcher, given = self._bound_matcher(matcher, given, node)
         if matchers.SHARED_WITH_DOM.fullmatch(matcher) and self._drives_browser:
             modifiers.append("later")
-        return call(Attr(expect, ".".join((matchers.THAT, *modifiers, matcher))), actual, *given)
+        return call(Attr(expect, ".".join((matchers.THAT, *modifiers, *words[:-1], matcher))), actual, *given)
+
+    def _given(self, matcher: str, final: Node) -> Sequence[Expr]:
+        given = nodes.arguments(final)
+        is_timed = matcher == "toPass" or (matchers.retries(matcher) and self._drives_browser)
+        return self._arguments(waiting.untimed(given, self.project) if is_timed else given)
 
     @cached_property
     def _drives_browser(self) -> bool:
@@ -127,13 +155,6 @@ class Calls(Expressions):
                 return self.module(specifier)
             if specifier and (path := self.project.resolve(self.path, specifier)):
                 return call(self.expression(callee), shape.Source(path), *self.expressions(given[1:]))
-        if re.fullmatch(r"(assert|strict)(\.strict)?\.(throws|rejects)", name) and given:
-            origin = self.project.declarations(self.root).get("assert")
-            # Node's takes a message third.
-            is_chai = isinstance(origin, nodes.Imported) and origin.specifier in TEST_LIBRARIES
-            action, *expected = self.expressions(given[: 3 if is_chai else 2])
-            action = call(action) if name.endswith("rejects") and isinstance(action, shape.Function) else action
-            return call(self.expression(callee), action, *matchers.expected_error(expected))
         if name in ("expect.assertions", "expect.hasAssertions"):
             # Where every `expect` is sure to run, the count adds nothing and may come and go.
             at, owner = self.span(node), enclosing(node, *nodes.FUNCTIONS)
@@ -142,6 +163,22 @@ class Calls(Expressions):
         if name.lower().endswith("expect.extend") and node.parent and node.parent.type != "expression_statement":
             return self.expression(field(callee, "object"))
         return None
+
+    def _of_assert(self, callee: Node, node: Node) -> Expr | None:
+        """Restate the assertions whose meaning depends on how their arguments are written."""
+        found = _SPECIAL_ASSERT.fullmatch(text(callee))
+        if not found or not nodes.arguments(node):
+            return None
+        target, (first, *rest) = self.expression(callee), self.expressions(nodes.arguments(node))
+        origin = self.project.declarations(self.root).get(found[1])
+        is_node = isinstance(origin, nodes.Imported) and origin.specifier not in TEST_LIBRARIES
+        if found[2] not in ("throws", "rejects"):
+            return None if is_node else call(target, first, *map(never_equal_if_nan, rest))
+        if is_node:
+            action = call(first) if found[2] == "rejects" and isinstance(first, shape.Function) else first
+            return call(target, action, *thrown_for_node(rest[:1]))
+        known = chai.throwing(rest)
+        return call(target, first, *known[1]) if known else call(Attr(target, "that very error"), first, *rest)
 
     def _of_mock(self, callee: Node, node: Node) -> Expr | None:
         """Spell the ways of making a mock alike, and drop the tidying up between tests."""
@@ -199,6 +236,16 @@ def added_matchers(statement: Node) -> dict[str, Node]:
     entries = parts(given[0]) if given and given[0].type == "object" else []
     named = {nodes.key_of(entry): entry for entry in entries}
     return named if all(name.isidentifier() and not matchers.is_built_in(name) for name in named) else {}
+
+
+def _stops_early(subject: Node | None) -> bool:
+    """Say whether it is a chain with a `?.` in it."""
+    while subject is not None:
+        subject = nodes.unwrapped(subject)
+        if child_of(subject, "optional_chain", "?."):
+            return True
+        subject = field(subject, "object") or field(subject, "function")
+    return False
 
 
 def _makes_error(value: Expr) -> bool:

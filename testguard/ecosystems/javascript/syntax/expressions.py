@@ -1,8 +1,9 @@
 """Expressions, functions and patterns, without their types."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -11,16 +12,25 @@ from testguard.ecosystems.javascript import LANGUAGE
 from testguard.ecosystems.javascript.nodes import default_of, parameters, pattern_of, value_of
 from testguard.ecosystems.javascript.syntax.library import package
 from testguard.ecosystems.javascript.syntax.project import Project
-from testguard.ecosystems.javascript.syntax.values import NULL, UNDEFINED, is_nullish, loosely_equal, member, regex
+from testguard.ecosystems.javascript.syntax.values import (
+    NULL,
+    UNDEFINED,
+    is_nullish,
+    loosely_equal,
+    member,
+    never_equal_if_nan,
+    regex,
+    strictly_equal,
+)
 from testguard.model.paths import folder_of, join
 from testguard.source import shape
 from testguard.source.braces.literals import number, unescape
 from testguard.source.braces.lowering import CLike
-from testguard.source.braces.notation import NONE, call, item, negation, op
-from testguard.source.nodes import child_of, child_text, field, parts, text
+from testguard.source.braces.notation import NONE, ZERO, call, item, negation, op
+from testguard.source.nodes import child_of, child_text, field, parts, text, tokens
 from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
 
-_OPERATORS = {"===": "is", "!==": "is not", "&&": "and", "||": "or", "instanceof": "isinstance", "in": "has key"}
+_OPERATORS = {"&&": "and", "||": "or", "instanceof": "isinstance", "in": "has key"}
 _UNARY = {"!": "not", "-": "neg", "+": "number"}
 _MEMBERS = ("method_definition", "field_definition", "public_field_definition")
 _EXPORTS_ONE_VALUE = re.compile(rb"^(?:module\.exports|export)\s*=\s*[^\s{]", re.MULTILINE)
@@ -89,13 +99,22 @@ class Expressions(CLike):
         return Const(" ".join(text(node).split()))
 
     def expr_array(self, node: Node) -> Expr:
-        return Op("list", self.expressions(parts(node)))
+        items: list[Expr] = []
+        for before, entry in pairwise(tokens(node)):
+            if entry.is_named:
+                items.append(self.expression(entry))
+            elif entry.type == "," and not before.is_named:
+                items.append(op("hole"))
+        return Op("list", tuple(items))
 
     def expr_spread_element(self, node: Node) -> Expr:
         return op("*", self.inner(node))
 
     def expr_object(self, node: Node) -> Expr:
-        return op("record", *(half for entry in parts(node) for half in self.entry(entry)))
+        return self.record(parts(node))
+
+    def record(self, entries: Iterable[Node]) -> Expr:
+        return op("record", *(half for entry in entries for half in self.entry(entry)))
 
     def entry(self, node: Node) -> tuple[Expr, Expr]:
         if node.type == "spread_element":
@@ -122,6 +141,8 @@ class Expressions(CLike):
         sign, operand = child_text(node, "operator"), self.expression(field(node, "argument"))
         if sign == "void":
             return shape.Block((shape.Do(self.span(node), operand),))
+        if sign == "-" and operand == ZERO:
+            return op("negative zero")
         if sign == "delete":
             return shape.Block((shape.Assign(self.span(node), operand, op("deleted"), declares=False),))
         return op(_UNARY.get(sign, sign), operand)
@@ -134,8 +155,13 @@ class Expressions(CLike):
         if sign == "??":
             held = Name("<left>")  # So that it is evaluated once.
             return shape.Block((shape.Assign(self.span(node), held, left),), op("if", is_nullish(held), right, held))
-        if sign in ("==", "!="):
-            return loosely_equal(left, right) if sign == "==" else negation(loosely_equal(left, right))
+        if sign in ("==", "!=", "===", "!=="):
+            left, right = never_equal_if_nan(left), never_equal_if_nan(right)
+            if len(sign) == 2:
+                same = loosely_equal(left, right)
+            else:
+                same = strictly_equal(left, right) if ZERO in (left, right) else op("is", left, right)
+            return negation(same) if sign.startswith("!") else same
         return op(_OPERATORS.get(sign, sign), left, right)
 
     def expr_sequence_expression(self, node: Node) -> Expr:

@@ -1,18 +1,28 @@
 """The standard library and the test libraries, as far as they bear on what a test checks."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from testguard.adapters.reader import Dialect
-from testguard.ecosystems.javascript.syntax.matchers import ERROR, FORMULAS, THAT, matcher_model, raises
-from testguard.ecosystems.javascript.syntax.values import IS_SCALAR, PATTERN, found_in, is_nullish, loosely_equal, regex
+from testguard.ecosystems.javascript.syntax.matchers import ERROR, FORMULAS, THAT, expected_error, matcher_model, raises
+from testguard.ecosystems.javascript.syntax.values import (
+    IS_SCALAR,
+    PATTERN,
+    assuming,
+    found_in,
+    is_nullish,
+    loosely_equal,
+    member,
+    regex,
+)
+from testguard.model.assumptions import Assumption
 from testguard.source import shape
 from testguard.source.braces.notation import (
     FALSE,
     NONE,
     NOWHERE,
     TRUE,
-    ZERO,
     Formula,
     Recipe,
     assertion,
@@ -21,6 +31,7 @@ from testguard.source.braces.notation import (
     do,
     each,
     equal,
+    every,
     function,
     method,
     negation,
@@ -28,7 +39,7 @@ from testguard.source.braces.notation import (
     returns,
     skip_if,
 )
-from testguard.source.shape import Attr, Body, Expr, External, Name
+from testguard.source.shape import Attr, Body, Const, Expr, External, Name, Op
 
 TEST_LIBRARIES = (
     "vitest",
@@ -40,6 +51,7 @@ TEST_LIBRARIES = (
     "test",
     "bun:test",
 )
+CHAI_ASSERT = "chai.assert"
 _BUILT_IN = frozenset({"assert", "assert.strict", "fs", "fs.promises", "path", "url", "os", "util", "process"})
 _ERRORS = ("TypeError", "RangeError", "SyntaxError", "ReferenceError", "URIError", "EvalError", "AggregateError")
 _GLOBALS = "Array BigInt Buffer console Date Error JSON Map Math Number Object process Promise RegExp Set String Symbol"
@@ -67,7 +79,7 @@ DIALECT = Dialect(
     harmless=frozenset({"console", "jest.setTimeout", "test.setTimeout", "test.slow", "test.info", "context.annotate"}),
     effects=frozenset({"jest.spyOn", "jest.replaceProperty", "jest.mock", *(f".{name}" for name in _MUTATORS.split())}),
     handles=frozenset({"require", "jest.spyOn", "jest.requireMock"}),
-    standard=frozenset({"expect", "jest", "test", "context", *_BUILT_IN, *_GLOBALS.split()}),
+    standard=frozenset({"expect", "jest", "test", "context", "chai", *_BUILT_IN, *_GLOBALS.split()}),
     failures=frozenset({"Error", "AssertionError"}),
     supertypes=dict.fromkeys(_ERRORS, "Error"),
     strict_scalars=True,
@@ -79,7 +91,7 @@ def package(specifier: str, name: str) -> Expr:
     """Name an import from outside the repository. What a runner exports is the same as its global."""
     specifier, is_whole = specifier.removeprefix("node:"), name in ("*", "default")
     if specifier in TEST_LIBRARIES and not is_whole:
-        return External({"vi": "jest", "vitest": "jest", "it": "test"}.get(name, name))
+        return External({"vi": "jest", "vitest": "jest", "it": "test", "assert": CHAI_ASSERT}.get(name, name))
     dotted = specifier.replace("/", ".")
     whole = dotted if dotted in _BUILT_IN or specifier in TEST_LIBRARIES else f"package.{specifier}"
     return External(whole if is_whole else f"{whole}.{name}")
@@ -90,6 +102,37 @@ def handled(promise: Expr, handler: Expr) -> Body:
     return (shape.Try(NOWHERE, returns(op("await", promise)), (on_error,)),)
 
 
+def thrown_for_node(expected: Sequence[Expr]) -> tuple[Expr, Expr]:
+    """Like `expected_error`. To Node a text is only the message of a failure, and a pattern also sees the name."""
+    match expected:
+        case [Const() | Op("concat")]:
+            return expected_error(())
+        case [Op("record", (Const(key), source, *_)) as pattern] if key == PATTERN:
+
+            def test(error: Expr) -> Expr:
+                in_whole = found_in(op("name and message", error), pattern)
+                is_anchored = not isinstance(source, Const) or re.search(r"\^|\(\?<", str(source.value))
+                return in_whole if is_anchored else op("or", found_in(op("str", error), pattern), in_whole)
+
+            return NONE, function(test)
+        case [Op("record")]:  # Each field is compared in full, and may be a pattern.
+            return NONE, function(lambda error: _has_fields(error, expected[0]))
+        case [shape.Function() as test_of_error]:
+            return NONE, function(lambda error: op("is", call(test_of_error, error), TRUE))
+    return expected_error(expected)
+
+
+def _has_fields(error: Expr, expected: Expr) -> Expr:
+    def fits(key: Expr, value: Expr) -> Expr:
+        if isinstance(value, Op) and value.args[:1] == (Const(PATTERN),):
+            return FORMULAS["toMatch"](member(error, key), value)
+        is_plain = isinstance(key, Const) and isinstance(value, Const) and value != NONE
+        return equal(member(error, key), value) if is_plain else op("has field", error, key, value)
+
+    entries = expected.args if isinstance(expected, Op) else ()
+    return every(map(fits, entries[::2], entries[1::2]))
+
+
 def _then(promise: Expr, handler: Expr) -> Body:
     return (shape.Assign(NOWHERE, Name("<result>"), op("await", promise)), *returns(call(handler, Name("<result>"))))
 
@@ -97,6 +140,10 @@ def _then(promise: Expr, handler: Expr) -> Body:
 def _each_with_index(items: Expr, action: Expr) -> Body:
     index, value = Name("<index>"), Name("<value>")
     return (shape.For(NOWHERE, op("tuple", index, value), op("enumerate", items), do(call(action, value, index))),)
+
+
+def _runs(action: Expr) -> Body:
+    return do(call(action))
 
 
 def _same(value: Expr) -> Expr:
@@ -145,30 +192,41 @@ _PROPERTIES: dict[str, Recipe] = {
     **dict.fromkeys(("error.message", "raised.message"), lambda error: op("str", error)),
 }
 _ASSERTS: dict[str, Formula] = {
-    **dict.fromkeys(("", "ok", "isOk"), _same),
+    **dict.fromkeys(("", "ok"), _same),
     "equal": loosely_equal,
-    "strictEqual": FORMULAS["toBe"],
-    "deepEqual": equal,
-    "deepStrictEqual": FORMULAS["toStrictEqual"],
-    "match": found_in,
+    "match": FORMULAS["toMatch"],
     "fail": lambda: FALSE,
+}
+_NODE_ASSERTS: dict[str, Formula] = {
+    **_ASSERTS,
+    "strictEqual": FORMULAS["toBe"],
+    # This one compares the leaves with `==`.
+    "deepEqual": lambda a, b: op("or", assuming(Assumption.EQUAL_VALUES, equal(a, b)), op("loosely alike", a, b)),
+    "deepStrictEqual": lambda a, b: assuming(Assumption.EQUAL_VALUES, op("strict==", a, b)),
     "ifError": is_nullish,
-    "exists": lambda a: negation(is_nullish(a)),
+}
+_CHAI_ASSERTS: dict[str, Formula] = {
+    **_ASSERTS,
+    "isOk": _same,
+    "strictEqual": FORMULAS["chai equal"],
+    **dict.fromkeys(("deepEqual", "deepStrictEqual"), FORMULAS["chai eql"]),
+    "ifError": negation,
+    "exists": FORMULAS["chai exist"],
     "isTrue": lambda a: op("is", a, TRUE),
     "isFalse": lambda a: op("is", a, FALSE),
-    "isEmpty": lambda a: equal(op("len", a), ZERO),
+    "isEmpty": FORMULAS["chai empty"],
     **{f"is{name}": FORMULAS[f"toBe{name}"] for name in ("Null", "Undefined", "Defined", "NaN")},
     "isAbove": FORMULAS["toBeGreaterThan"],
     "isBelow": FORMULAS["toBeLessThan"],
     "isAtLeast": FORMULAS["toBeGreaterThanOrEqual"],
     "isAtMost": FORMULAS["toBeLessThanOrEqual"],
-    "closeTo": FORMULAS["toBeWithin"],
-    "include": FORMULAS["toContain"],
+    "closeTo": FORMULAS["chai closeTo"],
+    "include": FORMULAS["chai include"],
     "instanceOf": FORMULAS["toBeInstanceOf"],
     "lengthOf": FORMULAS["toHaveLength"],
 }
 _WHEN_STRICT = {"equal": "strictEqual", "deepEqual": "deepStrictEqual"}
-_ASSERT = re.compile(r"(?:chai\.)?assert(\.strict)?(?:\.(\w+))?")
+_ASSERT = re.compile(r"(chai\.)?assert(\.strict)?(?:\.(\w+))?")
 _NEGATED = re.compile(r"(?:not|doesNot|(is)Not)([A-Z])(\w+)")
 
 
@@ -177,7 +235,7 @@ def model(name: str) -> shape.Function | None:
     if matcher := name.partition(f"expect.{THAT}.")[2]:
         return matcher_model(matcher)
     if found := _ASSERT.fullmatch(name):
-        return _assert_model(found[2] or "", is_strict=bool(found[1]))
+        return _assert_model(found[3] or "", _CHAI_ASSERTS if found[1] else _NODE_ASSERTS, is_strict=bool(found[2]))
     if name in _FUNCTIONS:
         return function(_FUNCTIONS[name])
     if recipe := _METHODS.get(name) or _PROMISE_METHODS.get(name):
@@ -185,13 +243,14 @@ def model(name: str) -> shape.Function | None:
     return function(_PROPERTIES[name], receiver="property") if name in _PROPERTIES else None
 
 
-def _assert_model(name: str, *, is_strict: bool) -> shape.Function | None:
+def _assert_model(name: str, formulas: dict[str, Formula], *, is_strict: bool) -> shape.Function | None:
     if name in ("throws", "rejects"):
         run = call if name == "throws" else lambda promise: op("await", promise)
         return function(lambda action, kind, test: raises(do(run(action)), kind, test), deferred=name == "rejects")
     if name == "doesNotThrow":
-        return function(lambda action, *_: do(call(action)))
+        # Chai's lets other errors pass if it is told which one to bar.
+        return function(_runs if formulas is _CHAI_ASSERTS else lambda action, *_: _runs(action))
     if negated := _NEGATED.fullmatch(name):  # `isNotNull` negates `isNull`, and `notEqual` negates `equal`.
         name = f"is{negated[2]}{negated[3]}" if negated[1] else negated[2].lower() + negated[3]
-    formula = _ASSERTS.get(_WHEN_STRICT.get(name, name) if is_strict else name)
+    formula = formulas.get(_WHEN_STRICT.get(name, name) if is_strict else name)
     return assertion(formula, (lambda holds: check(negation(holds))) if negated else check) if formula else None

@@ -3,14 +3,27 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial, reduce
 
-from testguard.ecosystems.javascript.syntax.values import IS_SCALAR, NULL, UNDEFINED, found_in, is_nullish, member
+from testguard.ecosystems.javascript.syntax.values import (
+    IS_SCALAR,
+    NULL,
+    UNDEFINED,
+    assuming,
+    deeply_equal,
+    found_in,
+    holds,
+    is_nullish,
+    member,
+    never_equal_if_nan,
+    regex,
+    strictly_equal,
+)
+from testguard.model.assumptions import Assumption
 from testguard.source import shape
 from testguard.source.braces.notation import (
-    FALSE,
     NONE,
     NOWHERE,
-    TRUE,
     ZERO,
     Formula,
     assertion,
@@ -23,12 +36,17 @@ from testguard.source.braces.notation import (
     item,
     negation,
     op,
+    returns,
 )
 from testguard.source.shape import Attr, Body, Call, Const, Expr, Name, Op
 from testguard.source.walk import dotted
 
 THAT = "that"
 MODIFIERS = frozenset({"not", "resolves", "rejects"})
+LENIENT = ("polled", "optional")
+"""Modifiers for a check that has one more way to pass: at a later attempt, or because `a?.b` stops at `a`."""
+THROWN = "thrown"
+"""Like `toThrow`, and returns the error."""
 ERROR = Name("<error>")
 
 
@@ -46,7 +64,7 @@ def _called_times(mock: Expr, times: Expr) -> Expr:
 
 def _called_with(mock: Expr, given: Expr) -> Expr:
     """The second half is redundant. It lets the comparison see that this implies `toHaveBeenCalled`."""
-    return op("and", op("in", op("as list", given), _calls(mock)), _called(mock))
+    return op("and", _holds_equal(_calls(mock), op("as list", given)), _called(mock))
 
 
 def _called_at(mock: Expr, position: Expr, given: Expr) -> Expr:
@@ -54,7 +72,55 @@ def _called_at(mock: Expr, position: Expr, given: Expr) -> Expr:
 
 
 def _close_to(actual: Expr, expected: Expr, digits: Expr = Const(2)) -> Expr:  # noqa: B008 (a default of the model)
-    return op("near", actual, expected, op("/", op("**", Const(10), op("neg", digits)), Const(2)), ZERO)
+    margin = op("/", op("**", Const(10), op("neg", digits)), Const(2))
+    return assuming(Assumption.TOLERANCE_EDGE, _near(actual, expected, margin))
+
+
+def _near(actual: Expr, expected: Expr, margin: Expr) -> Expr:
+    return assuming(Assumption.ORDERED_NUMBERS, op("near", actual, expected, margin, ZERO))
+
+
+def _compared(sign: str) -> Formula:
+    """The libraries differ in what they make of a result that is no number."""
+    return lambda actual, bound: assuming(Assumption.ORDERED_NUMBERS, op(sign, actual, bound))
+
+
+def _within(actual: Expr, least: Expr, most: Expr) -> Expr:
+    return op("and", _compared(">=")(actual, least), _compared("<=")(actual, most))
+
+
+def _length(actual: Expr) -> Expr:
+    return op("len", actual)
+
+
+def _has_length(actual: Expr, length: Expr) -> Expr:
+    """Chai and Vitest also take the size of a set for its length."""
+    return assuming(Assumption.ORDINARY_CONTAINERS, equal(_length(actual), length))
+
+
+def _holds_equal(container: Expr, wanted: Expr) -> Expr:
+    return holds(container, wanted, "holds an equal")
+
+
+def _matches(actual: Expr, sought: Expr) -> Expr:
+    return assuming(Assumption.SEARCHED_TEXT, found_in(actual, sought))
+
+
+def _has_type(actual: Expr, name: Expr) -> Expr:
+    """Unlike `typeof`, this takes a boxed value for a plain one."""
+    return assuming(Assumption.EQUAL_VALUES, equal(op("typeof", actual), name))
+
+
+_COMPARISONS: dict[str, Formula] = {
+    "toBeGreaterThan": _compared(">"),
+    "toBeGreaterThanOrEqual": _compared(">="),
+    "toBeLessThan": _compared("<"),
+    "toBeLessThanOrEqual": _compared("<="),
+}
+
+
+def _of_length(formula: Formula) -> Formula:
+    return lambda actual, bound: assuming(Assumption.ORDINARY_CONTAINERS, formula(_length(actual), bound))
 
 
 FORMULAS: dict[str, Formula] = {
@@ -67,19 +133,15 @@ FORMULAS: dict[str, Formula] = {
     "toBeUndefined": lambda a: op("is", a, UNDEFINED),
     "toBeDefined": lambda a: op("is not", a, UNDEFINED),
     "toBeNaN": lambda a: op("is", a, shape.External("NaN")),
-    "toBeGreaterThan": lambda a, b: op(">", a, b),
-    "toBeGreaterThanOrEqual": lambda a, b: op(">=", a, b),
-    "toBeLessThan": lambda a, b: op("<", a, b),
-    "toBeLessThanOrEqual": lambda a, b: op("<=", a, b),
+    **_COMPARISONS,
     "toBeCloseTo": _close_to,
-    "toBeWithin": lambda a, b, delta: op("near", a, b, delta, ZERO),
     "toBeInstanceOf": lambda a, b: op("isinstance", a, b),
     "toBeTypeOf": lambda a, b: equal(op("typeof", a), b),
-    "toBeOneOf": lambda a, b: op("in", a, b),
-    "toContain": lambda a, b: op("in", b, a),
-    "toContainEqual": lambda a, b: op("in", b, a),
-    "toHaveLength": lambda a, b: equal(op("len", a), b),
-    "toMatch": found_in,
+    "toBeOneOf": lambda a, b: _holds_equal(b, a),
+    "toContain": lambda a, b: assuming(Assumption.ORDINARY_CONTAINERS, op("in", b, a)),
+    "toContainEqual": _holds_equal,
+    "toHaveLength": _has_length,
+    "toMatch": _matches,
     "toSatisfy": lambda a, predicate: call(predicate, a),
     "toHaveBeenCalled": _called,
     "toHaveBeenCalledOnce": lambda mock: _called_times(mock, Const(1)),
@@ -90,6 +152,20 @@ FORMULAS: dict[str, Formula] = {
     "toHaveBeenCalledExactlyOnceWith": lambda mock, *given: op(
         "and", _called_times(mock, Const(1)), _called_at(mock, ZERO, *given)
     ),
+    # Where Chai differs from Jest. No custom matcher can have a name with a space.
+    "chai equal": strictly_equal,
+    "chai eql": deeply_equal,
+    "chai closeTo": _near,
+    "chai within": _within,
+    "chai typeof": _has_type,
+    "chai oneOf": lambda a, b: assuming(Assumption.EQUAL_VALUES, op("in", a, b)),
+    "chai include": lambda a, b: holds(a, b, "has the properties of"),
+    "chai exist": lambda a: negation(is_nullish(a)),
+    "chai empty": lambda a: op("or", _has_length(a, ZERO), op("has no keys", a)),
+    "length chai within": lambda a, least, most: assuming(
+        Assumption.ORDINARY_CONTAINERS, _within(_length(a), least, most)
+    ),
+    **{f"length {name}": _of_length(formula) for name, formula in _COMPARISONS.items()},
 }
 _ALIASES = {
     "toBeCalled": "toHaveBeenCalled",
@@ -108,51 +184,25 @@ _MUST_BE_AWAITED = re.compile(
 SHARED_WITH_DOM = re.compile(r"toBe(Visible|Disabled|Enabled|Empty)|toHave(Attribute|Class|Value|Role|Accessible\w+)")
 """Playwright's matchers of these names must be awaited, and those of jest-dom need not."""
 
-_CHAI = {
-    **dict.fromkeys(("equal", "equals", "eq"), "toBe"),
-    **dict.fromkeys(("eql", "eqls"), "toStrictEqual"),
-    **dict.fromkeys(("above", "gt", "greaterThan"), "toBeGreaterThan"),
-    **dict.fromkeys(("below", "lt", "lessThan"), "toBeLessThan"),
-    **dict.fromkeys(("least", "gte"), "toBeGreaterThanOrEqual"),
-    **dict.fromkeys(("most", "lte"), "toBeLessThanOrEqual"),
-    **dict.fromkeys(("include", "includes", "contain", "contains", "string"), "toContain"),
-    **dict.fromkeys(("length", "lengthOf"), "toHaveLength"),
-    **dict.fromkeys(("instanceOf", "instanceof"), "toBeInstanceOf"),
-    **dict.fromkeys(("closeTo", "approximately"), "toBeWithin"),
-    **dict.fromkeys(("throw", "throws"), "toThrow"),
-    **dict.fromkeys(("a", "an"), "toBeTypeOf"),
-    **dict.fromkeys(("match", "matches"), "toMatch"),
-    "property": "toHaveProperty",
-    "oneOf": "toBeOneOf",
-    "satisfy": "toSatisfy",
-}
-CHAI_PROPERTIES: dict[str, tuple[str, tuple[Expr, ...]]] = {
-    "true": ("toBe", (TRUE,)),
-    "false": ("toBe", (FALSE,)),
-    "ok": ("toBeTruthy", ()),
-    "null": ("toBeNull", ()),
-    "undefined": ("toBeUndefined", ()),
-    "NaN": ("toBeNaN", ()),
-    "empty": ("toHaveLength", (ZERO,)),
-    "exist": ("toSatisfy", (function(lambda actual: negation(is_nullish(actual))),)),
-    "called": ("toHaveBeenCalled", ()),
-    "calledOnce": ("toHaveBeenCalledOnce", ()),
-}
-_CHAI_FILLERS = frozenset({"to", "be", "been", "is", "that", "which", "and", "has", "have", "with", "at", "of", "does"})
+_NEED_A_LENGTH = ("toHaveLength",)
+"""Negated too, these fail on a result that has none."""
+
+
+def may_accept_undefined(matcher: str, given: Sequence[Expr], *, is_negated: bool) -> bool:
+    if matcher in ("toBe", "toEqual", "toStrictEqual"):
+        return (UNDEFINED in given[:1]) != is_negated
+    if matcher in ("toBeFalsy", "toBeUndefined"):
+        return not is_negated
+    return is_negated and matcher not in ("toHaveLength", "toContain", "toMatch")
+
+
+def retries(matcher: str) -> bool:
+    """Say whether it is one of Playwright's, which take a timeout."""
+    return bool(_MUST_BE_AWAITED.fullmatch(matcher) or SHARED_WITH_DOM.fullmatch(matcher))
 
 
 def is_built_in(matcher: str) -> bool:
     return matcher in FORMULAS or matcher in _ALIASES or bool(_SPECIALISED.fullmatch(matcher))
-
-
-def from_chai(words: Sequence[str], given: Sequence[Expr]) -> tuple[str, Sequence[Expr]]:
-    """Name Jest's matcher for a chain of Chai's. One with unknown flags keeps them in its name, so no edit is lost."""
-    *flags, last = [word for word in words if word not in _CHAI_FILLERS | MODIFIERS] or [""]
-    if flags == ["deep"] and _CHAI.get(last) == "toBe":
-        return "toStrictEqual", given
-    if flags:
-        return " ".join((*flags, last)), given
-    return CHAI_PROPERTIES.get(last) or (_CHAI.get(last, last), given)
 
 
 def specialised(matcher: str, given: Sequence[Expr], stored: Formula | None = None) -> tuple[str, Sequence[Expr]]:
@@ -169,20 +219,27 @@ def specialised(matcher: str, given: Sequence[Expr], stored: Formula | None = No
 
         test = function(predicate)
         return ("toThrow", (NONE, test)) if matcher.startswith("toThrow") else ("toSatisfy", [test])
-    if matcher == "toHaveProperty" and given and isinstance(path := given[0], Const):
-        return "toSatisfy", [function(lambda actual: _has_property(actual, str(path.value), given[1:]))]
-    if given and (matcher == "toMatchObject" or (matcher in ("toEqual", "toStrictEqual") and _is_loose(given[0]))):
+    if not given:
+        return matcher, given
+    if matcher == "toHaveProperty" and is_plain_path(given[0]):
+        *path, last = steps_of(given[0])
+        return property_test(path, last, given[1] if given[1:] else None, lambda a, b: _fits(a, b, partly=False))
+    if matcher == "toContain":
+        return matcher, [never_equal_if_nan(given[0])]
+    if matcher == "toStrictEqual" and _is_loose(given[0]):
+        return "toSatisfy", [function(lambda actual: _fits_strictly(actual, given[0]))]
+    if matcher == "toMatchObject" or (matcher == "toEqual" and _is_loose(given[0])):
         return "toSatisfy", [function(lambda actual: _fits(actual, given[0], partly=matcher == "toMatchObject"))]
     return matcher, given
 
 
 def expected_error(given: Sequence[Expr]) -> tuple[Expr, Expr]:
     """Split what `toThrow` is given into a type and a test of the error."""
-    kind = next((each for each in given if _is_class(each)), NONE)
+    kind = next((each for each in given if is_class(each)), NONE)
 
     def describes(error: Expr, expected: Expr) -> Expr:
         match expected:
-            case Call(callee, (message, *_)) if _is_class(callee):
+            case Call(callee, (message, *_)) if is_class(callee):
                 return op("and", equal(op("str", error), message), op("like", error, callee))
             case shape.Function():
                 return call(expected, error)
@@ -192,15 +249,39 @@ def expected_error(given: Sequence[Expr]) -> tuple[Expr, Expr]:
     return kind, function(lambda error: every(describes(error, each) for each in given if each is not kind))
 
 
-def _is_class(value: Expr) -> bool:
+def is_class(value: Expr) -> bool:
     """By its name: `TypeError` is one, and `MESSAGE` is not."""
     return bool(re.fullmatch(r"[A-Z]\w*[a-z]\w*", dotted(value).rpartition(".")[2]))
 
 
-def _has_property(actual: Expr, path: str, value: Sequence[Expr]) -> Expr:
-    for step in re.findall(r"[^.\[\]]+", path):
-        actual = member(actual, Const(int(step) if step.isdecimal() and len(step) < 10 else step))
-    return _fits(actual, value[0], partly=False) if value else op("is not", actual, UNDEFINED)
+def is_plain_path(path: Expr) -> bool:
+    return isinstance(path, Const) and bool(re.fullmatch(r"[^.\[\]\\]+(\.[^.\[\]\\]+|\[\d+\])*", str(path.value)))
+
+
+def steps_of(path: Expr) -> list[Expr]:
+    """Split `a.b[0]`."""
+    steps = re.findall(r"[^.\[\]]+", str(path.value)) if isinstance(path, Const) else []
+    return [Const(int(step) if step.isdecimal() and len(step) < 10 else step) for step in steps]
+
+
+def property_test(
+    path: Sequence[Expr], key: Expr, expected: Expr | None, is_equal: Formula = equal
+) -> tuple[str, Sequence[Expr]]:
+    def test(actual: Expr) -> Expr:
+        owner = reduce(member, path, actual)
+        return _has_key(owner, key) if expected is None else _has_field(owner, key, expected, is_equal)
+
+    return "toSatisfy", [function(test)]
+
+
+def _has_key(owner: Expr, key: Expr) -> Expr:
+    """A property may be there and yet undefined."""
+    return op("or", op("is not", member(owner, key), UNDEFINED), op("has key", key, owner))
+
+
+def _has_field(owner: Expr, key: Expr, expected: Expr, is_equal: Formula) -> Expr:
+    fits = is_equal(member(owner, key), expected)
+    return op("and", fits, op("has key", key, owner)) if expected == UNDEFINED else fits
 
 
 def _is_object(value: Expr) -> bool:
@@ -230,16 +311,34 @@ def _fits(actual: Expr, expected: Expr, *, partly: bool) -> Expr:
         return _asymmetric(actual, dotted(expected.callee).removeprefix("expect."), expected.args)
     if partly or _is_loose(expected):
         if _is_object(expected):
-            fields = _fields(expected) or {}
-            no_others = [] if partly else [equal(op("len", op("keys", actual)), Const(len(fields)))]
-            return every([*no_others, *(_fits(member(actual, Const(k)), v, partly=partly) for k, v in fields.items())])
+            return _fields_fit(actual, _fields(expected) or {}, partly=partly)
         if isinstance(expected, Op) and expected.name == "list" and not any(map(_is_spread, expected.args)):
             fitting = (_fits(item(actual, n), each, partly=partly) for n, each in enumerate(expected.args))
-            return every([equal(op("len", actual), Const(len(expected.args))), *fitting])
+            return every([_has_length(actual, Const(len(expected.args))), *fitting])
     exact = equal(actual, expected)
     # What is not written out may yet be an object, which `toMatchObject` compares only in part.
     may_have_fields = negation(Attr(expected, IS_SCALAR))
     return op("or", exact, op("and", may_have_fields, op("has fields", actual, expected))) if partly else exact
+
+
+def _fields_fit(actual: Expr, fields: dict[str, Expr], *, partly: bool) -> Expr:
+    if partly:
+        fits = partial(_fits, partly=True)
+        found = [_has_field(actual, Const(key), value, fits) for key, value in fields.items()]
+        return every(found) if fields else op("has fields", actual, op("record"))
+    # `toEqual` does not count a property that is undefined.
+    count = Const(sum(value != UNDEFINED for value in fields.values()))
+    no_others = assuming(Assumption.EQUAL_VALUES, equal(op("len", op("keys", actual)), count))
+    return every([no_others, *(_fits(member(actual, Const(k)), v, partly=False) for k, v in fields.items())])
+
+
+def _fits_strictly(actual: Expr, expected: Expr) -> Expr:
+    def outline(value: Expr) -> Expr:
+        if not _is_loose(value):
+            return value
+        return Op(value.name, tuple(map(outline, value.args))) if isinstance(value, Op) else op("anything")
+
+    return op("and", _fits(actual, expected, partly=False), op("strict==", actual, outline(expected)))
 
 
 def _is_spread(value: Expr) -> bool:
@@ -250,19 +349,21 @@ def _asymmetric(actual: Expr, name: str, given: Sequence[Expr]) -> Expr:
     match name, given:
         case "anything", _:
             return negation(is_nullish(actual))
-        case "any", [Name("String" | "Number" | "Boolean" | "Function" as kind)]:
-            return equal(op("typeof", actual), Const(kind.lower()))
-        case "any", [kind]:
+        case "any", [Name("String" | "Number" | "Boolean" | "Function" | "BigInt" | "Symbol" as kind)]:
+            return _has_type(actual, Const(kind.lower()))
+        case "any", [kind] if kind != Name("Object"):
             return op("isinstance", actual, kind)
-        case "stringContaining" | "stringMatching", [sought]:
-            is_source = name == "stringMatching" and isinstance(sought, Const)
-            return op("matches", actual, sought) if is_source else found_in(actual, sought)
+        case "stringContaining", [sought]:
+            return _matches(actual, sought)
+        case "stringMatching", [sought] if isinstance(sought, Const | Op):  # Here a text is the source of a pattern.
+            is_pattern = _fields(sought) is not None
+            return _matches(actual, sought if is_pattern else regex(sought, ""))
         case "closeTo", [_] | [_, _]:
             return _close_to(actual, *given)
         case "arrayContaining", [Op("list", wanted)]:
-            return every(op("in", each, actual) for each in wanted)
+            return every(_holds_equal(actual, each) for each in wanted)
         case "objectContaining", [wanted] if fields := _fields(wanted):
-            return every(_fits(member(actual, Const(key)), value, partly=False) for key, value in fields.items())
+            return every(_has_field(actual, Const(k), v, partial(_fits, partly=False)) for k, v in fields.items())
     return op(name, actual, *given)
 
 
@@ -273,13 +374,23 @@ def raises(body: Body, kind: Expr, test: Expr) -> Body:
 def matcher_model(name: str) -> shape.Function:
     """A matcher that is not known is still a check, but one that implies only itself."""
     *modifiers, matcher = name.split(".")
-    is_negated = modifiers.count("not") % 2 == 1
+    is_negated = "not" in modifiers  # A second one does not undo the first.
     is_deferred = "resolves" in modifiers or "rejects" in modifiers
+    if matcher == THROWN:
+        return function(lambda action, kind, test: raises(do(call(action)), kind, test) + returns(ERROR))
     if matcher == "toThrow":
-        return function(lambda f, kind, test: _throwing(f, kind, test, is_negated, is_deferred), deferred=is_deferred)
+        return function(lambda action, kind, test: _throwing(action, kind, test, modifiers), deferred=is_deferred)
     formula: Formula = FORMULAS.get(matcher) or (lambda a, *given: op(matcher, a, *given))
-    model = assertion(formula, lambda condition: check(negation(condition) if is_negated else condition))
-    actual = model.parameters[0].target
+    actual = function(formula).parameters[0].target
+
+    def finish(condition: Expr) -> Body:
+        condition = negation(condition) if is_negated else condition
+        if is_negated and matcher in _NEED_A_LENGTH:
+            condition = op("and", op(">=", _length(actual), ZERO), condition)
+        escapes = [op(modifier, actual) for modifier in modifiers if modifier in LENIENT]
+        return check(op("or", condition, *escapes) if escapes else condition)
+
+    model = assertion(formula, finish)
     settle: Body = ()
     if "resolves" in modifiers:
         settle = (shape.Assign(NOWHERE, actual, op("await", actual)),)
@@ -289,11 +400,19 @@ def matcher_model(name: str) -> shape.Function:
     return replace(model, body=lambda: settle + model.body(), deferred=is_deferred)
 
 
-def _throwing(action: Expr, kind: Expr, test: Expr, is_negated: bool, is_promise: bool) -> Body:
-    attempt = do(op("await", action) if is_promise else call(action))
+def _throwing(action: Expr, kind: Expr, test: Expr, modifiers: Sequence[str]) -> Body:
+    is_negated, is_any = "not" in modifiers, op("and", op("is", kind, NONE), call(test, op("given", Const("error"))))
+    if "resolves" in modifiers:
+        # It is about what the promise gives. Tests write `resolves.not.toThrow()` to say only that it gives something.
+        if is_negated:
+            return do(op("await", action))
+        return check(op("is thrown", op("await", action), kind, test))
+    attempt = do(op("await", action) if "rejects" in modifiers else call(action))
     if not is_negated:
         return raises(attempt, kind, test)
+    is_another = check(op("unlike", ERROR, kind, test))
+    if "rejects" in modifiers:
+        return (shape.Raises(NOWHERE, attempt, None, ERROR), *is_another)
     # `not.toThrow(X)` lets every other error pass.
-    is_any = op("and", op("is", kind, NONE), call(test, op("given", Const("error"))))
-    lenient = (shape.Try(NOWHERE, attempt, (shape.Handler(None, ERROR, check(op("unlike", ERROR, kind, test))),)),)
+    lenient = (shape.Try(NOWHERE, attempt, (shape.Handler(None, ERROR, is_another),)),)
     return (shape.If(NOWHERE, is_any, attempt, lenient),)

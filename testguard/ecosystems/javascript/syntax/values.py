@@ -1,7 +1,9 @@
 """JavaScript's values that the shape has no word for."""
 
-from testguard.source.braces.notation import NONE, op, record
+from testguard.model.assumptions import Assumption
+from testguard.source.braces.notation import NONE, equal, negation, op, record
 from testguard.source.shape import Attr, Const, Expr
+from testguard.source.walk import dotted
 
 PATTERN = "<pattern>"
 """A member of texts and regular expressions alike: what to search for."""
@@ -19,6 +21,11 @@ class _Null(bytes):
 NULL, UNDEFINED = Const(_Null()), NONE
 
 
+def assuming(assumption: Assumption, condition: Expr) -> Expr:
+    """Spell a check as its plain relative, from which it differs only on a result that breaks the assumption."""
+    return condition
+
+
 def is_nullish(value: Expr) -> Expr:
     return op("or", op("is", value, UNDEFINED), op("is", value, NULL))
 
@@ -30,8 +37,30 @@ def loosely_equal(left: Expr, right: Expr) -> Expr:
     return op("or", op("is", left, right), op("loosely equal", left, right))
 
 
+def strictly_equal(left: Expr, right: Expr) -> Expr:
+    """Unlike `toBe`, `===` takes -0 for 0."""
+    return assuming(Assumption.EQUAL_VALUES, op("is", left, right))
+
+
+def never_equal_if_nan(value: Expr) -> Expr:
+    """Prepare an operand of `===`, to which not even NaN is NaN."""
+    return op("equal to nothing") if dotted(value) in ("NaN", "Number.NaN") else value
+
+
+def deeply_equal(left: Expr, right: Expr) -> Expr:
+    """Chai's lies between Jest's two: it minds a property that is undefined, but not an object's class."""
+    alike = op("and", equal(left, right), op("same keys", left, right))
+    return op("or", op("strict==", left, right), assuming(Assumption.EQUAL_VALUES, alike))
+
+
+def holds(container: Expr, wanted: Expr, how: str) -> Expr:
+    """Look for a value in a way that also finds an object which merely resembles it."""
+    resembles = op("and", negation(Attr(wanted, IS_SCALAR)), op(how, container, wanted))
+    return assuming(Assumption.ORDINARY_CONTAINERS, op("or", op("in", wanted, container), resembles))
+
+
 def regex(source: Expr, flags: str) -> Expr:
-    modes = "".join(sorted(set(flags) & set("ims")))
+    modes = "".join(sorted(set(flags) & set("imsy")))
     return record({PATTERN: op("concat", Const(f"(?{modes})"), source) if modes else source, "flags": Const(flags)})
 
 
