@@ -7,6 +7,7 @@ from functools import cache, partial
 from testguard.ecosystems.python.nodes import field, operands, undecorated
 from testguard.ecosystems.python.syntax import doctests
 from testguard.ecosystems.python.syntax.fixtures import Fixtures, fixtures_in, is_fixture
+from testguard.ecosystems.python.syntax.marks import Marks
 from testguard.ecosystems.python.syntax.outline import Entry, Outline, Outlines
 from testguard.ecosystems.python.syntax.program import MODULE_HOOKS, Group, program
 from testguard.model.paths import folder_of
@@ -25,7 +26,8 @@ def collect(outlines: Outlines, outline: Outline) -> tuple[shape.Test, ...]:
         ]
         fixtures = Fixtures([fixtures_in(each) for each in (names, *plugins)])
         generates = any("pytest_generate_tests" in each for each in (names, *plugins))
-        found += _tests(Group(outlines, outline, (), names, (), fixtures, generates), is_test_case=False)
+        group = Group(outlines, Marks(outlines), outline, (), names, (), fixtures, generates)
+        found += _tests(group, is_test_case=False)
     return tuple(found)
 
 

@@ -40,7 +40,7 @@ DIALECT = Dialect(
     harmless=frozenset(
         {"print", "pprint", "time.sleep", "asyncio.sleep", "gc.collect", "pytest.mark", "typing.assert_type"}
         | {f"logging.{level}" for level in ("debug", "info", "warning")}
-        | {"pytest.register_assert_rewrite", "self.addCleanup", "hypothesis.note", "hypothesis.event"}
+        | {"pytest.register_assert_rewrite", "hypothesis.note", "hypothesis.event"}
     ),
     effects=frozenset(
         {f".{name}" for name in _MUTATORS.split()}

@@ -7,8 +7,10 @@ from typing import Literal
 from tree_sitter import Node
 
 from testguard.ecosystems.python.nodes import field, operands
+from testguard.ecosystems.python.syntax.cleanups import registers, registration
 from testguard.ecosystems.python.syntax.idioms import comparison, platform_test, returning
 from testguard.ecosystems.python.syntax.literals import formatted, percent_formatted, string_literal, value_of
+from testguard.ecosystems.python.syntax.mock_records import FIELDS, binds_record, by_field, field_of, is_record
 from testguard.source import shape
 from testguard.source.nodes import line_of, text
 from testguard.source.shape import Attr, Call, Const, Expr, Name, Op
@@ -74,11 +76,21 @@ class Expressions:
         return Const(b"".join(binary)) if binary else Op("concat", parts)
 
     def _attribute(self, node: Node) -> Expr:
-        return Attr(self.expression(field(node, "object")), text(field(node, "attribute")))
+        owner, name = self.expression(field(node, "object")), text(field(node, "attribute"))
+        return field_of(owner, name) if name in FIELDS else Attr(owner, name)
 
     def _subscript(self, node: Node) -> Expr:
         keys = tuple(map(self.expression, node.children_by_field_name("subscript")))
-        return Op("index", (self.expression(field(node, "value")), keys[0] if len(keys) == 1 else Op("tuple", keys)))
+        container = self.expression(field(node, "value"))
+        match keys:
+            case (Const(0 | 1 as position),) if type(position) is int and is_record(field(node, "value")):
+                return field_of(container, FIELDS[position])
+        return Op("index", (container, keys[0] if len(keys) == 1 else Op("tuple", keys)))
+
+    def target(self, binding: Node) -> Expr:
+        """Lower the left side of an assignment or a loop."""
+        target = self.expression(field(binding, "left"))
+        return by_field(target) if isinstance(target, Op) and binds_record(binding) else target
 
     def _slice(self, node: Node) -> Expr:
         bounds: list[Expr] = [Const(None)] * 3
@@ -146,7 +158,7 @@ class Expressions:
             if clause.type == "if_clause":
                 conditions += map(self.expression, operands(clause))
                 continue
-            parameters = (shape.Parameter(self.expression(field(clause, "left"))),)
+            parameters = (shape.Parameter(self.target(clause)),)
             items = self.expression(field(clause, "right"))
             while conditions:
                 items = Op("filter", (returning(self.span(clause), parameters, conditions.pop()), items))
@@ -166,7 +178,8 @@ class Expressions:
             return formatted(str(template.value), args, dict(keywords)) or Call(callee, args, keywords)
         if isinstance(callee, Attr) and callee.name == "startswith" and len(args) == 1:
             return platform_test(callee.of, args[0]) or Call(callee, args, keywords)
-        return Call(callee, args, keywords)
+        call = Call(callee, args, keywords)
+        return registration(self.span(node), call) if registers(call) else call
 
     def arguments(self, node: Node) -> tuple[tuple[Expr, ...], tuple[tuple[str, Expr], ...]]:
         args, keywords = [], []

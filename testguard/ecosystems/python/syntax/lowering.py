@@ -9,6 +9,7 @@ from tree_sitter import Node
 
 from testguard.adapters.parsing import parse
 from testguard.ecosystems.python.nodes import DEFINITIONS, IMPORTS, decorators, field, last_name, undecorated
+from testguard.ecosystems.python.syntax.cleanups import CLEANUPS, takes_cleanups
 from testguard.ecosystems.python.syntax.expressions import SELF
 from testguard.ecosystems.python.syntax.idioms import data_class, named_tuple
 from testguard.ecosystems.python.syntax.modules import Modules
@@ -114,6 +115,11 @@ class Lowering(Statements):
         kinds = [_RECEIVERS[kind] for kind in map(last_name, decorators(node)) if kind in _RECEIVERS]
         function = shape.Function(self.parameters(inner), tuple, inner.children[0].type == "async" or has_yield(inner))
         function.receiver = kinds[0] if kinds else "instance" if is_member else "none"
+        if not self.function_text and takes_cleanups(text(node)):
+            # Only the runner passes the list. For another caller, to register is an ordinary call.
+            hidden = shape.Parameter(CLEANUPS, shape.External("clean-ups"), "keyword")
+            position = len([each for each in function.parameters if each.kind != "keywords"])
+            function.parameters = (*function.parameters[:position], hidden, *function.parameters[position:])
         function.body = cache(partial(self._body, inner, function))
         return function
 

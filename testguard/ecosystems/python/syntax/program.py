@@ -10,9 +10,11 @@ from functools import partial
 
 from tree_sitter import Node
 
-from testguard.ecosystems.python.nodes import indexed_arguments, last_name, operands, undecorated
+from testguard.ecosystems.python.nodes import indexed_arguments, last_name, undecorated
+from testguard.ecosystems.python.syntax.cleanups import CLEANUPS, run_cleanups, takes_cleanups
 from testguard.ecosystems.python.syntax.fixtures import Fixture, Fixtures, requested
 from testguard.ecosystems.python.syntax.lowering import has_yield, is_transparent
+from testguard.ecosystems.python.syntax.marks import Mark, Marks
 from testguard.ecosystems.python.syntax.outline import Entry, Outline, Outlines
 from testguard.source import shape
 from testguard.source.nodes import text
@@ -27,7 +29,8 @@ MODULE_HOOKS = ("pytestmark", "pytest_plugins", *_MODULE_SET_UP, "setup_function
 _PATCHERS = {"monkeypatch": "pytest.monkeypatch", "mocker": "pytest.mocker", "subtests": "pytest.subtests"}
 _SELF, _TEST = Name("$self"), Name("$test")
 _BOUNDS = {"min_value": "<", "max_value": ">", "min_size": "<", "max_size": ">"}
-_MAX_ALIASES = 8
+_SHAPING = ("parametrize", "usefixtures", "flaky")
+"""Marks that change how the test's body runs. The others can at most skip it or add a check."""
 
 
 @dataclass
@@ -35,6 +38,7 @@ class Group:
     """A module, or a class in it, as pytest collects it."""
 
     outlines: Outlines
+    marks: Marks
     outline: Outline
     names: tuple[str, ...]
     members: Mapping[str, Entry]
@@ -42,25 +46,6 @@ class Group:
     fixtures: Fixtures
     generates: bool
     """Whether a `pytest_generate_tests` hook may fill parameters."""
-
-
-@dataclass
-class _Mark:
-    node: Node
-    on: Entry
-
-    def lower(self, node: Node) -> Expr:
-        return self.within(self.on.home.lowering.expression(node))
-
-    def within(self, part: Expr) -> Expr:
-        """Make the names in a part of it mean what they do where it is written."""
-        at = self.at
-        places = [shape.Source(self.on.home.path), *([self.on.owner.reference] if self.on.owner else [])]
-        return shape.Block(tuple(shape.ImportAll(at, place) for place in places), part)
-
-    @property
-    def at(self) -> shape.Span:
-        return self.on.home.lowering.span(self.node)
 
 
 def program(group: Group, test: Entry) -> Body:
@@ -77,10 +62,14 @@ class _Writer:
 
     def write(self) -> Body:
         self._conditions()
+        self._then(shape.Assign(self.at, CLEANUPS, Op("list")))
         if self.group.classes:
             self._then(shape.Assign(self.at, _SELF, Op("object", (self.group.classes[-1].reference,))))
+            self._then(shape.Assign(self.at, Attr(_SELF, CLEANUPS.name), CLEANUPS))
         used, wrappers = self.group.fixtures.automatic(), []
         for mark in self._marks():
+            if self._write_uncertain(mark):
+                continue
             if last_name(mark.node) == "usefixtures":
                 used += re.findall(r"""["'](\w+)["']""", text(mark.node))
             elif not self._write_mark(mark):
@@ -98,14 +87,31 @@ class _Writer:
         for n, mark in enumerate(patches):
             self._inside(mark.at, mark.lower(mark.node), Name(f"$mock{n}"))
         self._then(shape.Assign(self.at, _TEST, self._function(self.test)))
-        call: Expr = Call(_TEST, tuple(mocks), arguments)
+        call: Expr = Call(_TEST, tuple(mocks), arguments + _hidden(self.test))
         call = Op("await", (call,)) if self._is_awaited() else call
-        body: Body = (shape.Subject(self.at, (shape.Do(self.at, call),)),)
+        # A clean-up may be there to raise, so it counts as a step of the test, wherever it was registered.
+        body: Body = (shape.Subject(self.at, (shape.Do(self.at, call), run_cleanups(self.at))),)
         for layer in reversed(self.layers):
             body = layer(body)
         return body
 
-    def _write_mark(self, mark: _Mark) -> bool:
+    def _write_uncertain(self, mark: Mark) -> bool:
+        """Write that a mark may not apply, or may be anything. Return whether that is all there is to write."""
+        if mark.is_unknown:
+            self._inside(mark.at, Op("marks", (mark.lower(mark.node), *mark.conditions)), None)
+            return True
+        if not mark.conditions:
+            return False
+        condition, name = Op("and", mark.conditions), last_name(mark.node)
+        if name in _SHAPING or not re.search(r"\bmark\.", text(mark.node)):
+            self._inside(mark.at, Op("marks", (condition,)), None)
+            return False
+        if name == "filterwarnings" and self._silences_errors(mark):
+            return False
+        self._then(shape.If(mark.at, condition, (shape.With(mark.at, mark.lower(mark.node), None, ()),)))
+        return True
+
+    def _write_mark(self, mark: Mark) -> bool:
         """Write what a mark does, or return False if that is not known."""
         name = last_name(mark.node)
         if name == "parametrize":
@@ -130,12 +136,12 @@ class _Writer:
         foreign = self.group.outlines.lineage(self.group.classes[-1])[1] if self.group.classes else []
         return foreign not in (["unittest.TestCase"], ["TestCase"]) or b"django" in self.group.outline.source
 
-    def _silences_errors(self, mark: _Mark) -> bool:
+    def _silences_errors(self, mark: Mark) -> bool:
         """Where warnings are errors, a filter for all of them excuses the test whenever it warns."""
         is_blanket = re.search(r"""["'](?!error)\w+(::Warning)?["']""", text(mark.node))
         return bool(is_blanket) and self.group.outlines.modules.fails_on_warnings(self.group.outline.path)
 
-    def _draws(self, mark: _Mark) -> bool:
+    def _draws(self, mark: Mark) -> bool:
         """Fill parameters from Hypothesis's strategies. A bound is a skip beyond it, so that it may be widened."""
         strategies, names = indexed_arguments(mark.node), requested(self.test)
         by_position = [strategy for key, strategy in strategies.items() if isinstance(key, int)]
@@ -170,32 +176,21 @@ class _Writer:
         """A test that is defined under an `if` is skipped where that does not hold."""
         for entry in (*self.group.classes, self.test):
             for node, outcome in entry.conditions:
-                mark = _Mark(node, entry)
+                mark = Mark(node, entry)
                 condition = Op("not", (mark.lower(node),)) if outcome else mark.lower(node)
                 self._then(shape.If(mark.at, condition, (shape.Skip(mark.at),)))
 
-    def _marks(self) -> Iterator[_Mark]:
-        outlines = self.group.outlines
-        classes = [kind for entry in self.group.classes for kind in reversed(outlines.lineage(entry)[0])]
-        for names in (outlines.visible(self.group.outline.path), *(kind.members for kind in classes)):
-            if listed := names.get("pytestmark"):
-                yield from self._expanded(listed.node, listed, 0)
+    def _marks(self) -> Iterator[Mark]:
+        marks = self.group.marks
+        classes = [kind for entry in self.group.classes for kind in reversed(self.group.outlines.lineage(entry)[0])]
+        yield from marks.listed(self.group.outline, None, "pytestmark")
+        for kind in classes:
+            yield from marks.listed(kind.home, kind, "pytestmark")
         for entry in (*classes, self.test):
             for decorator in entry.decorators:
-                yield from self._expanded(decorator, entry, 0)
+                yield from marks.expanded(decorator, entry)
 
-    def _expanded(self, node: Node, on: Entry, hops: int) -> Iterator[_Mark]:
-        """See through lists of marks, and names that were given to marks."""
-        alias = self.group.outlines.resolve(on.home, node) if node.type in ("identifier", "attribute") else None
-        if node.type in ("list", "tuple"):
-            for inner in operands(node):
-                yield from self._expanded(inner, on, hops)
-        elif alias and alias.kind in ("call", "list", "tuple") and hops < _MAX_ALIASES:
-            yield from self._expanded(alias.node, alias, hops + 1)
-        else:
-            yield _Mark(node, on)
-
-    def _table(self, mark: _Mark) -> None:
+    def _table(self, mark: Mark) -> None:
         arguments = indexed_arguments(mark.node)
         header, rows = (arguments.get(n) or arguments.get(name) for n, name in enumerate(("argnames", "argvalues")))
         if header is None or rows is None:
@@ -244,11 +239,11 @@ class _Writer:
         at, parameter = entry.at, self.indirect.get(name)
         if parameter is None and fixture.params:
             parameter = Name(f"${name}.param")
-            self._for_each(at, parameter, _Mark(fixture.params, entry).lower(fixture.params))
+            self._for_each(at, parameter, Mark(fixture.params, entry).lower(fixture.params))
         request = Op("record", (Const("param"), parameter)) if parameter else None
         fill = partial(self._value, asking=asking)
         arguments = tuple((each, request if each == "request" and request else fill(each)) for each in requested(entry))
-        call = Call(self._function(entry), (), arguments)
+        call = Call(self._function(entry), (), arguments + _hidden(entry))
         if has_yield(undecorated(entry.node)):
             self._inside(at, call, target)
         else:
@@ -270,7 +265,12 @@ class _Writer:
 
     def _calls(self, names: Mapping[str, Entry], hooks: Sequence[str]) -> Body:
         entries = [names[hook] for hook in hooks if hook in names and names[hook].kind == "function_definition"]
-        return tuple(shape.Do(self.at, Op("await", (Call(self._function(entry)),))) for entry in entries)
+        calls = (Call(self._function(entry), (), _hidden(entry)) for entry in entries)
+        return tuple(shape.Do(self.at, Op("await", (call,))) for call in calls)
+
+
+def _hidden(function: Entry) -> tuple[tuple[str, Expr], ...]:
+    return ((CLEANUPS.name, CLEANUPS),) if takes_cleanups(function.text) else ()
 
 
 def _injects(patch: Node) -> bool:

@@ -61,7 +61,7 @@ class Statements(Expressions, ABC):
     def _assignment(self, node: Node) -> Iterator[Statement]:
         at, targets, source = self.span(node), [], node
         while source.type in ("assignment", "augmented_assignment"):
-            targets.append(self.expression(field(source, "left")))
+            targets.append(self.target(source))
             if (right := source.child_by_field_name("right")) is None:
                 yield shape.Assign(at, targets[0], Op("undefined"))
                 return
@@ -101,8 +101,7 @@ class Statements(Expressions, ABC):
             if clause.type == "if_clause":
                 loop = shape.If(at, self.expression(operands(clause)[0]), (loop,))
             else:
-                target, items = (self.expression(field(clause, side)) for side in ("left", "right"))
-                loop = shape.For(at, target, items, (loop,))
+                loop = shape.For(at, self.target(clause), self.expression(field(clause, "right")), (loop,))
         yield shape.Do(at, shape.Block((loop,)))
 
     def _raise(self, node: Node) -> Iterator[Statement]:
@@ -153,7 +152,7 @@ class Statements(Expressions, ABC):
     def _loop(self, node: Node) -> Iterator[Statement]:
         at, body = self.span(node), self.block(field(node, "body"))
         if node.type == "for_statement":
-            target, items = self.expression(field(node, "left")), self.expression(field(node, "right"))
+            target, items = self.target(node), self.expression(field(node, "right"))
         else:
             target, items = Name("<turn>"), Op("while", (self.expression(field(node, "condition")),))
         yield shape.For(at, target, items, body)
