@@ -18,12 +18,9 @@ from testguard.source import shape
 from testguard.source.braces.notation import NONE, call, check, function, op
 from testguard.source.nodes import child_of, child_text, enclosing, field, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, Name
-from testguard.source.walk import dotted
 
 _EXPECT = re.compile(r"(?:\w+\.)?(expect)(?:\.(soft|poll|element))?")
-_SPECIAL_ASSERT = re.compile(
-    r"(assert|strict|chai)(?:\.strict|\.assert)?\.(throws|rejects|(?:not)?(?:[sS]trict)?[eE]qual)"
-)
+_SPECIAL_ASSERT = re.compile(r"(assert|strict|chai)(?:\.strict|\.assert)?\.(throws|rejects|\w*(?:[eE]qual|[iI]nclude))")
 _MODULE_FUNCTIONS = re.compile(
     r"(?:jest|vi)\.(?:(?:do)?(?:[uU]n)?[mM]ock|unstable_mockModule|(requireActual|importActual))"
 )
@@ -76,6 +73,8 @@ class Calls(Expressions):
                 return None
             links.insert(0, (child_text(start, "property"), final))
             if links[0] == ("should", None) and chai.follows_should([word for word, _ in links[1:]]):
+                if ("not", None) in links:  # What is null has no `should`, whatever the rest of the chain allows.
+                    links[:1] = [("should", None), ("exist", None)]
                 return self._checked(node, shape.External("expect"), owner, links, "")
             chain = nodes.unwrapped(owner)
 
@@ -97,13 +96,19 @@ class Calls(Expressions):
             return Attr(call(expect, actual), ".".join(words))
         if _stops_early(subject) and matchers.may_accept_undefined(matcher, given, is_negated="not" in words):
             modifiers.append("optional")
-        if "rejects" in words and matcher in ("toEqual", "toStrictEqual") and given and _makes_error(given[0]):
-            whole = given[0]  # This compares more of the error than `toThrow` does.
-            matcher, given = "toThrow", [whole, function(lambda error: matchers.FORMULAS[words[-1]](error, whole))]
-        matcher, given = self._bound_matcher(matcher, given, node)
+        matcher, given = self._restated(words, given, node)
         if matchers.SHARED_WITH_DOM.fullmatch(matcher) and self._drives_browser:
             modifiers.append("later")
         return call(Attr(expect, ".".join((matchers.THAT, *modifiers, *words[:-1], matcher))), actual, *given)
+
+    def _restated(self, words: Sequence[str], given: Sequence[Expr], node: Node) -> tuple[str, Sequence[Expr]]:
+        matcher = words[-1]
+        if "not" in words and matchers.is_partial(matcher, given):
+            return f"{matcher} in part", given
+        is_equality = matcher in ("toEqual", "toStrictEqual")
+        if "rejects" in words and is_equality and given and matchers.makes_error(given[0]):
+            return "toThrow", matchers.same_error(given[0], "==" if matcher == "toEqual" else "strict==")
+        return self._bound_matcher(matcher, given, node)
 
     def _given(self, matcher: str, final: Node) -> Sequence[Expr]:
         given = nodes.arguments(final)
@@ -173,7 +178,8 @@ class Calls(Expressions):
         origin = self.project.declarations(self.root).get(found[1])
         is_node = isinstance(origin, nodes.Imported) and origin.specifier not in TEST_LIBRARIES
         if found[2] not in ("throws", "rejects"):
-            return None if is_node else call(target, first, *map(never_equal_if_nan, rest))
+            is_identity = not is_node and "deep" not in found[2].lower()
+            return call(target, first, *map(never_equal_if_nan, rest)) if is_identity else None
         if is_node:
             action = call(first) if found[2] == "rejects" and isinstance(first, shape.Function) else first
             return call(target, action, *thrown_for_node(rest[:1]))
@@ -246,10 +252,6 @@ def _stops_early(subject: Node | None) -> bool:
             return True
         subject = field(subject, "object") or field(subject, "function")
     return False
-
-
-def _makes_error(value: Expr) -> bool:
-    return isinstance(value, shape.Call) and len(value.args) == 1 and dotted(value.callee).endswith("Error")
 
 
 def must_be_reached(handler: Node) -> bool:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 from testguard.ecosystems.javascript.syntax import matchers
 from testguard.ecosystems.javascript.syntax.values import NULL, member, never_equal_if_nan
 from testguard.source import shape
-from testguard.source.braces.notation import FALSE, NONE, TRUE, call, op
+from testguard.source.braces.notation import FALSE, NONE, TRUE, call, function, op
 from testguard.source.shape import Attr, Const, Expr, Name, Op
 
 
@@ -186,16 +187,15 @@ class _Chain:
         if "own" in self._flags or ("nested" in self._flags and not matchers.is_plain_path(key)):
             return None
         *path, last = matchers.steps_of(key) if "nested" in self._flags else [key]
-        if not value:
-            return matchers.property_test(path, last, None)
-        if "deep" in self._flags:
-            return matchers.property_test(path, last, value[0], matchers.FORMULAS["chai eql"])
-        return matchers.property_test(path, last, never_equal_if_nan(value[0]), matchers.FORMULAS["chai equal"])
+        is_deep = "deep" in self._flags
+        expected = next((each if is_deep else never_equal_if_nan(each) for each in value), None)
+        is_equal = matchers.FORMULAS["chai eql" if is_deep else "chai equal"]
+        return "toSatisfy", [
+            function(lambda actual: matchers.has_property(reduce(member, path, actual), last, expected, is_equal))
+        ]
 
     def _property(self, owner: Expr, key: Expr) -> Expr:
-        for step in matchers.steps_of(key) if "nested" in self._flags else [key]:
-            owner = member(owner, step)
-        return owner
+        return reduce(member, matchers.steps_of(key) if "nested" in self._flags else [key], owner)
 
 
 def throwing(given: Sequence[Expr]) -> Matcher | None:

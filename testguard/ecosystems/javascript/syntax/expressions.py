@@ -32,6 +32,7 @@ from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
 
 _OPERATORS = {"&&": "and", "||": "or", "instanceof": "isinstance", "in": "has key"}
 _UNARY = {"!": "not", "-": "neg", "+": "number"}
+_NEGATIVE_ZERO = op("negative zero")
 _MEMBERS = ("method_definition", "field_definition", "public_field_definition")
 _EXPORTS_ONE_VALUE = re.compile(rb"^(?:module\.exports|export)\s*=\s*[^\s{]", re.MULTILINE)
 
@@ -142,7 +143,7 @@ class Expressions(CLike):
         if sign == "void":
             return shape.Block((shape.Do(self.span(node), operand),))
         if sign == "-" and operand == ZERO:
-            return op("negative zero")
+            return _NEGATIVE_ZERO
         if sign == "delete":
             return shape.Block((shape.Assign(self.span(node), operand, op("deleted"), declares=False),))
         return op(_UNARY.get(sign, sign), operand)
@@ -160,7 +161,8 @@ class Expressions(CLike):
             if len(sign) == 2:
                 same = loosely_equal(left, right)
             else:
-                same = strictly_equal(left, right) if ZERO in (left, right) else op("is", left, right)
+                has_zero = any(side in (ZERO, _NEGATIVE_ZERO) for side in (left, right))
+                same = strictly_equal(left, right) if has_zero else op("is", left, right)
             return negation(same) if sign.startswith("!") else same
         return op(_OPERATORS.get(sign, sign), left, right)
 

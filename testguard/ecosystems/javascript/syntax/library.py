@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from functools import cache
 
 from testguard.adapters.reader import Dialect
-from testguard.ecosystems.javascript.syntax.matchers import ERROR, FORMULAS, THAT, expected_error, matcher_model, raises
+from testguard.ecosystems.javascript.syntax.matchers import (
+    ERROR,
+    FORMULAS,
+    THAT,
+    expected_error,
+    makes_error,
+    matcher_model,
+    raises,
+    same_error,
+)
 from testguard.ecosystems.javascript.syntax.values import (
     IS_SCALAR,
     PATTERN,
@@ -117,6 +126,8 @@ def thrown_for_node(expected: Sequence[Expr]) -> tuple[Expr, Expr]:
             return NONE, function(test)
         case [Op("record")]:  # Each field is compared in full, and may be a pattern.
             return NONE, function(lambda error: _has_fields(error, expected[0]))
+        case [error] if makes_error(error):
+            return same_error(error, "has the fields of")
         case [shape.Function() as test_of_error]:
             return NONE, function(lambda error: op("is", call(test_of_error, error), TRUE))
     return expected_error(expected)

@@ -184,9 +184,6 @@ _MUST_BE_AWAITED = re.compile(
 SHARED_WITH_DOM = re.compile(r"toBe(Visible|Disabled|Enabled|Empty)|toHave(Attribute|Class|Value|Role|Accessible\w+)")
 """Playwright's matchers of these names must be awaited, and those of jest-dom need not."""
 
-_NEED_A_LENGTH = ("toHaveLength",)
-"""Negated too, these fail on a result that has none."""
-
 
 def may_accept_undefined(matcher: str, given: Sequence[Expr], *, is_negated: bool) -> bool:
     if matcher in ("toBe", "toEqual", "toStrictEqual"):
@@ -203,6 +200,12 @@ def retries(matcher: str) -> bool:
 
 def is_built_in(matcher: str) -> bool:
     return matcher in FORMULAS or matcher in _ALIASES or bool(_SPECIALISED.fullmatch(matcher))
+
+
+def is_partial(matcher: str, given: Sequence[Expr]) -> bool:
+    """Say whether it leaves part of the result open. Its parts then do not add up to what its negation demands."""
+    is_equality = matcher in ("toEqual", "toStrictEqual")
+    return matcher == "toMatchObject" or (is_equality and any(map(_is_loose, given)))
 
 
 def specialised(matcher: str, given: Sequence[Expr], stored: Formula | None = None) -> tuple[str, Sequence[Expr]]:
@@ -222,8 +225,7 @@ def specialised(matcher: str, given: Sequence[Expr], stored: Formula | None = No
     if not given:
         return matcher, given
     if matcher == "toHaveProperty" and is_plain_path(given[0]):
-        *path, last = steps_of(given[0])
-        return property_test(path, last, given[1] if given[1:] else None, lambda a, b: _fits(a, b, partly=False))
+        return "toSatisfy", [function(lambda actual: _has_path(actual, *given[:2]))]
     if matcher == "toContain":
         return matcher, [never_equal_if_nan(given[0])]
     if matcher == "toStrictEqual" and _is_loose(given[0]):
@@ -249,6 +251,16 @@ def expected_error(given: Sequence[Expr]) -> tuple[Expr, Expr]:
     return kind, function(lambda error: every(describes(error, each) for each in given if each is not kind))
 
 
+def same_error(expected: Expr, how: str) -> tuple[Expr, Expr]:
+    """Like `expected_error`, for a comparison with an error that goes beyond its message, in a way of its own."""
+    message = expected.args[0] if isinstance(expected, Call) else NONE
+    return NONE, function(lambda error: op("and", equal(op("str", error), message), op(how, error, expected)))
+
+
+def makes_error(value: Expr) -> bool:
+    return isinstance(value, Call) and len(value.args) == 1 and dotted(value.callee).endswith("Error")
+
+
 def is_class(value: Expr) -> bool:
     """By its name: `TypeError` is one, and `MESSAGE` is not."""
     return bool(re.fullmatch(r"[A-Z]\w*[a-z]\w*", dotted(value).rpartition(".")[2]))
@@ -264,24 +276,18 @@ def steps_of(path: Expr) -> list[Expr]:
     return [Const(int(step) if step.isdecimal() and len(step) < 10 else step) for step in steps]
 
 
-def property_test(
-    path: Sequence[Expr], key: Expr, expected: Expr | None, is_equal: Formula = equal
-) -> tuple[str, Sequence[Expr]]:
-    def test(actual: Expr) -> Expr:
-        owner = reduce(member, path, actual)
-        return _has_key(owner, key) if expected is None else _has_field(owner, key, expected, is_equal)
-
-    return "toSatisfy", [function(test)]
+def _has_path(actual: Expr, path: Expr, expected: Expr | None = None) -> Expr:
+    *steps, last = steps_of(path)
+    found = has_property(reduce(member, steps, actual), last, expected, partial(_fits, partly=False))
+    return op("or", found, op("has the path as one key", actual, path)) if steps else found
 
 
-def _has_key(owner: Expr, key: Expr) -> Expr:
+def has_property(owner: Expr, key: Expr, expected: Expr | None, is_equal: Formula) -> Expr:
     """A property may be there and yet undefined."""
-    return op("or", op("is not", member(owner, key), UNDEFINED), op("has key", key, owner))
-
-
-def _has_field(owner: Expr, key: Expr, expected: Expr, is_equal: Formula) -> Expr:
-    fits = is_equal(member(owner, key), expected)
-    return op("and", fits, op("has key", key, owner)) if expected == UNDEFINED else fits
+    value, has_key = member(owner, key), op("has key", key, owner)
+    if expected is None:
+        return op("or", op("is not", value, UNDEFINED), has_key)
+    return op("and", is_equal(value, expected), has_key) if expected == UNDEFINED else is_equal(value, expected)
 
 
 def _is_object(value: Expr) -> bool:
@@ -324,7 +330,7 @@ def _fits(actual: Expr, expected: Expr, *, partly: bool) -> Expr:
 def _fields_fit(actual: Expr, fields: dict[str, Expr], *, partly: bool) -> Expr:
     if partly:
         fits = partial(_fits, partly=True)
-        found = [_has_field(actual, Const(key), value, fits) for key, value in fields.items()]
+        found = [has_property(actual, Const(key), value, fits) for key, value in fields.items()]
         return every(found) if fields else op("has fields", actual, op("record"))
     # `toEqual` does not count a property that is undefined.
     count = Const(sum(value != UNDEFINED for value in fields.values()))
@@ -363,7 +369,7 @@ def _asymmetric(actual: Expr, name: str, given: Sequence[Expr]) -> Expr:
         case "arrayContaining", [Op("list", wanted)]:
             return every(_holds_equal(actual, each) for each in wanted)
         case "objectContaining", [wanted] if fields := _fields(wanted):
-            return every(_has_field(actual, Const(k), v, partial(_fits, partly=False)) for k, v in fields.items())
+            return every(has_property(actual, Const(k), v, partial(_fits, partly=False)) for k, v in fields.items())
     return op(name, actual, *given)
 
 
@@ -385,9 +391,9 @@ def matcher_model(name: str) -> shape.Function:
 
     def finish(condition: Expr) -> Body:
         condition = negation(condition) if is_negated else condition
-        if is_negated and matcher in _NEED_A_LENGTH:
+        if is_negated and matcher == "toHaveLength":  # It still fails on a result that has none.
             condition = op("and", op(">=", _length(actual), ZERO), condition)
-        escapes = [op(modifier, actual) for modifier in modifiers if modifier in LENIENT]
+        escapes = [op(modifier) for modifier in modifiers if modifier in LENIENT]
         return check(op("or", condition, *escapes) if escapes else condition)
 
     model = assertion(formula, finish)
