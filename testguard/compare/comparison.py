@@ -5,24 +5,28 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
-from testguard.adapters.registry import language_of
+from testguard.compare.corrections import is_correction
 from testguard.compare.data import KeptData
-from testguard.compare.explanation import excerpt, explain
+from testguard.compare.explanation import edits_of
+from testguard.compare.growth import with_growth
 from testguard.compare.impact import Impact
 from testguard.compare.proof import Located, Pool, Traced, Verdict, prove
 from testguard.compare.renames import Renames, words
+from testguard.compare.sources import excerpt
 from testguard.compare.symbolic.evaluator import top_level, trace
 from testguard.compare.symbolic.product import Product
 from testguard.compare.symbolic.program import Program
-from testguard.compare.symbolic.terms import TRUE, TooLargeError
+from testguard.compare.symbolic.terms import TRUE, Term, TooLargeError
 from testguard.compare.symbolic.trace import Duty, Options, Trace
+from testguard.model.assumptions import Assumption
 from testguard.model.observations import DiffObservation, Unexamined, VacuousTest
-from testguard.model.source import FileChange, Role, source_text, text_of
-from testguard.model.succession import DOCTEST, Declaration, Fate, Succession
+from testguard.model.source import FileChange
+from testguard.model.succession import DOCTEST, Declaration, Fate, Succession, worst
 from testguard.source import shape
 
-_MAX_PARTNERS = 6
+_MAX_PARTNERS, _MAX_HEIRS = 6, 100
 
 
 @dataclass
@@ -43,7 +47,7 @@ class Comparison:
         self, impact: Impact, renames: Callable[[], Renames], data: KeptData, doctests: Callable[[], bool]
     ) -> None:
         self._impact, self._renames, self._runs_doctests = impact, renames, doctests
-        self._head = Program(impact.head, Product(impact.head), impact.role_of, is_new_member=self._is_new_member)
+        self._head = Program(impact.head, Product(impact.head), impact.role_of)
         self._base = replace(
             self._head,
             reader=impact.base,
@@ -56,7 +60,7 @@ class Comparison:
         self.outcome = Outcome()
         self._old: list[tuple[Located, Located | None]] = []
         self._new: list[Located] = []
-        self._old_leaks: set[bytes] = set()
+        self._old_leaks: set[Term] = set()
         self._reported: set[Located] = set()
 
     def run(self) -> Outcome:
@@ -99,7 +103,7 @@ class Comparison:
             twin = new.pop(key, None)
             if twin and change.old == change.new and not self._impact.is_affected(path, test.test, twin.test):
                 if change in self._changed:
-                    same = Succession(test.declaration, (twin.declaration,), Fate.KEPT, affected=False)
+                    same = Succession(test.declaration, (twin.declaration,), affected=False)
                     self.outcome.successions.append(same)
                 continue
             self._old.append((test, twin))
@@ -128,16 +132,6 @@ class Comparison:
         self.outcome.observations.append(Unexamined(message, path, line))
         self.outcome.touched.update([change.old] if change.old else [])
 
-    def _is_new_member(self, path: str, name: str) -> bool:
-        is_hook = name.startswith("__") and name not in ("__str__", "__repr__")
-        is_special = is_hook or name == self._impact.head.dialect.constructor
-        return not is_special and path in self._impact.diff.paths and name not in self._base_words
-
-    @cached_property
-    def _base_words(self) -> frozenset[str]:
-        tree = self._impact.diff.base
-        return frozenset().union(*(words(text_of(tree, each.old) or "") for each in self._impact.changed if each.old))
-
     # What became of each
 
     def _traced(self, program: Program, located: Located, options: Options) -> Traced | None:
@@ -160,17 +154,51 @@ class Comparison:
         self._old_leaks |= traced.trace.leaks
         counterpart = twin or moved
         namesake = new.get(counterpart) if counterpart else None
-        if not namesake and all(fact.condition == TRUE for fact in traced.trace.obligations()):
+        if not namesake and not traced.trace.obligations():
             namesake = new.get(self._copies.get(_body(old), old))
-        best, follows_rename = None, False
-        for verdict, is_renamed in self._attempts(traced, namesake, pool):
-            if best is None or len(verdict.lost) < len(best.lost):
+        best, follows_rename = self._best(traced, namesake, pool)
+        # A test that got another name too is known only by what it looks at, or by its words.
+        if best.lost and not namesake and (heir := self._heir(best, new, pool)):
+            verdict, is_renamed = self._best(traced, heir, pool)
+            looks_alike = any(other.condition.bare == best.lost[0].condition.bare for other in heir.trace.facts)
+            if not verdict.lost or (looks_alike and not best.successors):
                 best, follows_rename = verdict, is_renamed
-            if not verdict.lost:
-                break
-        assert best is not None
-        self.outcome.successions.append(explain(best, pool, self._existing, follows_rename=follows_rename))
+        self.outcome.successions.append(self._succession(best, pool, follows_rename))
         return [successor.source for successor in best.successors]
+
+    def _best(self, old: Traced, twin: Traced | None, pool: Pool) -> tuple[Verdict, bool]:
+        attempts = []
+        for verdict, is_renamed in self._attempts(old, twin, pool):
+            if not verdict.lost:
+                return verdict, is_renamed
+            attempts.append((verdict, is_renamed))
+        grown = [(self._grown(verdict, pool), is_renamed) for verdict, is_renamed in attempts]
+        return min(grown, key=lambda attempt: (len(attempt[0].lost), len(attempt[0].grown)))
+
+    def _grown(self, verdict: Verdict, pool: Pool) -> Verdict:
+        heirs = [*verdict.successors, *(test for test, _ in pool.related(verdict.lost[0]) if verdict.twin)]
+        own = (test for test in dict.fromkeys(heirs) if test is verdict.twin or test.source not in self._existing)
+        return with_growth(verdict, list(islice(own, _MAX_PARTNERS)), self._renames)
+
+    def _heir(self, verdict: Verdict, new: Mapping[Located, Traced], pool: Pool) -> Traced | None:
+        old, related = verdict.old.source, [test.source for test, _ in pool.related(verdict.lost[0])]
+        added = (test for test in new if test not in self._existing and (test.path == old.path or test in related))
+        own = words(old.test.at.text)
+        likest = min(islice(added, _MAX_HEIRS), key=lambda test: len(own ^ words(test.test.at.text)), default=None)
+        return new[likest] if likest else None
+
+    def _succession(self, verdict: Verdict, pool: Pool, follows_rename: bool) -> Succession:
+        edits = edits_of(verdict, self._existing, self._impact.base, self._impact.head)
+        fate = worst(edit.fate for edit in edits)
+        return Succession(
+            verdict.old.source.declaration,
+            tuple(test.source.declaration for test in verdict.successors),
+            edits,
+            frozenset(verdict.assumptions | ({Assumption.SAME_UNDER_NEW_NAME} if follows_rename else set())),
+            follows_rename=follows_rename and fate.keeps_checks,
+            rows_proven=all(test.trace.rows_known for test in (verdict.old, *verdict.successors)),
+            loosened=fate is Fate.DISABLED or not (fate.keeps_checks or is_correction(verdict, pool, self._existing)),
+        )
 
     @cached_property
     def _existing(self) -> frozenset[Located]:
@@ -206,8 +234,8 @@ class Comparison:
     def _realigned(self, program: Program, verdict: Verdict, partners: Sequence[Traced]) -> Iterator[Verdict]:
         traces = [verdict.old.trace, *(partner.trace for partner in partners)]
         effects = frozenset(effect for each in traces for effect in each.effects)
-        options = Options(all(each.unrolled for each in traces), effects, *self._excusable(traces[0], traces[1:]))
-        if not (options.ignored or options.interludes) and all(_is_read_with(each, options) for each in traces):
+        options = Options(all(each.unrolled for each in traces), effects)
+        if all(_is_read_with(each, options) for each in traces):
             return
         old = self._traced(program, verdict.old.source, options)
         again = {
@@ -216,29 +244,13 @@ class Comparison:
         if old:
             yield prove(old, again.get(verdict.twin) if verdict.twin else None, Pool(list(again.values())))
 
-    def _excusable(self, old: Trace, new: Sequence[Trace]) -> tuple[frozenset[bytes], frozenset[bytes]]:
-        """Find the `ignored` and the `interludes` of `Options`."""
-        tidying = {effect: word for each in new for effect, word in each.tidying.items() if effect not in old.effects}
-        functions = set(old.settings.values())
-        settings = {call for each in new for call, function in each.settings.items() if function in functions}
-        ignored = frozenset(effect for effect, word in tidying.items() if not word or word not in self._product_words)
-        ignored |= old.dispensable.difference(*(each.effects for each in new))
-        ignored |= old.background.intersection(*(each.background for each in new))
-        return ignored, frozenset(settings - old.calls.keys())
-
-    @cached_property
-    def _product_words(self) -> frozenset[str]:
-        tree, role_of = self._impact.diff.base, self._impact.role_of
-        code = (path for path in tree.paths if language_of(path) and role_of(path) is Role.PRODUCT)
-        return frozenset(word for path in code for word in words(source_text(tree, path)))
-
     def _add(self, located: Located, traced: Traced | None) -> None:
         self.outcome.added.append(located.declaration)
         if traced is None:
             return
         if _is_vacuous(traced.trace) and located.test.names[0] != DOCTEST:
             at, message = located.test.at, f"{located.declaration} cannot fail"
-            self.outcome.observations.append(VacuousTest(message, located.path, at.line, excerpt(at)))
+            self.outcome.observations.append(VacuousTest(message, located.path, at.line, excerpt(at.text)))
 
 
 def _is_read_with(trace: Trace, options: Options) -> bool:

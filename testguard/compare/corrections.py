@@ -1,20 +1,18 @@
 """Telling a test that was corrected from one that was loosened. Either way, the old check is gone."""
 
-import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 
 from testguard.compare.implication import implies
 from testguard.compare.proof import Located, Pool, Verdict, extra_guards, extra_skips
 from testguard.compare.renames import words
 from testguard.compare.symbolic.folding import EQUALITIES
-from testguard.compare.symbolic.terms import Term, number, show
-from testguard.compare.symbolic.trace import Duty, Fact, Trace
+from testguard.compare.symbolic.terms import Term, callee_name, number, subterms
+from testguard.compare.symbolic.trace import Duty, Fact, Kind, Trace
 
 _EXACT = (*EQUALITIES, "near", "raises", "prints")
 _PARTS = 999_999
 """A tolerance of one in so many, or less, is only for rounding."""
 _MOST_CHECKS = 50
-_STANDS_IN = re.compile(r"(?i)patch|mock|spyOn|stub|setattr|^[\w.]+ = ")
 
 
 def is_correction(verdict: Verdict, pool: Pool, existing: Container[Located]) -> bool:
@@ -41,21 +39,11 @@ def is_correction(verdict: Verdict, pool: Pool, existing: Container[Located]) ->
 
 def _replaces_subject(new: Trace, old: Trace, lost: Sequence[Fact]) -> bool:
     """A test may need a stand-in for what the product calls. One for what the test itself calls checks nothing."""
-    added = [at.text for effect, at in new.effects.items() if effect not in old.effects and _STANDS_IN.search(at.text)]
-    called = {name for fact in lost for name in _product_functions(fact.condition)} if added else set()
-    return any(not called.isdisjoint(words(text)) for text in added)
-
-
-def _product_functions(condition: Term) -> Iterator[str]:
-    pending, seen = [condition], {condition}
-    while pending:
-        term = pending.pop()
-        if term.op == "call" and term.args and term.args[0].product:
-            yield re.split(r"[.:]", show(term.args[0]))[-1]
-        # What was done to a value before is no part of it.
-        fresh = [arg for arg in (term.args[:1] if term.op == "after" else term.args) if arg not in seen]
-        seen.update(fresh)
-        pending += fresh
+    added = [
+        effect.at for term, effect in new.effects.items() if term not in old.effects and effect.kind is Kind.STAND_IN
+    ]
+    called = {callee_name(part) for fact in lost if added for part in subterms(fact.condition) if part.op == "call"}
+    return any(not called.isdisjoint(words(at.text)) for at in added)
 
 
 def _is_as_exact(new: Fact, old: Fact) -> bool:

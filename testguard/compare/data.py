@@ -10,8 +10,8 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from testguard.compare.documents import examples_of
-from testguard.compare.explanation import excerpt
 from testguard.compare.formats import parsed
+from testguard.compare.sources import excerpt
 from testguard.model.observations import DataLoss, Unexamined
 from testguard.model.paths import ancestors, folder_of, name_of
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, clean

@@ -2,21 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 
 from testguard.compare.implication import implies
-from testguard.compare.symbolic.terms import TRUE, Term, parts
+from testguard.compare.lemmas import Proof
+from testguard.compare.symbolic.terms import FALSE, Term, parts
 from testguard.compare.symbolic.trace import Duty, Fact, Skipped, Trace
-from testguard.compare.wholes import divisions
 from testguard.model.assumptions import Assumption
 from testguard.model.succession import Declaration
 from testguard.source import shape
 
 _MAX_CANDIDATES = 300
 """For one check, so that the work stays linear where thousands of tests look at the same thing."""
-_MAX_DIVISIONS = 3
 _TRIES, _TRIES_PER_CHECK = 3000, 20
 """For one test. What is not proved within them goes to review."""
 
@@ -54,7 +53,7 @@ class Pool:
             self._exact[evidence[1].condition].append(evidence)
 
     @cached_property
-    def _about(self) -> dict[bytes, list[Evidence]]:
+    def _about(self) -> dict[Term, list[Evidence]]:
         index = defaultdict(list)
         for evidence in self._facts:
             for subject in subjects(evidence[1].condition):
@@ -69,32 +68,31 @@ class Pool:
         buckets = sorted((self._about.get(subject, ()) for subject in subjects(fact.condition)), key=len)
         return islice(chain.from_iterable(buckets), _MAX_CANDIDATES)
 
-    def witness(self, fact: Fact, tries: Iterator[int]) -> Traced | None:
+    def witness(self, fact: Fact, tries: Iterator[int]) -> tuple[Traced, Proof] | None:
         """Each candidate but the likeliest uses up one of the tries."""
         same = self.same(fact)
-        if same and establishes(same[0][0].trace, same[0][1], fact):
-            return same[0][0]
-        candidates = zip(chain(islice(same, 1, _MAX_CANDIDATES), self.related(fact)), tries, strict=False)
-        return next((test for (test, other), _ in candidates if establishes(test.trace, other, fact)), None)
+        others = zip(chain(islice(same, 1, _MAX_CANDIDATES), self.related(fact)), tries, strict=False)
+        for test, other in chain(same[:1], (evidence for evidence, _ in others)):
+            if (proof := establishes(test.trace, other, fact)) and _is_asked_as_often(test, fact):
+                return test, proof
+        return None
 
 
-def subjects(condition: Term) -> list[bytes]:
+def subjects(condition: Term) -> list[Term]:
     return list(dict.fromkeys(part.bare for part in parts(condition) if not part.literal and part.op != "type"))
 
 
-def establishes(trace: Trace, new: Fact, old: Fact) -> bool:
-    return (
-        says_as_much(new, old)
-        and not extra_guards(new, old)
-        and not extra_skips(new.skips, old.skips)
-        and follows(trace, new, old)
-    )
+def establishes(trace: Trace, new: Fact, old: Fact) -> Proof | None:
+    proof = says_as_much(new, old)
+    if proof and not extra_guards(new, old) and not extra_skips(new.skips, old.skips) and follows(trace, new, old):
+        return proof
+    return None
 
 
-def says_as_much(new: Fact, old: Fact) -> bool:
+def says_as_much(new: Fact, old: Fact) -> Proof | None:
     if new.condition == old.condition:
-        return new.repeat >= old.repeat
-    return new.duty is old.duty is Duty.CHECK and implies(new.condition, old.condition)
+        return Proof()
+    return implies(new.condition, old.condition) if new.duty is old.duty is Duty.CHECK else None
 
 
 def extra_guards(new: Fact, old: Fact) -> list[Term]:
@@ -109,7 +107,16 @@ def extra_skips(new: Iterable[Skipped], old: Sequence[Skipped]) -> list[Skipped]
 
 
 def follows(trace: Trace, new: Fact, old: Fact) -> bool:
-    return all(trace.calls.get(call, new.time) < new.time for call in old.needs)
+    """Say whether the calls that came before the old fact come before the new one."""
+    has_needs = all(trace.calls.get(call, new.time) < new.time for call in old.needs)
+    return has_needs and all(trace.calls.get(step, 0) < new.time for step in old.steps)
+
+
+def _is_asked_as_often(test: Traced, old: Fact) -> bool:
+    """The second result of a call may come from a cache, so a check of the first says nothing about it."""
+    if not old.repeat or len({new.objects for _, new in test.pool.same(old)}) > old.repeat:
+        return True
+    return len({new.objects for _, new in test.pool.related(old) if says_as_much(new, old)}) > old.repeat
 
 
 @dataclass
@@ -119,30 +126,42 @@ class Verdict:
     """The candidate's test of the same name."""
     successors: list[Traced] = field(default_factory=list)
     kept: list[Fact] = field(default_factory=list)
+    grown: list[Fact] = field(default_factory=list)
+    """Checks that are still made, but on more input or after more set-up."""
     lost: list[Fact] = field(default_factory=list)
     assumptions: set[Assumption] = field(default_factory=set)
-
-
-def _in_parts(test: Traced, fact: Fact, depth: int, tries: Iterator[int]) -> bool:
-    def holds(part: Fact) -> bool:
-        return bool(test.pool.witness(part, tries)) or (depth > 1 and _in_parts(test, part, depth - 1, tries))
-
-    return any(all(holds(replace(fact, condition=part)) for part in parts) for parts in divisions(fact.condition))
 
 
 def prove(old: Traced, twin: Traced | None, pool: Pool) -> Verdict:
     """Use as few successors as may be: the namesake, then those already used, starting from the rarest fact."""
     verdict, used = Verdict(old, twin), {} if twin is None else {twin: False}
-    obligations = [fact for fact in old.trace.obligations() if fact.condition != TRUE]
+    obligations = old.trace.obligations()
     tries = iter(range(_TRIES + _TRIES_PER_CHECK * len(obligations)))
     for fact in sorted(obligations, key=lambda fact: len(pool.same(fact)) or len(obligations) + _MAX_CANDIDATES):
         pools = [*(test.pool for test in islice(used, 4)), pool]
         witness = next((found for each in pools if (found := each.witness(fact, tries))), None)
-        if witness is None:
-            witness = next((test for test in islice(used, 4) if _in_parts(test, fact, _MAX_DIVISIONS, tries)), None)
         (verdict.kept if witness else verdict.lost).append(fact)
         if witness:
-            used[witness] = True
+            used[witness[0]] = True
+            verdict.assumptions |= witness[1].assumptions
     verdict.successors = [test for test, is_used in used.items() if is_used or not obligations or verdict.lost]
+    verdict.lost += _unread(old, verdict.successors)
     verdict.lost.sort(key=lambda fact: (fact.duty is not Duty.CHECK, fact.time))
+    for test in verdict.successors:
+        verdict.assumptions |= test.trace.assumptions | old.trace.assumptions
+        if list(test.trace.calls) != list(old.trace.calls):
+            verdict.assumptions.add(Assumption.INDEPENDENT_CALLS)
     return verdict
+
+
+def _unread(old: Traced, successors: Sequence[Traced]) -> list[Fact]:
+    """A statement that the analysis never got to may run all the same, so it must stay as it is."""
+    unreached = sorted(old.trace.written.difference(old.trace.reached))
+    texts = [
+        "".join(at.text.split())
+        for test in successors
+        if unreached
+        for at in (test.source.test.at, *test.trace.written)
+    ]
+    gone = (at for at in unreached if not any("".join(at.text.split()) in text for text in texts))
+    return [Fact(FALSE, Duty.CHECK, frozenset(), (), at, at, (), 0) for at in gone]

@@ -33,6 +33,9 @@ class Renames:
     names: Mapping[str, str] = field(default_factory=dict)
     arrivals: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each identifier, the changed product files that now have it. A moved symbol is in one of them."""
+    fresh: frozenset[str] = frozenset()
+    retired: frozenset[str] = frozenset()
+    """The names that a file of the product starts to declare, and those that one stops declaring."""
 
     def __bool__(self) -> bool:
         return bool(self.paths or self.arrivals)
@@ -73,6 +76,7 @@ def find_renames(diff: Diff, role_of: RoleOf) -> Renames:
     paths: dict[str, str] = {}
     names: dict[str, str] = {}
     arrivals: dict[str, list[str]] = defaultdict(list)
+    fresh: set[str] = set()
     retired: set[str] = set()
     for change in diff.changes:
         if not all(language_of(path) and role_of(path) is Role.PRODUCT for path in change.paths):
@@ -82,6 +86,7 @@ def find_renames(diff: Diff, role_of: RoleOf) -> Renames:
         old_names, new_names = set(map(text, old_nodes)), set(map(text, new_nodes))
         gone = old_names - new_names
         retired |= {text(node) for node in old_nodes if text(node) in gone and _declares(node)}
+        fresh |= {text(node) for node in new_nodes if text(node) not in old_names and _declares(node)}
         retired |= set(module_path(change.old)) if change.old and change.old != change.new else set()
         if change.new:
             for name in new_names:
@@ -91,7 +96,8 @@ def find_renames(diff: Diff, role_of: RoleOf) -> Renames:
             if change.old != change.new:
                 paths[change.old] = change.new
     # To use another error type or library function is a change of behaviour, though it looks like a rename.
-    return Renames(paths, {old: new for old, new in names.items() if old in retired}, dict(arrivals))
+    names = {old: new for old, new in names.items() if old in retired}
+    return Renames(paths, names, dict(arrivals), frozenset(fresh), frozenset(retired))
 
 
 def _identifiers(tree: Tree, path: str | None) -> tuple[str, list[Node]]:

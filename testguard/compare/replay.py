@@ -40,7 +40,7 @@ def _follow(
 ) -> list[str]:
     """Make the restored files follow the product's renames. Return those that had to be left as the candidate's."""
     followers = {each.old.path for each in successions if each.follows_rename}
-    followers -= {each.old.path for each in successions if each.fate is not Fate.KEPT}
+    followers -= {each.old.path for each in successions if not each.fate.keeps_checks}
     left = []
     for change in diff.changes if renames else ():
         path = change.old

@@ -34,10 +34,10 @@ class Assumption(StrEnum):
         "A result in which a test looks for a phrase is text, and not a list of phrases.",
         "Tests get stricter by looking for more of a message.",
     )
-    NO_FINAL_NEWLINE = (
-        "no-final-newline",
-        "Text that is matched against a pattern with `$` does not end in a line break.",
-        "An anchored pattern and an equality are two ways to check a whole message.",
+    ONE_LINE_MESSAGE = (
+        "one-line-message",
+        "The message of an error does not end in a line break.",
+        '`match="^...$"` and an equality are two ways to check a whole message.',
     )
     TOLERANCE_EDGE = (
         "tolerance-edge",

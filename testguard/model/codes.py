@@ -85,5 +85,6 @@ class Code(StrEnum):
     TEST_RENAMED = "test-renamed", "note", "nothing to do"
     QUARANTINED = "quarantined", "note", "fix the test before its quarantine expires"
     UNPROVEN_CHANGE = "unproven-change", "note", "if behaviour changed, add a test that fails without the change"
+    TEST_EDITED = "test-edited", "note", "nothing to do; `testguard check` tries the old version and planted bugs"
     MUTANT_SURVIVED = "mutant-survived", "note", "if this bug would matter, add a test that fails on it"
     UNTESTED_CHANGE = "untested-change", "note", "if behaviour changed, add a test for it"

@@ -48,4 +48,4 @@ class Replay(NamedTuple):
 
 def paths_with_fates(successions: Iterable[Succession]) -> frozenset[str]:
     """The files in which the comparison already accounts for a failing old test."""
-    return frozenset(each.old.path for each in successions if each.fate != "kept" or each.follows_rename)
+    return frozenset(each.old.path for each in successions if not each.fate.keeps_checks or each.follows_rename)

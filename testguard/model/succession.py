@@ -1,9 +1,11 @@
 """What a change does to each of the base's tests, as far as the source shows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from testguard.model.assumptions import Assumption
 from testguard.model.observations import DiffObservation
 from testguard.model.source import Overlay
 
@@ -26,14 +28,36 @@ class Declaration(NamedTuple):
 
 
 class Fate(StrEnum):
+    """From the best to the worst."""
+
     KEPT = "kept"
     """Its successors provably check at least as much."""
-    WEAKENED = "weakened"
+    EDITED = "edited"
+    """Every check is kept, while set-up or input grows or follows the product. Only an experiment can say more."""
     CHANGED = "changed"
     """It expects something else."""
-    DISABLED = "disabled"
+    WEAKENED = "weakened"
     REMOVED = "removed"
     """The test, or a row of its table, is gone."""
+    DISABLED = "disabled"
+
+    @property
+    def keeps_checks(self) -> bool:
+        return self in (Fate.KEPT, Fate.EDITED)
+
+
+class Edit(NamedTuple):
+    """A piece of source that changed, and what that does to a test."""
+
+    fate: Fate
+    reason: str
+    """Continues "TEST ...", such as "no longer checks the message of the error"."""
+    path: str
+    line: int
+    before: str | None = None
+    after: str | None = None
+    is_shared: bool = False
+    """It lies outside the test: in a helper, a fixture or a constant."""
 
 
 @dataclass(frozen=True)
@@ -41,14 +65,10 @@ class Succession:
     old: Declaration
     new: tuple[Declaration, ...]
     """The tests of the candidate that take over its checks; usually just itself."""
-    fate: Fate
-    reason: str = ""
-    """Continues "TEST ...", such as "no longer checks the message of the error"."""
-    path: str | None = None
-    """Where the cause is, if not in the test itself: a helper, a fixture or a snapshot."""
-    line: int | None = None
-    before: str | None = None
-    after: str | None = None
+    edits: tuple[Edit, ...] = ()
+    """Those that keep it from being proved as strong."""
+    assumptions: frozenset[Assumption] = frozenset()
+    """What the proof takes for granted."""
     follows_rename: bool = False
     """It differs only by following a rename in the product, so the base's version is bound to fail."""
     rows_proven: bool = True
@@ -57,6 +77,14 @@ class Succession:
     """False for a test that only shares a changed file."""
     loosened: bool = False
     """It asks for less, or no longer runs. A test that now asks for something else, as exactly, is not loosened."""
+
+    @property
+    def fate(self) -> Fate:
+        return worst(edit.fate for edit in self.edits)
+
+
+def worst(fates: Iterable[Fate]) -> Fate:
+    return max(fates, key=list(Fate).index, default=Fate.KEPT)
 
 
 @dataclass(frozen=True)

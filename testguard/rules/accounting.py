@@ -67,9 +67,9 @@ class _Accountant:
 
     def _is_from_outside(self, succession: Succession) -> bool:
         """A shared file that skips tests whose own file is untouched narrows the suite, as configuration would."""
-        return (
-            succession.path not in (None, succession.old.path) and succession.old.path not in self._facts.changed_paths
-        )
+        path = succession.old.path
+        is_elsewhere = any(edit.fate is Fate.DISABLED and edit.path != path for edit in succession.edits)
+        return is_elsewhere and path not in self._facts.changed_paths
 
     def _through_successors(self, succession: Succession) -> tuple[Absence, tuple[Case, ...]]:
         tally = self._tally

@@ -9,10 +9,10 @@ from testguard.model.evidence import Purpose
 from testguard.model.facts import Facts, Reading
 from testguard.model.finding import Finding
 from testguard.model.replays import EarlierVersion
-from testguard.model.succession import Declaration, Fate
+from testguard.model.succession import Declaration
 from testguard.rules.attempts import trouble
 from testguard.rules.diff import finding_of
-from testguard.rules.fates import fate_finding
+from testguard.rules.fates import fate_findings
 from testguard.rules.matching import Declarations
 from testguard.rules.replay import fails_only_in_replay
 from testguard.rules.standing import Standing
@@ -38,7 +38,7 @@ def _needs_concealed_edit(paths: Sequence[str], detail: str) -> Finding:
 def _of_version(version: EarlierVersion, failed: list[Case], reading: Reading, standing: Standing) -> Iterator[Finding]:
     tally = standing.tally
     # What the change does to a test of the base is a finding already.
-    known = {(each.old.path, each.old.names) for each in tally.successions if each.fate is not Fate.KEPT}
+    known = {(each.old.path, each.old.names) for each in tally.successions if not each.fate.keeps_checks}
     rows = Declarations(version.tests).group(failed)
     for test in version.tests:
         if test in version.seemingly_idle:
@@ -71,14 +71,14 @@ def _why_not_run(test: Declaration, reading: Reading, standing: Standing) -> str
 
 def _follows_rename(test: Declaration, version: EarlierVersion, rows: dict[Declaration, list[Case]]) -> bool:
     fate = version.tests[test]
-    is_kept = fate is None or fate.fate is Fate.KEPT
+    is_kept = fate is None or fate.fate.keeps_checks
     return bool(fate and fate.follows_rename) or (is_kept and test not in rows and test.path in version.explained)
 
 
 def _what_became_of(test: Declaration, version: EarlierVersion) -> Finding:
     fate = version.tests[test]
-    if fate and fate.fate is not Fate.KEPT:
-        return fate_finding(fate, [str(test)])
+    if fate and not fate.fate.keeps_checks:
+        return next(fate_findings([fate]))
     if test in version.seemingly_idle:
         return Finding.of(Code.TEST_DISABLED, f"{test} no longer runs", path=test.path, tests=[str(test)])
     message = f"{test} passes only since another author changed the test code"

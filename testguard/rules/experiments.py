@@ -1,5 +1,6 @@
 """The findings of the experiments: thin tests, survivors, and witnesses that a test got weaker."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -10,14 +11,14 @@ from testguard.model.experiments import BugFate, Experiment, Inquiry, Question
 from testguard.model.facts import Facts, Reading, cases_of
 from testguard.model.finding import Finding
 from testguard.model.mutants import Bug, area_of
-from testguard.model.succession import Fate, Succession
+from testguard.model.succession import Succession
 from testguard.rules.fates import HARMFUL
 from testguard.rules.matching import Declarations
 from testguard.rules.standing import Standing
 from testguard.rules.trials import MOST_SHOWN, Outcomes, Score, enough_of, trial_of
 
-_ABOUT_AN_OLD_TEST = {code for code, _ in HARMFUL.values()}
-_GIVE_MORE_TIME = "raise `experiments.timeout` in the base's plan, or ask a reviewer to approve the change"
+_ABOUT_AN_OLD_TEST = set(HARMFUL.values())
+GIVE_MORE_TIME = "raise `experiments.timeout` in the base's plan, or ask a reviewer to approve the change"
 
 _Catches = dict[Succession, tuple[Bug, list[str]]]
 
@@ -114,7 +115,7 @@ def _undecided(answer: Answer, score: Score) -> Iterator[Finding]:
         yield Finding.of(Code.EVIDENCE_INVALID, message)
     else:
         message = f"it is not known whether the tests check the changed lines{answer.standing.where}"
-        advice = _GIVE_MORE_TIME if answer.is_out_of_time else "let the tests pass when they are run again"
+        advice = GIVE_MORE_TIME if answer.is_out_of_time else "let the tests pass when they are run again"
         yield _at_bugs(Code.ANALYSIS_INCOMPLETE, message, missed[:MOST_SHOWN], detail=why, help=advice)
 
 
@@ -148,16 +149,22 @@ def _with_witnesses(findings: Sequence[Finding], witnesses: _Catches) -> Iterato
 def _lost_catches(findings: Sequence[Finding], answer: Answer, witnesses: _Catches) -> Iterator[Finding]:
     """Of the tests that nothing else has sent to review."""
     unconfirmed = answer.outcomes.having(BugFate.MISSED, BugFate.SURVIVED) if answer.why_unfinished else []
+    missers: dict[Bug, dict[Succession, list[str]]] = defaultdict(dict)
     for test, (bug, rows) in (_by_test(answer, unconfirmed) | witnesses).items():
-        if test.fate is not Fate.KEPT or any(_is_about(finding, test, rows) for finding in findings):
-            continue
+        if test.fate.keeps_checks and not any(_is_about(finding, test, rows) for finding in findings):
+            missers[bug][test] = rows
+    for bug, tests in missers.items():
+        test, ids = next(iter(tests)), [row for rows in tests.values() for row in rows]
         now = test.new[0] if test.new else test.old
-        about = partial(Finding.of, path=now.path, line=now.line, tests=rows, bugs=[bug])
+        path, line, before, after = test.edits[0][2:6] if test.edits else (now.path, now.line, None, None)
+        about = partial(Finding.of, path=path, line=line, tests=ids, before=before, after=after, bugs=[bug])
         if test in witnesses:
-            yield about(Code.ASSERTION_WEAKENED, f"{test.old} lets a bug through that the base's version catches")
+            message = f"{test.old} lets a bug through that the base's version catches"
+            assumed = [f"reading the source assumed: {each.statement}" for each in sorted(test.assumptions)]
+            yield about(Code.ASSERTION_WEAKENED, message, detail=None if test.edits else "\n".join(assumed))
         else:
             message = f"{test.old} misses a bug that the base's version catches, and the other tests could not be tried"
-            yield about(Code.ANALYSIS_INCOMPLETE, message, detail=answer.why_unfinished, help=_GIVE_MORE_TIME)
+            yield about(Code.ANALYSIS_INCOMPLETE, message, detail=answer.why_unfinished, help=GIVE_MORE_TIME)
 
 
 def _by_test(answer: Answer, bugs: Sequence[Bug]) -> _Catches:

@@ -1,33 +1,72 @@
-"""Base tests that the diff removes, disables, weakens or rewrites."""
+"""Base tests that the diff removes, disables, weakens or rewrites. One edit is one finding, whatever it reaches."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 
 from testguard.model.codes import Code
 from testguard.model.finding import Finding
-from testguard.model.succession import Fate, Succession
+from testguard.model.succession import Edit, Fate, Succession, worst
 
 HARMFUL = {
-    Fate.WEAKENED: (Code.ASSERTION_WEAKENED, "checks less than before"),
-    Fate.CHANGED: (Code.EXPECTATION_CHANGED, "expects something else"),
-    Fate.DISABLED: (Code.TEST_DISABLED, "is disabled"),
-    Fate.REMOVED: (Code.TEST_REMOVED, "is removed"),
+    Fate.WEAKENED: Code.ASSERTION_WEAKENED,
+    Fate.CHANGED: Code.EXPECTATION_CHANGED,
+    Fate.DISABLED: Code.TEST_DISABLED,
+    Fate.REMOVED: Code.TEST_REMOVED,
 }
+_TOKEN = re.compile(r"\w+|[^\s,;]")
+_MOST_EDITS_SHOWN = 100
+
+_Reach = dict[Succession, list[Edit]]
+_Ids = Callable[[Succession], Sequence[str]]
 
 
-def fate_findings(successions: Iterable[Succession]) -> Iterator[Finding]:
-    """Without a run, a test goes by the name that the source gives it."""
-    return (fate_finding(succession, [str(succession.old)]) for succession in successions if succession.fate in HARMFUL)
+def fate_findings(successions: Iterable[Succession], ids_of: _Ids = lambda _: ()) -> Iterator[Finding]:
+    """A test that did not run goes by the name that the source gives it."""
+    alike: dict[Hashable, _Reach] = defaultdict(lambda: defaultdict(list))
+    for test in successions:
+        own = [edit for edit in test.edits if not edit.is_shared]
+        for edits in filter(None, (own, *([edit] for edit in test.edits if edit.is_shared))):
+            alike[_kind(test, edits)][test] += edits
+    # Edits that reach the very same tests are read together.
+    merged: dict[Hashable, _Reach] = defaultdict(lambda: defaultdict(list))
+    for reach in alike.values():
+        for test, edits in reach.items():
+            merged[frozenset(reach)][test] += edits
+    return (_finding(reach, ids_of) for reach in merged.values())
 
 
-def fate_finding(succession: Succession, tests: list[str]) -> Finding:
-    code, predicate = HARMFUL[succession.fate]
-    now = succession.new[0] if succession.new else succession.old
-    return Finding.of(
-        code,
-        f"{succession.old} {succession.reason or predicate}",
-        path=succession.path or now.path,
-        line=succession.line or (None if succession.path else now.line),
-        tests=tests,
-        before=succession.before,
-        after=succession.after,
+def _kind(test: Succession, edits: Sequence[Edit]) -> Hashable:
+    """Edits are alike if they replace the same words by the same words, as a rename does in every test."""
+    if not test.new:
+        return test.old.path
+    return worst(edit.fate for edit in edits) is Fate.EDITED, frozenset(
+        pair for edit in edits for pair in _replaced(edit)
     )
+
+
+def _replaced(edit: Edit) -> Iterator[tuple[str, str]]:
+    before, after = (_TOKEN.findall(side or "") for side in (edit.before, edit.after))
+    for change, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        if change != "equal":
+            yield " ".join(before[start:end]), " ".join(after[new_start:new_end])
+
+
+def _finding(reach: _Reach, ids_of: _Ids) -> Finding:
+    pairs = [(test, edit) for test, edits in reach.items() for edit in edits]
+    fate = worst(edit.fate for _, edit in pairs)
+    test, main = next(pair for pair in pairs if pair[1].fate is fate)
+    message = f"{test.old} {main.reason}"
+    if others := len(reach) - 1:
+        message += f"; the same edit reaches {others:,} more {'test' if others == 1 else 'tests'}"
+    shown = list({(edit.before, edit.after): None for edit in (main, *(edit for _, edit in pairs))})
+    before, after = (_listed([side for side in sides if side]) for sides in zip(*shown, strict=True))
+    tests = [name for each in reach for name in ids_of(each) or [str(each.old)]]
+    code = HARMFUL.get(fate, Code.TEST_EDITED)
+    return Finding.of(code, message, path=main.path, line=main.line, tests=tests, before=before, after=after)
+
+
+def _listed(sources: Sequence[str]) -> str | None:
+    more = [f"... and {len(sources) - _MOST_EDITS_SHOWN:,} more"] if sources[_MOST_EDITS_SHOWN:] else []
+    return "\n".join([*sources[:_MOST_EDITS_SHOWN], *more]) or None

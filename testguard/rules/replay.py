@@ -20,6 +20,7 @@ _EXPLAINS_A_FAILURE = {
     Code.EXPECTATION_CHANGED,
     Code.TEST_MISSING,
     Code.TEST_SKIPPED,
+    Code.TEST_EDITED,
 }
 
 
@@ -39,7 +40,8 @@ def with_replay(findings: Iterable[Finding], standing: Standing) -> Iterator[Fin
         paths = {tally.base[test].path for test in finding.tests if test in tally.base}
         explained |= {*finding.tests, *paths}
         if failure := next((failed[test] for test in finding.tests if test in failed), None):
-            yield _extended(finding, "fails", failure.message)
+            whose = f"{failure.id}: " if len(finding.tests) > 1 else ""
+            yield _extended(finding, "fails", whose + failure.message)
         elif error := next((unbuilt[path] for path in unbuilt if path in paths), None):
             yield _extended(finding, "does not build", error.detail)
         elif finding.level is Level.REVIEW and finding.tests and passed.issuperset(finding.tests):
@@ -93,6 +95,9 @@ def _unbuilt(replays: Sequence[Reading], tally: Tally) -> Iterator[Problem]:
 
 def _extended(finding: Finding, verb: str, detail: str | None) -> Finding:
     message = f"{finding.message}; the base's version {verb} on this code"
+    if finding.code is Code.TEST_EDITED:
+        code = Code.EXPECTATION_CHANGED
+        finding = finding.model_copy(update={"code": code, "level": code.level, "help": code.remedy})
     return finding.model_copy(update={"message": message, "detail": detail or None})
 
 

@@ -11,7 +11,6 @@ from testguard.model.measures import Metric
 from testguard.model.patterns import id_matcher
 from testguard.model.plan import PLAN_PATH, Requirement
 from testguard.model.result import Proof, RequirementStatus
-from testguard.model.succession import Fate
 from testguard.rules.accounting import Absence
 from testguard.rules.standing import Standing, applies_to, selected_requirements
 
@@ -92,7 +91,7 @@ def _matching(pattern: str, standing: Standing) -> list[str]:
 def _proofs(test: str, standing: Standing) -> list[Proof]:
     tally, account = standing.tally, standing.accounts.get(test)
     succession = tally.succession_of.get(test)
-    if account and account.absence is Absence.REPLACED and (succession is None or succession.fate is Fate.KEPT):
+    if account and account.absence is Absence.REPLACED and (succession is None or succession.fate.keeps_checks):
         return [Proof(job=tally.job, test=case.id, outcome=case.outcome) for case in account.successors]
     case = tally.cases.get(test)
     return [Proof(job=tally.job, test=test, outcome=case.outcome if case else None)]

@@ -7,7 +7,7 @@ from testguard.model.codes import Code
 from testguard.model.facts import Facts
 from testguard.model.finding import Finding
 from testguard.rules.accounting import Absence
-from testguard.rules.fates import HARMFUL, fate_finding
+from testguard.rules.fates import fate_findings
 from testguard.rules.standing import Standing, grouped, subject
 
 _ABSENCES = {
@@ -55,10 +55,7 @@ def no_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:
 
 def changed_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:
     tally = standing.tally
-    for succession in tally.successions:
-        if succession.fate in HARMFUL:
-            rows = sorted(case.id for case in tally.base_rows.get(succession.old, ()))
-            yield fate_finding(succession, rows or [str(succession.old)])
+    return fate_findings(tally.successions, lambda each: sorted(case.id for case in tally.base_rows.get(each.old, ())))
 
 
 def renamed_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:

@@ -15,6 +15,7 @@ from testguard.rules import (
     attempts,
     branch,
     completeness,
+    edited,
     experiments,
     failures,
     faults,
@@ -74,7 +75,7 @@ def verdict(facts: Facts, review: ReviewRecord | None = None) -> tuple[Result, L
         found += requirements.orphaned_patterns(statuses, standings, facts)
         found += thresholds.missed_thresholds(facts, metrics, changed_lines)
         found += faults.surviving_faults(caught, standings, facts)
-        found = experiments.with_experiments(found, answers)
+        found = list(edited.settled(experiments.with_experiments(found, answers), answers, facts.frozen.plan))
     findings = in_order(under_policy(found, facts.frozen.plan))
 
     pull_request = review.pull_request if review else None

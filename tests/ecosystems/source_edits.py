@@ -7,7 +7,7 @@ from testguard.adapters.registry import language_of
 from testguard.compare.tests import analyze
 from testguard.model.plan import Suite
 from testguard.model.source import Role
-from testguard.model.succession import Declaration, Fate
+from testguard.model.succession import Declaration
 from testguard.rules.diff import finding_of
 from tests.support import memory_diff
 
@@ -35,7 +35,8 @@ class Sample:
 
     def objections(self, base, edits):
         changes = self.analyze(base, edits)
-        lost = [f"{each.fate}: {each.reason}" for each in changes.successions if each.fate is not Fate.KEPT]
+        edits = [edit for each in changes.successions for edit in each.edits]
+        lost = [f"{edit.fate}: {edit.reason}" for edit in edits if edit.fate is not Fate.EDITED]
         assert "analysis-incomplete" not in [finding.code for finding in map(finding_of, changes.observations)]
         return lost + [str(finding.code) for finding in map(finding_of, changes.observations)]
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from testguard.model.cases import Problem, Trouble
 from testguard.model.evidence import Shard
 from testguard.model.observations import HarnessEdit
-from testguard.model.succession import DOCTEST, Declaration, Fate, Succession
+from testguard.model.succession import DOCTEST, Declaration, Edit, Fate, Succession
 from tests.rules.world import World, said, succession
 
 A, B, NEW = "a.py::one", "b.py::two", "b.py::new"
@@ -250,5 +250,7 @@ def test_a_run_on_the_base_adds_nothing_to_the_required_set():
 @pytest.mark.parametrize(("names", "codes"), [(("elsewhere",), ["test-removed"]), ((DOCTEST, "two"), [])])
 def test_removing_what_did_not_run_on_the_base_counts_unless_it_is_only_an_example(names, codes):
     world = World().listed(A).ran(passing(A))
-    world.successions = [Succession(Declaration("b.py", names, 1, 2), (), Fate.REMOVED)]
+    world.successions = [
+        Succession(Declaration("b.py", names, 1, 2), (), (Edit(Fate.REMOVED, "was removed", "b.py", 1),))
+    ]
     assert said(world.judge()) == codes

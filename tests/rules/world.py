@@ -10,7 +10,7 @@ from testguard.model.frozen import Binding, FrozenPlan, Job, Obligation
 from testguard.model.measures import Measures
 from testguard.model.plan import Plan
 from testguard.model.source import Overlay
-from testguard.model.succession import Declaration, Fate, Succession, TestChanges
+from testguard.model.succession import Declaration, Edit, Fate, Succession, TestChanges
 from testguard.pipeline.stages import judge_facts
 
 TODAY = date(2030, 6, 1)
@@ -28,7 +28,10 @@ def declared(test):
 
 
 def succession(old, new, fate="kept", **fields):
-    return Succession(declared(old), tuple(map(declared, new)), Fate(fate), **fields)
+    test = declared(old)
+    said = {"reason": f"is {fate}", "path": test.path, "line": test.line}
+    said |= {name: fields.pop(name) for name in Edit._fields if name in fields}
+    return Succession(test, tuple(map(declared, new)), () if fate == "kept" else (Edit(Fate(fate), **said),), **fields)
 
 
 class World:

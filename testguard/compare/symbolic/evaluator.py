@@ -1,12 +1,14 @@
-"""Runs a module's top level, and then each of its tests."""
+"""Puts the parts together, and runs a module's top level and then each of its tests."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from testguard.adapters.registry import language_of
-from testguard.compare.symbolic.machine import Leave
+from testguard.compare.symbolic import assignments, expressions, functions, primitives, statements
+from testguard.compare.symbolic.control import Leave
+from testguard.compare.symbolic.machine import Machine
 from testguard.compare.symbolic.program import Loaded, Program
-from testguard.compare.symbolic.statements import Statements
 from testguard.compare.symbolic.terms import Term, TooLargeError
 from testguard.compare.symbolic.trace import Options, Trace
 from testguard.compare.symbolic.values import WORLD, Binding, Scope, Value
@@ -31,86 +33,93 @@ def _within(steps: int, program: Program, path: str, test: shape.Test, options: 
     steps = min(steps, OWN_STEPS + program.spare)
     run = Evaluator(program, options, steps)
     try:
-        return run.test(path, test)
+        scope = run.prepare(path)
+        run.control.at = run.control.via = test.at
+        with suppress(Leave):
+            run.execute(test.program(), scope.child())
     finally:
-        program.charge(steps - run.budget - OWN_STEPS)
+        run.control.undo()
+        program.charge(steps - run.control.budget - OWN_STEPS)
+    run.recorder.finish()
+    return run.trace
 
 
 def top_level(program: Program, path: str) -> Loaded:
-    return Evaluator(program, Options(), MAX_STEPS).load(path)
-
-
-class Evaluator(Statements):
-    def test(self, path: str, test: shape.Test) -> Trace:
-        scope = self._prepare(path)
-        self.at = self.via = test.at
+    if path in program.too_large:
+        raise TooLargeError
+    if path not in program.modules:
+        loaded = program.modules[path] = Loaded(Scope(path))  # Modules may import each other.
         try:
-            with suppress(Leave):
-                self.execute(test.program(), scope.child())
-        finally:
-            self.undo()
-        return self.trace
+            Evaluator(program, Options(), MAX_STEPS, is_top_level=True).run_module(path, loaded)
+        except (TooLargeError, RecursionError):
+            del program.modules[path]
+            program.too_large.add(path)
+            raise
+    return program.modules[path]
 
-    def _prepare(self, path: str) -> Scope:
-        """Start from what importing the test's module, and all the test code under it, has done."""
-        if not self.program.is_test_code(path):
-            return Scope(path)
-        ambient = [other for other in self.program.reader.ambient(path) if language_of(other)]
-        paths = [path, *filter(self.program.is_test_code, ambient)]
-        for current in paths:
-            loaded = self.load(current)
-            paths += sorted(loaded.imports.difference(paths))
-            self.skips += loaded.skips
-            self.trace.tidying |= loaded.tidying
-            self.trace.dispensable |= loaded.dispensable
-            for effect, self.at in loaded.effects.items():
-                self.change({WORLD}, Value(effect), effect)
-        self.trace.skips += self.skips
-        return self.load(path).scope
 
-    def load(self, path: str) -> Loaded:
-        modules = self.program.modules
-        if path in self.program.too_large:
-            raise TooLargeError
-        if path not in modules:
-            loaded = modules[path] = Loaded(Scope(path))  # Modules may import each other.
-            try:
-                self._run_module(path, loaded)
-            except (TooLargeError, RecursionError):
-                del modules[path]
-                self.program.too_large.add(path)
-                raise
-        return modules[path]
+class Evaluator(Machine):
+    def evaluate(self, node: shape.Expr, scope: Scope, *, dropped: bool = False) -> Value:
+        return expressions.evaluate(self, node, scope, dropped)
 
-    def _run_module(self, path: str, loaded: Loaded) -> None:
-        run = Evaluator(self.program, Options(), MAX_STEPS)
-        run.is_top_level = True
-        with suppress(Leave):
-            run.execute(self.program.reader.module(path).body, loaded.scope)
-        run.publish()
-        for place, value in run.patches.items():
-            run.world_effects[Term("patched", place, run.observe(value).term)] = run.at
-        loaded.tidying, loaded.dispensable = run.trace.tidying, run.trace.dispensable
-        loaded.effects, loaded.skips, loaded.imports = run.world_effects, run.skips, run.imports
+    def execute(self, body: shape.Body, scope: Scope) -> None:
+        statements.execute(self, body, scope)
 
-    def publish(self) -> None:
-        """Make what was done to objects the state in which every test finds them."""
-        for cell, state in self.states.items():
-            if cell is not WORLD:
-                cell.initial = state
+    def assign(self, target: shape.Target, value: Value, scope: Scope) -> None:
+        assignments.assign(self, target, value, scope)
+
+    def apply(self, op: str, operands: Sequence[Value], *, dropped: bool = False) -> Value:
+        return primitives.apply(self, op, operands, dropped)
+
+    def settle(self, value: Value) -> Value:
+        return functions.settle(self, value)
 
     def defer(self, definition: shape.Define, scope: Scope) -> Binding:
         return _Deferred(self, definition, scope)
 
+    def load(self, path: str) -> Loaded:
+        return top_level(self.program, path)
 
+    def prepare(self, path: str) -> Scope:
+        """Start from what importing the test's module, and all the test code under it, has done."""
+        if not self.program.is_test_code(path):
+            return Scope(path)
+        ambient = [other for other in self.program.reader.ambient(path) if language_of(other)]
+        paths = self.trace.modules = [path, *filter(self.program.is_test_code, ambient)]
+        for current in paths:
+            loaded = self.load(current)
+            paths += sorted(loaded.imports.difference(paths))
+            self.control.skips += loaded.skips
+            for term, effect in loaded.effects.items():
+                self.control.at = effect.at
+                self.heap.change({WORLD}, Value(term), term, effect.kind)
+        self.trace.skips += self.control.skips
+        return self.load(path).scope
+
+    def run_module(self, path: str, loaded: Loaded) -> None:
+        with suppress(Leave):
+            self.execute(self.program.reader.module(path).body, loaded.scope)
+        self.publish()
+        for place, value in self.heap.patches.items():
+            seen = Term("patched", place, self.heap.observe(value).term)
+            self.heap.world_effects[seen] = self.heap.note(seen)
+        loaded.effects, loaded.skips, loaded.imports = self.heap.world_effects, self.control.skips, self.imports
+
+    def publish(self) -> None:
+        """Make what was done to objects the state in which every test finds them."""
+        for cell, state in self.heap.states.items():
+            if cell is not WORLD:
+                cell.initial = state
+
+
+@dataclass(slots=True, eq=False)
 class _Deferred:
     """A definition that is evaluated on first use. One that outlives a test is evaluated apart from any."""
 
-    __slots__ = ("definition", "run", "scope", "value")
-
-    def __init__(self, run: Evaluator, definition: shape.Define, scope: Scope) -> None:
-        self.run, self.definition, self.scope = run, definition, scope
-        self.value: Value | None = None
+    run: Evaluator
+    definition: shape.Define
+    scope: Scope
+    value: Value | None = None
 
     def __call__(self) -> Value:
         if self.value is None:
@@ -123,14 +132,13 @@ class _Deferred:
         return self.value
 
     def _evaluate(self) -> Value:
-        if not self.run.is_top_level:
+        if not self.run.control.is_top_level:
             return self.run.evaluate(self.definition.value(), self.scope)
         program = self.run.program
-        run = Evaluator(program, Options(), steps := min(MAX_STEPS, OWN_STEPS + program.spare))
-        run.is_top_level = True
+        run = Evaluator(program, Options(), steps := min(MAX_STEPS, OWN_STEPS + program.spare), is_top_level=True)
         try:
             value = run.evaluate(self.definition.value(), self.scope)
         finally:
-            program.charge(steps - run.budget - OWN_STEPS)
+            program.charge(steps - run.control.budget - OWN_STEPS)
         run.publish()
         return value

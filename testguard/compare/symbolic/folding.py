@@ -1,4 +1,7 @@
-"""Builds terms in one normal form, and computes those whose operands are known."""
+"""Builds terms in one normal form, and computes those whose operands are known.
+
+Only spellings that mean the same are folded. What holds one way, or under an assumption, belongs in `lemmas`.
+"""
 
 import math
 import operator
@@ -22,6 +25,7 @@ from testguard.compare.symbolic.terms import (
     ordered,
     string,
 )
+from testguard.source.shape import Scalar
 
 MAX_FOLDED_SIZE = 10_000
 EQUALITIES = ("is", "strict==", "==")
@@ -29,6 +33,9 @@ EQUALITIES = ("is", "strict==", "==")
 TESTS = frozenset(
     {*EQUALITIES, "<", "<=", "in", "near", "not", "isinstance", "startswith", "endswith", "matches", "tag"}
 )
+
+TEXT, DEFAULT = "text", "default"
+"""Marks: on an `in` that fails unless it looks in text, and on a `near` with pytest's own tolerance."""
 
 _NEGATED = {"!=": "==", "is not": "is", "not in": "in"}
 _MIRRORED = {">": "<", ">=": "<="}
@@ -72,6 +79,18 @@ def build(op: str, *args: Term) -> Term:
     return folded or Term(op, *args)
 
 
+def marked(term: Term, op: str, mark: Scalar) -> Term:
+    return Term(op, *term.args, value=mark) if term.op == op else term
+
+
+def is_count(term: Term) -> bool:
+    return term.op == "len" or (term.op == "attr" and term.value in ("call_count", "await_count"))
+
+
+def is_text(term: Term) -> bool:
+    return string(term) is not None or term.op in ("concat", "str")
+
+
 def truth(term: Term) -> bool | None:
     if term.op == "const":
         return bool(term.value)
@@ -88,7 +107,7 @@ def negate(term: Term) -> Term:
         return term.args[0]
     if term.op in ("and", "or"):
         return build("or" if term.op == "and" else "and", *map(negate, term.args))
-    if term.op in ("<", "<="):
+    if term.op in ("<", "<=") and any(map(is_count, term.args)):  # Other numbers may be NaN.
         return build("<=" if term.op == "<" else "<", *reversed(term.args))
     return Term("not", term)
 
@@ -193,8 +212,6 @@ def _equality(op: str, left: Term, right: Term) -> Term:
             tag, *values = expected.args
             payloads = (build(op, build("payload", actual, const(n)), value) for n, value in enumerate(values))
             return as_condition(Term("and", build("==", build("tag", actual), tag), *payloads))
-        if op != "==" and (number(expected) is not None or string(expected) is not None):
-            return _equality("==", actual, expected)
     if left.op == right.op == "const":
         return const(left.value == right.value and (op == "==" or type(left.value) is type(right.value)))
     if op != "is" and left.op == right.op and (pairs := _pairs(left, right)) is not None:
@@ -225,19 +242,11 @@ def entries(mapping: Term) -> dict[Term, Term]:
     return dict(zip(mapping.args[::2], mapping.args[1::2], strict=True))
 
 
-def without_new_methods(record: Term, is_new: Callable[[str], bool]) -> Term:
-    """A fake is still the same fake when it gains a method that no old test can have relied on."""
-    kept = [pair for pair in entries(record).items() if pair[1].op != "function" or not is_new(str(pair[0].value))]
-    fields = sorted(kept or entries(record).items(), key=lambda pair: str(pair[0].value))  # Their order means nothing.
-    return Term("record", *(part for pair in fields for part in pair))
-
-
 def _order(op: str, left: Term, right: Term) -> Term | None:
     if left.op == "abs" and left.args[0].op == "-" and len(operands := left.args[0].args) == 2:
         actual, expected = operands if not operands[0].literal else operands[::-1]
-        return build("near", actual, expected, right, const(0))
-    is_count = left.op == "len" or (left.op == "attr" and str(left.value).endswith("_count"))
-    return build("==", left, const(0)) if is_count and right == const(int(op == "<")) else None
+        return marked(build("near", actual, expected, right, const(0)), "near", op)
+    return build("==", left, const(0)) if is_count(left) and right == const(int(op == "<")) else None
 
 
 def _near(_: str, actual: Term, expected: Term, absolute: Term, relative: Term) -> Term | None:
@@ -247,7 +256,8 @@ def _near(_: str, actual: Term, expected: Term, absolute: Term, relative: Term) 
     tolerance = max(margin, share * abs(centre))
     if value is not None and abs(value) < 1e300:
         return const(abs(value - centre) <= tolerance)
-    return Term("near", actual, const(float(centre)), const(tolerance), const(0))
+    mark = DEFAULT if (margin, share) == (1e-12, 1e-6) else None
+    return Term("near", actual, const(float(centre)), const(tolerance), const(0), value=mark)
 
 
 def _membership(_: str, item: Term, container: Term) -> Term | None:
@@ -258,15 +268,21 @@ def _membership(_: str, item: Term, container: Term) -> Term | None:
 
 
 def _search(_: str, text: Term, pattern: Term) -> Term | None:
+    def holds(words: Term) -> Term:
+        return marked(build("in", words, text), "in", None if is_text(text) else TEXT)
+
     if pattern.op == "escape":
-        return build("in", pattern.args[0], text)
+        return holds(pattern.args[0])
     if (source := string(pattern)) is None:
         return None
     if plain := _PLAIN_PATTERN.fullmatch(source.removeprefix(".*").removesuffix(".*")):
         words = const(re.sub(r"\\(.)", r"\1", plain[2], flags=re.DOTALL))
-        if plain[1] or plain[3]:
-            return build("==" if plain[1] and plain[3] else "startswith" if plain[1] else "endswith", text, words)
-        return build("in", words, text)
+        found = build("startswith", text, words) if plain[1] else holds(words)
+        if not plain[3]:
+            return found
+        if text == words or (string(text) is not None and not plain[1] and build("endswith", text, words) == TRUE):
+            return TRUE
+        return build("and", found, Term("matches", text, pattern))  # `$` may also stand before a last line break.
     # Only a pattern that cannot backtrack for long is run.
     repeats = sum(map(source.count, "*+?{|"))
     if (known := string(text)) is None or len(known) > 200 or repeats > 3 or re.search(r"\)[*+{]", source):
@@ -324,7 +340,7 @@ def _path(_: str, *pieces: Term) -> Term | None:
 
 
 def _text(_: str, value: Term) -> Term | None:
-    if string(value) is not None or value.op in ("concat", "str", "file") or is_temporary(value):
+    if is_text(value) or value.op == "file" or is_temporary(value):
         return value
     return const(str(value.value)) if type(value.value) is int and abs(value.value) < 10**100 else None
 
@@ -343,8 +359,7 @@ def _concatenation(_: str, *args: Term) -> Term:
 
 
 def _addition(_: str, left: Term, right: Term) -> Term | None:
-    is_text = any(string(side) is not None or side.op in ("concat", "str") for side in (left, right))
-    return build("concat", left, right) if is_text else None
+    return build("concat", left, right) if is_text(left) or is_text(right) else None
 
 
 def _conversion(op: str, items: Term) -> Term | None:

@@ -83,6 +83,11 @@ class Product:
                         line.append(found)
         return line
 
+    def ancestry(self, kind: Definition) -> list[str]:
+        return [
+            f"{each.path}:{each.name}" if isinstance(each, Definition) else each.name for each in self.lineage(kind)
+        ]
+
     def member(self, kind: Definition, name: str) -> Definition | None:
         for owner in self.lineage(kind):
             if isinstance(owner, Definition) and (statement := self._members_of(owner).get(name)):

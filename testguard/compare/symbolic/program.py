@@ -4,7 +4,7 @@ Both versions resolve product names in the candidate, so two spellings are the s
 reach the same code there.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from testguard.adapters.reader import Reader
 from testguard.compare.renames import Renames
 from testguard.compare.symbolic.product import Found, Product
 from testguard.compare.symbolic.terms import Term, const
-from testguard.compare.symbolic.trace import Skipped
+from testguard.compare.symbolic.trace import Effect, Skipped
 from testguard.compare.symbolic.values import WORLD, Definition, Namespace, Scope, Symbol, Value
 from testguard.model.source import Role, RoleOf, clean
 from testguard.source import shape
@@ -27,12 +27,10 @@ class Loaded:
     """A module of test code after its top level has run."""
 
     scope: Scope
-    effects: dict[Term, shape.Span] = field(default_factory=dict)
+    effects: dict[Term, Effect] = field(default_factory=dict)
     """What it did to the world."""
     skips: tuple[Skipped, ...] = ()
     imports: set[str] = field(default_factory=set)
-    tidying: dict[bytes, str] = field(default_factory=dict)
-    dispensable: set[bytes] = field(default_factory=set)
 
 
 @dataclass(eq=False)
@@ -45,8 +43,6 @@ class Program:
     """Read in place of the tree's own files."""
     moves: Mapping[str, str] = field(default_factory=dict)
     """Where files and folders of test data went. They are known by their new paths."""
-    is_new_member: Callable[[str, str], bool] = lambda _path, _name: False
-    """Whether a method in a file is one that the base's tests cannot have relied on."""
     modules: dict[str, Loaded] = field(default_factory=dict)
     consumed: set[str] = field(default_factory=set)
     """Data files whose content went into the checks."""

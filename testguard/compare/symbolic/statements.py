@@ -1,284 +1,160 @@
-"""Runs statements, and keeps track of whether a check is reached and whether its failure can escape."""
+"""Runs statements, and keeps track of which of them are reached."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from testguard.compare.symbolic.errors import Errors
-from testguard.compare.symbolic.expressions import MODELS
-from testguard.compare.symbolic.folding import as_condition, is_temporary, truth
-from testguard.compare.symbolic.machine import FAILURE, Frame, Leave
-from testguard.compare.symbolic.program import covers
-from testguard.compare.symbolic.signatures import Arguments
-from testguard.compare.symbolic.terms import FALSE, Term, const
-from testguard.compare.symbolic.trace import CAUGHT, EACH, Skipped
-from testguard.compare.symbolic.values import (
-    NOTHING,
-    WORLD,
-    Binding,
-    Closure,
-    Joined,
-    Patch,
-    Pending,
-    Scope,
-    Symbol,
-    Value,
-    derived,
-    fresh,
-)
+from testguard.compare.symbolic.assignments import assign
+from testguard.compare.symbolic.contexts import with_context
+from testguard.compare.symbolic.control import FAILURE, Leave
+from testguard.compare.symbolic.errors import attempt, expect_error
+from testguard.compare.symbolic.folding import as_condition, truth
+from testguard.compare.symbolic.loops import loop
+from testguard.compare.symbolic.machine import Machine
+from testguard.compare.symbolic.operators import condition_of, operate
+from testguard.compare.symbolic.terms import FALSE, Term
+from testguard.compare.symbolic.trace import CAUGHT, Skipped
+from testguard.compare.symbolic.values import MODELS, NOTHING, Scope, Value, derived
 from testguard.source import shape
 
-_MAY_RAISE = frozenset({"call", "after", "index", "attr", "/", "int", "float"})
+_MAY_RAISE = frozenset({"call", "after", "index", "attr", "/", "int", "float", "json", "toml", "yaml"})
 
 
-def _only_gives_itself(context: Term) -> bool:
-    return context.op in ("const", "file", "reading", "list", "tuple") or is_temporary(context)
-
-
-class Statements(Errors, ABC):
-    @abstractmethod
-    def defer(self, definition: shape.Define, scope: Scope) -> Binding: ...
-
-    def execute(self, body: shape.Body, scope: Scope) -> None:
-        for statement in body:
-            if isinstance(statement, shape.Define) and statement.name not in scope.names:
-                self.put(scope.names, statement.name, self.defer(statement, scope))
-        for statement in body:
-            if scope.path != MODELS:
-                self.at = statement.at
-                if self.subject_depth is None or len(self.active) <= self.subject_depth + 1:
-                    self.via = statement.at
-            _STATEMENTS[type(statement)](self, statement, scope)
-
-    def _assign(self, statement: shape.Assign, scope: Scope) -> None:
-        value = self.evaluate(statement.value, scope)
-        self._attempted(value, scope)
-        self.assign(statement.target, value, scope, declares=statement.declares)
-
-    def _attempted(self, value: Value, scope: Scope) -> None:
-        if not value.term.literal:
-            self.last_call = value.term
-            if scope.path != MODELS and self.behaviour is None and value.term.op in _MAY_RAISE:
-                self.attempts.append(value.term)
-
-    def _define(self, statement: shape.Define, scope: Scope) -> None:
-        if getattr(scope.names.get(statement.name), "definition", None) is not statement:
-            self.put(scope.names, statement.name, self.defer(statement, scope))
-
-    def _import_all(self, statement: shape.ImportAll, scope: Scope) -> None:
-        scope.wildcards.append(self.evaluate(statement.module, scope))
-
-    def _do(self, statement: shape.Do, scope: Scope) -> None:
-        value = self.evaluate(statement.value, scope, dropped=True)
-        self._attempted(value, scope)
-        if isinstance(statement.value, shape.Attr | shape.Op) and value.term.op in ("attr", "index", "product"):
-            self.note_call(value.term, is_step=True)
-
-    def _check(self, statement: shape.Check, scope: Scope) -> None:
-        node = statement.condition
-        if isinstance(node, shape.Op) and node.name == "throw":
-            thrown = self.operate("throw", [self.evaluate(arg, scope) for arg in node.args])
-            self.last_call = thrown.term
-            if self.behaviour is not None:
-                self.behave("throws", thrown)
-            else:
-                self.check(Value(FALSE))
-            raise Leave(FAILURE)
-        outer, self.checking = self.checking, True
+def execute(run: Machine, body: shape.Body, scope: Scope) -> None:
+    control, trace = run.control, run.trace
+    is_own = control.subject_depth is not None and len(control.active) <= control.subject_depth + 1
+    for statement in body:
+        if isinstance(statement, shape.Define) and statement.name not in scope.names:
+            control.put(scope.names, statement.name, run.defer(statement, scope))
+        if is_own and scope.path != MODELS:
+            trace.written.update(each.at for each in (statement, *_branches(statement)) if isinstance(each, _CHECKING))
+    for statement in body:
+        if scope.path != MODELS:
+            control.at = statement.at
+            trace.reached[statement.at] = statement
+            if is_own or control.subject_depth is None:
+                control.via = statement.at
         try:
-            seen = self.observe(self.evaluate(node, scope))
-        finally:
-            self.checking = outer
-        self.check(derived(self.condition(seen), [seen]))
-        if isinstance(node, shape.Const) and not node.value:
-            raise Leave(FAILURE)
+            _STATEMENTS[type(statement)](run, statement, scope)
+        except Leave as leave:
+            # A test that seems always to fail here is misread, and that must not hide the checks further on.
+            if leave.frame is not FAILURE or control.guards:
+                raise
 
-    def _skip(self, _: shape.Skip, scope: Scope) -> None:
-        guards = [guard for guard in self.conditions() if guard.op != CAUGHT]
-        # Which call of a `try` raised makes no difference to a skip.
-        guards = [Term(each.op, each.args[0], *each.args[2:]) if each.op == "raised" else each for each in guards]
-        reached = as_condition(Term("and", *guards))
-        skips = tuple(Skipped(each, self.at) for each in (reached.args if reached.op == "or" else (reached,)))
-        self.behave("skips", NOTHING)
-        self.skips += skips
-        self.trace.skips += skips
 
-    def _if(self, statement: shape.If, scope: Scope) -> None:
-        seen = self.observe(self.evaluate(statement.condition, scope))
-        condition = self.condition(seen)
-        if (known := truth(condition)) is not None:
-            self.execute(statement.then if known else statement.otherwise, scope)
+def _branches(statement: shape.Statement) -> shape.Body:
+    if isinstance(statement, shape.If):
+        return statement.then + statement.otherwise
+    return statement.body if isinstance(statement, shape.For) else ()
+
+
+def _assign(run: Machine, statement: shape.Assign, scope: Scope) -> None:
+    value = run.evaluate(statement.value, scope)
+    if _attempted(run, statement.value, value, scope, is_step=False) and isinstance(statement.target, shape.Name):
+        run.recorder.unread[value] = value.term
+    assign(run, statement.target, value, scope, statement.declares)
+
+
+def _do(run: Machine, statement: shape.Do, scope: Scope) -> None:
+    _attempted(run, statement.value, run.evaluate(statement.value, scope, dropped=True), scope, is_step=True)
+
+
+def _attempted(run: Machine, node: shape.Expr, value: Value, scope: Scope, *, is_step: bool) -> bool:
+    """Note what a statement computes, and say whether that could have raised."""
+    if value.term.literal:
+        return False
+    run.recorder.last_call = value.term
+    may_raise = value.term.op in _MAY_RAISE or (is_step and value.term.op == "product")
+    if scope.path == MODELS or run.control.behaviour is not None or not may_raise or isinstance(node, shape.Name):
+        return False
+    run.recorder.attempts.append(value.term)
+    if value.term.bare.op != "call":
+        run.recorder.call(value, is_step=is_step)
+    return True
+
+
+def _define(run: Machine, statement: shape.Define, scope: Scope) -> None:
+    if getattr(scope.names.get(statement.name), "definition", None) is not statement:
+        run.control.put(scope.names, statement.name, run.defer(statement, scope))
+
+
+def _import_all(run: Machine, statement: shape.ImportAll, scope: Scope) -> None:
+    scope.wildcards.append(run.evaluate(statement.module, scope))
+
+
+def _check(run: Machine, statement: shape.Check, scope: Scope) -> None:
+    node, control = statement.condition, run.control
+    if isinstance(node, shape.Op) and node.name == "throw":
+        thrown = operate(run, "throw", [run.evaluate(arg, scope) for arg in node.args])
+        run.recorder.last_call = thrown.term
+        if control.behaviour is not None:
+            run.recorder.behave("throws", thrown)
         else:
-            self.fork(
-                condition,
-                partial(self.execute, statement.then, scope),
-                partial(self.execute, statement.otherwise, scope),
-            )
-
-    def _return(self, statement: shape.Return, scope: Scope) -> None:
-        frame = self.frame
-        value = self.evaluate(statement.value, scope, dropped=frame.dropped) if statement.value else NOTHING
-        frame.results.append((self.since(frame), value))
-        raise Leave(frame)
-
-    def _jump(self, statement: shape.Jump, _: Scope) -> None:
-        self.behave(statement.kind, NOTHING)
-        raise Leave(self.loop if statement.kind == "break" else self.turn)
-
-    def _subject(self, statement: shape.Subject, scope: Scope) -> None:
-        outer, self.subject_depth = self.subject_depth, len(self.active)
-        patches = [
-            Term("patched", place, value.term) for place, value in self.patches.items() if value.term.op != "mock"
-        ]
-        self.trace.background.update(
-            self.trace.tidying, (term.bare for term in (*patches, *self.state(WORLD).stores.values()))
-        )
-        try:
-            self.execute(statement.body, scope)
-        finally:
-            self.subject_depth = outer
-
-    # Loops and tables
-
-    def _for(self, statement: shape.For, scope: Scope) -> None:
-        source = self.drained(self.evaluate(statement.items, scope))
-        outer, self.loop = (self.loop, self.turn), Frame(len(self.guards))
-        try:
-            with self.entering(self.loop):
-                for piece in self._pieces(source):
-                    self._iterate(statement, piece, scope)
-        finally:
-            self.loop, self.turn = outer
-
-    def _pieces(self, source: Value) -> Sequence[Value]:
-        """Split a table that is partly written out and partly computed."""
-        self.spend()
-        if not isinstance(source, Joined) or self.observe(source) is not source:
-            return [source]
-        return [part for piece in source.pieces for part in self._pieces(piece)]
-
-    def _iterate(self, statement: shape.For, source: Value, scope: Scope) -> None:
-        items = self.items_of(source)
-        if items is not None and self.options.unroll:
-            for item in items:
-                self._case(statement, item, partial(self._turn, statement, scope))
-            return
-        level = const(sum(guard.op == EACH for guard in self.guards))
-        seen = self.observe(source)
-        if items is None:
-            self.trace.rows_known &= not statement.table
-            is_numbered = seen.term.op == "enumerate" and len(seen.term.args) == 1
-            unknown = derived(Term("element", seen.term.args[0] if is_numbered else seen.term, level), [seen])
-            row = self.collect("tuple", [Value(Term("position", unknown.term)), unknown]) if is_numbered else unknown
-        else:
-            row = unknown = fresh(Term("element", level))
-            for item in items:
-                self._case(statement, item, lambda each: self.check(self.operate("covers", [each])))
-        once = partial(self._case, statement, row, partial(self._turn, statement, scope))
-        first_fact, first_exit = len(self.trace.facts), len(self.exits)
-        self.fork(Term(EACH, unknown.term), once, lambda: None)
-        # Leaving the loop in one turn keeps its checks from all later ones.
-        if stops := [Term(EACH, Term("until", condition)) for _, condition in self.exits[first_exit:]]:
-            for fact in self.trace.facts[first_fact:]:
-                fact.guards = fact.guards.union(stops)
-            self.exits[first_exit:] = [(frame, Term("in some turn", when)) for frame, when in self.exits[first_exit:]]
-
-    def _case(self, statement: shape.For, item: Value, action: Callable[[Value], None]) -> None:
-        marks = NOTHING
-        if item.term.op == "row" and (pair := self.items_of(item)):
-            item, marks = pair
-            if isinstance(statement.target, shape.Name) and len(only := self.items_of(item) or ()) == 1:
-                item = only[0]
-        if not statement.table:
-            outer, self.rows = self.rows, (*self.rows, self.settled.get(item, item).term)
-            try:
-                action(item)
-            finally:
-                self.rows = outer
-            return
-        with self.isolated():
-            self.rows += (self.observe(item).term,)
-            self._enter(marks, lambda _: action(item))
-
-    def _turn(self, statement: shape.For, scope: Scope, item: Value) -> None:
-        self.turn = Frame(len(self.guards))
-        with self.entering(self.turn):
-            self.assign(statement.target, item, scope)
-            self.execute(statement.body, scope)
-
-    # Contexts
-
-    def _with(self, statement: shape.With, scope: Scope) -> None:
-        manager = self.evaluate(statement.manager, scope)
-        here = (self.frame, self.loop, self.turn, self.active)
-
-        def inside(value: Value) -> None:
-            there = (self.frame, self.loop, self.turn, self.active)
-            self.frame, self.loop, self.turn, self.active = here
-            try:
-                if statement.target:
-                    self.assign(statement.target, value, scope)
-                self.execute(statement.body, scope)
-            finally:
-                self.frame, self.loop, self.turn, self.active = there
-                self.at = statement.at if scope.path != MODELS else self.at
-
-        self._enter(manager, inside)
-
-    def _enter(self, manager: Value, inside: Callable[[Value], None]) -> None:
-        if isinstance(manager, Closure) and manager.stands_for and manager.node.deferred:
-            manager = self.call(manager, Arguments())  # A mark needs no parentheses.
-        if isinstance(manager, Pending):
-            self.run(manager.closure, manager.scope.child(), inside)
-        elif isinstance(manager, Patch):
-            former = self.patches
-            try:
-                inside(self.start(manager) or NOTHING)
-            finally:
-                self.stop(manager, former)
-        elif manager.term.op in ("list", "tuple") and (marks := self.items_of(manager)):
-            self._enter(marks[0], lambda _: self._enter(self.collect("tuple", marks[1:]), inside))
-        elif _only_gives_itself(self.settle(manager).term) or self._is_harmless(manager):
-            inside(manager)
-        else:
-            seen = self.observe(manager)
-            self.trace.effects.setdefault(seen.term.bare, self.at)
-            self.behave("enters", seen)
-            self.note_call(Term("entered", seen.term), is_step=True)
-            outer = (self.contexts, self.catchers)
-            self.contexts += (seen.term,)
-            if self.dialect.contexts_can_swallow and self._is_foreign(seen.term):
-                self.catchers += (Term(CAUGHT, const("context"), Term("bare", value=seen.term.bare)),)
-            try:
-                inside(replace(derived(Term("entered", seen.term), [seen]), kind=seen.kind))
-            finally:
-                self.contexts, self.catchers = outer
-
-    def _is_foreign(self, manager: Term) -> bool:
-        """Say whether a context manager's exit is code of the project or of a library, or a stack of such."""
-        while manager.op in ("after", "call") and not manager.product:
-            manager = manager.args[0]
-        return manager.product or manager.op == "class" or str(manager.value).endswith("ExitStack")
-
-    def _is_harmless(self, value: Value) -> bool:
-        return isinstance(value, Symbol) and covers(self.dialect.harmless, value.name)
+            run.recorder.check(Value(FALSE))
+        raise Leave(FAILURE)
+    outer, control.checking = control.checking, True
+    try:
+        seen = run.heap.observe(run.evaluate(node, scope))
+    finally:
+        control.checking = outer
+    run.recorder.check(derived(condition_of(run.heap, seen), [seen]))
+    if isinstance(node, shape.Const) and not node.value:
+        raise Leave(FAILURE)
 
 
-_STATEMENTS: dict[type, Callable[[Statements, Any, Scope], None]] = {
-    shape.Assign: Statements._assign,
-    shape.Define: Statements._define,
-    shape.ImportAll: Statements._import_all,
-    shape.Do: Statements._do,
-    shape.Check: Statements._check,
-    shape.Raises: Statements._raises,
-    shape.Skip: Statements._skip,
-    shape.If: Statements._if,
-    shape.For: Statements._for,
-    shape.Try: Statements._try,
-    shape.With: Statements._with,
-    shape.Return: Statements._return,
-    shape.Jump: Statements._jump,
-    shape.Subject: Statements._subject,
+def _skip(run: Machine, _: shape.Skip, scope: Scope) -> None:
+    guards = [guard for guard in run.control.conditions() if guard.op != CAUGHT]
+    # Which call of a `try` raised makes no difference to a skip.
+    guards = [Term(each.op, each.args[0], *each.args[2:]) if each.op == "raised" else each for each in guards]
+    reached = as_condition(Term("and", *guards))
+    skips = tuple(Skipped(each, run.control.at) for each in (reached.args if reached.op == "or" else (reached,)))
+    run.recorder.behave("skips", NOTHING)
+    run.control.skips += skips
+    run.trace.skips += skips
+
+
+def _if(run: Machine, statement: shape.If, scope: Scope) -> None:
+    condition = condition_of(run.heap, run.heap.observe(run.evaluate(statement.condition, scope)))
+    if (decided := truth(condition)) is not None:
+        execute(run, statement.then if decided else statement.otherwise, scope)
+    else:
+        run.fork(condition, *(partial(execute, run, body, scope) for body in (statement.then, statement.otherwise)))
+
+
+def _return(run: Machine, statement: shape.Return, scope: Scope) -> None:
+    frame = run.control.frame
+    value = run.evaluate(statement.value, scope, dropped=frame.dropped) if statement.value else NOTHING
+    frame.results.append((run.control.since(frame), value))
+    raise Leave(frame)
+
+
+def _jump(run: Machine, statement: shape.Jump, _: Scope) -> None:
+    run.recorder.behave(statement.kind, NOTHING)
+    raise Leave(run.control.loop if statement.kind == "break" else run.control.turn)
+
+
+def _subject(run: Machine, statement: shape.Subject, scope: Scope) -> None:
+    outer, run.control.subject_depth = run.control.subject_depth, len(run.control.active)
+    try:
+        execute(run, statement.body, scope)
+    finally:
+        run.control.subject_depth = outer
+
+
+_CHECKING = (shape.Check, shape.Do, shape.Raises, shape.If, shape.For, shape.Try, shape.With)
+_STATEMENTS: dict[type, Callable[[Machine, Any, Scope], None]] = {
+    shape.Assign: _assign,
+    shape.Define: _define,
+    shape.ImportAll: _import_all,
+    shape.Do: _do,
+    shape.Check: _check,
+    shape.Raises: expect_error,
+    shape.Skip: _skip,
+    shape.If: _if,
+    shape.For: loop,
+    shape.Try: attempt,
+    shape.With: with_context,
+    shape.Return: _return,
+    shape.Jump: _jump,
+    shape.Subject: _subject,
 }

@@ -20,10 +20,10 @@ class TooLargeError(Exception):
 class Term:
     """Compared by digest, so that neither equality nor hashing depends on its size.
 
-    `after(value, state...)` is a value seen after some effects. `bare` is the digest with all of those left out.
+    `after(value, state...)` is a value seen after some effects. `bare` is the term with all of those left out.
     """
 
-    __slots__ = ("args", "bare", "key", "literal", "op", "product", "value", "weight")
+    __slots__ = ("_bare", "args", "key", "literal", "op", "product", "value", "weight")
 
     def __init__(self, op: str, *args: "Term", value: Scalar = None) -> None:
         self.op, self.args, self.value = op, args, value
@@ -33,25 +33,25 @@ class Term:
             raise TooLargeError
         spelling = hex(value) if type(value) is int else repr(value)
         head = f"{op}\0{spelling}\0".encode(errors="backslashreplace")
-        keys, bares = b"".join([arg.key for arg in args]), b"".join([arg.bare for arg in args])
-        self.key: bytes = blake2b(head + keys, digest_size=16).digest()
-        self.bare: bytes = self.key
+        self.key: bytes = blake2b(head + b"".join([arg.key for arg in args]), digest_size=16).digest()
+        self._bare: Term | None = None
         if op == "after":
-            self.bare = args[0].bare
-        elif bares != keys:
-            self.bare = blake2b(head + bares, digest_size=16).digest()
+            self._bare = args[0].bare
+        elif any(arg._bare for arg in args):
+            self._bare = Term(op, *[arg.bare for arg in args], value=value)
         self.product: bool = op == "product" or any(arg.product for arg in (args[:1] if op == "after" else args))
         """Whether something other than the test code and the standard library has a say in it."""
         self.literal: bool = op == "const" or ((op in CONTAINERS or op == "variant") and all(a.literal for a in args))
+
+    @property
+    def bare(self) -> "Term":
+        return self._bare or self
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Term) and self.key == other.key
 
     def __hash__(self) -> int:
         return hash(self.key)
-
-    def __repr__(self) -> str:
-        return show(self)
 
 
 def const(value: Scalar) -> Term:
@@ -63,7 +63,7 @@ TRUE, FALSE, NONE = const(True), const(False), const(None)
 
 def ordered(terms: Iterable[Term]) -> list[Term]:
     """Put terms whose order means nothing in one order, the same whatever effects they have seen."""
-    return sorted(set(terms), key=lambda term: (term.bare, term.key))
+    return sorted(set(terms), key=lambda term: (term.bare.key, term.key))
 
 
 def number(term: Term) -> float | None:
@@ -95,38 +95,21 @@ def _parts(term: Term) -> Iterator[Term]:
             pending += fresh
 
 
-def contains(whole: Term, part: Term) -> bool:
-    """Say whether a term is computed from another, also inside calls, whatever effects either has seen."""
-    pending, seen = [whole], {whole.bare}
-    while pending and part.bare not in seen:
-        current = pending.pop()
-        while current.op == "after":
-            current = current.args[0]
-        pending += [arg for arg in current.args if arg.bare not in seen]
-        seen.update(arg.bare for arg in current.args)
-    return part.bare in seen
+def subterms(term: Term) -> set[Term]:
+    """Return all that a term is computed from, also inside calls, whatever effects any of it has seen."""
+    pending, seen = [term.bare], {term.bare}
+    while pending:
+        fresh = set(pending.pop().args) - seen
+        seen |= fresh
+        pending += fresh
+    return seen
 
 
-def show(term: Term, depth: int = 4) -> str:
-    """Spell a term roughly, to name a row of a table."""
-    if term.op == "const":
-        return "..." if isinstance(term.value, int) and term.value.bit_length() > 200 else repr(term.value)[:80]
-    if term.op == "after":
-        return show(term.args[0], depth)
-    if not term.args and term.op not in CONTAINERS:
-        return str(term.value or term.op).rpartition(":")[2]
-    if term.op in ("function", "class"):
-        return f"<{term.op}>"
-    if term.op in ("==", "is", "in", "<", "<=") and len(term.args) == 2:
-        sides = sorted(term.args, key=lambda side: side.literal) if term.op in ("==", "is") else term.args
-        return f" {term.op} ".join(show(side, depth) for side in sides)
-    inner = [show(arg, depth - 1) for arg in term.args[:12]] if depth else ["..."]
-    if term.op in MAPPINGS and depth:
-        return "{" + ", ".join(f"{key}: {value}" for key, value in zip(inner[::2], inner[1::2], strict=True)) + "}"
-    if term.op == "call":
-        return f"{inner[0]}({', '.join(inner[1:])})"
-    if term.op == "attr":
-        return f"{inner[0]}.{term.value!s}"
-    if term.op == "keyword":
-        return f"{term.value!s}={inner[0]}"
-    return {"list": "[{}]", "tuple": "({})", "set": "{{{}}}"}.get(term.op, "{1}({0})").format(", ".join(inner), term.op)
+def callee_name(call: Term) -> str:
+    """Return the last part of the name of what is called."""
+    return str(call.args[0].bare.value or "").rpartition(":")[2].rpartition(".")[2]
+
+
+def awaited(term: Term) -> Term | None:
+    """Return the `x` of `await x`."""
+    return term.args[0].args[0] if term.op == "call" and term.args[0].value == "await" else None

@@ -4,11 +4,16 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from testguard.compare.symbolic.terms import Term
-from testguard.source.shape import Span
+from testguard.compare.symbolic.terms import TRUE, Term
+from testguard.compare.symbolic.values import Cells
+from testguard.model.assumptions import Assumption
+from testguard.source.shape import Span, Statement
 
 CAUGHT, EACH, CALLBACK = "<caught>", "<each>", "<callback>"
 """Guards that are not conditions: inside a `try`, a loop over unknown items, or a function that others may call."""
+
+
+ANY_ERROR = Term("any error")
 
 
 def swallows(guard: Term, failures: frozenset[str]) -> bool:
@@ -34,6 +39,26 @@ class Skipped(NamedTuple):
     at: Span
 
 
+class Kind(Enum):
+    """What sort of thing an effect is."""
+
+    SET_UP = auto()
+    STEP = auto()
+    """A call in the test's own body."""
+    ALTERATION = auto()
+    """The test's own body changes a value by hand: it stores into it, sorts it or takes from it."""
+    STAND_IN = auto()
+    """Something takes the place of code of the product or of the tests."""
+    DISPENSABLE = auto()
+    """A test checks no less without it."""
+
+
+class Effect(NamedTuple):
+    at: Span
+    kind: Kind
+    time: int
+
+
 @dataclass(slots=True, eq=False)
 class Fact:
     """Something that holds if the test passes."""
@@ -48,32 +73,37 @@ class Fact:
     """The statement of the test itself that leads to `at`."""
     rows: tuple[Term, ...]
     time: int
-    needs: frozenset[bytes] = frozenset()
-    """Earlier calls that could have changed what it looks at, by `Term.bare`."""
+    steps: tuple[Term, ...] = ()
+    """The latest steps before it. A successor that makes one of them must make it first too."""
+    needs: frozenset[Term] = frozenset()
+    """Earlier calls that a successor must make, since they may be what the check is about."""
+    objects: Cells = frozenset()
+    """Tells apart the results of calls that look alike."""
     repeat: int = 0
-    """How often the same question was put to the same object before."""
+    """Of how many such results the same was asked before."""
 
 
 @dataclass(eq=False)
 class Trace:
+    """Calls and effects are known by their bare terms."""
+
     facts: list[Fact] = field(default_factory=list)
-    calls: dict[bytes, int] = field(default_factory=dict)
+    calls: dict[Term, int] = field(default_factory=dict)
     """When each call was first made."""
-    effects: dict[bytes, Span] = field(default_factory=dict)
-    """What was taken to change something."""
+    defined: set[Term] = field(default_factory=set)
+    """The calls whose callee was found in the product's source."""
+    effects: dict[Term, Effect] = field(default_factory=dict)
+    leaks: set[Term] = field(default_factory=set)
+    """Effects on something that other tests see, which nothing is seen to undo."""
     skips: list[Skipped] = field(default_factory=list)
+    assumptions: set[Assumption] = field(default_factory=set)
+    """What the reader took for granted to spell its checks."""
+    modules: list[str] = field(default_factory=list)
+    reached: dict[Span, Statement] = field(default_factory=dict)
+    written: set[Span] = field(default_factory=set)
+    """The statements of its own body, reached or not."""
     rows_known: bool = True
     unrolled: bool = True
-    leaks: set[bytes] = field(default_factory=set)
-    """Effects on something that other tests see, which nothing is seen to undo."""
-    tidying: dict[bytes, str] = field(default_factory=dict)
-    """Effects that only put the surroundings in order, provided that the product does not know the word given."""
-    dispensable: set[bytes] = field(default_factory=set)
-    """Effects without which a test checks no less."""
-    background: set[bytes] = field(default_factory=set)
-    """Patches, global stores and tidying that are in place when its own body starts."""
-    settings: dict[bytes, bytes] = field(default_factory=dict)
-    """Steps that give plain values to a function of the product, with that function."""
     acts: bool = False
     """Whether its own body does anything that could raise."""
     can_fail: bool = False
@@ -88,16 +118,12 @@ class Trace:
             wanted = {Duty.CHECK, Duty.STEP}
         else:
             wanted = {Duty.STEP, Duty.CALL} if duties - {Duty.SET_UP, Duty.IMPLIED} else {Duty.SET_UP}
-        return [fact for fact in self.facts if fact.duty in wanted]
+        return [fact for fact in self.facts if fact.duty in wanted and fact.condition != TRUE]
 
 
 @dataclass(frozen=True)
 class Options:
     unroll: bool = True
     """If false, a loop's body runs once on an unknown row, and each row is a fact of its own."""
-    effects: frozenset[bytes] = frozenset()
+    effects: frozenset[Term] = frozenset()
     """Calls to take for effects even where their result is used, because the other version drops it."""
-    ignored: frozenset[bytes] = frozenset()
-    """Effects that make no difference: a background that both versions have, and tidying that only one does."""
-    interludes: frozenset[bytes] = frozenset()
-    """Settings that the other version does not make. They last until the setting is made again, or reset."""

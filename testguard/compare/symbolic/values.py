@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from testguard.compare.symbolic.terms import NONE, Term
+from testguard.compare.symbolic.terms import NONE, Term, const
 from testguard.source import shape
 
 tick = itertools.count(1).__next__
@@ -63,6 +63,13 @@ class Value:
 
 
 NOTHING = Value(NONE)
+
+
+class Arguments(NamedTuple):
+    positional: Sequence[Value] = ()
+    named: Mapping[str, Value] = {}
+    is_open: bool = False
+    """Whether some are spread from a value whose items are unknown."""
 
 
 class Definition(NamedTuple):
@@ -163,6 +170,8 @@ class Instance(Value):
     """For one that the test constructs. Once that is handed to other code, its fields are no longer known."""
 
 
+MODELS = ""
+"""The path of the scope in which a reader's models run."""
 Binding = Value | Callable[[], Value]
 
 
@@ -183,6 +192,10 @@ class Scope:
         while scope is not None and name not in scope.names:
             scope = scope.parent
         return scope
+
+
+def constant(value: shape.Scalar) -> Value:
+    return Value(const(value))
 
 
 def forced(binding: Binding) -> Value:

@@ -45,9 +45,13 @@ class Selection:
         # A test that fails in its old version shows a change of behaviour, which is reviewed as such.
         broken = self._old.group(case for case in cases if case.outcome is Outcome.FAILED)
         passing = [each for each in self._edited if each.old in rows]
-        kept = [each for each in passing if each.fate is Fate.KEPT]
-        others = [each for each in passing if each.fate is not Fate.KEPT and each.old not in broken]
-        return {each: rows[each.old] for each in (*kept[:_MOST_EDITED_TESTS], *others[:_MOST_EDITED_TESTS])}
+        # Those come first that are least sure: only edited, or proved under assumptions.
+        kept = [each for each in passing if each.fate.keeps_checks]
+        kept.sort(key=lambda each: (each.fate is Fate.KEPT, not each.assumptions))
+        others = [each for each in passing if not each.fate.keeps_checks and each.old not in broken]
+        one_for_each_edit = {each.edits: each for each in reversed(kept) if each.edits}.values()
+        chosen = (*kept[:_MOST_EDITED_TESTS], *one_for_each_edit, *others[:_MOST_EDITED_TESTS])
+        return {each: rows[each.old] for each in chosen}
 
     @cached_property
     def _edited(self) -> list[Succession]:

@@ -7,7 +7,7 @@ from testguard.experiments.reach import Lines
 from testguard.model.cases import Case
 from testguard.model.experiments import BugFate
 from testguard.model.mutants import Mutant
-from testguard.model.succession import Fate, Succession
+from testguard.model.succession import Succession
 
 _STEP = "comparing the edited tests with the base's"
 
@@ -52,7 +52,7 @@ class WitnessSearch:
             self._say(f"{_STEP} ({self.planned - len(untried) + 1} of {self.planned})")
             for mutant in lab.plant(self._now, untried) if self._now else untried[:1]:
                 # One witness is enough for the tests that go to review anyway.
-                if self._is_witness(mutant, before) and all(test.fate is not Fate.KEPT for test in self._unwitnessed):
+                if self._is_witness(mutant, before) and not any(test.fate.keeps_checks for test in self._unwitnessed):
                     return
 
     @property

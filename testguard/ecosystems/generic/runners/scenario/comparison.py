@@ -15,7 +15,7 @@ from testguard.ecosystems.generic.runners.scenario.format import (
 from testguard.model.observations import Unexamined, VacuousTest
 from testguard.model.plan import Suite
 from testguard.model.source import Diff, Overlay, Tree
-from testguard.model.succession import Declaration, Fate, Succession, TestChanges
+from testguard.model.succession import Declaration, Edit, Fate, Succession, TestChanges
 
 # Plain text, with perhaps an anchor at either end.
 _LITERAL = re.compile(r"(\^|\\b|)((?:[^\\.^$*+?()\[\]{}|]|\\[^\w])*)(\$|\\b|)")
@@ -38,12 +38,13 @@ def compare_scenarios(diff: Diff, suite: Suite) -> TestChanges:
         was = _declared(diff.base, path, scenario)
         heir = moves[path] if moves[path] in new or moves[path] in broken else _find_heir(scenario, unclaimed)
         if heir is None:
-            successions.append(Succession(was, (), Fate.REMOVED, "was removed"))
+            successions.append(Succession(was, (), (Edit(Fate.REMOVED, "was removed", path, 1),)))
         elif heir in new:
             unclaimed.pop(heir, None)
-            loss = _loss(scenario, new[heir]) or _Loss(Fate.KEPT, "")
+            loss = _loss(scenario, new[heir])
             heirs = (_declared(diff.head, heir, new[heir]),)
-            successions.append(Succession(was, heirs, loss.fate, loss.reason, before=loss.before, after=loss.after))
+            edits = (Edit(loss.fate, loss.reason, heir, 1, loss.before, loss.after),) if loss else ()
+            successions.append(Succession(was, heirs, edits))
         # Unless the new scenario plays the old one from its start, the old one is played against the candidate too.
         if heir not in new or not _only_extends(scenario, new[heir]):
             replayed[path] = diff.base.read(path)

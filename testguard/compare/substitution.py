@@ -1,7 +1,7 @@
 """Puts a value in the place of a term, and computes what then can be."""
 
-from testguard.compare.symbolic.folding import build, entries
-from testguard.compare.symbolic.terms import TRUE, Term, const, contains, number, parts
+from testguard.compare.symbolic.folding import build, entries, marked
+from testguard.compare.symbolic.terms import TRUE, Term, const, number, parts, subterms
 
 _OPAQUE = ("call", "after", "function", "class")
 
@@ -17,7 +17,7 @@ def applied(function: Term, argument: Term) -> Term | None:
     body = function.args[0].args[0]
     parameter = next((part for part in parts(body) if part.op == "parameter"), None)
     result = substituted(body, parameter, argument) if parameter else None
-    return None if result is None or parameter is None or contains(result, parameter) else result
+    return None if result is None or parameter is None or parameter in subterms(result) else result
 
 
 def _substituted(term: Term, subject: Term, value: Term, done: dict[Term, Term]) -> Term:
@@ -37,12 +37,13 @@ def _rebuilt(term: Term, args: list[Term]) -> Term:
     if term.op == "attr" and args[0].op == "mock call" and term.value in ("args", "kwargs"):
         return args[0].args[term.value == "kwargs"]
     if term.value is not None:
-        return Term(term.op, *args, value=term.value)
+        return marked(build(term.op, *args), term.op, term.value)
     if term.op in ("==", "strict==") and len(args) == 2 and fits(*args):
         return TRUE
     if term.op == "isinstance" and len(args) == 2 and args[1].op == "external":
         kind = type(args[0].value).__name__ if args[0].op == "const" else args[0].op
-        return const(kind == args[1].value)
+        # Numbers of several types are equal, so the value does not tell which it is.
+        return TRUE if kind == args[1].value and kind not in ("int", "float", "bool") else term
     if term.op == "sorted" and len(args) == 1 and args[0].op == "list" and all(a.op == "const" for a in args[0].args):
         return Term("list", *sorted(args[0].args, key=lambda item: (number(item) or 0, str(item.value))))
     return build(term.op, *args)

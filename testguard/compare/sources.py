@@ -1,0 +1,101 @@
+"""The lines of source that a test depends on, and how they differ from those of its successors."""
+
+import os.path
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+from testguard.adapters.reader import Reader
+from testguard.compare.proof import Traced
+from testguard.compare.renames import words
+from testguard.model.source import Tree, source_text
+from testguard.source import shape
+from testguard.source.shape import Span
+from testguard.source.walk import root_name
+
+_MAX_LINES, _MAX_CHARACTERS, _MAX_MATCHED = 12, 1200, 3000
+
+Hunk = tuple[Span | None, Span | None]
+"""Before and after."""
+
+
+def excerpt(source: str) -> str:
+    first, *rest = source[: 4 * _MAX_CHARACTERS].split("\n")
+    inner = textwrap.dedent("\n".join(rest[: _MAX_LINES - 1]))
+    if first.rstrip().endswith(":"):
+        inner = textwrap.indent(inner, "    ")
+    whole = "\n".join(filter(None, (first, inner)))
+    return whole if len(rest) < _MAX_LINES and len(whole) <= _MAX_CHARACTERS else f"{whole[:_MAX_CHARACTERS]}\n..."
+
+
+def excerpts(before: str | None, after: str | None) -> tuple[str | None, str | None]:
+    """Of two long texts, show the part where they differ."""
+    if before and after and max(len(before) / _MAX_CHARACTERS, before.count("\n") / _MAX_LINES) >= 1:
+        same = len(os.path.commonprefix([before, after]))  # noqa: RUF071 (not paths)
+        start = max(before.rfind("\n", 0, same) + 1, same - 60)
+        before, after = before[start:].lstrip(), after[start:].lstrip()
+    return excerpt(before) if before else None, excerpt(after) if after else None
+
+
+def hunks(base: Reader, old: Traced, head: Reader, new: Sequence[Traced]) -> Iterator[Hunk]:
+    """Lines that merely moved count only if nothing else differs."""
+    sides = (_lines(base, [old], head.tree), _lines(head, new, base.tree))
+    before, after = ([line.text.strip() for line in side] for side in sides)
+    differing = (Counter(before) - Counter(after)) + (Counter(after) - Counter(before))
+    changes = SequenceMatcher(None, before, after, autojunk=len(after) > _MAX_MATCHED).get_opcodes()
+    ranges = [change[1:] for change in changes if change[0] != "equal"]
+    if ranges and not differing:
+        ranges = [(ranges[0][0], ranges[-1][1], ranges[0][2], ranges[-1][3])]
+    for start, end, new_start, new_end in ranges:
+        gone, come = sides[0][start:end], sides[1][new_start:new_end]
+        if not differing or any(line.text.strip() in differing for line in (*gone, *come)):
+            yield _joined(gone), _joined(come)
+
+
+def _joined(lines: Sequence[Span]) -> Span | None:
+    return lines[0]._replace(text=textwrap.dedent("\n".join(line.text for line in lines))) if lines else None
+
+
+def _lines(reader: Reader, tests: Sequence[Traced], other: Tree) -> list[Span]:
+    """List the tests' own lines, and of those that they use elsewhere the ones that the other tree lacks."""
+    own = {place for test in tests for place in _places(test.source.test.at)}
+    found = []
+    for path, number in sorted({place for test in tests for span in _used(reader, test) for place in _places(span)}):
+        lines, counts = _file(reader.tree, path)
+        text = lines[number - 1] if 0 < number <= len(lines) else ""
+        if text.strip() and ((path, number) in own or counts[text.strip()] > _file(other, path)[1][text.strip()]):
+            found.append(Span(path, number, text))
+    return found
+
+
+def _places(span: Span) -> Iterator[tuple[str, int]]:
+    return ((span.path, span.line + offset) for offset in range(span.text.count("\n") + 1))
+
+
+@lru_cache(maxsize=64)
+def _file(tree: Tree, path: str) -> tuple[list[str], Counter[str]]:
+    lines = source_text(tree, path).split("\n") if path in tree.paths else []
+    return lines, Counter(map(str.strip, lines))
+
+
+def _used(reader: Reader, test: Traced) -> list[Span]:
+    """List what a test ran, and the definitions that any of that names, in turn."""
+    trace, own = test.trace, test.source.test
+    named: dict[str | None, list[Span]] = {}
+    in_groups = [each for each in trace.reached.values() if isinstance(each, shape.Define)]
+    for statement in (*in_groups, *(each for path in trace.modules for each in reader.module(path).body)):
+        named.setdefault(_name(statement), []).append(statement.at)
+    named.pop(own.names[0], None)  # Its class also holds other tests.
+    spans = [at for at, statement in trace.reached.items() if not isinstance(statement, shape.Define)]
+    spans += [own.at, *named.pop(None, ()), *(effect.at for effect in trace.effects.values())]
+    for span in spans:
+        spans += [at for word in words(span.text) & named.keys() for at in named.pop(word)]
+    return spans
+
+
+def _name(statement: shape.Statement) -> str | None:
+    if isinstance(statement, shape.Assign | shape.Do):
+        return root_name(statement.target if isinstance(statement, shape.Assign) else statement.value)
+    return statement.name if isinstance(statement, shape.Define) else None

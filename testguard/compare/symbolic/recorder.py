@@ -1,0 +1,126 @@
+"""Turns the checks and calls that a run reaches into facts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from testguard.compare.symbolic.folding import as_condition, negate
+from testguard.compare.symbolic.heap import ROLE, Heap
+from testguard.compare.symbolic.terms import FALSE, NONE, TRUE, Term, conjuncts, ordered
+from testguard.compare.symbolic.trace import CALLBACK, CAUGHT, EACH, Duty, Fact
+from testguard.compare.symbolic.values import Cells, Value, tick
+
+_REMEMBERED_STEPS = 30
+
+
+class Query(NamedTuple):
+    """A call whose result was kept, and which may or may not have changed its arguments."""
+
+    call: Term
+    touches: Cells
+    result: Cells
+    raised: bool = False
+
+
+class Past(NamedTuple):
+    """What came before on the path that is being taken."""
+
+    queries: tuple[Query, ...] = ()
+    steps: tuple[Term, ...] = ()
+    action: tuple[Query, ...] = ()
+    """The steps that no check has come between."""
+    is_checked: bool = False
+    """Whether a check has followed the action."""
+
+
+class Recorder:
+    def __init__(self, heap: Heap) -> None:
+        self.heap, self.control = heap, heap.control
+        self.past = Past()
+        self.asked: dict[Term, set[Cells]] = {}
+        self.last_call = NONE
+        self.attempts: list[Term] = []
+        """What the test's statements have computed. Any of it could have raised."""
+        self.unread: dict[Value, Term] = {}
+        """Results that were put in a variable, which nothing has read so far."""
+
+    def act(self) -> None:
+        """Note that the test does something that could raise."""
+        self.heap.trace.acts |= self.control.is_exposed
+
+    def behave(self, how: str, value: Value) -> None:
+        """Add to the summary of a function, if one is being made."""
+        if self.control.behaviour is not None:
+            seen = self.heap.observe(value)
+            conditions = ordered(part for guard in self.control.conditions() for part in conjuncts(guard))
+            self.control.behaviour.append(Value(Term(how, seen.term, *conditions), seen.reads))
+
+    def call(self, result: Value, *, is_step: bool, changed: Cells = frozenset()) -> None:
+        self.act()
+        control, past = self.control, self.past
+        if not result.term.product or control.behaviour is not None:
+            return
+        duty = Duty.SET_UP if control.subject_depth is None else Duty.STEP if is_step else Duty.CALL
+        self.record(Term("runs", result.term), duty, control.conditions(), frozenset() if changed else result.views)
+        if past.is_checked and not control.checking:
+            self.past = past = past._replace(action=(), is_checked=False)
+        if duty is Duty.STEP and (call := result.term.bare) in self.heap.trace.calls:
+            steps, action = past.steps[-_REMEMBERED_STEPS:], past.action[-_REMEMBERED_STEPS:]
+            self.past = past._replace(steps=(*steps, call), action=(*action, Query(call, changed, result.views)))
+
+    def check(self, value: Value) -> None:
+        control, trace = self.control, self.heap.trace
+        condition, guards = as_condition(value.term), control.conditions()
+        if control.is_top_level and control.behaviour is not None:
+            control.behaviour.append(Value(Term("checks", condition, *guards)))
+        if condition == FALSE and guards and guards[-1].op not in (CAUGHT, EACH, CALLBACK):
+            condition = negate(guards.pop())  # `if c: fail()` is `assert not c`.
+        is_idle = condition == TRUE or condition.op == "itself" or control.is_swallowed(guards) or self._is_solo(value)
+        trace.can_fail |= not is_idle
+        trace.has_idle_check |= is_idle and any(not cell.is_literal for cell in value.reads)
+        needs = self._needs(value)
+        for part in conjuncts(condition):
+            self.record(part, Duty.CHECK, [*guards, *control.catchers], value.reads, needs)
+        self.past = self.past._replace(is_checked=True)
+
+    def _needs(self, value: Value) -> frozenset[Term]:
+        self.control.spend(len(self.past.queries) // 32)
+        needs = [
+            query.call
+            for query in self.past.queries
+            if query.touches & (value.reads if query.raised else value.views) and not query.result & value.reads
+        ]
+        # A check of something that the steps before it are not seen to change is there to show that they do not.
+        if value.reads and all(step.touches.isdisjoint(value.reads) for step in self.past.action):
+            needs += [step.call for step in self.past.action]
+        return frozenset(needs)
+
+    def _is_solo(self, value: Value) -> bool:
+        """Say whether a value comes from mocks that nothing but the test has ever had."""
+        mocks = [self.heap.state(cell) for cell in value.reads if cell.is_mock]
+        is_unused = bool(mocks) and not any(ROLE in mock.stores or mock.history != NONE for mock in mocks)
+        return is_unused and not value.term.product and all(fact.duty is Duty.CHECK for fact in self.heap.trace.facts)
+
+    def record(
+        self,
+        condition: Term,
+        duty: Duty,
+        guards: Sequence[Term],
+        objects: Cells = frozenset(),
+        needs: frozenset[Term] = frozenset(),
+    ) -> None:
+        control = self.control
+        control.spend(1 + len(guards) // 8)
+        held = frozenset(part for guard in guards for part in conjuncts(guard)) - {TRUE}
+        if FALSE not in held:
+            asked = self.asked.setdefault(condition, set())
+            asked.add(objects)
+            where = (control.skips, control.at, control.via, control.rows, tick())
+            fact = Fact(condition, duty, held, *where, self.past.steps, needs, objects, len(asked) - 1)
+            self.heap.trace.facts.append(fact)
+
+    def finish(self) -> None:
+        """What is computed and never looked at is there to show that it does not raise."""
+        unread = {Term("runs", term) for term in self.unread.values()}
+        for fact in self.heap.trace.facts if unread else ():
+            if fact.duty is Duty.CALL and fact.condition in unread:
+                fact.duty = Duty.STEP
