@@ -10,7 +10,7 @@ from functools import lru_cache
 from testguard.adapters.reader import Reader
 from testguard.compare.proof import Traced
 from testguard.compare.renames import words
-from testguard.model.source import Tree, source_text
+from testguard.model.source import source_text
 from testguard.source import shape
 from testguard.source.shape import Span
 from testguard.source.walk import root_name
@@ -41,7 +41,7 @@ def excerpts(before: str | None, after: str | None) -> tuple[str | None, str | N
 
 def hunks(base: Reader, old: Traced, head: Reader, new: Sequence[Traced]) -> Iterator[Hunk]:
     """Lines that merely moved count only if nothing else differs."""
-    sides = (_lines(base, [old], head.tree), _lines(head, new, base.tree))
+    sides = (_lines(base, [old], head), _lines(head, new, base))
     before, after = ([line.text.strip() for line in side] for side in sides)
     differing = (Counter(before) - Counter(after)) + (Counter(after) - Counter(before))
     changes = SequenceMatcher(None, before, after, autojunk=len(after) > _MAX_MATCHED).get_opcodes()
@@ -58,12 +58,12 @@ def _joined(lines: Sequence[Span]) -> Span | None:
     return lines[0]._replace(text=textwrap.dedent("\n".join(line.text for line in lines))) if lines else None
 
 
-def _lines(reader: Reader, tests: Sequence[Traced], other: Tree) -> list[Span]:
+def _lines(reader: Reader, tests: Sequence[Traced], other: Reader) -> list[Span]:
     """List the tests' own lines, and of those that they use elsewhere the ones that the other tree lacks."""
     own = {place for test in tests for place in _places(test.source.test.at)}
     found = []
     for path, number in sorted({place for test in tests for span in _used(reader, test) for place in _places(span)}):
-        lines, counts = _file(reader.tree, path)
+        lines, counts = _file(reader, path)
         text = lines[number - 1] if 0 < number <= len(lines) else ""
         if text.strip() and ((path, number) in own or counts[text.strip()] > _file(other, path)[1][text.strip()]):
             found.append(Span(path, number, text))
@@ -75,8 +75,8 @@ def _places(span: Span) -> Iterator[tuple[str, int]]:
 
 
 @lru_cache(maxsize=64)
-def _file(tree: Tree, path: str) -> tuple[list[str], Counter[str]]:
-    lines = source_text(tree, path).split("\n") if path in tree.paths else []
+def _file(reader: Reader, path: str) -> tuple[list[str], Counter[str]]:
+    lines = source_text(reader.tree, path).split("\n") if path in reader.tree.paths else []
     return lines, Counter(map(str.strip, lines))
 
 

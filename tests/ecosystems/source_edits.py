@@ -7,7 +7,7 @@ from testguard.adapters.registry import language_of
 from testguard.compare.tests import analyze
 from testguard.model.plan import Suite
 from testguard.model.source import Role
-from testguard.model.succession import Declaration
+from testguard.model.succession import Declaration, Fate
 from testguard.rules.diff import finding_of
 from tests.support import memory_diff
 

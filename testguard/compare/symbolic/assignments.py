@@ -10,6 +10,8 @@ from testguard.compare.symbolic.trace import Duty, Kind
 from testguard.compare.symbolic.values import WORLD, Instance, Namespace, Scope, Symbol, Type, Value, constant
 from testguard.source import shape
 
+_RUNNERS = ("unittest", "pytest")
+
 
 def assign(run: Machine, target: shape.Target, value: Value, scope: Scope, declares: bool = True) -> None:
     if isinstance(target, shape.Name):
@@ -80,7 +82,7 @@ def store(run: Machine, owner: Value, key: Term, value: Value) -> None:
 def stands_in(owner: Value, replacement: Term) -> bool:
     """Say whether to put something in an object is to replace code of the project, or one of its constants."""
     if isinstance(owner, Symbol):
-        return owner.definition is not None
+        return owner.definition is not None or owner.name in _RUNNERS
     kind = owner.term.bare
     is_code = isinstance(owner, Namespace) or kind.op in ("function", "class", "type") or not owner.writes
     is_global = kind.op == "call" and callee_name(kind) in ("globals", "vars")

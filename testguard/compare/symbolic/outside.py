@@ -86,8 +86,6 @@ def _is_effect(run: Machine, callee: Callee) -> bool:
 def _kind(run: Machine, callee: Callee, given: Sequence[Value]) -> Kind:
     if covers(run.dialect.dispensable, callee.name):
         return Kind.DISPENSABLE
-    if callee.receiver and callee.receiver.term.op == "self":
-        return Kind.STAND_IN  # An unknown method of the test's own class may change how it judges.
     if not _is_effect(run, callee) or getattr(callee.definition, "node", None):
         return Kind.STEP
     is_patch = isinstance(callee.value, Symbol) and (callee.definition or any(each.term.product for each in given[:1]))
