@@ -5,18 +5,21 @@ import json
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from testguard.adapters.conventions import in_data_folder
 from testguard.compare.documents import examples_of
 from testguard.compare.formats import parsed
 from testguard.compare.sources import excerpt
 from testguard.model.observations import DataLoss, Unexamined
 from testguard.model.paths import ancestors, folder_of, name_of
-from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, clean
+from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, clean, source_text
 
 _NOT_DATA = re.compile(r"\..*|(readme|licen[cs]e|requirements|constraints)\b.*|py\.typed|.*\.pyi", re.IGNORECASE)
+_LOCK_FILE = re.compile(r"(?i)(?!.*(expect|golden|snapshot)).*(\.lock(b|file)?|-lock\.(json|yaml))")
+_VERSION = re.compile(r"""^\s*"?version"?\s*[=:]\s*["'](\d[^"']*)""", re.MULTILINE)
 _MAX_GROWN_ROWS = 200
 _MAX_NEW_BYTES = 2**20
 
@@ -65,7 +68,7 @@ def is_data(path: str) -> bool:
 
 
 def loss(diff: Diff, change: FileChange, *, only_examples: bool = False) -> Loss | None:
-    if change.old is None:
+    if change.old is None or _LOCK_FILE.fullmatch(change.old):
         return None
     if change.new is None:
         return Loss(is_removal=True)
@@ -80,12 +83,23 @@ def loss(diff: Diff, change: FileChange, *, only_examples: bool = False) -> Loss
     if b"\0" in old + new:
         return Loss()
     before, after = old.decode(errors="surrogateescape"), new.decode(errors="surrogateescape")
+    is_manifest = _VERSION.search(before) or change.old.endswith(".toml")
+    if is_manifest and any(before.replace(*bump) == after for bump in _releases(diff, change.old)):
+        return None
     if only_examples:
         return _lost_lines(examples_of(before), examples_of(after))
     try:
         return _lost_value(parsed(change.old, before), parsed(change.new, after), 0)
     except (ValueError, csv.Error, RecursionError):
         return _lost_lines(before, after)
+
+
+def _releases(diff: Diff, fixture: str) -> Iterator[tuple[str, str]]:
+    """Yield the project's version, old and new, from manifests of the fixture's kind. The fixture merely follows."""
+    for old, new in diff.changes:
+        if old and old != fixture and name_of(old) == name_of(fixture) and not in_data_folder(old):
+            before, after = _VERSION.search(source_text(diff.base, old)), _VERSION.search(source_text(diff.head, new))
+            yield from [(before[1], after[1])] if before and after else []
 
 
 def observed(change: FileChange, lost: Loss) -> DataLoss | Unexamined:
