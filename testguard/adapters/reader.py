@@ -3,13 +3,14 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import ClassVar, NamedTuple
 
 import tree_sitter
 
 from testguard.adapters.parsing import parse
 from testguard.adapters.registry import module_path
-from testguard.model.source import MAX_SOURCE_BYTES, Tree, clean
+from testguard.model.source import MAX_SOURCE_BYTES, Tree, clean, source_text
 from testguard.source.shape import Expr, Function, Module, Scalar
 
 
@@ -72,6 +73,7 @@ class Reader(ABC):
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self._modules: dict[str, Module] = {}
+        self._words = cache(lambda path: frozenset(re.findall(r"\w+", source_text(tree, path))))
 
     def module(self, path: str) -> Module:
         """Read a file, once. A missing file is empty; one too large or too deeply nested has an `error_line`."""
@@ -125,12 +127,12 @@ class Reader(ABC):
         return False
 
     def handle(self, path: str) -> str:
-        """Return a word that every file that imports this one must contain."""
+        """Return the word by which other files name this one."""
         return module_path(re.sub(r"\.[^/]*$", "", path))[-1]
 
     def may_import(self, user: str, path: str) -> bool:
-        """Say, cheaply, whether a file that contains another's handle could really load it."""
-        return True
+        """Say, without parsing, whether one file could load another. It is asked for every file of tests."""
+        return self.handle(path) in self._words(user)
 
     def inline_tests(self, path: str, source: bytes) -> Sequence[bytes]:
         """Return, cheaply, the text of a product file's inline tests and doctests. If it is unchanged, so are they."""

@@ -1,10 +1,8 @@
-"""Which tests a change to test code can affect. It goes by words, so it errs only towards looking into more."""
+"""Which tests an edit can affect. It follows imports between files and words within one, so it errs towards more."""
 
-import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
 from testguard.adapters.conventions import in_data_folder
@@ -12,28 +10,21 @@ from testguard.adapters.ecosystem import Language
 from testguard.adapters.reader import Reader
 from testguard.adapters.registry import language_of
 from testguard.compare.renames import words
-from testguard.model.paths import name_of
-from testguard.model.source import Diff, FileChange, Role, RoleOf, source_of, source_text, text_of
+from testguard.model.paths import folder_of, name_of
+from testguard.model.source import Diff, FileChange, Role, RoleOf, source_of, source_text
 from testguard.source import shape
-
-_LOOSE = ""
-"""Stands for the statements of a module that bind no name. If they change, anything may have."""
-
-
-@dataclass
-class _Dirt:
-    """The names that mean something else than before, within one file."""
-
-    names: set[str] = field(default_factory=set)
-    libraries: set[str] = field(default_factory=set)
-    """Of those, the ones that merely start or stop being imported from outside the repository."""
+from testguard.source.walk import LOOSE, bindings, definitions, imports_library, is_bound_call
 
 
 class Impact:
     def __init__(self, diff: Diff, role_of: RoleOf, language: Language, base: Reader, head: Reader) -> None:
         self.diff, self.role_of, self.language, self.base, self.head = diff, role_of, language, base, head
-        self._words = cache(words)
-        self._dirt: dict[str, _Dirt] = defaultdict(_Dirt)
+        self._words, self._uses, self._within = cache(words), cache(self._find_uses), cache(self._dirt_within)
+        self._ambient, self._text = cache(head.ambient), cache(lambda path: words(source_text(diff.head, path)))
+        self._dirt: dict[str, set[str]] = defaultdict(set)
+        """The names that mean something else than before, within each file."""
+        self._libraries: dict[str, set[str]] = defaultdict(set)
+        """Of those, the ones that merely start or stop being imported from outside the repository."""
         self.files: dict[str, FileChange] = {}
         """The files whose tests are to be compared, changed or not, by their last path."""
         for change in diff.changes:
@@ -57,132 +48,144 @@ class Impact:
     def spread(self, data: Collection[str]) -> None:
         """Follow changed definitions, and changed data files, to the files that use them."""
         pending = [path for path, change in self.files.items() if self._seed(path, change)]
-        for path in data:
-            self._dirt[path].names.add(_key_word(name_of(path).partition(".")[0]))
-        pending += data
+        for path in (*data, *self.code_read_as_text()):
+            stem = name_of(path).partition(".")[0]
+            quoted = re.compile(rf"""["'`/\\]{re.escape(stem)}["'`.]""")
+            for user, is_ambient in self._mentioners(path):
+                if is_ambient or quoted.search(source_text(self.diff.head, user)):
+                    self.files.setdefault(user, FileChange(user, user))
+                    self._receive(user, {_key_word(stem)})
+                    pending.append(user)
         while pending:
             source = pending.pop()
-            dirt, is_data = self._dirt[source], source in data
-            for path, is_ambient in self.users(source):
-                own = self._dirt[path].names
-                size, is_new = len(own), path not in self.files
-                own |= dirt.names - dirt.libraries if is_ambient else dirt.names
-                # An importer that uses none of the changed names is not affected.
-                needs_a_use = is_new and not is_ambient and not is_data and _LOOSE not in own
-                if needs_a_use and own.isdisjoint(self._text(path)):
-                    continue
-                self._close(path, self.files.setdefault(path, FileChange(path, path)))
-                if is_new or len(own) > size:
-                    pending.append(path)
+            for user, is_ambient in self.users(source):
+                if self._receive(user, self._offered(source) if is_ambient else self._dirt[source]):
+                    pending.append(user)
+
+    def _receive(self, path: str, names: set[str]) -> bool:
+        """Say whether any name is news. A file that uses none of them is not affected, but may export them again."""
+        if names <= self._dirt[path]:
+            return False
+        self._dirt[path] |= names
+        ambient = (other for other in self._ambient(path) if language_of(other))
+        if LOOSE in names or path in self.files or any(names & self._text(each) for each in (path, *ambient)):
+            self.files.setdefault(path, FileChange(path, path))
+            self._dirt[path] |= _closure(names, self._uses(path).__getitem__)
+        return True
+
+    def _offered(self, path: str) -> set[str]:
+        """Return the changed names that a file such as `conftest.py` gives to tests that do not import it."""
+        body = tuple(each for module in self._versions(path) for each in module.body)
+        names = self._dirt[path] - self._libraries[path]
+        has_wildcard = any(isinstance(each, shape.ImportAll) for each in body)
+        return names if has_wildcard else names & {LOOSE, *dict(bindings(body))}
 
     def _seed(self, path: str, change: FileChange) -> bool:
         """Note what changed in a file, and say whether another file could care."""
         if all(self.role_of(each) is not Role.TEST for each in change.paths):
             return False
-        old, new = (_definitions(module.body if module else ()) for module in self.modules(change))
-        dirt = self._dirt[path]
-        dirt.names |= {name for name in old.keys() | new.keys() if _texts(old[name]) != _texts(new[name])}
-        if change.old != change.new:
-            dirt.names |= {name for name in old.keys() | new.keys() if old[name] or new[name]}
-        if change.old != change.new or "default" in dirt.names:
-            dirt.names |= {_key_word(self.head.handle(each)) for each in change.paths}
-        dirt.libraries = {
-            name for name in dirt.names if not (old[name] and new[name]) and _is_library(old[name] + new[name])
-        }
-        self._close(path, change)
-        for other in change.paths:
-            self._dirt[other] = dirt
-        # Nothing imports a test function.
-        tests = (test for module in filter(None, self.modules(change)) for test in module.tests())
-        return not dirt.names <= {test.names[0] for test in tests if len(test.names) == 1}
+        old, new = (definitions(module.body if module else ()) for module in self.modules(change))
+        is_moved = change.old != change.new
+        names = {name for name in old.keys() | new.keys() if is_moved or _texts(old[name]) != _texts(new[name])}
+        one_sided = (name for name in names if not (old[name] and new[name]))
+        self._libraries[path] = {name for name in one_sided if all(map(imports_library, old[name] + new[name]))}
+        if any(is_bound_call(each, self.head.dialect.effects) for name in names for each in old[name] + new[name]):
+            names.add(LOOSE)  # `spy = spyOn(...)` acts on tests that never mention `spy`.
+        if is_moved or "default" in names:
+            names |= {_key_word(self.head.handle(each)) for each in change.paths}
+        return self._receive(path, names)
 
     def modules(self, change: FileChange) -> tuple[shape.Module | None, shape.Module | None]:
-        return (
-            self.base.module(change.old) if change.old else None,
-            self.head.module(change.new) if change.new else None,
-        )
+        old, new = change
+        return self.base.module(old) if old else None, self.head.module(new) if new else None
 
-    def _close(self, path: str, change: FileChange) -> None:
-        """A definition that mentions a changed one has changed too."""
-        dirty = self._dirt[path].names
-        ambient = [self.head.module(other) for other in self.head.ambient(path) if language_of(other)]
-        users = defaultdict(set)
-        for module in filter(None, (*self.modules(change), *ambient)):
-            for name, statements in _definitions(module.body).items():
-                for statement in statements:
-                    for word in self._words(statement.at.text):
-                        users[word].add(name)
-        pending = list(dirty)
-        while pending:
-            reached = users[pending.pop()] - dirty
-            dirty |= reached
-            pending += reached
+    def _versions(self, path: str) -> list[shape.Module]:
+        return list(filter(None, self.modules(self.files.get(path, FileChange(path, path)))))
+
+    def _find_uses(self, path: str) -> dict[str, set[str]]:
+        """Map each word to the definitions that mention it. An ambient file's may ask for a fixture of this one."""
+        uses = defaultdict(set)
+        ambient = [self.head.module(other) for other in self._ambient(path) if language_of(other)]
+        for modules, is_own in ((self._versions(path), True), (ambient, False)):
+            for name, statements in definitions(each for module in modules for each in module.body).items():
+                # A wildcard passes on the names of a file, whatever that file is called.
+                named = (each for each in statements if not isinstance(getattr(each, "module", None), shape.Source))
+                mentioned = frozenset().union(*map(self._words, _texts(named if is_own or name != LOOSE else ())))
+                for word in mentioned if is_own else mentioned - self._libraries[path]:
+                    uses[word].add(name)
+        return uses
+
+    def _dirt_within(self, path: str, old: Sequence[shape.Helper], new: Sequence[shape.Helper]) -> set[str]:
+        """Add the helpers of a test's groups that changed, and whatever uses something that did."""
+        uses = defaultdict(set)
+        for helper in {*old, *new}:
+            for word in self._words(helper.text):
+                uses[word].add(helper.name)
+        # Of two namesakes, the later one counts.
+        edited = {name for name, _ in (set(old) ^ set(new)) | (dict(old).items() ^ dict(new).items())}
+        outer = self._uses(path) if self.role_of(path) is Role.TEST else defaultdict(set)
+        return _closure(edited | self._dirt[path], lambda name: uses[name] | outer[name])
 
     def is_affected(self, path: str, old: shape.Test, new: shape.Test) -> bool:
-        dirty = self._dirt[path].names
-        if _LOOSE in dirty or old.at.text != new.at.text or old.context != new.context:
+        if self.has_loose_changes(path) or old.at.text != new.at.text or old.context != new.context:
             return True
+        dirty = self._within(path, old.helpers, new.helpers)
         return bool(dirty) and any(not dirty.isdisjoint(self._words(text)) for text in (old.at.text, *old.context))
 
     def has_loose_changes(self, path: str) -> bool:
-        return _LOOSE in self._dirt[path].names
+        return LOOSE in self._dirt[path]
 
     def has_lasting_changes(self, path: str) -> bool:
         """Say whether a changed definition is one that runs on behalf of other tests too."""
-        definitions, pattern = _definitions(self.head.module(path).body), re.compile(self.head.dialect.lasting)
-        return any(pattern.search(text) for name in self._dirt[path].names for text in _texts(definitions[name]))
+        defined, pattern = definitions(self.head.module(path).body), re.compile(self.head.dialect.lasting)
+        return any(pattern.search(text) for name in self._dirt[path] for text in _texts(defined[name]))
 
     def users(self, path: str) -> Iterator[tuple[str, bool]]:
         """Yield the test code that may load a file, and whether it does so without naming it."""
-        mentions, ambient = self._index
-        known = self.files.get(path, FileChange(path, path)).paths
-        implicit = {user for each in known for user in ambient.get(each, ())}
-        explicit = {user for each in known for user in mentions.get(_key_word(self.head.handle(each)), ())}
-        explicit = {user for user in explicit if any(self.head.may_import(user, each) for each in known)}
-        yield from ((user, False) for user in sorted(explicit.difference(known)))
-        yield from ((user, True) for user in sorted(implicit.difference(known)))
+        change = self.files.get(path, FileChange(path, path))
+        for user in (each for each in self._code if each not in change.paths):
+            if any(each in self._ambient(user) for each in change.paths):
+                yield user, True
+            # What still imports a file that has gone finds it only on the base.
+            if any((self.head if each == change.new else self.base).may_import(user, each) for each in change.paths):
+                yield user, False
+
+    def _mentioners(self, path: str) -> list[tuple[str, bool]]:
+        """Like `users`, for a file that is read and not imported."""
+        word = _key_word(self.head.handle(path))
+        found = [(user, path in self._ambient(user)) for user in self._code if user != path]
+        return [(user, is_ambient) for user, is_ambient in found if is_ambient or word in self._text(user)]
 
     def code_read_as_text(self) -> Iterator[str]:
         """Yield the changed source files that may be the input or the expected output of a test."""
         for path in (change.old for change in self.changed if change.old and self.role_of(change.old) is Role.TEST):
             quoted = re.compile(rf"""^(?!.*\b(import|require|from)\b).*{re.escape(name_of(path))}["'`]""", re.MULTILINE)
-            texts = (text_of(self.diff.head, user) or "" for user, _ in self.users(path))
+            texts = (source_text(self.diff.head, user) for user, _ in self._mentioners(path))
             if in_data_folder(path) or any(map(quoted.search, texts)):
                 yield path
 
     def readers(self, path: str) -> set[str] | None:
         """Return the test code that may read a data file, or None if nothing tells which does."""
-        folder = _key_word(name_of(posixpath.dirname(path)))
-        users, by_folder = dict(self.users(path)), self._index[0].get(folder, [])
+        name, folder = name_of(path), _key_word(name_of(folder_of(path)))
+        users, by_folder = dict(self._mentioners(path)), [user for user in self._code if folder in self._text(user)]
         # One word of a file's name may stand in any test by chance, while the one that reads it lists a folder.
-        name = name_of(path)
-        is_named = any(
-            is_ambient or name in (text_of(self.diff.head, user) or "") for user, is_ambient in users.items()
-        )
+        is_named = any(is_ambient or name in source_text(self.diff.head, user) for user, is_ambient in users.items())
         pending = [*users, *by_folder] if is_named or by_folder else []
-        found = set(pending)
-        while pending:
-            further = {user for user, _ in self.users(pending.pop())} - found
-            found |= further
-            pending += further
-        return found or None
+        return _closure(set(pending), lambda path: dict(self.users(path))) or None
 
     @cached_property
-    def _index(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-        """Return the test files that mention each key word, and those that depend on each file without naming it."""
-        code = [path for path in filter(self._is_code, self.diff.head.paths) if self.role_of(path) is Role.TEST]
-        names = {_key_word(self.head.handle(path)) for path in (*code, *self.diff.paths)}
-        names |= {_key_word(name_of(posixpath.dirname(path))) for path in self.diff.paths}
-        mentions, ambient = defaultdict(list), defaultdict(list)
-        for path in code:
-            for word in self._text(path) & names:
-                mentions[word].append(path)
-            for other in self.head.ambient(path):
-                ambient[other].append(path)
-        return mentions, ambient
+    def _code(self) -> list[str]:
+        return sorted(path for path in self.diff.head.paths if self._is_code(path) and self.role_of(path) is Role.TEST)
 
-    def _text(self, path: str) -> frozenset[str]:
-        return words(source_text(self.diff.head, path))
+
+def _closure(names: set[str], users: Callable[[str], Iterable[str]]) -> set[str]:
+    """Whatever uses something that has changed has changed too."""
+    found, pending = set(names), list(names)
+    for name in pending:
+        reached = set(users(name)) - found
+        found |= reached
+        pending += reached
+    return found
 
 
 def _key_word(name: str) -> str:
@@ -190,22 +193,5 @@ def _key_word(name: str) -> str:
     return max(sorted(words(name)), key=len, default=name or "?")
 
 
-def _definitions(body: shape.Body) -> dict[str, list[shape.Statement]]:
-    found: dict[str, list[shape.Statement]] = defaultdict(list)
-    for statement in body:
-        if isinstance(statement, shape.Define):
-            found[statement.name].append(statement)
-        elif isinstance(statement, shape.Assign) and isinstance(statement.target, shape.Name):
-            found[statement.target.name].append(statement)
-        else:
-            found[_LOOSE].append(statement)
-    return found
-
-
 def _texts(statements: Iterable[shape.Statement]) -> list[str]:
     return [statement.at.text for statement in statements]
-
-
-def _is_library(statements: Sequence[shape.Statement]) -> bool:
-    values = [getattr(statement, "value", None) for statement in statements]
-    return all(isinstance(value.of if isinstance(value, shape.Attr) else value, shape.External) for value in values)

@@ -329,6 +329,13 @@ Statement: TypeAlias = (
 Body: TypeAlias = tuple[Statement, ...]
 
 
+class Helper(NamedTuple):
+    """A definition in a group of tests that does nothing unless it is used, by this name."""
+
+    name: str
+    text: str
+
+
 @dataclass(slots=True)
 class Test:
     """One test that the runner would collect. Leave out one that it would not, such as a shadowed namesake."""
@@ -345,11 +352,13 @@ class Test:
     context: tuple[str, ...] = ()
     """All other text that `program` is made from: groups, hooks, stored snapshots, an `.only` elsewhere in the file.
 
-    A test is not looked into if `at.text` and this are unchanged and mention no changed definition of any module's
-    `body`. Share the strings between tests; do not build one for each.
+    A test is not looked into if `at.text` and this are unchanged and mention no changed definition, of any module's
+    `body` or of `helpers`. Share the strings between tests; do not build one for each.
     """
     pattern: str | None = None
     """As in `Declaration`."""
+    helpers: tuple[Helper, ...] = ()
+    """What `context` may leave out, because it matters only to the tests that mention it."""
 
 
 @dataclass(slots=True)

@@ -1,9 +1,14 @@
 """Small questions about the shape that need no evaluation. Those about a syntax tree are in `nodes`."""
 
 import dataclasses
-from collections.abc import Iterator
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from testguard.source import shape
+
+LOOSE = ""
+"""Stands for the statements of a module that bind no name."""
 
 
 def children(node: object) -> list[object]:
@@ -28,6 +33,32 @@ def bindings(body: shape.Body) -> Iterator[tuple[str, shape.Assign | shape.Defin
         elif isinstance(statement, shape.Try):
             fallbacks = tuple(inner for handler in statement.handlers for inner in handler.body)
             yield from bindings(fallbacks + statement.body + statement.otherwise)
+
+
+def definitions(body: Iterable[shape.Statement]) -> dict[str, list[shape.Statement]]:
+    """Group statements by the name that they bind unconditionally, or else under `LOOSE`."""
+    found: dict[str, list[shape.Statement]] = defaultdict(list)
+    for statement in body:
+        if isinstance(statement, shape.Define):
+            found[statement.name].append(statement)
+        elif isinstance(statement, shape.Assign) and isinstance(statement.target, shape.Name):
+            found[statement.target.name].append(statement)
+        else:
+            found[LOOSE].append(statement)
+    return found
+
+
+def imports_library(statement: shape.Statement) -> bool:
+    value = getattr(statement, "value", None)
+    return isinstance(value.of if isinstance(value, shape.Attr) else value, shape.External)
+
+
+def is_bound_call(statement: shape.Statement, functions: Iterable[str]) -> bool:
+    """Say whether an assignment starts by calling one of these functions or methods, going by their last names."""
+    if not isinstance(statement, shape.Assign) or not isinstance(statement.value, shape.Call):
+        return False
+    names = "|".join(re.escape(name.rpartition(".")[2]) for name in functions)
+    return bool(re.match(rf"[^\n]*\b({names})\(", statement.at.text))
 
 
 def root_name(node: shape.Expr) -> str | None:

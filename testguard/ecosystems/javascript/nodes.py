@@ -19,6 +19,10 @@ class Imported(NamedTuple):
     name: str
     """`*` for the module itself."""
 
+    def spelling(self, local: str) -> str:
+        binding = local if local == self.name else f"{self.name} as {local}"
+        return f'import {binding if self.name == "*" else f"{{ {binding} }}"} from "{self.specifier}"'
+
 
 def first_part(node: Node | None) -> Node | None:
     return next(iter(parts(node)), None)

@@ -53,6 +53,10 @@ class Crates:
         roots = self._libraries.get(name)
         return Source(nearest_first(roots, path)[0]) if roots else None
 
+    def names_of(self, path: str) -> list[str]:
+        """List the names of the library whose root a file is."""
+        return [name for name, roots in self._libraries.items() if path in roots]
+
     @cached_property
     def _libraries(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}

@@ -3,7 +3,7 @@
 One class lowers a file. It is built up in layers: `expressions`, `calls`, `statements`, `fixtures` and `suites`.
 """
 
-import posixpath
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -14,6 +14,8 @@ from testguard.ecosystems.javascript.syntax.snapshots import snapshot_file
 from testguard.ecosystems.javascript.syntax.suites import Suites
 from testguard.model.source import Tree
 from testguard.source.shape import Expr, External, Function, Module
+
+_IS_TEST = re.compile(r"\.(test|spec)\.\w+$")
 
 
 class JavaScriptReader(Reader):
@@ -39,9 +41,8 @@ class JavaScriptReader(Reader):
         return library.model(name)
 
     def may_import(self, user: str, path: str) -> bool:
-        """The first word of `cart.add.test.js` is in many files, and its whole name in few."""
-        stem = posixpath.splitext(posixpath.basename(path))[0]
-        return not stem.endswith((".test", ".spec")) or stem.encode() in self._project.source(user)
+        named = self._project.named_by(user)
+        return path in named or (not _IS_TEST.search(path) and self.handle(path) in named)
 
     def ambient(self, path: str) -> Sequence[str]:
         return (snapshot_file(path),)

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from testguard.ecosystems.javascript.nodes import FUNCTIONS, STRINGS, arguments, key_of, unwrapped, value_of
+from testguard.ecosystems.javascript.nodes import FUNCTIONS, STRINGS, VARIABLES, arguments, key_of, unwrapped, value_of
 from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.ecosystems.javascript.syntax.registrars import HOOKS, Registrar, Registrars
 from testguard.source import nodes
 from testguard.source.braces.literals import unescape
 from testguard.source.nodes import child_of, child_text, parts, text, text_before
+from testguard.source.shape import Helper
 
 _PLACEHOLDER = re.compile(r"%[sdifjoOp#$%]|\$[\w#]+(?:\.\w+)*")  # What `each` fills in from a row.
+_ACTS = re.compile(r"[(=`]|\+\+|--|\b(await|new|delete)\b")
 _GAP = "\0"
 
 
@@ -32,6 +34,7 @@ class Level:
     declarations: list[Node] = field(default_factory=list)
     hooks: list[tuple[str, Node]] = field(default_factory=list)
     context: tuple[str, ...] = ()
+    helpers: tuple[Helper, ...] = ()
 
     @property
     def line(self) -> list["Level"]:
@@ -64,6 +67,17 @@ class Level:
         return ".*".join(map(re.escape, re.split(f"{_GAP}+", spelt))) if _GAP in spelt else None
 
 
+def _inert_name(statement: Node) -> str:
+    """Return the name that a statement declares, if it does nothing else."""
+    if statement.type == "function_declaration":
+        return name if (name := child_text(statement, "name")).isidentifier() else ""
+    if statement.type not in VARIABLES or len(parts(statement)) != 1:
+        return ""
+    name, value = child_text(parts(statement)[0], "name"), nodes.field(parts(statement)[0], "value")
+    is_inert = value is None or value.type in FUNCTIONS or not _ACTS.search(text(value))
+    return name if is_inert and name.isidentifier() else ""
+
+
 class Outline:
     def __init__(self, path: str, project: Project, registrars: Registrars) -> None:
         self._path, self._project, self._registrars = path, project, registrars
@@ -73,8 +87,10 @@ class Outline:
         """Sort a level's statements into tests, hooks and declarations. Say whether it has tests."""
         found = len(self.tests)
         level.declarations = [statement for statement in statements if not self._registers(level, statement)]
-        own = level.declarations if level.parent else []
-        level.context = (header, *map(text, own), *(text(hook) for _, hook in level.hooks))
+        own = [(_inert_name(each), text(each)) for each in level.declarations if level.parent]
+        level.helpers = tuple(Helper(name, source) for name, source in own if name)
+        acting = (source for name, source in own if not name)
+        level.context = (header, *acting, *(text(hook) for _, hook in level.hooks))
         return len(self.tests) > found
 
     def _registers(self, level: Level, node: Node) -> bool:

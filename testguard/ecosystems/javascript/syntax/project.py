@@ -1,7 +1,9 @@
 """The files of one tree, and what a name in one of them is declared as."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
+from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
@@ -14,6 +16,7 @@ from testguard.model.source import Tree, source_of
 from testguard.source.nodes import child_text, field, outer_nodes, parts, text
 
 Declared = Node | Imported
+_SPECIFIER = re.compile(rb"""(?:\b(?:from|import)|\b(?:import|require|\w*[mM]ock)\w*(?:<.*>)?\()\s*["'`]([^"'`\n]+)""")
 
 
 class Project(Resolver):
@@ -21,9 +24,15 @@ class Project(Resolver):
         super().__init__(tree)
         self.declarations = cache(_declarations)
         self.root = cache(self._parse)
+        self.named_by = cache(self._find_named)
 
     def source(self, path: str) -> bytes:
         return source_of(self.tree, path)
+
+    def _find_named(self, path: str) -> set[str]:
+        """Find the files that one imports or mocks. An alias that is not known here is given by its last part."""
+        specifiers = {each.decode(errors="replace") for each in _SPECIFIER.findall(self.source(path))}
+        return {self.resolve(path, each) or PurePosixPath(each).stem for each in specifiers}
 
     def _parse(self, path: str) -> Node | None:
         return parse(path, self.source(path)) if language_of(path) is LANGUAGE else None

@@ -105,7 +105,11 @@ class Statements(Calls):
         at = self.span(node)
         if len(parts(node)) == 1 and (specifier := nodes.specifier_of(node)):
             return (shape.Do(at, self.module(specifier)),)
-        return tuple(shape.Assign(at, Name(name), self.module(*origin)) for name, origin in nodes.imports(node))
+        # Each name's import is spelt apart, so that one is not taken to change when its neighbours do.
+        return tuple(
+            shape.Assign(at._replace(text=origin.spelling(name)), Name(name), self.module(*origin))
+            for name, origin in nodes.imports(node)
+        )
 
     def stmt_export_statement(self, node: Node) -> Body:
         at, declaration = self.span(node), field(node, "declaration")

@@ -47,7 +47,8 @@ class Suites(Fixtures):
 
         context = (*(piece for level in test.line for piece in level.context), *stored, *([".only"] if focus else []))
         names, end = tuple(level.name for level in _titled(test)), self.line(test.node.end_point.row)
-        return shape.Test(names, self.span(test.node), end, cache(program), context, _pattern(test))
+        helpers = tuple(helper for level in test.line for helper in level.helpers)
+        return shape.Test(names, self.span(test.node), end, cache(program), context, _pattern(test), helpers)
 
     def expr_call_expression(self, node: Node) -> Expr:
         """Within a function, tests are registered when it is called: run them there, each as a case of its own."""

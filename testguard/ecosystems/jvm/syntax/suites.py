@@ -62,9 +62,12 @@ class Suites:
         method, names = Method(self._lowering(owner.path), node), [each.name for each in (*owner.enclosing, owner)]
         at, program = method.lowering.span(node), cache(partial(self._program, runner, method))
         files = self._classes.tables(owner.path) if "CsvFileSource" in at.text else []
-        context = (*self._context(runner), *map(self._classes.text, files))
+        shared, helpers = self._context(runner)
+        context = (*shared, *map(self._classes.text, files))
         end = node.end_point.row + 1
-        return shape.Test((*names, child_text(node, "name")), at, end, program, context, _pattern(method, names))
+        return shape.Test(
+            (*names, child_text(node, "name")), at, end, program, context, _pattern(method, names), helpers
+        )
 
     def _is_test(self, kind: Type, node: Node) -> bool:
         """JUnit silently passes over a method that is private or static, or a `@Test` that returns a value."""
@@ -107,12 +110,26 @@ class Suites:
         )
         return [node for node in called if node.type not in TYPES or "Nested" not in annotations(node)]
 
-    def _texts(self, runner: Type) -> tuple[str, ...]:
-        found: list[str] = []
-        for kind in (kind for level in (*runner.enclosing, runner) for kind in self._lineage(level)):
-            found += kind.header, *map(text, self._helpers(kind))
-            found += (each.name for each in self._classes.unit(kind.path).imports if len(self._lineage(runner)) > 1)
-        return tuple(found)
+    def _texts(self, runner: Type) -> tuple[tuple[str, ...], tuple[shape.Helper, ...]]:
+        """Return a test's `context` and `helpers`. The classes' own names are left out, as they stand for all of it."""
+        kinds = [kind for level in (*runner.enclosing, runner) for kind in self._lineage(level)]
+        own_names = re.compile(rf"\b(?:{'|'.join(re.escape(kind.name) for kind in kinds)})\b(?!\.(?!class\b))")
+        # A class that is not seen here may call any method that it can override.
+        is_closed = all(self._classes.find(kind.path, name) in kinds for kind in kinds for name in kind.supertypes)
+        context, helpers = [], []
+        for kind in kinds:
+            context.append(own_names.sub("", kind.header))
+            for node in self._helpers(kind):
+                if name := _inert_name(node, is_closed):
+                    helpers.append(shape.Helper(name, text(node)))
+                else:
+                    context.append(own_names.sub("", text(node)))
+            for each in self._classes.unit(kind.path).imports if len(self._lineage(runner)) > 1 else ():
+                if each.is_wildcard:
+                    context.append(each.name)
+                else:
+                    helpers.append(shape.Helper(each.name.rpartition(".")[2], each.name))
+        return tuple(context), tuple(helpers)
 
     # Programs
 
@@ -190,6 +207,17 @@ class Suites:
                         yield shape.Do(each.at, call(External("framework.extend"), op("str", Name(each.name))))
             elif node.type in (*TYPES, "block", "static_initializer"):
                 yield from lowering.statement(child_of(node, "block") if node.type == "static_initializer" else node)
+
+
+def _inert_name(member: Node, is_closed: bool) -> str:
+    """Return the name of a member that does nothing unless it is named."""
+    if annotations(member).keys() - {"SuppressWarnings", "SafeVarargs"}:
+        return ""
+    if member.type in FIELDS:
+        declared = member.children_by_field_name("declarator")
+        return child_text(declared[0], "name") if len(declared) == 1 and "(" not in text(member) else ""
+    is_method = member.type == "method_declaration" and (is_closed or has_modifier(member, "private"))
+    return child_text(member, "name") if is_method or member.type in TYPES else ""
 
 
 def _is_concrete(kind: Type) -> bool:

@@ -35,6 +35,9 @@ class PythonReader(Reader):
     def model(self, name: str) -> shape.Function | None:
         return models().get(name)
 
+    def may_import(self, user: str, path: str) -> bool:
+        return self._outlines.modules.may_import(user, path, self.handle(path))
+
     def ambient(self, path: str) -> Sequence[str]:
         return self._outlines.modules.plugins_in(folder_of(path))
 

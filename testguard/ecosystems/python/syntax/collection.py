@@ -1,5 +1,6 @@
 """Finds the tests that pytest would collect from a file. One that it would pass over is as good as deleted."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -12,9 +13,10 @@ from testguard.ecosystems.python.syntax.outline import Entry, Outline, Outlines
 from testguard.ecosystems.python.syntax.program import MODULE_HOOKS, Group, program
 from testguard.model.paths import folder_of
 from testguard.source import shape
-from testguard.source.nodes import line_of, text
+from testguard.source.nodes import child_text, line_of, text
 
 _MAX_CLASS_DEPTH = 8
+_CALLED_BY_RUNNER = re.compile(r"(?i)test|__|pytest_|_?(set_?up|tear_?down|run|call|do|add|fail|skip|base|get_?assert)")
 
 
 def collect(outlines: Outlines, outline: Outline) -> tuple[shape.Test, ...]:
@@ -40,6 +42,7 @@ def _tests(group: Group, *, is_test_case: bool) -> Iterator[shape.Test]:
     # Naming what applies to every test is enough to have its changes followed.
     implicit = " ".join((*MODULE_HOOKS, *group.fixtures.implicit()))
     context = (implicit, *(_surroundings(entry) for entry in group.classes))
+    helpers = tuple(shape.Helper(each.name, each.text) for kind in group.classes for each in _helpers(kind))
     for name, entry in group.members.items():
         if _opts_out(group.members, f"{name}.__test__"):
             continue
@@ -48,13 +51,23 @@ def _tests(group: Group, *, is_test_case: bool) -> Iterator[shape.Test]:
         if entry.kind == "class_definition":
             yield from _class_tests(group, name, entry)
         elif entry.kind == "function_definition" and is_named and not is_fixture(entry):
-            yield _test(group, name, entry, context)
+            yield replace(_test(group, name, entry, context), helpers=helpers)
+
+
+def _helpers(kind: Entry) -> list[Entry]:
+    """List the methods that run only where they are named. A base class or `getattr` could call any."""
+    bases = child_text(undecorated(kind.node), "superclasses")
+    if not re.fullmatch(r"(\(((unittest\.)?TestCase|object)?\))?", bases) or "getattr" in kind.text:
+        return []
+    methods = (entry for entry in kind.members.values() if entry.kind == "function_definition")
+    return [entry for entry in methods if not _CALLED_BY_RUNNER.match(entry.name) and not entry.conditions]
 
 
 def _surroundings(kind: Entry) -> str:
-    """Return a class's text without its name and its tests, so that those can change and affect no other test."""
+    """Return a class's text without its name, tests and helpers, so that those can change and affect no other test."""
     definition = undecorated(kind.node)
     tests = {entry.node for name, entry in kind.members.items() if name.startswith("test")}
+    tests |= {entry.node for entry in _helpers(kind)}
     parts = [*kind.decorators, *definition.children_by_field_name("superclasses"), *operands(field(definition, "body"))]
     return "\n".join(text(part) for part in parts if part not in tests)
 

@@ -1,6 +1,7 @@
 """Which file an import means, which files pytest loads, and which names it collects."""
 
 import posixpath
+import re
 import sys
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
@@ -21,6 +22,8 @@ from testguard.source.config_files import UnreadableFileError
 _BACKPORTS = {"mock": "unittest.mock", "unittest2": "unittest"}
 # A template of a project may have a config that is no TOML yet. That must neither stop the run nor hide a test.
 _WHEN_UNREADABLE = {"python_files": "*.py", "filterwarnings": "error"}
+_IMPORT = re.compile(r"(?:\bfrom\s+([\w.]+)\s*)?\bimport\b\s*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
+_DYNAMIC_IMPORT = re.compile(r"import_module|__import__|importorskip|pytest_plugins")
 
 
 class Modules:
@@ -30,6 +33,7 @@ class Modules:
         self.plugins_in = cache(self._find_plugins)
         self._roots_in = cache(self._find_roots)
         self._settings_in = cache(self._read_settings)
+        self._named_by = cache(self._find_named)
 
     def module(self, importer: str, name: str) -> shape.Source | shape.External:
         """Resolve a dotted name, which may start with dots."""
@@ -43,6 +47,26 @@ class Modules:
                 if found := self._at(join(root, *parts)):
                     return shape.Source(found)
         return shape.External(".".join([_BACKPORTS.get(parts[0], parts[0]), *parts[1:]]))
+
+    def may_import(self, user: str, path: str, handle: str) -> bool:
+        """A module that is not found may be this one, if the tests add to `sys.path`."""
+        named = self._named_by(user)
+        found = (self.module(user, name) for name in (*named.get(handle, ()), *named.get("", ())))
+        return any(isinstance(each, shape.External) or each.path == path for each in found)
+
+    def _find_named(self, path: str) -> dict[str, set[str]]:
+        """Find the dotted names that a file imports, or quotes as a patch does, by their last part."""
+        source = text_of(self.tree, path) or ""
+        quoted = re.findall(r"""["']([\w.]+)["':]""", source)
+        names = set(quoted) if _DYNAMIC_IMPORT.search(source) else {name for name in quoted if "." in name[1:]}
+        for origin, listed in _IMPORT.findall(source):
+            prefix = origin if origin[-1:] in "." else f"{origin}."
+            names |= {origin, *(prefix + name for name in re.findall(r"[\w.]+", listed))}
+        found: dict[str, set[str]] = {}
+        for name in names:
+            for part in re.finditer(r"^\.+|\w+", name):
+                found.setdefault(part[0].strip("."), set()).add(name[: part.end()])
+        return found
 
     def submodule(self, path: str, name: str) -> str | None:
         if path.endswith(".py") and name_of(path) != "__init__.py":

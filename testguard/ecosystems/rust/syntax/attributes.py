@@ -69,6 +69,14 @@ class Item(NamedTuple):
         return "\n".join([*(text(each) for each in self.preamble if each.type == "attribute_item"), text(self.node)])
 
 
+def attributes_before(node: Node) -> Iterator[str]:
+    """Yield the text of an item's outer attributes, nearest first."""
+    other = node.prev_named_sibling
+    while other and other.type.endswith(("comment", "attribute_item")):
+        yield from [text(other)] if other.type == "attribute_item" else []
+        other = other.prev_named_sibling
+
+
 def items(container: Node | None) -> Iterator[Item]:
     preamble: list[Node] = []
     for node in container.named_children if container else ():

@@ -5,7 +5,7 @@ from functools import cache
 
 from tree_sitter import Node
 
-from testguard.ecosystems.rust.syntax.attributes import Item, compiled, items
+from testguard.ecosystems.rust.syntax.attributes import Item, attributes_before, compiled, items
 from testguard.ecosystems.rust.syntax.macros import Macros
 from testguard.source import shape
 from testguard.source.nodes import child_text, field, parts, text
@@ -66,7 +66,7 @@ class Items(Macros):
             )
             return named + self.declarations([each for body in bodies for each in items(body)])
 
-        at = self.span(node)._replace(text="\n".join(map(text, (node, *blocks))))
+        at = self.span(node)._replace(text="\n".join((*attributes_before(node), *map(text, (node, *blocks)))))
         return (shape.Define(at, name, cache(lambda: shape.Class(name, (), cache(members)))),)
 
     stmt_enum_item = stmt_union_item = stmt_trait_item = stmt_struct_item
@@ -117,7 +117,9 @@ class Items(Macros):
         value: Expr = start
         for step in steps:
             value = Attr(value, step)
-        at = self.span(node)
+        # Each name's import is spelt apart, so that one is not taken to change when its neighbours do.
+        alias = "::*" if name == "*" else "" if name == path[-1] else f" as {name}"
+        at = self.span(node)._replace(text=f"use {'::'.join(path)}{alias};")
         return shape.ImportAll(at, value) if name == "*" else shape.Define(at, name, lambda: value)
 
 

@@ -1,7 +1,7 @@
 """Finds the tests of a file, in its inline modules and in what its macros expand to, and makes their programs."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from testguard.ecosystems.rust.syntax.attributes import Attribute, Item, compiled, inside, items, split
 from testguard.ecosystems.rust.syntax.control import parameter_patterns
-from testguard.ecosystems.rust.syntax.items import Items
+from testguard.ecosystems.rust.syntax.items import Items, implemented
 from testguard.ecosystems.rust.syntax.library import succeeded
 from testguard.ecosystems.rust.syntax.macros import between, parse_code
 from testguard.source import shape
@@ -21,6 +21,7 @@ _ROW, _PANIC = Name("<row>"), Name("<panic>")
 _NEUTRAL = re.compile(
     r"\w*test|test_case|quickcheck|case|cfg|ignore|should_panic|allow|expect|warn|deny|doc|inline|track_caller|skip|serial|timeout"
 )
+_INERT_ITEMS = ("function_item", "const_item", "static_item", "type_item", "macro_definition")
 _GENERATED_ARGUMENT = re.compile(r"(\bfn\s+\w+\s*\()(.*?)(\)\s*\{)", re.DOTALL)
 
 
@@ -30,6 +31,7 @@ class Enclosure:
 
     names: tuple[str, ...]
     context: tuple[str, ...]
+    helpers: tuple[shape.Helper, ...]
     wrap: Callable[[Body], Body]
 
 
@@ -41,8 +43,8 @@ class Suites(Items):
 
     def tests(self) -> Iterator[shape.Test]:
         own = [each for each in items(self.root) if _is_inline_test(each) and not self.is_test_file]
-        macros = [text(each.node) for each in items(self.root) if each.node.type == "macro_definition"]
-        file = Enclosure((), tuple(macros), lambda body: body)
+        macros = [each for each in items(self.root) if each.node.type == "macro_definition"]
+        file = Enclosure((), (), tuple(shape.Helper(each.name, each.text) for each in macros), lambda body: body)
         marks = Item(self.root, ()).attributes
         return self._tests_in(self.root, self._enclosure(file, (), marks, own))
 
@@ -51,9 +53,30 @@ class Suites(Items):
     ) -> Enclosure:
         helpers = [each for each in declared if not _has_tests(each) and each.node.type != "macro_invocation"]
         lowered = cache(lambda: self._conditions(marks) + self.declarations(helpers))
-        context = (*outer.context, *(text(mark.node) for mark in marks), *(each.text for each in helpers))
+        context, named = [*outer.context, *(text(mark.node) for mark in marks)], list(outer.helpers)
+        types = {each.name for each in helpers if each.node.type in ("struct_item", "enum_item")}
+        for each in helpers:
+            inert = self._as_helpers(each, types)
+            named += inert
+            context += [] if inert else [each.text]
         at = shape.Span(self.path, self.line(0), "")
-        return Enclosure((*outer.names, *names), context, lambda body: outer.wrap(nested(at, lowered() + body)))
+        return Enclosure(
+            (*outer.names, *names), tuple(context), tuple(named), lambda body: outer.wrap(nested(at, lowered() + body))
+        )
+
+    def _as_helpers(self, each: Item, types: Collection[str]) -> list[shape.Helper]:
+        """Nothing for an item that may act on a test that does not name it, such as a `#[ctor]` or a wildcard."""
+        kind = each.node.type
+        if kind == "use_declaration":
+            lowered = self.stmt_use_declaration(each.node)
+            marks = each.text.removesuffix(text(each.node))
+            named = [shape.Helper(use.name, marks + use.at.text) for use in lowered if isinstance(use, shape.Define)]
+            return named if len(named) == len(lowered) and " as _" not in each.text else []
+        if kind == "impl_item":
+            return [shape.Helper(implemented(each.node), each.text)] if implemented(each.node) in types else []
+        is_plain = all(_NEUTRAL.fullmatch(mark.name) or mark.name == "fixture" for mark in each.attributes)
+        is_inert = each.name in types or (is_plain and kind in _INERT_ITEMS)
+        return [shape.Helper(each.name, each.text)] if is_inert else []
 
     def _conditions(self, marks: Sequence[Attribute]) -> Body:
         conditions = ((mark, compiled([mark])) for mark in marks)
@@ -89,7 +112,7 @@ class Suites(Items):
         at = shape.Span(self.path, self.line(test.first.start_point.row), test.text)
         program = cache(partial(self._program, test, at, enclosure))
         end = self.line(test.node.end_point.row)
-        return shape.Test((*enclosure.names, test.name), at, end, program, enclosure.context)
+        return shape.Test((*enclosure.names, test.name), at, end, program, enclosure.context, None, enclosure.helpers)
 
     def _program(self, test: Item, at: shape.Span, enclosure: Enclosure) -> Body:
         marks, function = test.attributes, self.function(test.node)
