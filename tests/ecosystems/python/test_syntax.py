@@ -75,3 +75,9 @@ def test_a_mark_counts_however_it_joins_the_list(way, mark, is_found):
 def test_a_retry_mark_does_not_decide_whether_a_new_test_can_fail(body, found):
     source = SAMPLE.source(f"^@pytest.mark.flaky(reruns=3)\ndef test_new():\n    {body}")
     assert SAMPLE.objections({}, {SAMPLE.path: source}) == found
+
+
+def test_a_clean_up_is_followed_among_hundreds():
+    many, check = "for n in range(300): request.addfinalizer(print)\n    ", "assert shop.total(2, 3) == 5"
+    assert SAMPLE.rewrite(f"{many}request.addfinalizer(shop.audit); {check}", many + check)
+    assert SAMPLE.rewrite(many + check, f"{many}{check}, 'sum'") == []

@@ -1,4 +1,4 @@
-"""Clean-ups that a test registers. Each joins a list, which the test's program calls at its end, last first."""
+"""Clean-ups that a test registers. Each joins a list, which the test's program runs at its end."""
 
 import re
 
@@ -24,9 +24,12 @@ def takes_cleanups(function_text: str) -> bool:
 
 
 def run_cleanups(at: shape.Span) -> shape.Statement:
+    """Call each, last first. A `For` would make cases of them, and one that is dropped would look like a lost row."""
     each = Name("$cleanup")
-    loop = shape.For(at, each, Op("reversed", (CLEANUPS,)), (shape.Do(at, Call(each)),))
-    return shape.If(at, CLEANUPS, (loop,))
+    call = shape.Function((shape.Parameter(each),), lambda: (shape.Do(at, Call(each)),))
+    done = Op("all", (Op("map", (call, Op("reversed", (CLEANUPS,)))),))
+    # If it is not certain what the list holds, `done` is no constant, and to enter it is one step that names them all.
+    return shape.If(at, CLEANUPS, (shape.With(at, done, None, ()),))
 
 
 def registers(call: Call) -> bool:

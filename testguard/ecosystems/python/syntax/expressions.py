@@ -113,7 +113,10 @@ class Expressions:
         operator = text(field(node, "operator"))
         left, right = self.expression(field(node, "left")), self.expression(field(node, "right"))
         if operator == "%" and isinstance(left, Const) and isinstance(left.value, str):
-            return percent_formatted(left.value, right) or Op("%", (left, right))
+            template = percent_formatted(left.value, right)
+            if template and not (isinstance(right, Op) and right.name == "tuple"):
+                return Op("assuming", (Const("searched-text"), template))  # `%` would spread a tuple.
+            return template or Op("%", (left, right))
         return Op(operator, (left, right))
 
     def _unary(self, node: Node) -> Expr:

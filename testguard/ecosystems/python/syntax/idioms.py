@@ -1,6 +1,7 @@
 """Spellings that mean the same as a plainer one, or something other than they seem to."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from testguard.source import shape
 from testguard.source.shape import Attr, Body, Call, Const, Expr, Name, Op
@@ -12,6 +13,7 @@ _PLATFORMS = {
     "os.name": {"nt": "windows"},
 }
 _SHORT_CIRCUITS = (Name("all"), Name("any"), Name("next"))
+_WARNING_CHECKS = ("warns", "deprecated_call", "assertWarns", "assertWarnsRegex")
 _FIELDS = ("field", "dataclasses.field")
 _ITERATORS = (Name("map"), Name("filter"))
 
@@ -23,10 +25,20 @@ def platform_test(subject: Expr, value: Expr) -> Expr | None:
 
 
 def comparison(operator: str, left: Expr, right: Expr) -> Expr:
+    for result, other in ((left, right), (right, left)):
+        if isinstance(result, Call) and dotted(result.callee) == "re.search" and isinstance(other, Const):
+            return _search_compared(operator, result, other)
     same = (platform_test(left, right) or _rounded(left, right)) if operator in ("==", "!=") else None
     if same is None:
         return Op(operator, (left, right))
     return same if operator == "==" else Op("not", (same,))
+
+
+def _search_compared(operator: str, search: Expr, other: Const) -> Expr:
+    """A search is modelled as a truth, but it gives a match or None, and neither equals True or False."""
+    if other.value is None and operator in ("is", "==", "is not", "!="):
+        return Op("not" if operator in ("is", "==") else "bool", (search,))
+    return Op(f"match {operator}", (search, other))
 
 
 def _rounded(left: Expr, right: Expr) -> Expr | None:
@@ -35,7 +47,8 @@ def _rounded(left: Expr, right: Expr) -> Expr | None:
         case Call(Name("round"), (inner, Const(int(places))), ()), Const(0) if 0 <= places < 300:
             match inner:
                 case Op("-", (actual, expected)) | Call(Name("abs"), (Op("-", (actual, expected)),), ()):
-                    return Op("near", (actual, expected, Const(0.5 * 10**-places), Const(0)))
+                    near = Op("near", (actual, expected, Const(0.5 * 10**-places), Const(0)))
+                    return Op("assuming", (Const("tolerance-edge"), near))
     return None
 
 
@@ -50,9 +63,31 @@ def _stops_early(call: Call) -> bool:
     return call.callee in _SHORT_CIRCUITS and any(isinstance(arg, Op) and arg.name == "map" for arg in call.args)
 
 
+def around_warnings(manager: Expr, body: Body) -> Body:
+    """Of two nested checks for warnings, the outer one sees only those that the inner one has not taken."""
+    inner = [each for each in body if isinstance(each, shape.With) and _expects_warning(each.manager)]
+    if not inner or not _expects_warning(manager):
+        return body
+    taken = [arg for each in inner if isinstance(each.manager, Call) for arg in each.manager.args]
+    return (*body, shape.Do(inner[-1].at, Op("other warnings", tuple(taken))))
+
+
+def _expects_warning(manager: Expr) -> bool:
+    return isinstance(manager, Call) and dotted(manager.callee).rpartition(".")[2] in _WARNING_CHECKS
+
+
 def returning(at: shape.Span, parameters: Sequence[shape.Parameter], value: Expr) -> shape.Function:
     body = (shape.Return(at, value),)
     return shape.Function(tuple(parameters), lambda: body)
+
+
+def with_uncaught_failure(statement: shape.Try) -> shape.Try:
+    """Unlike a failed assertion, `pytest.fail()` gets past `except Exception`, so it may as well be in the `else`."""
+    match statement.body[-1:], statement.handlers:
+        case (shape.Do(_, Call(callee)) as last,), (shape.Handler(Name("Exception")),):
+            if dotted(callee) == "pytest.fail":
+                return replace(statement, body=statement.body[:-1], otherwise=(last,))
+    return statement
 
 
 def with_comprehensions(body: Sequence[shape.Statement]) -> Body:

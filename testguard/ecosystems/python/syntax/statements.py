@@ -8,7 +8,13 @@ from tree_sitter import Node
 
 from testguard.ecosystems.python.nodes import field, operands
 from testguard.ecosystems.python.syntax.expressions import MODELS, Expressions
-from testguard.ecosystems.python.syntax.idioms import may_not_run, returning, with_comprehensions
+from testguard.ecosystems.python.syntax.idioms import (
+    around_warnings,
+    may_not_run,
+    returning,
+    with_comprehensions,
+    with_uncaught_failure,
+)
 from testguard.source import shape
 from testguard.source.nodes import text
 from testguard.source.shape import Body, Call, Const, Expr, Name, Op, Statement
@@ -174,7 +180,7 @@ class Statements(Expressions, ABC):
                 statement.otherwise = self.block(field(clause, "body"))
             elif clause.type == "finally_clause":
                 statement.finally_ = self.block(operands(clause)[-1])
-        yield statement
+        yield with_uncaught_failure(statement)
 
     def _aliased(self, node: Node) -> tuple[Expr, Expr | None]:
         """Split `value as target`."""
@@ -192,7 +198,7 @@ class Statements(Expressions, ABC):
             if isinstance(manager, Call) and name in ("__raises__", "__warns__"):
                 body = (shape.Raises(at, body, manager.args[0], target, "warns" if name == "__warns__" else "raises"),)
             else:
-                body = (shape.With(at, manager, target, body),)
+                body = (shape.With(at, manager, target, around_warnings(manager, body)),)
         yield from body
 
 
