@@ -3,14 +3,15 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from tree_sitter import Node
 
 from testguard.ecosystems.jvm.syntax.expressions import Expressions
-from testguard.ecosystems.jvm.syntax.fluent import matches, verified
+from testguard.ecosystems.jvm.syntax.fluent import keeps_subject, link_name, matches, verified
 from testguard.ecosystems.jvm.syntax.library import external
 from testguard.source import shape
-from testguard.source.braces.notation import NONE, call, function, op
+from testguard.source.braces.notation import NONE, call, equal, function, negation, op
 from testguard.source.nodes import child_text, field, parts, text
 from testguard.source.shape import Attr, Expr, Name
 
@@ -29,7 +30,7 @@ class Calls(Expressions):
         if re.search(rf"\b(?!return\b)[\w>]+ {re.escape(name)}\s*\([^()]*\)[\w\s,]*\{{", self.source):
             return ""  # The file declares a method of that name.
         starred = [external(each.name).name for each in self.unit.imports if each.is_wildcard and each.is_static]
-        fitting = ("assertj",) if name.startswith("assertThat") else ("junit5", "testng")
+        fitting = ("assertj", "truth") if name.startswith("assertThat") else ("junit5", "testng")
         return next((library for library in fitting if library in starred), "junit4")
 
     def first_argument(self, node: Node) -> Expr:
@@ -49,6 +50,9 @@ class Calls(Expressions):
             within = op("tuple", self.expression(given.pop(at)))
             return shape.Call(self.callee(node), self.expressions(given), (("within", within),))
         values = self.expressions(given)
+        has_new_array = any(each.type == "array_creation_expression" for each in given)
+        if name == "assertNotEquals" and has_new_array and self.library_of(node) in ("junit4", "junit5"):
+            return op("never fails", *values)  # JUnit compares arrays by identity here.
         if name == "assertThat" and len(values) > 1 and self.library_of(node) in ("hamcrest", "junit4"):
             # The two arguments are a subject and a matcher, or else a reason and a boolean.
             is_condition = len(values) == 2 and self._is_text(given[0]) and given[1].type != "method_invocation"
@@ -56,8 +60,10 @@ class Calls(Expressions):
             return call(self.callee(node), values[-1 if is_condition else -2], test)
         if name == "assertAll" and given and given[0].type != "lambda_expression" and self._is_text(given[0]):
             values = values[1:]  # Its heading.
-        if name in ("assertTrue", "assertFalse") and given and given[0].type == "lambda_expression":
-            values = (call(values[0]), *values[1:])
+        if name in ("assertTrue", "assertFalse"):
+            values = tuple(self._condition(each, is_denied=name == "assertFalse") for each in given)
+            if given and given[0].type == "lambda_expression":
+                values = (call(values[0]), *values[1:])
         if name in ("map", "mapToObj") and node.parent and node.parent.type == "expression_statement":
             return op("never run", self.expression(field(node, "object")))  # Streams are lazy.
         if name == "formatted" or (name == "format" and child_text(node, "object") == "String"):
@@ -69,6 +75,18 @@ class Calls(Expressions):
             # This may read a row of a table. Its model decides, once the object is known.
             return call(Attr(self.expression(field(node, "object")), f"component {name}"))
         return call(self.callee(node), *values)
+
+    def _condition(self, node: Node, *, is_denied: bool) -> Expr:
+        """Lower what is asserted. To deny an `equals` says more than `assertNotEquals`, which takes null and arrays."""
+        if node.type == "unary_expression" and child_text(node, "operator") == "!":
+            return negation(self._condition(parts(node)[0], is_denied=not is_denied))
+        value = self.expression(node)
+        match value:
+            case shape.Call(Attr(Name("Arrays"), "equals"), (left, right)) if is_denied:
+                return call(function(lambda a, b: op("or", equal(a, b), op("same items", a, b))), left, right)
+            case shape.Call(Attr(left, "equals"), (right,)) if is_denied:
+                return call(function(lambda a, b: op("or", equal(a, NONE), equal(a, b))), left, right)
+        return value
 
     @cached_property
     def plain_records(self) -> dict[str, list[str]]:
@@ -114,14 +132,29 @@ class Calls(Expressions):
                 mock, next(iter(mode), None), child_text(node, "name"), self.expressions(arguments(node))
             )
             return shape.Block((shape.Check(self.span(node), condition),))
-        if not rest or not name.startswith("assertThat") or self.library_of(start) != "assertj":
+        library = self.library_of(start) if rest and name.startswith("assertThat") else ""
+        if library not in ("assertj", "truth"):
             return None
         subject = self._subject(start, rest)
-        for link in rest:
-            name, given = child_text(link, "name"), arguments(link)
-            name = "isCloseTo" if name == "isEqualTo" and len(given) == 2 else name
-            subject = call(Attr(self.callee(start), name), subject, *self.expressions(given))
+        for link, values in self._links(rest):
+            subject = call(Attr(self.callee(start), link_name(library, link, len(values))), subject, *values)
         return subject
+
+    def _links(self, nodes: Sequence[Node]) -> list[tuple[str, Sequence[Expr]]]:
+        """Lower the links' arguments, and join the links of Truth's that make one check together."""
+        links: list[tuple[str, Sequence[Expr]]] = []
+        for node in nodes:
+            name, values = child_text(node, "name"), self.expressions(arguments(node))
+            match links[-1:], name:
+                case [("isWithin" | "isNotWithin" as first, tolerance)], "of":
+                    links[-1] = (first.replace("Within", "CloseTo"), (*values, *tolerance))
+                case [("containsExactly", wanted)], "inOrder":
+                    links[-1] = ("containsExactlyInOrder", wanted)
+                case _, "isEqualTo" if len(values) == 2 and not self._is_text(arguments(node)[0]):
+                    links.append(("isCloseTo", values))
+                case _:
+                    links.append((name, values))
+        return links
 
     def _subject(self, start: Node, rest: list[Node]) -> Expr:
         """Lower what an AssertJ chain is about. The links that say which error to expect are taken out of `rest`."""
@@ -140,8 +173,11 @@ class Calls(Expressions):
         if "isThrownBy" in by_name:
             shorthand = _ERROR_SHORTHAND.fullmatch(name)
             return call(raised, taken("isThrownBy"), shape.External(f"java.{shorthand[1]}") if shorthand else first)
-        if name in ("assertThatThrownBy", "assertThatCode") and "doesNotThrowAnyException" not in by_name:
-            return call(raised, first, taken("isInstanceOf") if {"cause", "rootCause"}.isdisjoint(by_name) else NONE)
+        own = list(takewhile(keeps_subject, (child_text(link, "name") for link in rest)))
+        if name == "assertThatThrownBy" or (name == "assertThatCode" and "isInstanceOf" in own):
+            return call(raised, first, taken("isInstanceOf") if "isInstanceOf" in own else NONE)
+        if name == "assertThatCode" and "doesNotThrowAnyException" not in by_name:
+            return call(shape.External("assertj.catchThrowable"), first)
         return first
 
 

@@ -20,7 +20,7 @@ _FULL_NAME = re.compile(r"(?:[a-z]\w*\.)+[A-Z]\w*")
 
 
 class Expressions(Typed, CLike):
-    narrow_types = ("byte", "short", "int", "long", "float")
+    narrow_types = ("byte", "char", "short", "int", "long", "float")
 
     def __init__(self, unit: Unit, classes: ClassPath) -> None:
         super().__init__(unit.path)

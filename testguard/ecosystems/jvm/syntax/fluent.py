@@ -14,7 +14,6 @@ from testguard.source.braces.notation import (
     Formula,
     call,
     check,
-    contains,
     do,
     each,
     equal,
@@ -25,6 +24,7 @@ from testguard.source.braces.notation import (
     op,
     returns,
     same,
+    unequal,
 )
 from testguard.source.shape import Attr, Body, Call, Const, Expr
 from testguard.source.walk import dotted
@@ -32,6 +32,27 @@ from testguard.source.walk import dotted
 
 def _contains_all(whole: Expr, wanted: Expr) -> Expr:
     return op("all", op("map", function(lambda part: op("in", part, whole)), wanted))
+
+
+def _contains_none(whole: Expr, unwanted: Expr) -> Expr:
+    return op("all", op("map", function(lambda part: op("not in", part, whole)), unwanted))
+
+
+def _in_any_order(whole: Expr, wanted: Expr) -> Expr:
+    """Members and a length say it all, unless an item is wanted twice."""
+    are_distinct = equal(op("len", op("as set", wanted)), op("len", wanted))
+    counts = op("or", are_distinct, op("same counts", whole, wanted))
+    return op("and", _contains_all(whole, wanted), equal(op("len", whole), op("len", wanted)), counts)
+
+
+def _contains_entry(whole: Expr, key: Expr, value: Expr) -> Expr:
+    """`get` gives null for a missing key too."""
+    is_there = op("or", unequal(value, NONE), call(Attr(whole, "containsKey"), key))
+    return op("and", equal(call(Attr(whole, "get"), key), value), is_there)
+
+
+def _is_exactly(value: Expr, kind: Expr) -> Expr:
+    return op("and", op("isinstance", value, kind), op("exactly", value, kind))
 
 
 def _compared(sign: str) -> Formula:
@@ -56,17 +77,16 @@ _LINKS: dict[str, Formula] = {
     "contains": lambda a, *wanted: _contains_all(a, *wanted),
     "containsExactly": lambda a, *wanted: equal(a, op("as list", *wanted)),
     "containsExactlyElementsOf": equal,
-    "containsExactlyInAnyOrder": lambda a, *wanted: op(
-        "and", _contains_all(a, *wanted), equal(op("len", a), op("len", *wanted))
-    ),
+    "containsExactlyInAnyOrder": lambda a, *wanted: _in_any_order(a, *wanted),
+    "doesNotContain": lambda a, *unwanted: _contains_none(a, *unwanted),
     "containsKey": lambda a, key: call(Attr(a, "containsKey"), key),
-    "containsEntry": lambda a, key, value: equal(call(Attr(a, "get"), key), value),
+    "containsEntry": _contains_entry,
     "hasToString": lambda a, expected: equal(op("str", a), expected),
-    "hasMessage": lambda a, message: equal(op("str", a), message),
-    "hasMessageContaining": lambda a, part: op("in", part, op("str", a)),
-    "hasMessageStartingWith": lambda a, prefix: op("startswith", op("str", a), prefix),
-    "hasMessageEndingWith": lambda a, suffix: op("endswith", op("str", a), suffix),
-    "isExactlyInstanceOf": lambda a, kind: op("and", op("isinstance", a, kind), op("exactly", a, kind)),
+    "hasMessage": lambda a, message: equal(op("message", a), message),
+    "hasMessageContaining": lambda a, part: op("in", part, op("message", a)),
+    "hasMessageStartingWith": lambda a, prefix: op("startswith", op("message", a), prefix),
+    "hasMessageEndingWith": lambda a, suffix: op("endswith", op("message", a), suffix),
+    "isExactlyInstanceOf": _is_exactly,
     **dict.fromkeys(("isSameAs", "isSameInstanceAs"), _compared("is")),
     **dict.fromkeys(("isGreaterThanOrEqualTo", "isAtLeast"), _compared(">=")),
     **dict.fromkeys(("isLessThanOrEqualTo", "isAtMost"), _compared("<=")),
@@ -76,10 +96,25 @@ _LINKS: dict[str, Formula] = {
     "startsWith": _compared("startswith"),
     "endsWith": _compared("endswith"),
 }
-_NEGATED_LINKS: dict[str, Formula] = {"doesNotContain": contains}
+# Where a library means something else by a name. `containsExactly` of Truth is in any order, and takes a map's entries.
+_OWN_LINKS: dict[str, dict[str, Formula]] = {
+    "assertj": {
+        "isNotInstanceOf": lambda a, kind: op("and", unequal(a, NONE), negation(op("isinstance", a, kind))),
+        "isNotExactlyInstanceOf": lambda a, kind: op("and", unequal(a, NONE), negation(_is_exactly(a, kind))),
+    },
+    "truth": {
+        "isIn": lambda a, options: op("in", a, options),
+        "isAnyOf": _LINKS["isIn"],
+        "containsExactlyInOrder": _LINKS["containsExactly"],
+        "containsExactly": lambda a, *wanted: op(
+            "or", equal(a, op("as list", *wanted)), op("containsExactly", a, *wanted)
+        ),
+    },
+}
 _CHECKS = re.compile(
     r"(is|has|contains|does|starts|ends|matches|all|any|none|are|satisfies|returns|exists|can)([A-Z]\w*)?"
 )
+_CONFIGURES = re.compile(r"(using|ignoring|comparing)[A-Z]\w*")
 _DESCRIBES = ("as", "describedAs", "withFailMessage", "overridingErrorMessage")
 _MATCHERS = {
     "equalTo": "isEqualTo",
@@ -94,6 +129,7 @@ _MATCHERS = {
     **dict.fromkeys(("instanceOf", "isA"), "isInstanceOf"),
     **{name: name for name in ("hasSize", "startsWith", "endsWith")},
 }
+_TAKE_NULL = ("equalTo", "nullValue", "sameInstance", "instanceOf", "isA")
 _OTHER_MATCHERS = ("not", "is", "notNullValue", "anything", "allOf", "anyOf", "contains", "containsString", "hasItem")
 
 
@@ -106,65 +142,113 @@ def fluent_model(name: str) -> shape.Function | None:
     match name.split("."):
         case ["assertj" | "offsets", "within" | "offset" | "withPrecision"]:
             return function(same)
-        case ["assertj", start] if start.startswith("assertThat"):
+        case ["assertj", "assertThatThrownBy"]:
+            return function(lambda action, *_: thrown(action, NONE))
+        case ["assertj" | "truth", start] if start.startswith("assertThat"):
             return function(same)
-        case ["assertj", "catchThrowable"]:
-            return function(lambda action: thrown(action, NONE))
         case ["assertj", _, "thrownBy"]:
             return function(thrown)
         case ["assertj", _, "doesNotThrowAnyException"]:
             return function(lambda action: do(call(action)))
-        case ["assertj", _, link]:
-            return _link(re.sub(r"^with(?=Message|Cause|NoCause)", "has", link))
+        case ["truth", _, "hasMessageThat"]:
+            return function(lambda error: op("message", error))
+        case ["assertj" | "truth" as library, _, link]:
+            return _link(library, link)
     return None
 
 
-def _link(name: str) -> shape.Function:
+def link_name(library: str, name: str, count: int) -> str:
+    """An overload that is not understood gets a name of its own, so that none of its arguments is dropped."""
+    name = re.sub(r"^with(?=Message|Cause|NoCause)", "has", name)
+    formula = _formula(library, name) or _formula(library, name.replace("isNot", "is"))
+    parameters = function(formula).parameters if formula else ()
+    fits = not parameters or parameters[-1].kind == "rest" or len(parameters) == count + 1
+    return name if fits else f"{name}With{count}"
+
+
+def keeps_subject(name: str) -> bool:
+    """Whether the links after this one of AssertJ's are still about the same value."""
+    return name in _DESCRIBES or bool(_CHECKS.fullmatch(name))
+
+
+def _formula(library: str, name: str) -> Formula | None:
+    return _OWN_LINKS[library].get(name) or _LINKS.get(name)
+
+
+def _link(library: str, name: str) -> shape.Function:
     if name in _DESCRIBES:
         return function(lambda a, *_: a)
-    if name in ("satisfies", "allSatisfy"):
-        run = each if name == "allSatisfy" else lambda a, action: do(call(action, a))
-        return function(lambda a, action: run(a, action) + returns(a))
-    if not _CHECKS.fullmatch(name):  # Such as `extracting`: it gives the chain another subject.
+    if name == "satisfies":
+        return function(lambda a, *actions: each(actions[0], function(lambda action: call(action, a))) + returns(a))
+    if name == "allSatisfy":
+        return function(lambda a, action: each(a, action) + returns(a))
+    if _CONFIGURES.fullmatch(name):
         return function(lambda a, *given: op(name, a, *given))
-    # A check that is not known is kept by its name, so that only the same one can stand in for it.
-    opposite = None if name in _LINKS else _NEGATED_LINKS.get(name) or _LINKS.get(name.replace("isNot", "is"))
-    formula = opposite or _LINKS.get(name) or (lambda a, *given: op(name, a, *given))
+    own = _formula(library, name)
+    formula = own or _formula(library, name.replace("isNot", "is"))
+    if formula is None:
+        return _unknown_link(name, is_same_subject=library == "assertj" and keeps_subject(name))
     plain = function(formula)
     operands = [parameter.target for parameter in plain.parameters]
-    condition = negation(formula(*operands)) if opposite else formula(*operands)
+    condition = formula(*operands) if own else negation(formula(*operands))
     return replace(plain, body=lambda: check(condition) + returns(operands[0]))
 
 
+def _unknown_link(name: str, *, is_same_subject: bool) -> shape.Function:
+    """It is kept by its name, so that only the same link can stand in for it. Even `first()` or `cause()` can fail."""
+
+    def recipe(subject: Expr, *given: Expr) -> Body:
+        result = op(name, subject, *given)
+        return check(op("passes", result)) + returns(subject if is_same_subject else result)
+
+    return function(recipe)
+
+
 def _called(value: Expr) -> tuple[str, Sequence[Expr]]:
-    return (dotted(value.callee).rpartition(".")[2], value.args) if isinstance(value, Call) else ("", ())
+    """Take apart a call of one of Hamcrest's or Mockito's factories. `Cart.empty()` is none."""
+    if not isinstance(value, Call):
+        return "", ()
+    owner, _, name = dotted(value.callee).rpartition(".")
+    is_factory = not isinstance(value.callee, Attr) or re.search(r"hamcrest|(Matchers?|Mockito|\bIs\w*)$", owner)
+    return (name, value.args) if is_factory else ("", ())
 
 
-def matches(actual: Expr, matcher: Expr) -> Expr:
-    """Lower a Hamcrest matcher, as it is written, to a condition."""
+def matches(actual: Expr, matcher: Expr, *, is_denied: bool = False) -> Expr:
+    """Lower a Hamcrest matcher, as it is written, to a condition. `is_denied` says that it stands in a `not`."""
     name, given = _called(matcher)
     match name, given:
         case "is" | "not", [inner]:
             is_matcher = _called(inner)[0] in (*_MATCHERS, *_OTHER_MATCHERS)
-            condition = matches(actual, inner) if is_matcher else equal(actual, inner)
+            is_denied ^= name == "not"
+            condition = matches(actual, inner, is_denied=is_denied) if is_matcher else equal(actual, inner)
             return negation(condition) if name == "not" else condition
         case "notNullValue" | "anything", _:
-            return TRUE if name == "anything" else op("!=", actual, NONE)
+            return TRUE if name == "anything" else unequal(actual, NONE)
         case "allOf" | "anyOf", _:
-            return op("and" if name == "allOf" else "or", *(matches(actual, each) for each in given))
-        case "containsString" | "hasItem" | "hasItems", _:
-            return every(op("in", part, actual) for part in given)
-        case "contains", _:
-            return equal(actual, op("list", *given))
+            conditions = (matches(actual, each, is_denied=is_denied) for each in given)
+            return op("and" if name == "allOf" else "or", *conditions)
+    simple = _simple_match(actual, name, given)
+    if simple is None:
+        return op("satisfies", actual, matcher)
+    # Null matches few of them, so it passes `not(empty())`, where it fails `assertFalse(items.isEmpty())`.
+    return op("and", unequal(actual, NONE), simple) if is_denied and name not in _TAKE_NULL else simple
+
+
+def _simple_match(actual: Expr, name: str, given: Sequence[Expr]) -> Expr | None:
+    if name in ("containsString", "hasItem", "hasItems"):
+        return every(op("in", part, actual) for part in given)
+    if name == "contains":
+        return equal(actual, op("list", *given))
     if name in _MATCHERS and len(function(formula := _LINKS[_MATCHERS[name]]).parameters) == len(given) + 1:
         return formula(actual, *given)
-    return op("satisfies", actual, matcher)
+    return None
 
 
 def verified(mock: Expr, mode: Expr | None, method: str, given: Sequence[Expr]) -> Expr:
     """Lower `verify(mock, mode).method(given)`. Calls with certain arguments are among the calls with any."""
     values = [args[0] if name == "eq" and args else each for each in given for name, args in [_called(each)]]
-    is_open = all(_called(each)[0].startswith("any") for each in given)
+    # `anyString()` and `any(Item.class)` leave out null and other types.
+    is_open = all(name == "any" and not args for name, args in map(_called, given))
     calls = op("calls", mock, Const(method))
     count = calls if is_open else op("calls", mock, Const(method), *values)
     match _called(mode) if mode else ("times", [Const(1)]):

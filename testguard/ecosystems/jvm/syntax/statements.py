@@ -31,7 +31,7 @@ class Statements(Calls):
         at, rest = self.span(listed[start]), super().statements(node for node in listed[start:] if node not in asked)
         body = (*super().statements(listed[:start]), shape.Raises(at, rest, wanted.get("expect"), ERROR))
         message = wanted.get("expectMessage")
-        return (*body, shape.Check(at, op("in", message, op("str", ERROR)))) if message else body
+        return (*body, shape.Check(at, op("in", message, op("message", ERROR)))) if message else body
 
     def stmt_block(self, node: Node) -> Body:
         return nested(self.span(node), self.branch(node))

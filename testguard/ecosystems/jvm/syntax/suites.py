@@ -252,7 +252,9 @@ def _invocation(method: Method, *, has_rows: bool) -> Body:
     if expected := settings.get("expected") or settings.get("expectedExceptions"):
         body = (shape.Raises(at, body, expected, ERROR),)
         if pattern := settings.get("expectedExceptionsMessageRegExp"):
-            body += (shape.Check(at, op("matches", op("str", ERROR), op("concat", Const("^"), pattern, Const("$")))),)
+            body += (
+                shape.Check(at, op("matches", op("message", ERROR), op("concat", Const("^"), pattern, Const("$")))),
+            )
     return body
 
 

@@ -1,7 +1,8 @@
 """Blocks, patterns, branches, loops and functions."""
 
+import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from tree_sitter import Node
 
@@ -10,7 +11,7 @@ from testguard.ecosystems.rust.syntax.expressions import Expressions
 from testguard.ecosystems.rust.syntax.library import TAGS, payload, succeeded
 from testguard.source import shape
 from testguard.source.braces.notation import NONE, TRUE, equal, every, item, negation, nested, op
-from testguard.source.nodes import child_of, child_text, field, parts, text, tokens
+from testguard.source.nodes import child_of, child_text, descendants, enclosing, field, parts, text, tokens
 from testguard.source.shape import Attr, Body, Const, Expr, Name
 
 _VALUE = Name("<value>")
@@ -66,13 +67,26 @@ class Control(Expressions):
     def stmt_let_declaration(self, node: Node) -> Body:
         at, pattern, value = self.span(node), field(node, "pattern"), self.expression(field(node, "value"))
         if child_text(node, "pattern") == "_":
-            return (shape.Do(at, value),)
+            return self._discarded(field(node, "value"), (shape.Do(at, value),))
         if pattern and pattern.type == "identifier":
             return (shape.Assign(at, Name(text(pattern)), value),)
         condition, bound = self.matched(at, pattern, _VALUE)
         otherwise = field(node, "alternative")
         guard = (shape.If(at, condition, (), self.statement(otherwise)),) if otherwise else ()
         return (shape.Assign(at, _VALUE, value), *guard, *bound)
+
+    def stmt_expression_statement(self, node: Node) -> Body:
+        body = super().stmt_expression_statement(node)
+        return self._discarded(parts(node)[0], body) if text(node).endswith(";") else body
+
+    def _discarded(self, value: Node | None, body: Body) -> Body:
+        """A helper's `?` is lowered as a check. It is none where the caller drops the error that it hands up."""
+        if child_text(field(value, "function"), "field") == "ok":
+            value = field(field(value, "function"), "value")
+        name = child_text(value, "function")
+        if value is None or not name.isidentifier() or name not in _fallible_helpers(self.root, self.is_test_file):
+            return body
+        return (shape.If(self.span(value), op("hands up no error"), body),)
 
     # Patterns
 
@@ -99,7 +113,8 @@ class Control(Expressions):
             case "struct_pattern":
                 fields = [each for each in inner if each.type == "field_pattern"]
                 tests = [self._test_field(each, Attr(value, child_text(each, "name")), bound) for each in fields]
-                if "::" in child_text(node, "type"):  # The case of an enum. A struct always matches its own name.
+                kind = child_text(node, "type")
+                if "::" in kind or self.is_case(kind):  # The case of an enum. A struct always matches its own name.
                     tests.insert(0, equal(Attr(value, "<type>"), self.expression(inner[0])))
                 return every(tests)
             case "range_pattern":
@@ -213,6 +228,17 @@ class Control(Expressions):
         return shape.Function(declared, cache(body), is_async, "instance" if Name("self") in names else "none")
 
     expr_closure_expression = function
+
+
+@lru_cache(maxsize=8)
+def _fallible_helpers(root: Node, is_test_file: bool) -> frozenset[str]:
+    """Name the closures and the tests' functions that use `?`, which may be among the tokens of a macro."""
+    names = set()
+    for node in descendants(root, "function_item", "closure_expression"):
+        is_test_code = is_test_file or enclosing(node, "mod_item", "function_item")
+        if is_test_code and re.search(r"[\w)\]]\?[\s;.,)]", child_text(node, "body")):
+            names.add(child_text(node, "name") or child_text(node.parent, "pattern"))
+    return frozenset(names - {""})
 
 
 def _panics(branch: Node | None) -> bool:

@@ -12,7 +12,7 @@ from testguard.source import shape
 from testguard.source.braces.literals import number, unescape
 from testguard.source.braces.notation import FALSE, NONE, call, item, op
 from testguard.source.braces.typed import Typed
-from testguard.source.nodes import child_of, child_text, field, outer_nodes, parts, text
+from testguard.source.nodes import child_of, child_text, descendants, field, outer_nodes, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
 
 _UNWRAPPED_SIDES = (".ok().unwrap", ".ok().expect", ".err().unwrap", ".err().expect")
@@ -20,7 +20,7 @@ _CASE_OF_ENUM = re.compile(r"(?:^|::)[A-Z]\w*::[A-Z]\w*$")
 
 
 class Expressions(Typed):
-    narrow_types = ("u8", "i8", "u16", "i16", "u32", "i32", "i64", "f32")
+    narrow_types = (*(sign + size for sign in "iu" for size in ("8", "16", "32", "64", "128", "size")), "f32")
 
     def __init__(self, path: str, root: Node, crates: Crates) -> None:
         super().__init__(path)
@@ -87,7 +87,11 @@ class Expressions(Typed):
         bounds = self.expressions(parts(node))
         if len(bounds) < 2:
             return self.unknown(node)
-        return op("range", bounds[0], op("+", bounds[1], Const(1)) if child_of(node, "..=") else bounds[1])
+        if not child_of(node, "..="):
+            return op("range", *bounds)
+        if any(descendants(node, "float_literal")):
+            return op("closed range", *bounds)
+        return op("range", bounds[0], op("+", bounds[1], Const(1)))
 
     # Paths
 

@@ -35,6 +35,7 @@ from testguard.source.braces.typed import METHODS, mapped
 from testguard.source.shape import Body, Const, Expr, Name
 
 TAGS = {"Some": TRUE, "Ok": TRUE, "None": FALSE, "Err": FALSE}
+_EPSILON = op("machine epsilon")  # Its size depends on the type.
 _PRINTS = ("println!", "print!", "eprintln!", "eprint!", "log", "tracing", "env_logger")
 _PRIMITIVES = "u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 char str bool"
 _MUTATORS = "push push_str pop next next_back insert remove clear sort drain recv"
@@ -88,8 +89,14 @@ def _or_else(outcome: Expr, fallback: Expr) -> Body:
     return (shape.If(NOWHERE, succeeded(outcome), (), on_failure), *returns(payload(outcome)))
 
 
-def _near(actual: Expr, expected: Expr, *, epsilon: Expr = ZERO, max_relative: Expr = ZERO) -> Body:
-    return check(op("near", actual, expected, epsilon, max_relative))
+def _near(actual: Expr, expected: Expr, *, epsilon: Expr = _EPSILON) -> Body:
+    return check(op("near", actual, expected, epsilon, ZERO))
+
+
+def _relatively_near(actual: Expr, expected: Expr, *, epsilon: Expr = _EPSILON, max_relative: Expr = _EPSILON) -> Body:
+    """The share is of the larger of the two values, where that of `near` is of the expected one."""
+    is_small = op("<=", op("relative difference", actual, expected), max_relative)
+    return check(op("or", op("near", actual, expected, epsilon, ZERO), is_small))
 
 
 _ASSERTS: dict[str, Formula] = {
@@ -103,7 +110,8 @@ _ASSERTS: dict[str, Formula] = {
 _FUNCTIONS: dict[str, Recipe] = {
     **dict.fromkeys(("panic!", "unreachable!", "todo!", "unimplemented!"), lambda *_: check(op("throw", NONE))),
     **dict.fromkeys(("dbg!", "Box.new", "Vec.from", "std.panic.AssertUnwindSafe", "std.hint.black_box"), same),
-    **dict.fromkeys(("assert_abs_diff_eq!", "assert_relative_eq!"), _near),
+    "assert_abs_diff_eq!": _near,
+    "assert_relative_eq!": _relatively_near,
     **dict.fromkeys(("tokio_test.block_on", "futures.executor.block_on"), lambda future: op("await", future)),
     "String.from": lambda value: op("str", value),
     "String.new": lambda: Const(""),

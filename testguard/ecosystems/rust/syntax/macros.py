@@ -58,8 +58,9 @@ class Macros(Control):
             return lowering.as_block(block) if is_statement else lowering.expression(block)
         if name == "vec" and (array := _expression(f"[{source}\n]")):
             return self.apart(tree).expression(array)
-        if name.endswith("matches") and (matches := self._matches(tree)):
-            return matches if name == "matches" else call(shape.External("assert!"), matches)
+        if re.fullmatch(r"((debug_|prop_)?assert_)?matches", name) and (matches := self._matches(tree)):
+            assertion = shape.External(name.replace("_matches", "!"))
+            return matches if name == "matches" else call(assertion, matches)
         if name == "cfg":
             return holds(inside(tree))
         if name == "stringify":
