@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Gradle, and the plugins and libraries that the Maven and Gradle fixtures need in order to run offline.
+# Gradle, and the plugins and libraries that the Maven and Gradle fixtures and the oracle need in order to run offline.
 set -euo pipefail
 home="$PWD/.tools/jvm"
 mkdir -p .tools/bin
@@ -17,6 +17,8 @@ warm() {
   touch "$stamp"
 }
 warm fixtures/maven/pom.xml "$HOME/.m2/repository" mvn -B -q verify failsafe:integration-test failsafe:verify
+warm fixtures/java-libraries/pom.xml "$HOME/.m2/repository" mvn -B -q compile
+(cd "$HOME/.m2/repository" && sha256sum --check --quiet) <fixtures/java-libraries/SHA256SUMS
 
 if [[ ! -x "$home/bin/gradle" ]]; then
   # Without its dependencies, so that it runs on the machine's own JDK.
