@@ -7,15 +7,18 @@ from functools import cache, cached_property
 from tree_sitter import Node
 
 from testguard.ecosystems.jvm.syntax.classpath import ClassPath, Unit
+from testguard.ecosystems.jvm.syntax.fluent import assuming
+from testguard.model.assumptions import Assumption
 from testguard.source import shape
 from testguard.source.braces.literals import number, unescape
 from testguard.source.braces.lowering import CLike
-from testguard.source.braces.notation import NONE, call, function, op
+from testguard.source.braces.notation import NONE, ZERO, call, function, op
 from testguard.source.braces.typed import Typed
 from testguard.source.nodes import child_of, child_text, enclosing, field, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
 
 _UNARY = {"!": "not", "-": "neg"}
+_PRIMITIVE_LITERAL = re.compile(r"(?!string)\w+_literal|true|false")
 _FULL_NAME = re.compile(r"(?:[a-z]\w*\.)+[A-Z]\w*")
 
 
@@ -38,7 +41,13 @@ class Expressions(Typed, CLike):
     expr_hex_integer_literal = expr_binary_integer_literal = expr_decimal_integer_literal
 
     def expr_decimal_floating_point_literal(self, node: Node) -> Expr:
-        return number(text(node).rstrip("fFdD"))
+        value = number(text(node).rstrip("fFdD"))
+        if value != ZERO:
+            return value
+        # `equals` tells the two zeros apart, and `==` does not.
+        if node.parent and node.parent.type == "unary_expression" and text(node.parent).startswith("-"):
+            return op("signed", value)
+        return assuming(Assumption.EQUAL_VALUES, value) if enclosing(node, "argument_list") else value
 
     def expr_null_literal(self, _: Node) -> Expr:
         return NONE
@@ -112,6 +121,13 @@ class Expressions(Typed, CLike):
     # Operators
 
     expr_array_access, expr_cast_expression = Typed.indexed, Typed.cast
+
+    def expr_binary_expression(self, node: Node) -> Expr:
+        """Between objects `==` is identity, and without types only a literal shows that the sides are no objects."""
+        value = super().expr_binary_expression(node)
+        is_plain = any(_PRIMITIVE_LITERAL.fullmatch(side.type) for side in parts(node))
+        is_equality = child_text(node, "operator") in ("==", "!=")
+        return assuming(Assumption.EQUAL_VALUES, value) if is_equality and not is_plain else value
 
     def expr_unary_expression(self, node: Node) -> Expr:
         sign = child_text(node, "operator")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from testguard.model.assumptions import Assumption
 from testguard.source import shape
 from testguard.source.braces.notation import (
     ERROR,
@@ -28,6 +29,10 @@ from testguard.source.braces.notation import (
 )
 from testguard.source.shape import Attr, Body, Call, Const, Expr
 from testguard.source.walk import dotted
+
+
+def assuming(assumption: Assumption, value: Expr) -> Expr:
+    return op("assuming", Const(assumption.value), value)
 
 
 def _contains_all(whole: Expr, wanted: Expr) -> Expr:
@@ -59,6 +64,15 @@ def _compared(sign: str) -> Formula:
     return lambda a, b: op(sign, a, b)
 
 
+def _ordered(sign: str, left: Expr, right: Expr) -> Expr:
+    """The libraries go by `compareTo`, for which NaN is the greatest number and -0.0 is less than 0.0."""
+    return assuming(Assumption.ORDERED_NUMBERS, op(sign, left, right))
+
+
+def _bounded(sign: str) -> Formula:
+    return lambda a, bound: _ordered(sign, a, bound)
+
+
 _LINKS: dict[str, Formula] = {
     "isEqualTo": equal,
     "isTrue": same,
@@ -66,13 +80,13 @@ _LINKS: dict[str, Formula] = {
     "isNull": lambda a: equal(a, NONE),
     "isZero": lambda a: equal(a, ZERO),
     "isOne": lambda a: equal(a, Const(1)),
-    "isPositive": lambda a: op(">", a, ZERO),
-    "isNegative": lambda a: op("<", a, ZERO),
+    "isPositive": lambda a: _ordered(">", a, ZERO),
+    "isNegative": lambda a: _ordered("<", a, ZERO),
     "isEmpty": is_empty,
     "isPresent": lambda a: call(Attr(a, "isPresent")),
     "hasSize": lambda a, size: equal(op("len", a), size),
-    "isBetween": lambda a, low, high: op("and", op("<=", low, a), op("<=", a, high)),
-    "isCloseTo": lambda a, b, delta: op("near", a, b, delta, ZERO),
+    "isBetween": lambda a, low, high: op("and", _ordered("<=", low, a), _ordered("<=", a, high)),
+    "isCloseTo": lambda a, b, delta: assuming(Assumption.ORDERED_NUMBERS, op("near", a, b, delta, ZERO)),
     "isIn": lambda a, *options: op("in", a, *options),
     "contains": lambda a, *wanted: _contains_all(a, *wanted),
     "containsExactly": lambda a, *wanted: equal(a, op("as list", *wanted)),
@@ -88,10 +102,10 @@ _LINKS: dict[str, Formula] = {
     "hasMessageEndingWith": lambda a, suffix: op("endswith", op("message", a), suffix),
     "isExactlyInstanceOf": _is_exactly,
     **dict.fromkeys(("isSameAs", "isSameInstanceAs"), _compared("is")),
-    **dict.fromkeys(("isGreaterThanOrEqualTo", "isAtLeast"), _compared(">=")),
-    **dict.fromkeys(("isLessThanOrEqualTo", "isAtMost"), _compared("<=")),
-    "isGreaterThan": _compared(">"),
-    "isLessThan": _compared("<"),
+    **dict.fromkeys(("isGreaterThanOrEqualTo", "isAtLeast"), _bounded(">=")),
+    **dict.fromkeys(("isLessThanOrEqualTo", "isAtMost"), _bounded("<=")),
+    "isGreaterThan": _bounded(">"),
+    "isLessThan": _bounded("<"),
     "isInstanceOf": _compared("isinstance"),
     "startsWith": _compared("startswith"),
     "endsWith": _compared("endswith"),
