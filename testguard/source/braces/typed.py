@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from testguard.source import shape
 from testguard.source.braces.lowering import Lowering
-from testguard.source.braces.notation import Recipe, call, contains, op
+from testguard.source.braces.notation import ZERO, Recipe, call, contains, equal, function, op
 from testguard.source.nodes import child_text, field, parts
 from testguard.source.shape import Attr, Body, Const, Expr, Op
 
@@ -19,6 +19,11 @@ def mapped(items: Expr, action: Expr) -> Expr:
     return op("map", action, items)
 
 
+# Without types, a result is known only where whole and real numbers, and every way of rounding, agree on it.
+_DIVISIONS = {
+    "/": function(lambda a, b: op("if", equal(op("%", a, b), ZERO), op("//", a, b), op("quotient", a, b))),
+    "%": function(lambda a, b: op("if", op("<=", ZERO, op("*", a, b)), op("%", a, b), op("remainder", a, b))),
+}
 METHODS: dict[str, Recipe] = {
     f"const.{_CAST}": lambda value, _kind: value,
     f".{_CAST}": lambda value, kind: op("cast", value, kind),
@@ -41,8 +46,12 @@ class Typed(Lowering):
 
     def expr_binary_expression(self, node: Node) -> Expr:
         sign, sides = child_text(node, "operator"), parts(node)
-        is_whole = sign == "/" and all(side.type.endswith("integer_literal") for side in sides)
-        return Op("//" if is_whole else _OPERATORS.get(sign, sign), self.expressions(sides))
+        is_real = sign == "/" and any("float" in side.type for side in sides)
+        if sign in _DIVISIONS and not is_real:
+            is_whole = all(side.type.endswith("integer_literal") for side in sides)
+            operands = self.expressions(sides)
+            return Op(sign.replace("/", "//"), operands) if is_whole else call(_DIVISIONS[sign], *operands)
+        return Op(_OPERATORS.get(sign, sign), self.expressions(sides))
 
     def stmt_assignment_expression(self, node: Node) -> Body:
         target, value = self.expression(field(node, "left")), self.expression(field(node, "right"))
