@@ -11,6 +11,8 @@ from testguard.model.result import Decision, Execution, Result
 from testguard.model.wire import digest_of
 
 _DIGEST_LENGTH = 32
+# What a reviewer must see first, in this order. One that a planted bug witnesses goes before them all.
+_LOSSES = (Code.ASSERTION_WEAKENED, Code.TEST_REMOVED, Code.TEST_DISABLED, Code.EXPECTATION_CHANGED)
 _MACHINE_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.ENOMEM, errno.EMFILE, errno.EIO}
 
 
@@ -56,12 +58,14 @@ def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         # Jobs that share a test file replay it each with its own trace, but there is one change to review.
         subject = finding.model_copy(update={"detail": None}) if finding.level is Level.REVIEW else finding
         distinct.setdefault(subject, finding)
-    return tuple(
-        sorted(
-            distinct.values(),
-            key=lambda finding: (rank[finding.level], rank[finding.code], finding.path or "", finding.line or 0),
-        )
-    )
+
+    def position(finding: Finding) -> tuple[int, bool, int, str, int]:
+        is_loss = finding.level is Level.REVIEW and finding.code in _LOSSES
+        has_witness = is_loss and bool(finding.bugs)
+        kind = _LOSSES.index(finding.code) if is_loss else len(_LOSSES) + rank[finding.code]
+        return rank[finding.level], not has_witness, kind, finding.path or "", finding.line or 0
+
+    return tuple(sorted(distinct.values(), key=position))
 
 
 def execution_of(findings: Sequence[Finding]) -> Execution:
