@@ -13,6 +13,10 @@ _MOST_WORDING = 400
 _ABOUT_SURVIVORS = {Code.THIN_TEST, Code.MUTANT_SURVIVED, Code.ANALYSIS_INCOMPLETE}
 
 
+def is_witnessed(finding: Finding) -> bool:
+    return bool(finding.bugs) and finding.code not in _ABOUT_SURVIVORS
+
+
 def description(bug: Bug, finding: Finding) -> str:
     """The whole bug, for formats that have one field for it."""
     return "\n".join([f"Bug planted at {whereabouts(bug)}:", *diff_lines(bug), sentence(lesson(bug, finding))])

@@ -10,16 +10,18 @@ from testguard.model.cases import Outcome
 from testguard.model.codes import Level
 from testguard.model.finding import Finding
 from testguard.model.result import Decision, Ledger, RequirementStatus, Result, TestRecord
-from testguard.render import bugs, phrases
+from testguard.render import bugs, folding, phrases
 from testguard.render.experiments import experiment_lines
 from testguard.render.markup import block, code, folded, paragraph, prose, table
+from testguard.render.overview import what_happened
 from testguard.render.words import first_line, headline, next_step
 
 # GitHub drops a job summary over 1 MiB, and GitLab refuses a note over a million characters.
 _MAX_BYTES = 1_000_000
 _MAX_ROWS = 40
 _MAX_TESTS_NAMED = 10
-_FINDINGS_SHOWN_IN_FULL = 10
+_FINDINGS_KEPT_FIRST = 10
+_MAX_SIDE_CHARACTERS = 8000
 _MARKS = {Decision.ALLOW: "✅", Decision.BLOCK: "❌", Decision.REQUIRE_APPROVAL: "✋", None: "⚠️"}
 _SECTIONS = {Level.ERROR: "Errors", Level.BLOCK: "Blocking", Level.REVIEW: "For review", Level.NOTE: "Notes"}
 
@@ -34,13 +36,14 @@ class _Rank(IntEnum):
     FINDINGS = auto()
     TABLES = auto()
     EVIDENCE = auto()
+    FOLDED_EVIDENCE = auto()
     NOTES = auto()
 
 
 class _Part(NamedTuple):
     rank: _Rank
     text: str
-    finding: Level | None = None
+    findings: Sequence[Finding] = ()
 
 
 def markdown(result: Result, *, max_bytes: int = _MAX_BYTES, ledger: Ledger | None = None) -> str:
@@ -71,7 +74,7 @@ def _shortened(parts: Sequence[_Part], max_bytes: int) -> str:
 
 
 def _cut_notice(dropped: Sequence[_Part]) -> str:
-    levels = Counter(part.finding for part in dropped if part.finding)
+    levels = Counter(finding.level for part in dropped for finding in part.findings)
     missing = ", ".join(f"{levels[level]} {level}" for level in Level if levels[level])
     return (
         "**This summary was cut to fit.** "
@@ -83,6 +86,7 @@ def _cut_notice(dropped: Sequence[_Part]) -> str:
 
 def _decision(result: Result) -> Iterator[str]:
     yield f"## {_MARKS[result.decision]} {headline(result)}"
+    yield what_happened(result)
     yield f"**TestGuard: {result.decision or 'no decision'}.** {next_step(result)}"
     for caveat in phrases.caveats(result):
         yield f"<blockquote>⚠️ {prose(caveat)}</blockquote>"
@@ -96,28 +100,61 @@ def _decision(result: Result) -> Iterator[str]:
 
 
 def _findings(findings: Sequence[Finding]) -> Iterator[_Part]:
-    position = itertools.count()
+    position, advising = itertools.count(), folding.first_with_their_help(findings)
     for level, title in _SECTIONS.items():
         group = [finding for finding in findings if finding.level is level]
-        for index, finding in enumerate(group):
-            first = next(position) < _FINDINGS_SHOWN_IN_FULL
-            ranks = (_Rank.FIRST_FINDINGS, _Rank.FIRST_EVIDENCE) if first else (_Rank.FINDINGS, _Rank.EVIDENCE)
-            rank, evidence_rank = (_Rank.NOTES, _Rank.NOTES) if level is Level.NOTE else ranks
-            heading = "" if index else f"### {title} ({len(group)})\n\n"
-            yield _Part(rank, heading + _statement(finding), level)
-            if evidence := "".join(_evidence(finding)):
-                yield _Part(evidence_rank, evidence)
+        if level is Level.NOTE and group:
+            yield _Part(_Rank.NOTES, folded(f"{title} ({len(group):,})", "".join(_notes(group))), group)
+            continue
+        heading = f"### {title} ({len(group):,})\n\n"
+        for run in folding.runs(group):
+            for finding in run.full:
+                first = next(position) < _FINDINGS_KEPT_FIRST
+                statement = heading + _statement(finding, with_help=finding in advising)
+                yield _Part(_Rank.FIRST_FINDINGS if first else _Rank.FINDINGS, statement, [finding])
+                if evidence := "".join(_evidence(finding)):
+                    yield _Part(_Rank.FIRST_EVIDENCE if first else _Rank.EVIDENCE, evidence)
+                heading = ""
+            yield from _folded_findings(run)
 
 
-def _statement(finding: Finding) -> str:
-    where = f" in {code(phrases.place(finding))}" if finding.path else ""
-    remedy = "" if finding.level is Level.NOTE else f"<br><i>Next:</i> {prose(finding.help)}"
-    return paragraph(f"<b>{finding.code}</b>{where}<br>{prose(finding.message, finding.tests)}{remedy}")
+def _folded_findings(run: folding.Run) -> Iterator[_Part]:
+    for finding in run.brief:
+        yield _Part(_Rank.FINDINGS, _one_line(finding), [finding])
+    shown = (_one_line(finding) + evidence for finding in run.brief if (evidence := "".join(_evidence(finding))))
+    if details := "".join(shown):
+        yield _Part(_Rank.FOLDED_EVIDENCE, folded(f"Details of the last {len(run.brief):,}", details))
+    if run.counted:
+        covered = " An approval covers those too." if run.counted[0].level is Level.REVIEW else ""
+        text = paragraph(f"And {len(run.counted):,} more of this kind, in the evidence.{covered}")
+        yield _Part(_Rank.FINDINGS, text, run.counted)
+
+
+def _notes(notes: Sequence[Finding]) -> Iterator[str]:
+    for run in folding.runs(notes):
+        for finding in run.full:
+            yield _statement(finding, with_help=False)
+            yield from _evidence(finding)
+        yield from map(_one_line, run.brief)
+        yield _more(len(run.counted), 0)
+
+
+def _statement(finding: Finding, *, with_help: bool) -> str:
+    remedy = f"<br><i>Next:</i> {prose(finding.help)}" if with_help else ""
+    return paragraph(f"{_label(finding)}<br>{prose(finding.message, finding.tests)}{remedy}")
+
+
+def _one_line(finding: Finding) -> str:
+    return paragraph(f"{_label(finding)}: {prose(finding.message, finding.tests)}")
+
+
+def _label(finding: Finding) -> str:
+    return f"<b>{finding.code}</b>" + (f" in {code(phrases.place(finding))}" if finding.path else "")
 
 
 def _evidence(finding: Finding) -> Iterator[str]:
     if finding.before or finding.after:
-        sides = [block(text) if text else "<i>nothing</i>" for text in (finding.before, finding.after)]
+        sides = [block(text, _MAX_SIDE_CHARACTERS) if text else "<i>nothing</i>" for text in folding.sides(finding)]
         yield table(["Before", "After"], [sides])
     if remark := bugs.remark(finding):
         yield paragraph(prose(remark))

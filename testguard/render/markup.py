@@ -42,8 +42,8 @@ def code(text: str) -> str:
     return _as_code(_clipped(text, MAX_INLINE_CHARACTERS))
 
 
-def block(text: str) -> str:
-    return "<pre>" + _as_code(_clipped(text.strip("\n"), MAX_BLOCK_CHARACTERS)) + "</pre>"
+def block(text: str, limit: int = MAX_BLOCK_CHARACTERS) -> str:
+    return "<pre>" + _as_code(_clipped(text.strip("\n"), limit)) + "</pre>"
 
 
 def paragraph(markup: str) -> str:

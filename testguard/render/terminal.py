@@ -1,6 +1,5 @@
 """A result, or a frozen plan, for a person at a terminal."""
 
-import itertools
 import os
 import shlex
 from collections.abc import Iterable, Iterator
@@ -13,10 +12,11 @@ from testguard.model.finding import Finding
 from testguard.model.frozen import FrozenPlan
 from testguard.model.mutants import Bug
 from testguard.model.result import Decision, Result
-from testguard.render import bugs
+from testguard.render import bugs, folding
 from testguard.render.experiments import experiment_lines
+from testguard.render.overview import what_happened
 from testguard.render.phrases import place
-from testguard.render.words import counts_line, headline, next_step, plural, printable
+from testguard.render.words import counts_line, first_line, headline, next_step, plural, printable
 
 _LEVEL_COLOURS = {Level.ERROR: "magenta", Level.BLOCK: "red", Level.REVIEW: "yellow", Level.NOTE: "cyan"}
 _DECISION_COLOURS = {
@@ -26,15 +26,17 @@ _DECISION_COLOURS = {
     None: "magenta",
 }
 _SIGN_COLOURS = {"-": "red", "+": "green"}
-_MOST_OF_A_CODE = 5
-_MOST_TESTS = 5
+_MOST_TESTS = 3
 _MOST_LINES = 8
+_MOST_LINES_OF_A_SIDE = 100
 MOST_COLUMNS = 200
 _LABEL_WIDTH = 10
 
 
 def print_result(result: Result, stream: TextIO) -> None:
-    print_lines([*_findings(result), *_summary(result)], stream)
+    # An error that comes before any change was looked at, such as a wrong option, speaks for itself.
+    opening = [click.style(what_happened(result), bold=True), ""] if result.binding or result.decision else []
+    print_lines([*opening, *_findings(result), *_summary(result)], stream)
 
 
 def print_plan(frozen: FrozenPlan, commands: dict[str, tuple[str, ...]], stream: TextIO) -> None:
@@ -64,28 +66,34 @@ def print_lines(lines: Iterable[str], stream: TextIO) -> None:
 
 
 def _findings(result: Result) -> Iterator[str]:
-    for code, group in itertools.groupby(result.findings, key=lambda finding: finding.code):
-        findings = list(group)
-        for finding in findings[:_MOST_OF_A_CODE]:
-            yield from _finding(finding)
+    advising = folding.first_with_their_help(result.findings)
+    for run in folding.runs(result.findings):
+        for finding in run.full:
+            yield from _finding(finding, with_help=finding in advising)
             yield ""
-        if len(findings) > _MOST_OF_A_CODE:
-            yield f"... and {len(findings) - _MOST_OF_A_CODE:,} more of {code}; --format json lists them all\n"
+        if run.brief:
+            yield f"... and {len(run.brief) + len(run.counted):,} more of {run.brief[0].code}:"
+            for finding in run.brief:
+                message = first_line(finding.message.removeprefix(f"{finding.path}::"), 2 * MOST_COLUMNS)
+                line = "  ".join(filter(None, (place(finding), message)))
+                yield "  " + printable(line).replace("\n", " ")
+            left_out = f"{len(run.counted):,} are not listed; " if run.counted else ""
+            yield click.style(f"  ({left_out}--format json has them all in full)", dim=True) + "\n"
 
 
-def _finding(finding: Finding) -> Iterator[str]:
+def _finding(finding: Finding, *, with_help: bool) -> Iterator[str]:
     label = click.style(f"{finding.level}[{finding.code}]", fg=_LEVEL_COLOURS[finding.level], bold=True)
     yield f"{label}: {printable(finding.message)}"
     if not bugs.is_at_its_bug(finding):
         yield from _field("at", place(finding))
     if len(finding.tests) > 1 or not all(test in finding.message for test in finding.tests):
         yield from _field("tests", "\n".join(finding.tests), _MOST_TESTS)
-    yield from _field("before", finding.before or "")
-    yield from _field("after", finding.after or "")
+    for side, text in zip(("before", "after"), folding.sides(finding), strict=True):
+        yield from _field(side, text, _MOST_LINES_OF_A_SIDE, columns=None)
     yield from _field("detail", finding.detail or "")
     for bug in finding.bugs:
         yield from _bug(bug, finding)
-    if finding.level is not Level.NOTE:
+    if with_help:
         yield from _field("help", finding.help, columns=None)
 
 

@@ -48,7 +48,9 @@ def test_the_verdict_says_what_where_and_what_next_in_plain_text(shop):
     shop.change(shop.edited("shop.py", "n * 2", "n * 2 + (n == 3)"))
     done = shop.cli("check")
     assert done.returncode == 2
-    assert done.stdout.splitlines()[:3] == [
+    assert done.stdout.splitlines()[:5] == [
+        "This change leaves 1 test failing.",
+        "",
         "block[test-failed]: tests/test_shop.py::test_three failed",
         "       at: tests/test_shop.py:12",
         "   detail: assert 7 == 6",

@@ -56,7 +56,7 @@ def test_a_survivor_asks_for_a_test_and_a_witness_speaks_of_the_base(name):
 
 
 def test_a_note_in_the_terminal_is_its_bug():
-    assert FORMATS["text"](record(SURVIVOR)).splitlines()[:6] == [
+    assert FORMATS["text"](record(SURVIVOR)).splitlines()[2:8] == [
         "note[mutant-survived]: no test notices a bug",
         "      bug: shop/tax.py:3",
         "           - RATE = 20",

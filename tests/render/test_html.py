@@ -86,7 +86,7 @@ def test_a_flood_of_one_code_hides_no_other(monkeypatch):
     monkeypatch.setattr(sections, "MAX_FINDINGS_OF_A_CODE", 2)
     page = html(MIXED)
     assert re.findall(r"<h3>([a-z]+-[a-z]+)</h3>", page) == [
-        *("test-failed", "test-removed", "test-removed", "assertion-weakened", "test-renamed")
+        *("test-failed", "assertion-weakened", "test-removed", "test-removed", "test-renamed")
     ]
     assert "Another 10 of <code>test-removed</code>" in page
 
@@ -160,7 +160,7 @@ class TestInChromium:
 
     def test_findings_are_folded_and_filtered(self, show):
         page = show(MIXED)
-        assert (len(page.texts(".finding")), page.texts("#more-findings")) == (10, ["Show the other 5"])
+        assert (len(page.texts(".finding")), page.texts("#more-findings")) == (14, ["Show the other 1"])
         page.click("#more-findings")
         assert len(page.texts(".finding")) == 15
         page.click("button[data-level=review]")

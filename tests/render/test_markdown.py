@@ -55,8 +55,9 @@ def summary(made, max_bytes=60_000):
 
 
 def test_it_leads_with_the_decision_and_the_next_step():
-    first, _, second = summary(record(WEAKENED, FAILED)).splitlines()[:3]
+    first, happened, second = summary(record(WEAKENED, FAILED)).split("\n\n")[:3]
     assert first == "## ❌ Blocked: test-failed"
+    assert happened.startswith("This change leaves 1 test failing")
     assert second.startswith("**TestGuard: BLOCK.** Fix the blocking findings")
 
 
@@ -116,11 +117,16 @@ def test_an_error_before_any_run_has_no_counts():
 
 def test_a_cut_keeps_failures_and_says_what_an_approval_would_also_cover():
     reviews = [Finding.of(Code.TEST_REMOVED, f"test_{n} was removed", before="é" * 900) for n in range(500)]
-    text = summary(record(*reviews, FAILED, RENAMED), max_bytes=20_000)
+    text = summary(record(*reviews, FAILED, RENAMED), max_bytes=10_000)
     shown = text.count("<b>test-removed</b>")
     assert "assert 3 == 4" in text
     assert "90 of 100" in text
     assert f"Findings not shown: {500 - shown} review, 1 note. An approval covers those for review too." in text
+
+
+def test_findings_too_many_to_list_are_said_to_be_covered_by_an_approval():
+    text = summary(record(*(Finding.of(Code.TEST_REMOVED, f"test_{n} was removed") for n in range(500))))
+    assert "And 295 more of this kind, in the evidence. An approval covers those too." in text
 
 
 @given(strategies.integers(0, 4000))

@@ -10,12 +10,14 @@ from testguard.render import bugs
 from testguard.render.words import printable
 
 _TOKEN = re.compile(r"\w+|\s+|.")
-# Matching takes quadratic time, and marks in longer texts help nobody.
+# Matching takes quadratic time, so a longer text is marked by whole lines.
 _MAX_TOKENS = 600
 
 
 def side_by_side(before: str | None, after: str | None) -> tuple[Markup, Markup]:
     old, new = (_TOKEN.findall(printable(text or "")) for text in (before, after))
+    if len(old) + len(new) > _MAX_TOKENS:
+        old, new = ("".join(side).splitlines(keepends=True) for side in (old, new))
     if not old or not new or len(old) + len(new) > _MAX_TOKENS:
         return Markup().join(old), Markup().join(new)
     left, right = [], []

@@ -14,10 +14,11 @@ from markupsafe import Markup
 
 from testguard.model.record import Record
 from testguard.model.version import VERSION
-from testguard.render import bugs, experiments, phrases, words
+from testguard.render import bugs, experiments, folding, phrases, words
 from testguard.render.html import sections
 from testguard.render.html.comparison import bug_diff, side_by_side
 from testguard.render.html.table import TestTable
+from testguard.render.overview import what_happened
 
 
 def html(record: Record) -> str:
@@ -32,6 +33,7 @@ def html(record: Record) -> str:
     values = {
         "record": record,
         "result": record.result,
+        "what_happened": what_happened(record.result),
         "findings": findings,
         "findings_left_out": findings_left_out,
         "jobs": table.tallies(),
@@ -57,7 +59,7 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
     )
     environment.globals.update(words=words, phrases=phrases, bugs=bugs, experiments=experiments, version=VERSION)
-    environment.globals.update(side_by_side=side_by_side, bug_diff=bug_diff)
+    environment.globals.update(side_by_side=side_by_side, bug_diff=bug_diff, sides=folding.sides)
     environment.filters.update(number="{:,}".format, quoted=_quoted, command=shlex.join, moment=_moment)
     return environment
 

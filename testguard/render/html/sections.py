@@ -9,6 +9,7 @@ from testguard.model.frozen import Job
 from testguard.model.measures import Metric
 from testguard.model.record import Record
 from testguard.model.result import Proof, RequirementStatus, Result
+from testguard.render import folding
 from testguard.render.html.table import TestTable
 from testguard.render.phrases import metric_name
 
@@ -18,6 +19,8 @@ MAX_FINDINGS_OF_A_CODE = 300
 class Card(NamedTuple):
     finding: Finding
     group: int | None
+    is_folded: bool
+    has_help: bool
 
 
 class Gauge(NamedTuple):
@@ -41,11 +44,14 @@ class Matrix(NamedTuple):
 def findings(result: Result, table: TestTable) -> tuple[list[Card], dict[str, int]]:
     """Also return how many of each code are left out. The limit is per code, so that a flood hides no other kind."""
     seen: Counter[str] = Counter()
+    in_full = {finding for run in folding.runs(result.findings) for finding in run.full}
+    advising = folding.first_with_their_help(result.findings)
     cards = []
     for finding in result.findings:
         seen[finding.code] += 1
         if seen[finding.code] <= MAX_FINDINGS_OF_A_CODE:
-            cards.append(Card(finding, table.group(finding.code, finding.tests)))
+            group = table.group(finding.code, finding.tests)
+            cards.append(Card(finding, group, finding not in in_full, finding in advising))
     return cards, {code: n - MAX_FINDINGS_OF_A_CODE for code, n in seen.items() if n > MAX_FINDINGS_OF_A_CODE}
 
 

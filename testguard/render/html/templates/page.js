@@ -51,11 +51,12 @@ function setUpFindings() {
   function draw(limit = FINDINGS_STEP) {
     const matches = matcher(search);
     const found = cards.filter(({ card, text }) => (!level || card.dataset.level === level) && matches(text));
-    const shown = new Set(found.slice(0, limit));
+    // An approval covers every finding for review, so none of those waits behind a button.
+    const shown = new Set(found.filter(({ card }, index) => index < limit || card.dataset.level === "review"));
     for (const entry of cards) entry.card.hidden = !shown.has(entry);
     for (const chip of chips) chip.setAttribute("aria-pressed", chip.dataset.level === level);
     byId("no-findings").hidden = found.length > 0;
-    more.hidden = found.length <= limit;
+    more.hidden = found.length === shown.size;
     more.textContent = `Show the other ${number(found.length - shown.size)}`;
   }
 
