@@ -14,7 +14,6 @@ CONTAINERS = Assumption.ORDINARY_CONTAINERS
 NUMBERS = Assumption.ORDERED_NUMBERS
 TEXT = Assumption.SEARCHED_TEXT
 EDGE = Assumption.TOLERANCE_EDGE
-NEWLINE = Assumption.NO_FINAL_NEWLINE
 
 
 class Family(NamedTuple):
@@ -210,7 +209,7 @@ PHRASES = Family(
     """,
     ["a", "ab", "b", "a.", "abc"],
     _values(r"'' | 'a' | 'A' | 'b' | 'ab' | 'AB' | 'ba' | 'abc' | 'a.' | 'cabc' | 'z' | 'z\nab' | 'abb'")
-    | _values(r"'a\n' | 'ab\n' | 'b\n'", NEWLINE)
+    | _values(r"'a\n' | 'ab\n' | 'b\n'")
     | _values("['a'] | ['ab'] | ['abc'] | ['a', 'b'] | [] | new Set(['ab']) | undefined | null | 1", TEXT),
 )
 

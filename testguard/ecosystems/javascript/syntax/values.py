@@ -23,7 +23,7 @@ NULL, UNDEFINED = Const(_Null()), NONE
 
 def assuming(assumption: Assumption, condition: Expr) -> Expr:
     """Spell a check as its plain relative, from which it differs only on a result that breaks the assumption."""
-    return condition
+    return op("assuming", Const(assumption.value), condition)
 
 
 def is_nullish(value: Expr) -> Expr:
