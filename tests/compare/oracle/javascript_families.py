@@ -210,7 +210,8 @@ PHRASES = Family(
     ["a", "ab", "b", "a.", "abc"],
     _values(r"'' | 'a' | 'A' | 'b' | 'ab' | 'AB' | 'ba' | 'abc' | 'a.' | 'cabc' | 'z' | 'z\nab' | 'abb'")
     | _values(r"'a\n' | 'ab\n' | 'b\n'")
-    | _values("['a'] | ['ab'] | ['abc'] | ['a', 'b'] | [] | new Set(['ab']) | undefined | null | 1", TEXT),
+    | _values("['a'] | ['ab'] | ['abc'] | ['a', 'b'] | [] | undefined | null", TEXT)
+    | _values("new Set(['ab']) | 1", TEXT, CONTAINERS),
 )
 
 LISTS = Family(
@@ -254,13 +255,13 @@ LISTS = Family(
     """,
     ["1", "'a'", "undefined", "NaN", "{ a: 1 }", "shared"],
     _values("[] | [1] | ['1'] | [2] | [1, 2] | [2, 1] | ['a'] | ['a', 2] | [null] | [NaN]")
-    | _values("[{ a: 1, b: 2 }] | undefined | null | 5 | false")
+    | _values("[{ a: 1, b: 2 }] | undefined | null")
     | _values("[{ a: 1 }] | [{ a: 1 }, 2] | [new Point(1)] | [{ a: 1, b: undefined }] | [undefined]", EQUAL)
     | _values("[shared] | [shared, 2]")
     | _values("[,] | [, 2] | Object.assign([1], { b: 2 })", EQUAL, CONTAINERS)
-    # A text holds phrases that are not its items. The others have no length, or no items to go with it.
+    # A text holds phrases that are not its items. The others have no length, or no members to match it.
     | _values("'' | 'a' | 'ab' | new Set() | new Set([1]) | new Map([[0, 1]])", CONTAINERS)
-    | _values("({}) | ({ a: 1 }) | ({ length: 1, 0: 1 })", CONTAINERS),
+    | _values("({}) | ({ a: 1 }) | ({ length: 1, 0: 1 }) | 5 | false", CONTAINERS),
     mistaken_for={"undefined": "[]", "{ a: 1 }": "[shared] | [shared, 2]"},
 )
 

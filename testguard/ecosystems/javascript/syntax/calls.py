@@ -13,7 +13,8 @@ from testguard.ecosystems.javascript.syntax.library import TEST_LIBRARIES, handl
 from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.ecosystems.javascript.syntax.registrars import HOOKS
 from testguard.ecosystems.javascript.syntax.snapshots import stored_value
-from testguard.ecosystems.javascript.syntax.values import never_equal_if_nan
+from testguard.ecosystems.javascript.syntax.values import assuming, never_equal_if_nan
+from testguard.model.assumptions import Assumption
 from testguard.source import shape
 from testguard.source.braces.notation import NONE, call, check, function, op
 from testguard.source.nodes import child_of, child_text, enclosing, field, parts, text
@@ -75,7 +76,7 @@ class Calls(Expressions):
             if links[0] == ("should", None) and chai.follows_should([word for word, _ in links[1:]]):
                 if ("not", None) in links:  # What is null has no `should`, whatever the rest of the chain allows.
                     links[:1] = [("should", None), ("exist", None)]
-                return self._checked(node, shape.External("expect"), owner, links, "")
+                return self._checked(node, shape.External("expect"), owner, links, "should")
             chain = nodes.unwrapped(owner)
 
     def _checked(
@@ -85,6 +86,8 @@ class Calls(Expressions):
         words, actual, modifiers = [link.word for link in links], self.expression(subject), []
         if kind == "poll":
             actual, modifiers = call(actual), ["resolves", "polled"]
+        elif kind == "should":  # It sees a boxed value as a plain one.
+            actual = assuming(Assumption.EQUAL_VALUES, actual)
         elif {"resolves", "rejects"} & set(words) and isinstance(actual, shape.Function):
             actual = call(actual)  # The runners call a function to get its promise.
         if chai.is_chain(links):

@@ -184,7 +184,7 @@ _METHODS: dict[str, Recipe] = {
     ".every": lambda items, action: op("all", op("map", action, items)),
     ".some": lambda items, action: op("any", op("map", action, items)),
     ".includes": lambda whole, part: op("in", part, whole),
-    "record.test": lambda pattern, text: found_in(text, pattern),
+    "record.test": lambda pattern, text: FORMULAS["toMatch"](text, pattern),
     "list.join": lambda items, separator: call(Attr(separator, "join"), items),
     "list.entries": lambda items: op("enumerate", items),
 }

@@ -320,7 +320,8 @@ def _fits(actual: Expr, expected: Expr, *, partly: bool) -> Expr:
             return _fields_fit(actual, _fields(expected) or {}, partly=partly)
         if isinstance(expected, Op) and expected.name == "list" and not any(map(_is_spread, expected.args)):
             fitting = (_fits(item(actual, n), each, partly=partly) for n, each in enumerate(expected.args))
-            return every([_has_length(actual, Const(len(expected.args))), *fitting])
+            # Jest lets items that are undefined be missing from the end.
+            return every([assuming(Assumption.EQUAL_VALUES, _has_length(actual, Const(len(expected.args)))), *fitting])
     exact = equal(actual, expected)
     # What is not written out may yet be an object, which `toMatchObject` compares only in part.
     may_have_fields = negation(Attr(expected, IS_SCALAR))
