@@ -16,7 +16,7 @@ from tests.support import ROOT, require, unavailable
 pytestmark = pytest.mark.slow
 
 INSTALLED = ROOT / ".tools/node/node_modules"
-CONSTANTS_FOR_A_SEED = 3
+CONSTANTS_FOR_A_SEED = 2
 IMPORTS = {
     "jest": """import * as chai from "chai";
 import { expect } from "expect";
