@@ -21,6 +21,7 @@ class Impact:
         self.diff, self.role_of, self.language, self.base, self.head = diff, role_of, language, base, head
         self._words, self._uses, self._within = cache(words), cache(self._find_uses), cache(self._dirt_within)
         self._ambient, self._text = cache(head.ambient), cache(lambda path: words(source_text(diff.head, path)))
+        self._users = cache(lambda path: dict(self.users(path)))
         self._dirt: dict[str, set[str]] = defaultdict(set)
         """The names that mean something else than before, within each file."""
         self._libraries: dict[str, set[str]] = defaultdict(set)
@@ -50,7 +51,8 @@ class Impact:
         pending = [path for path, change in self.files.items() if self._seed(path, change)]
         for path in (*data, *self.code_read_as_text()):
             stem = name_of(path).partition(".")[0]
-            quoted = re.compile(rf"""["'`/\\]{re.escape(stem)}["'`.]""")
+            named = stem if path in data or in_data_folder(path) else name_of(path)
+            quoted = re.compile(rf"""["'`/\\]{re.escape(named)}["'`.]""")
             for user, is_ambient in self._mentioners(path):
                 if is_ambient or quoted.search(source_text(self.diff.head, user)):
                     self.files.setdefault(user, FileChange(user, user))
@@ -143,12 +145,11 @@ class Impact:
     def users(self, path: str) -> Iterator[tuple[str, bool]]:
         """Yield the test code that may load a file, and whether it does so without naming it."""
         change = self.files.get(path, FileChange(path, path))
-        for user in (each for each in self._code if each not in change.paths):
-            if any(each in self._ambient(user) for each in change.paths):
-                yield user, True
-            # What still imports a file that has gone finds it only on the base.
-            if any((self.head if each == change.new else self.base).may_import(user, each) for each in change.paths):
-                yield user, False
+        others = [user for user in self._code if user not in (change.old, change.new)]
+        for each in change.paths:
+            reader = self.head if each == change.new else self.base  # A file that has gone is found only on the base.
+            yield from ((user, False) for user in others if reader.may_import(user, each))
+            yield from ((user, True) for user in others if each in self._ambient(user))
 
     def _mentioners(self, path: str) -> list[tuple[str, bool]]:
         """Like `users`, for a file that is read and not imported."""
@@ -170,8 +171,7 @@ class Impact:
         users, by_folder = dict(self._mentioners(path)), [user for user in self._code if folder in self._text(user)]
         # One word of a file's name may stand in any test by chance, while the one that reads it lists a folder.
         is_named = any(is_ambient or name in source_text(self.diff.head, user) for user, is_ambient in users.items())
-        pending = [*users, *by_folder] if is_named or by_folder else []
-        return _closure(set(pending), lambda path: dict(self.users(path))) or None
+        return _closure({*users, *by_folder}, self._users) if is_named or by_folder else None
 
     @cached_property
     def _code(self) -> list[str]:
