@@ -33,14 +33,12 @@ class Dialect(NamedTuple):
     """Externals that cannot be what a project tests. A test that calls nothing else, and checks nothing, is vacuous."""
     values: frozenset[str] = frozenset()
     """Constructors of plain values, for which it makes no difference when they are called."""
-    tidying: frozenset[str] = frozenset()
-    """Calls that only put the surroundings in order, such as seeding. A test may gain one."""
+    judges: frozenset[str] = frozenset()
+    """What decides whether a check passes. To call or change it in set-up is more than set-up."""
     dispensable: frozenset[str] = frozenset()
-    """Calls that a test may lose but not gain, such as an addition to the import path."""
+    """Calls that a test may lose, such as an addition to the import path."""
     globals: frozenset[str] = frozenset()
     """Objects of the standard library whose changes outlast a test."""
-    environment: str = ""
-    """The mapping of environment variables."""
     signatures: Mapping[str, Mapping[str, Scalar]] = {}
     """The parameters of library functions, in order, each with a value that is as good as leaving it out."""
     lasting: str = "(?!)"

@@ -17,7 +17,9 @@ from testguard.model.observations import DataLoss, Unexamined
 from testguard.model.paths import ancestors, folder_of, name_of
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, clean, source_text
 
-_NOT_DATA = re.compile(r"\..*|(readme|licen[cs]e|requirements|constraints)\b.*|py\.typed|.*\.pyi", re.IGNORECASE)
+_NOT_DATA = re.compile(
+    r"(?i)\..*|(readme|licen[cs]e|requirements|constraints|(expected|known)[-_]failures)\b.*|py\.typed|.*\.pyi"
+)
 _LOCK_FILE = re.compile(r"(?i)(?!.*(expect|golden|snapshot)).*(\.lock(b|file)?|-lock\.(json|yaml))")
 _VERSION = re.compile(r"""^\s*"?version"?\s*[=:]\s*["'](\d[^"']*)""", re.MULTILINE)
 _MAX_GROWN_ROWS = 200

@@ -5,7 +5,7 @@ from the product's answer to the verdict must stay as it was. Only what goes int
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -16,6 +16,7 @@ from testguard.compare.renames import Renames
 from testguard.compare.substitution import substituted
 from testguard.compare.symbolic.folding import entries
 from testguard.compare.symbolic.terms import (
+    CONTAINERS,
     MAPPINGS,
     NONE,
     Term,
@@ -33,6 +34,8 @@ _MAX_STEPS, _MAX_CANDIDATES = 50_000, 100
 _JUDGES = re.compile(r"(?i)assert|expect|verify|check|should|equal|close|match|compar|snapshot|approx|ignor")
 """More arguments to a library function of such a name may make it more lenient."""
 _TOKEN = re.compile(r"\w+|\S")
+_TYPE = const("<type>")
+"""The field that tells a struct of the product from a plain record."""
 _LONG_TEXT = 8
 """In tokens. A query or a document can grow, while a shorter text that gains something is another text."""
 _UNORDERED = frozenset({"and", "or", "set", "==", "is", "strict==", "when", "class", "function"})
@@ -43,10 +46,10 @@ def with_growth(verdict: Verdict, heirs: Sequence[Traced], renames: Callable[[],
     for heir in heirs:
         growth = _Growth(verdict.old.trace, heir.trace, renames)
         with suppress(TooLargeError, RecursionError):
-            for fact in [fact for fact in lost if growth.keeps(fact)]:
-                lost.remove(fact)
-                grown.append(fact)
-                used[heir] = None
+            found = {fact for fact in lost if growth.keeps(fact)}
+            grown += [fact for fact in lost if fact in found or growth.is_replaced(fact)]
+            lost = [fact for fact in lost if fact not in found and not growth.is_replaced(fact)]
+            used |= {heir: None} if found else {}
     return replace(verdict, lost=lost, grown=grown, successors=list(used))
 
 
@@ -57,18 +60,24 @@ class _Growth:
         self._known: dict[tuple[Term, Term, bool], bool] = {}
         self._replaced: set[Term] = set()
         """What the old test computed on its way to a call that the product now offers in another form."""
-        # A fact that the old test has too, or that stands for another of its facts, is nobody's successor.
-        conditions = {fact.condition for fact in old.facts}
-        self._free = [fact for fact in new.facts if fact.condition not in conditions]
+        self._free = list(new.facts)
+        self._conditions = {fact.condition for fact in old.facts}
+        self._checks_its_data = not any(fact.condition.product for fact in old.facts)
+        """A test that never reaches the product checks a table of the tests' own, whose rows may well change."""
 
     def keeps(self, old: Fact) -> bool:
-        alike = [new for new in self._free if (new.condition.op == "runs") == (old.condition.op == "runs")]
+        # A fact that the old test has too, or that stands for another of its facts, is no successor of this one.
+        free = (new for new in self._free if new.condition == old.condition or new.condition not in self._conditions)
+        alike = [new for new in free if (new.condition.op == "runs") == (old.condition.op == "runs")]
         for new in sorted(alike, key=lambda new: new.at.text != old.at.text)[:_MAX_CANDIDATES]:
-            is_same = self._grows(old.condition, new.condition)
-            if (is_same or self._is_stricter(new, old)) and self._is_as_sure(new, old):
-                if is_same and new.duty is old.duty:
+            is_same = new.repeat >= old.repeat and self._grows(old.condition, new.condition)
+            if (is_same or (not old.repeat and self._is_stricter(new, old))) and self._is_as_sure(new, old):
+                if is_same and new.duty is old.duty and new.condition != old.condition:
                     self._free.remove(new)
                 return True
+        return False
+
+    def is_replaced(self, old: Fact) -> bool:
         about = [part.bare for part in parts(old.condition) if part.op in ("call", "after")]
         return bool(about) and self._replaced.issuperset(about)
 
@@ -79,7 +88,7 @@ class _Growth:
         return new.duty is Duty.CHECK and condition != new.condition and bool(implies(new.condition, condition))
 
     def _is_as_sure(self, new: Fact, old: Fact) -> bool:
-        has_guards = all(any(self._grows(held, guard) for held in old.guards) for guard in extra_guards(new, old))
+        has_guards = all(any(self._grows(held, guard, True) for held in old.guards) for guard in extra_guards(new, old))
         skips = (skip.condition for skip in extra_skips(new.skips, old.skips))
         has_skips = all(any(self._grows(known.condition, skip) for known in old.skips) for skip in skips)
         return has_guards and has_skips and all(self._is_made(call, new.time) for call in (*old.needs, *old.steps))
@@ -104,25 +113,40 @@ class _Growth:
         if (inner := awaited(new)) and not awaited(old):
             new, more = _history(inner)
             effects = tuple(dict.fromkeys((*more, *effects)))
-        if old != new and not self._grows_in_itself(old, new, is_input):
+        if old.op != new.op and not is_input:
             return False
-        added, latest = dict.fromkeys(effects), self._new.calls.get(new.bare, 0) if new.product else 0
+        added = dict.fromkeys(effects)
+        latest = self._new.calls.get(new.bare, 0) if new.product else 0
         for effect in earlier:
             alike = [effect] if effect in added else sorted(added, key=lambda each: each.bare != effect.bare)
             if heir := next((each for each in alike if self._grows(effect, each, True)), None):
                 del added[heir]
                 latest = max(latest, _noted(self._new, heir)[1])
-            elif not self._may_drop(effect):
+            elif effect.bare != old.bare and not self._may_drop(effect, added):
                 return False
+        if old != new and not self._grows_in_itself(old, new, is_input):
+            return False
         return all(
-            self._may_add(each, call, is_early=is_input or _noted(self._new, each)[1] < latest) for each in added
+            self._may_add(each, call, is_early=is_input or _noted(self._new, each)[1] < latest)
+            for each in added
+            if each.bare != new.bare
         )
 
-    def _may_drop(self, effect: Term) -> bool:
-        """A value may be made before a patch that the test still has, such as one of an automatic fixture."""
+    def _may_drop(self, effect: Term, added: Iterable[Term]) -> bool:
         kind = _noted(self._old, effect)[0]
-        is_background = kind is Kind.SET_UP and effect.op == "patched" and effect.bare in self._new.effects
-        return is_background or kind is Kind.DISPENSABLE or bool(awaited(effect.bare))
+        if kind is not Kind.SET_UP:
+            return kind is Kind.DISPENSABLE or bool(awaited(effect.bare))
+        # A value may be made before a patch that the test still has, such as one of an automatic fixture.
+        if effect.op == "patched":
+            return effect.bare in self._new.effects
+        values = self._library_call(effect)
+        return bool(awaited(_plain(effect))) or (bool(values) and values in map(self._library_call, added))
+
+    def _library_call(self, effect: Term) -> list[Term]:
+        """Set-up may make a library do the same in another way. Return the values that it is given."""
+        call = _plain(effect)
+        is_library = call.op == "call" and call not in self._old.defined and not call.args[0].args
+        return [arg for arg in call.args[1:] if arg.literal and arg.op not in MAPPINGS] if is_library else []
 
     def _may_add(self, effect: Term, call: Term | None, *, is_early: bool) -> bool:
         """Set-up comes before the product acts. A new step right before the check could put the result right."""
@@ -136,7 +160,7 @@ class _Growth:
     def _grows_in_itself(self, old: Term, new: Term, is_input: bool) -> bool:
         if old.op == new.op == "call":
             return self._call_grows(old, new, is_input) or self._follows(old, new)
-        is_input |= old.op == "class"
+        is_input |= old.op == "class" or (old.op == "record" and _TYPE in old.args)
         if is_input and new.op == "if" and any(self._grows(old, way, True) for way in new.args[1:]):
             return True
         if is_input and (before := string(old)) and (after := string(new)):
@@ -144,8 +168,12 @@ class _Growth:
             return len(tokens) >= _LONG_TEXT and all(token in rest for token in tokens)
         if (old.op, old.value) != (new.op, new.value):
             return False
-        if old.literal and not is_input:
-            return self._known.get((old, new, True), False)  # It may be the input too, as in a round trip.
+        if old.op in CONTAINERS and self._known.get((old, new, True)):
+            return True  # It is the input too, as in a round trip.
+        if self._checks_its_data and old.op == "covers":
+            return True
+        if self._checks_its_data and old.op == "filter" and old.args[-1].op == "list":
+            return old.args[:-1] == new.args[:-1] and len(old.args[-1].args) <= len(new.args[-1].args)
         if old.op in MAPPINGS:
             return self._has_entries(entries(old), entries(new), is_input, may_gain=is_input)
         if len(old.args) != len(new.args) and not (is_input and (old.args or old.op == "function")):
@@ -175,8 +203,10 @@ class _Growth:
         is_product = new.bare in self._new.defined or new.args[0].bare.op == "class"
         if not self._callee_grows(old.args[0], new, is_input):
             return False
-        if not (is_input or is_product) and (_JUDGES.search(name) or not new.args[0].product):
-            return len(old.args) == len(new.args) and self._embeds(old.args[1:], new.args[1:], False)
+        if not (is_input or is_product) and ((is_judge := _JUDGES.search(name)) or not new.args[0].product):
+            pairs = zip(old.args[1:], new.args[1:], strict=False)
+            are_alike = all(self._grows(was, now, was.op in MAPPINGS and not is_judge) for was, now in pairs)
+            return len(old.args) == len(new.args) and are_alike
         # To a method of unknown origin, one more value may be what to answer if there is nothing.
         if len(after) > len(before) and not (is_input or is_product or after[-1].bare.op in MAPPINGS):
             is_product = name in self._renames().arrivals and not name.startswith(("get", "pop", "split"))
@@ -207,9 +237,8 @@ class _Growth:
         if any(head.op != "attr" for head in heads) or callee_name(new) not in self._renames().fresh:
             return False
         was, now = ({part for arg in call.args[1:] for part in subterms(arg)} for call in (old, new))
-        if not {part for part in was if part.op == "const"} <= now or not self._grows(
-            heads[0].args[0], heads[1].args[0]
-        ):
+        values = {arg for arg in old.args[1:] if arg.literal} | {part for part in now if part.op == "const"}
+        if not values <= was & now or not self._grows(heads[0].args[0], heads[1].args[0]):
             return False
         self._replaced |= was - now
         return True
@@ -230,8 +259,12 @@ def _history(term: Term) -> tuple[Term, tuple[Term, ...]]:
     return term, tuple(dict.fromkeys(effects))
 
 
+def _plain(effect: Term) -> Term:
+    return (effect.args[0] if effect.op == "when" else effect).bare
+
+
 def _noted(trace: Trace, effect: Term) -> tuple[Kind, int]:
-    known = trace.effects.get((effect.args[0] if effect.op == "when" else effect).bare)
+    known = trace.effects.get(_plain(effect))
     return (known.kind, known.time) if known else (Kind.SET_UP, 0)
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from testguard.compare.lemmas import LEMMAS, Proof
-from testguard.compare.symbolic.folding import build
+from testguard.compare.symbolic.folding import build, is_text
 from testguard.compare.symbolic.terms import TRUE, Term, TooLargeError
 from testguard.model.assumptions import Assumption
 
@@ -38,12 +38,19 @@ def _ways(new: Term, old: Term, steps: Iterator[int]) -> Iterator[Proof | None]:
     if new.op == "and":
         yield from (_follows(part, old, steps) for part in new.args)
     if new.op == old.op == "not":
-        # If a list is mistaken for text here, the new check still passes, and so nobody would find out.
-        proof = _follows(old.args[0], new.args[0], steps)
-        yield proof if proof and Assumption.SEARCHED_TEXT not in proof.assumptions else None
+        yield _contraposed(new.args[0], old.args[0], steps)
     elif old.op == "not" and (order := old.args[0]).op in ("<", "<="):
         yield _follows(new, build("<=" if order.op == "<" else "<", *order.args[::-1]), steps)
     yield from (lemma(new, old) for lemma in LEMMAS)
+
+
+def _contraposed(absent: Term, formerly_absent: Term, steps: Iterator[int]) -> Proof | None:
+    """A check for absence also passes on a result of the wrong kind, so no assumption about its kind will do."""
+    proof = _follows(formerly_absent, absent, steps)
+    if not proof or proof.assumptions & {Assumption.SEARCHED_TEXT, Assumption.ORDINARY_CONTAINERS}:
+        return None
+    is_any_container = absent.op == "in" and not absent.value and not is_text(absent.args[-1])
+    return Proof(proof.assumptions | {Assumption.SEARCHED_TEXT}) if is_any_container else proof
 
 
 def _all(proofs: Iterable[Proof | None]) -> Proof | None:

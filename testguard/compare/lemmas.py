@@ -60,7 +60,13 @@ def exact_value(new: Term, old: Term) -> Proof | None:
     ):
         return None
     for subject, value in _sides(new):
-        if not subject.literal and subject != value and subject in parts(old):
+        # Where types are declared, null fails a check for falsehood.
+        if (
+            not subject.literal
+            and subject != value
+            and subject in parts(old)
+            and (value, old) != (NONE, negate(subject))
+        ):
             # A wildcard in the new value tells nothing about what stands there.
             pinned = substituted(value, Term("anything"), Term("something"))
             if as_condition(substituted(old, subject, pinned)) == TRUE:
@@ -124,7 +130,7 @@ def longer_text(new: Term, old: Term) -> Proof | None:
     holds = ours == theirs or build(old.op, *((theirs, ours) if old.op == "in" else (ours, theirs))) == TRUE
     if not holds or (ours.op in ("tuple", "list") and ours != theirs):
         return None
-    if new.op != "in" or new.value == TEXT or is_text(subject):
+    if new.value == TEXT or is_text(subject) or (new.op != "in" and old.value != TEXT):
         return Proof()
     # A single word may just as well be an item of a list.
     return _given(old.value == TEXT or re.search(r"\s", string(ours) or ""), Assumption.SEARCHED_TEXT)
@@ -160,7 +166,7 @@ def whole_message(new: Term, old: Term) -> Proof | None:
     ):
         return None
     message = const(re.sub(r"\\(.)", r"\1", pattern[1:-1]))
-    return _given(old == build("==", new.args[0], message), Assumption.ONE_LINE_MESSAGE)
+    return _given(old == build("==", new.args[0], message), Assumption.PLAIN_MESSAGE)
 
 
 def narrower_type(new: Term, old: Term) -> Proof | None:
@@ -182,9 +188,12 @@ def _types(instance_check: Term) -> set[Term]:
 def something(new: Term, old: Term) -> Proof | None:
     """What is true, or has a length, a member or a size, is not null."""
     subject = next((each for each, value in _sides(old.args[0]) if value == NONE), None) if old.op == "not" else None
+    subject = old.args[0] if old.op == "is there" else subject
     inside = parts(new)
     if subject is None or any(part.op in ("or", "and", "if") for part in inside):
         return None
+    if old.op == "is there":
+        return _given(subject in inside)
     if new.op in ("<", "<=", "near") and subject in new.args[:2]:
         return _given(True, Assumption.ORDERED_NUMBERS)
     members = [part for part in inside if part.op in ("attr", "index", "len") and not str(part.value).startswith("__")]

@@ -21,7 +21,7 @@ class Assumption(StrEnum):
     )
     ORDINARY_CONTAINERS = (
         "ordinary-containers",
-        "A container's length, truth, members and items agree with each other, as those of a list or a dict do.",
+        "A container's length, truth, members and numbered items agree with each other, as those of a list do.",
         "`assert items`, `len(items) > 0` and `x in items` replace each other all the time.",
     )
     ORDERED_NUMBERS = (
@@ -31,13 +31,13 @@ class Assumption(StrEnum):
     )
     SEARCHED_TEXT = (
         "searched-text",
-        "A result in which a test looks for a phrase is text, and not a list of phrases.",
+        "A result that a test searches for a phrase, joins or formats is text, and not a list or a path.",
         "Tests get stricter by looking for more of a message.",
     )
-    ONE_LINE_MESSAGE = (
-        "one-line-message",
-        "The message of an error does not end in a line break.",
-        '`match="^...$"` and an equality are two ways to check a whole message.',
+    PLAIN_MESSAGE = (
+        "plain-message",
+        "The message of an error is its only argument, and does not end in a line break.",
+        "An anchored `match`, `str(error)` and `error.args` are three ways to check a whole message.",
     )
     TOLERANCE_EDGE = (
         "tolerance-edge",

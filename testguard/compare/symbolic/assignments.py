@@ -1,16 +1,17 @@
 """Assigns to variables, patterns, fields and items."""
 
+from testguard.adapters.reader import Dialect
 from testguard.compare.symbolic.calls import drained
 from testguard.compare.symbolic.containers import collect, entry, items_of, set_entry
 from testguard.compare.symbolic.machine import Machine
 from testguard.compare.symbolic.names import attribute, renamed
 from testguard.compare.symbolic.operators import operate
+from testguard.compare.symbolic.program import covers
 from testguard.compare.symbolic.terms import MAPPINGS, Term, callee_name, const
 from testguard.compare.symbolic.trace import Duty, Kind
 from testguard.compare.symbolic.values import WORLD, Instance, Namespace, Scope, Symbol, Type, Value, constant
+from testguard.model.assumptions import Assumption
 from testguard.source import shape
-
-_RUNNERS = ("unittest", "pytest")
 
 
 def assign(run: Machine, target: shape.Target, value: Value, scope: Scope, declares: bool = True) -> None:
@@ -49,6 +50,7 @@ def _unpacked(run: Machine, pattern: shape.Op, value: Value) -> list[Value]:
     if rest is None and run.dialect.unpacks_exactly and run.control.behaviour is None:
         length = operate(run, "==", [operate(run, "len", [value]), constant(count)])
         run.recorder.record(length.term, Duty.IMPLIED, run.control.conditions())
+    run.trace.assumptions.add(Assumption.ORDINARY_CONTAINERS)
     positions = [n if rest is None or n < rest else n - count for n in range(count)]
     return [operate(run, "rest" if n == rest else "index", [value, constant(at)]) for n, at in enumerate(positions)]
 
@@ -76,13 +78,15 @@ def store(run: Machine, owner: Value, key: Term, value: Value) -> None:
         run.recorder.act()
     if WORLD in cells:
         run.trace.leaks.add(effect.term.bare)
-    run.heap.change(cells, effect, place, Kind.STAND_IN if stands_in(owner, seen.term) else Kind.ALTERATION)
+    run.heap.change(
+        cells, effect, place, Kind.STAND_IN if stands_in(run.dialect, owner, seen.term) else Kind.ALTERATION
+    )
 
 
-def stands_in(owner: Value, replacement: Term) -> bool:
+def stands_in(dialect: Dialect, owner: Value, replacement: Term) -> bool:
     """Say whether to put something in an object is to replace code of the project, or one of its constants."""
     if isinstance(owner, Symbol):
-        return owner.definition is not None or owner.name in _RUNNERS
+        return owner.definition is not None or covers(dialect.judges, owner.name)
     kind = owner.term.bare
     is_code = isinstance(owner, Namespace) or kind.op in ("function", "class", "type") or not owner.writes
     is_global = kind.op == "call" and callee_name(kind) in ("globals", "vars")

@@ -38,7 +38,9 @@ def expect_error(run: Machine, statement: shape.Raises, scope: Scope) -> None:
         others = recorder.attempts[first_attempt:]
         inputs = subterms(subject) if others else set()
         room += [Term(CAUGHT, expected, term.bare) for term in others if term.bare not in inputs]
-        facts[first_fact:] = [fact for fact in inner if fact.duty is Duty.CHECK]
+        facts[first_fact:] = checks = [fact for fact in inner if fact.duty is Duty.CHECK]
+        if control.is_swallowed([Term(CAUGHT, expected)]):
+            room += [Term(CAUGHT, expected, fact.condition) for fact in checks]
         recorder.record(Term("runs", subject), Duty.CALL, [*control.conditions(), Term(CAUGHT, expected)])
     control.at = at
     recorder.behave(statement.kind, Value(subject))

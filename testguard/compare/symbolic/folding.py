@@ -51,7 +51,7 @@ _ON_CONSTANTS: dict[str, Callable[..., Any]] = {
     "**": operator.pow,
     "neg": operator.neg,
     "abs": abs,
-    "len": len,
+    "len": lambda text: len(text.encode("ascii") if isinstance(text, str) else text),  # Else languages differ.
     "index": operator.getitem,
     "in": lambda item, text: item in text,
     "startswith": lambda text, prefix: text.startswith(prefix),
@@ -109,6 +109,8 @@ def negate(term: Term) -> Term:
         return build("or" if term.op == "and" else "and", *map(negate, term.args))
     if term.op in ("<", "<=") and any(map(is_count, term.args)):  # Other numbers may be NaN.
         return build("<=" if term.op == "<" else "<", *reversed(term.args))
+    if term.op == "==" and const(0) in term.args and (count := next(filter(is_count, term.args), None)):
+        return build("<", const(0), count)
     return Term("not", term)
 
 
@@ -201,7 +203,7 @@ def _equality(op: str, left: Term, right: Term) -> Term:
         if expected.op == "approx" and len(expected.args) == 3:
             return _approximately(actual, *expected.args)
         if expected.op == "anything":
-            return TRUE
+            return Term("is there", actual) if actual.op in ("index", "attr") else TRUE
         if expected in (TRUE, FALSE) and actual.op in TESTS | {"bool"}:
             return actual if expected == TRUE else negate(actual)
         if expected == NONE and actual.op in CONTAINERS | {"variant"}:
@@ -250,6 +252,8 @@ def _order(op: str, left: Term, right: Term) -> Term | None:
 
 
 def _near(_: str, actual: Term, expected: Term, absolute: Term, relative: Term) -> Term | None:
+    if actual.literal and not expected.literal and relative == const(0):
+        actual, expected = expected, actual
     value, centre, margin, share = map(number, (actual, expected, absolute, relative))
     if centre is None or margin is None or share is None or abs(centre) > 1e300:
         return None
@@ -318,7 +322,7 @@ def _keys(_: str, mapping: Term) -> Term | None:
 
 
 def _type_name(_: str, value: Term) -> Term | None:
-    names = {bool: "boolean", int: "number", float: "number", str: "string"}
+    names = {type(None): "undefined", bool: "boolean", int: "number", float: "number", str: "string"}
     name = names.get(type(value.value)) if value.op == "const" else "object" if value.op in CONTAINERS else None
     return const(name) if name else None
 
@@ -336,7 +340,9 @@ def is_temporary(path: Term) -> bool:
 
 
 def _path(_: str, *pieces: Term) -> Term | None:
-    return reduce(partial(Term, "/"), pieces) if len(pieces) > 1 or any(map(is_temporary, pieces)) else None
+    if pieces and is_temporary(pieces[0]):
+        return reduce(partial(Term, "/"), pieces)
+    return reduce(partial(Term, "/"), pieces[1:], Term("path", pieces[0])) if pieces else None
 
 
 def _text(_: str, value: Term) -> Term | None:

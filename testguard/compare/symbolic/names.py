@@ -20,6 +20,7 @@ from testguard.compare.symbolic.values import (
     derived,
     forced,
 )
+from testguard.model.assumptions import Assumption
 
 
 def lookup(run: Machine, name: str, scope: Scope) -> Value:
@@ -90,6 +91,8 @@ def attribute(run: Machine, owner: Value, name: str) -> Value:
         return NOTHING
     if isinstance(owner, Instance) and owner.cell:
         run.heap.shared.add(owner.cell)  # Such as `__dict__`, through which any field may change.
+    if owner.term.op == "error" and name == "args":
+        run.trace.assumptions.add(Assumption.PLAIN_MESSAGE)
     seen = run.heap.observe(owner)
     return derived(Term("attr", seen.term, value=renamed(run, seen, name)), [seen])
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from testguard.adapters.reader import Dialect
 from testguard.compare.symbolic import files, sequences
 from testguard.compare.symbolic.containers import collect, items_of, lift
-from testguard.compare.symbolic.folding import EQUALITIES, TESTS, as_condition, build
+from testguard.compare.symbolic.folding import EQUALITIES, TESTS, as_condition, build, is_text
 from testguard.compare.symbolic.heap import Heap
 from testguard.compare.symbolic.machine import Machine
 from testguard.compare.symbolic.terms import CONTAINERS, FALSE, TRUE, Term
 from testguard.compare.symbolic.values import Collection, Joined, Value, derived
+from testguard.model.assumptions import Assumption
 
 
 def operate(run: Machine, op: str, operands: Sequence[Value]) -> Value:
@@ -52,7 +53,10 @@ def _term(run: Machine, op: str, seen: Sequence[Value]) -> Term:
         return build(op, *(Term("shared", each.term) if each.views & shared else each.term for each in seen))
     if op == "==" and len(seen) == 2 and run.control.checking:
         agreed = [*_components(run.heap, *seen), *_components(run.heap, *seen[::-1])]
+        run.trace.assumptions.update([Assumption.EQUAL_VALUES] if agreed else [])
         return build("and", build(op, *terms), *agreed)
+    if op == "+" and sum(map(is_text, terms)) == 1:
+        run.trace.assumptions.add(Assumption.SEARCHED_TEXT)
     return build(op, *terms)
 
 
@@ -76,8 +80,8 @@ def _in_dialect(dialect: Dialect, op: str, terms: list[Term]) -> tuple[str, list
     if op not in (*EQUALITIES, "!=", "is not") or len(terms) != 2:
         return op, terms
     for actual, expected in (terms, terms[::-1]):
-        if dialect.strict_booleans and expected in (TRUE, FALSE):
-            return "and" if (expected == TRUE) == (op in EQUALITIES) else "not", [actual]
+        if dialect.strict_booleans and expected in (TRUE, FALSE) and op in EQUALITIES:
+            return "and" if expected == TRUE else "not", [actual]
         if dialect.strict_scalars and expected.op == "const":
             return "==" if op in EQUALITIES else "!=", terms
     return op, terms

@@ -39,7 +39,8 @@ def call_out(run: Machine, callee: Callee, arguments: Arguments, dropped: bool) 
     head = Term("attr", subject[0].term, value=callee.name.lstrip(".")) if subject else target.term
     term = Term("call", head, *terms[: len(positional)], *keywords)
     term = recorder.last_call = term if callee.name in run.dialect.values else heap.in_world(term)
-    run.trace.calls.setdefault(term.bare, tick())
+    if control.behaviour is None:
+        run.trace.calls.setdefault(term.bare, tick())
     if callee.definition:
         run.trace.defined.add(term.bare)
 
@@ -71,7 +72,7 @@ def call_out(run: Machine, callee: Callee, arguments: Arguments, dropped: bool) 
     if callee.definition and isinstance(callee.definition.node, shape.Class):
         result.kind = callee.definition
     touches = frozenset() if control.checking else passed if reach is Reach.NOTHING else held | passed
-    if term.product and (touches := touches | _mocks_in_reach(heap, head, given)):
+    if term.product and (touches := touches | _mocks_in_reach(heap, head, given)) and control.behaviour is None:
         queries = (*recorder.past.queries, Query(term.bare, touches, result.views))
         recorder.past = recorder.past._replace(queries=queries)
     return result
@@ -86,6 +87,8 @@ def _is_effect(run: Machine, callee: Callee) -> bool:
 def _kind(run: Machine, callee: Callee, given: Sequence[Value]) -> Kind:
     if covers(run.dialect.dispensable, callee.name):
         return Kind.DISPENSABLE
+    if covers(run.dialect.judges, callee.name):
+        return Kind.STAND_IN
     if not _is_effect(run, callee) or getattr(callee.definition, "node", None):
         return Kind.STEP
     is_patch = isinstance(callee.value, Symbol) and (callee.definition or any(each.term.product for each in given[:1]))

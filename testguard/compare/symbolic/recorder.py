@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from testguard.compare.symbolic.folding import as_condition, negate
 from testguard.compare.symbolic.heap import ROLE, Heap
-from testguard.compare.symbolic.terms import FALSE, NONE, TRUE, Term, conjuncts, ordered
+from testguard.compare.symbolic.terms import FALSE, NONE, TRUE, Term, callee_name, conjuncts, ordered
 from testguard.compare.symbolic.trace import CALLBACK, CAUGHT, EACH, Duty, Fact
 from testguard.compare.symbolic.values import Cells, Value, tick
 
@@ -30,6 +30,8 @@ class Past(NamedTuple):
     """The steps that no check has come between."""
     is_checked: bool = False
     """Whether a check has followed the action."""
+    is_over: bool = False
+    """Whether the test's own body has run."""
 
 
 class Recorder:
@@ -57,8 +59,12 @@ class Recorder:
     def call(self, result: Value, *, is_step: bool, changed: Cells = frozenset()) -> None:
         self.act()
         control, past = self.control, self.past
-        if not result.term.product or control.behaviour is not None:
+        is_assertion = result.term.bare.op == "call" and callee_name(result.term.bare).startswith("assert")
+        if not (result.term.product or is_assertion) or control.behaviour is not None:
             return
+        if is_step and past.is_over and result.term.bare in self.heap.trace.defined:
+            # What the product does while the test is taken down may be there to raise.
+            self.record(Term("runs", result.term.bare), Duty.STEP, control.conditions())
         duty = Duty.SET_UP if control.subject_depth is None else Duty.STEP if is_step else Duty.CALL
         self.record(Term("runs", result.term), duty, control.conditions(), frozenset() if changed else result.views)
         if past.is_checked and not control.checking:

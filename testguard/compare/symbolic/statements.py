@@ -138,7 +138,7 @@ def _subject(run: Machine, statement: shape.Subject, scope: Scope) -> None:
     try:
         execute(run, statement.body, scope)
     finally:
-        run.control.subject_depth = outer
+        run.control.subject_depth, run.recorder.past = outer, run.recorder.past._replace(is_over=True)
 
 
 _CHECKING = (shape.Check, shape.Do, shape.Raises, shape.If, shape.For, shape.Try, shape.With)

@@ -91,6 +91,7 @@ DIALECT = Dialect(
     standard=frozenset({"expect", "jest", "test", "context", "chai", *_BUILT_IN, *_GLOBALS.split()}),
     failures=frozenset({"Error", "AssertionError"}),
     supertypes=dict.fromkeys(_ERRORS, "Error"),
+    judges=frozenset({"expect.extend", "expect.addEqualityTesters", "expect.addSnapshotSerializer"}),
     strict_scalars=True,
     empty_is_true=True,
 )

@@ -55,19 +55,9 @@ DIALECT = Dialect(
         {f"datetime.{name}" for name in ("date", "time", "datetime", "timedelta", "timezone")}
         | {"decimal.Decimal", "fractions.Fraction", "uuid.UUID"}
     ),
-    tidying=frozenset(
-        {
-            "random.seed",
-            "numpy.random.seed",
-            "os.chdir",
-            "pytest.monkeypatch.chdir",
-            "time.tzset",
-            "logging.basicConfig",
-        }
-    ),
+    judges=frozenset({"unittest", "pytest"}),
     dispensable=frozenset({"sys.path"}),
     globals=frozenset({"os.environ", "os.putenv", "sys", "importlib.reload", "warnings", "exec"}),
-    environment="os.environ",
     signatures={
         "datetime.date": _DATE,
         "datetime.time": _TIME,
