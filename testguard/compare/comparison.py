@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -18,7 +19,7 @@ from testguard.compare.sources import excerpt
 from testguard.compare.symbolic.evaluator import top_level, trace
 from testguard.compare.symbolic.product import Product
 from testguard.compare.symbolic.program import Program
-from testguard.compare.symbolic.terms import TRUE, Term, TooLargeError
+from testguard.compare.symbolic.terms import TRUE, Term, TooLargeError, subterms
 from testguard.compare.symbolic.trace import Duty, Options, Trace
 from testguard.model.assumptions import Assumption
 from testguard.model.observations import DiffObservation, Unexamined, VacuousTest
@@ -112,8 +113,14 @@ class Comparison:
         self._new += new.values()
         self.outcome.leaks |= bool(change.new) and self._impact.has_lasting_changes(path)
         if change.new and self._impact.has_loose_changes(path) and change in self._changed:
-            before = top_level(self._base, change.old).effects if change.old else {}
-            self.outcome.leaks |= not top_level(self._head, change.new).effects.keys() <= before.keys()
+            self.outcome.leaks = self.outcome.leaks or self._gains_effects(change.old, change.new)
+
+    def _gains_effects(self, old: str | None, new: str) -> bool:
+        with suppress(TooLargeError):
+            return not top_level(self._head, new).effects.keys() <= set(
+                top_level(self._base, old).effects if old else ()
+            )
+        return True
 
     @cached_property
     def _changed(self) -> frozenset[FileChange]:
@@ -172,13 +179,13 @@ class Comparison:
             if not verdict.lost:
                 return verdict, is_renamed
             attempts.append((verdict, is_renamed))
-        grown = [(self._grown(verdict, pool), is_renamed) for verdict, is_renamed in attempts]
+        grown = [(with_growth(each, self._partners(each, pool), self._renames), renamed) for each, renamed in attempts]
         return min(grown, key=lambda attempt: (len(attempt[0].lost), len(attempt[0].grown)))
 
-    def _grown(self, verdict: Verdict, pool: Pool) -> Verdict:
-        heirs = [*verdict.successors, *(test for test, _ in pool.related(verdict.lost[0]) if verdict.twin)]
-        own = (test for test in dict.fromkeys(heirs) if test is verdict.twin or test.source not in self._existing)
-        return with_growth(verdict, list(islice(own, _MAX_PARTNERS)), self._renames)
+    def _partners(self, verdict: Verdict, pool: Pool) -> list[Traced]:
+        """List the tests that may take over what is lost: the successors so far, and new tests about the same."""
+        added = (test for test, _ in pool.related(verdict.lost[0]) if test.source not in self._existing)
+        return list(dict.fromkeys([*verdict.successors, *added]))[:_MAX_PARTNERS]
 
     def _heir(self, verdict: Verdict, new: Mapping[Located, Traced], pool: Pool) -> Traced | None:
         old, related = verdict.old.source, [test.source for test, _ in pool.related(verdict.lost[0])]
@@ -213,10 +220,17 @@ class Comparison:
         verdict = prove(old, twin, pool)
         yield verdict, False
         yield from ((aligned, False) for aligned in self._aligned(self._base, verdict, pool))
-        if self._renames() and (renamed := self._traced(self._following, old.source, Options())):
+        if self._may_follow(old.trace) and (renamed := self._traced(self._following, old.source, Options())):
             verdict = prove(renamed, twin, pool)
             yield verdict, True
             yield from ((aligned, True) for aligned in self._aligned(self._following, verdict, pool))
+
+    def _may_follow(self, old: Trace) -> bool:
+        """Say whether a test uses a name that the product gives up, or a keyword that it no longer takes."""
+        renames, used = self._renames(), subterms(Term("all", *old.effects, *(fact.condition for fact in old.facts)))
+        has_keyword = any(arg.op == "keyword" for call in old.defined for arg in call.args)
+        names = words(" ".join(str(term.value)[:200] for term in used if isinstance(term.value, str)))
+        return bool(renames) and bool(renames.paths or has_keyword or names & renames.retired)
 
     @cached_property
     def _following(self) -> Program:
@@ -225,13 +239,7 @@ class Comparison:
 
     def _aligned(self, program: Program, verdict: Verdict, pool: Pool) -> Iterator[Verdict]:
         """Read both versions alike where they differ in which results they use, or in how far they were unrolled."""
-        related = [test for test, _ in pool.related(verdict.lost[0])]
-        partners = list(dict.fromkeys([*verdict.successors, *related]))[:_MAX_PARTNERS]
-        if verdict.twin and len(partners) > len(verdict.successors):
-            yield from self._realigned(program, verdict, verdict.successors[:_MAX_PARTNERS])
-        yield from self._realigned(program, verdict, partners)
-
-    def _realigned(self, program: Program, verdict: Verdict, partners: Sequence[Traced]) -> Iterator[Verdict]:
+        partners = self._partners(verdict, pool)
         traces = [verdict.old.trace, *(partner.trace for partner in partners)]
         effects = frozenset(effect for each in traces for effect in each.effects)
         options = Options(all(each.unrolled for each in traces), effects)

@@ -5,7 +5,7 @@ from the product's answer to the verdict must stay as it was. Only what goes int
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -56,14 +56,12 @@ def with_growth(verdict: Verdict, heirs: Sequence[Traced], renames: Callable[[],
 class _Growth:
     def __init__(self, old: Trace, new: Trace, renames: Callable[[], Renames]) -> None:
         self._old, self._new, self._renames = old, new, renames
-        self._steps = iter(range(_MAX_STEPS))
+        self._steps = _MAX_STEPS
         self._known: dict[tuple[Term, Term, bool], bool] = {}
         self._replaced: set[Term] = set()
         """What the old test computed on its way to a call that the product now offers in another form."""
         self._free = list(new.facts)
         self._conditions = {fact.condition for fact in old.facts}
-        self._checks_its_data = not any(fact.condition.product for fact in old.facts)
-        """A test that never reaches the product checks a table of the tests' own, whose rows may well change."""
 
     def keeps(self, old: Fact) -> bool:
         # A fact that the old test has too, or that stands for another of its facts, is no successor of this one.
@@ -102,14 +100,19 @@ class _Growth:
         if old == new:
             return True
         if (key := (old, new, is_input)) not in self._known:
-            if next(self._steps, None) is None:
-                raise TooLargeError
-            self._known[key] = self._grows_in_time(old, new, is_input)
+            # Histories are long, so first see whether the values could be alike at all.
+            is_bare = old.bare is old and new.bare is new
+            self._known[key] = (is_bare or self._grows(old.bare, new.bare, True)) and self._grows_in_time(
+                old, new, is_input
+            )
         return self._known[key]
 
     def _grows_in_time(self, old: Term, new: Term, is_input: bool, call: Term | None = None) -> bool:
         """`call` is a call of one of the new value's methods."""
         (old, earlier), (new, effects) = _history(old), _history(new)
+        self._steps -= 1 + len(earlier) + len(effects)
+        if self._steps < 0:
+            raise TooLargeError
         if (inner := awaited(new)) and not awaited(old):
             new, more = _history(inner)
             effects = tuple(dict.fromkeys((*more, *effects)))
@@ -118,11 +121,11 @@ class _Growth:
         added = dict.fromkeys(effects)
         latest = self._new.calls.get(new.bare, 0) if new.product else 0
         for effect in earlier:
-            alike = [effect] if effect in added else sorted(added, key=lambda each: each.bare != effect.bare)
+            alike = [effect] if effect in added else added
             if heir := next((each for each in alike if self._grows(effect, each, True)), None):
                 del added[heir]
                 latest = max(latest, _noted(self._new, heir)[1])
-            elif effect.bare != old.bare and not self._may_drop(effect, added):
+            elif effect.bare != old.bare and not self._may_drop(effect):
                 return False
         if old != new and not self._grows_in_itself(old, new, is_input):
             return False
@@ -132,21 +135,11 @@ class _Growth:
             if each.bare != new.bare
         )
 
-    def _may_drop(self, effect: Term, added: Iterable[Term]) -> bool:
+    def _may_drop(self, effect: Term) -> bool:
+        """A value may be made before a patch that the test still has, such as one of an automatic fixture."""
         kind = _noted(self._old, effect)[0]
-        if kind is not Kind.SET_UP:
-            return kind is Kind.DISPENSABLE or bool(awaited(effect.bare))
-        # A value may be made before a patch that the test still has, such as one of an automatic fixture.
-        if effect.op == "patched":
-            return effect.bare in self._new.effects
-        values = self._library_call(effect)
-        return bool(awaited(_plain(effect))) or (bool(values) and values in map(self._library_call, added))
-
-    def _library_call(self, effect: Term) -> list[Term]:
-        """Set-up may make a library do the same in another way. Return the values that it is given."""
-        call = _plain(effect)
-        is_library = call.op == "call" and call not in self._old.defined and not call.args[0].args
-        return [arg for arg in call.args[1:] if arg.literal and arg.op not in MAPPINGS] if is_library else []
+        is_background = kind is Kind.SET_UP and effect.op == "patched" and effect.bare in self._new.effects
+        return is_background or kind is Kind.DISPENSABLE or bool(awaited(effect.bare))
 
     def _may_add(self, effect: Term, call: Term | None, *, is_early: bool) -> bool:
         """Set-up comes before the product acts. A new step right before the check could put the result right."""
@@ -163,6 +156,8 @@ class _Growth:
         is_input |= old.op == "class" or (old.op == "record" and _TYPE in old.args)
         if is_input and new.op == "if" and any(self._grows(old, way, True) for way in new.args[1:]):
             return True
+        if is_input and old.op == "if" and all(self._grows(way, new, True) for way in old.args[1:]):
+            return True
         if is_input and (before := string(old)) and (after := string(new)):
             tokens, rest = _TOKEN.findall(before), iter(_TOKEN.findall(after))
             return len(tokens) >= _LONG_TEXT and all(token in rest for token in tokens)
@@ -170,10 +165,10 @@ class _Growth:
             return False
         if old.op in CONTAINERS and self._known.get((old, new, True)):
             return True  # It is the input too, as in a round trip.
-        if self._checks_its_data and old.op == "covers":
-            return True
-        if self._checks_its_data and old.op == "filter" and old.args[-1].op == "list":
-            return old.args[:-1] == new.args[:-1] and len(old.args[-1].args) <= len(new.args[-1].args)
+        if old.op in ("map", "filter") and old.args[-1].op == new.args[-1].op == "list":
+            return self._embeds(old.args[:-1], new.args[:-1], is_input) and self._grows(
+                old.args[-1], new.args[-1], True
+            )
         if old.op in MAPPINGS:
             return self._has_entries(entries(old), entries(new), is_input, may_gain=is_input)
         if len(old.args) != len(new.args) and not (is_input and (old.args or old.op == "function")):
@@ -233,12 +228,16 @@ class _Growth:
 
     def _follows(self, old: Term, new: Term) -> bool:
         """A call may give way to one of a method that the change brings, on the same object and the same values."""
-        heads = (old.args[0], new.args[0])
-        if any(head.op != "attr" for head in heads) or callee_name(new) not in self._renames().fresh:
+        method, heir = old.args[0], new.args[0]
+        if not method.op == heir.op == "attr" or not self._grows(method.args[0], heir.args[0]):
             return False
-        was, now = ({part for arg in call.args[1:] for part in subterms(arg)} for call in (old, new))
+        was, now = (subterms(Term("arguments", *call.args[1:])) for call in (old, new))
         values = {arg for arg in old.args[1:] if arg.literal} | {part for part in now if part.op == "const"}
-        if not values <= was & now or not self._grows(heads[0].args[0], heads[1].args[0]):
+        # It may also be one that saves the caller a look-up.
+        is_shortcut = method.value != heir.value and any(part.op == "call" and part.product for part in was - now)
+        if not values <= was & now or heir.value not in (
+            self._renames().arrivals if is_shortcut else self._renames().fresh
+        ):
             return False
         self._replaced |= was - now
         return True
@@ -259,12 +258,8 @@ def _history(term: Term) -> tuple[Term, tuple[Term, ...]]:
     return term, tuple(dict.fromkeys(effects))
 
 
-def _plain(effect: Term) -> Term:
-    return (effect.args[0] if effect.op == "when" else effect).bare
-
-
 def _noted(trace: Trace, effect: Term) -> tuple[Kind, int]:
-    known = trace.effects.get(_plain(effect))
+    known = trace.effects.get((effect.args[0] if effect.op == "when" else effect).bare)
     return (known.kind, known.time) if known else (Kind.SET_UP, 0)
 
 

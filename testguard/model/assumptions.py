@@ -21,13 +21,13 @@ class Assumption(StrEnum):
     )
     ORDINARY_CONTAINERS = (
         "ordinary-containers",
-        "A container's length, truth, members and numbered items agree with each other, as those of a list do.",
+        "A result that a test measures or looks into is a container whose length, truth and items agree, as a list's do.",
         "`assert items`, `len(items) > 0` and `x in items` replace each other all the time.",
     )
     ORDERED_NUMBERS = (
         "ordered-numbers",
-        "A result that is compared by size is an ordinary number, and not NaN.",
-        "`not a < b` is written as `a >= b`, and `a == b` replaces a tolerance.",
+        "A result that is compared by size is an ordinary number: not NaN, infinite or a negative zero.",
+        "Tests get stricter by replacing a tolerance with an equality.",
     )
     SEARCHED_TEXT = (
         "searched-text",
@@ -47,7 +47,7 @@ class Assumption(StrEnum):
     DEFAULT_TOLERANCE = (
         "default-tolerance",
         "A result is either right but for rounding, or off by more than one part in a million.",
-        "`assertAlmostEqual` becomes `pytest.approx` in a move to pytest, and their defaults differ.",
+        "`assertAlmostEqual` becomes `approx` when a project changes its runner, and their defaults differ.",
     )
     INDEPENDENT_CALLS = (
         "independent-calls",

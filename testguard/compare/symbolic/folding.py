@@ -35,7 +35,7 @@ TESTS = frozenset(
 )
 
 TEXT, DEFAULT = "text", "default"
-"""Marks: on an `in` that fails unless it looks in text, and on a `near` with pytest's own tolerance."""
+"""Marks: on an `in` that fails unless it looks in text, and on a `near` with the default tolerance of `approx`."""
 
 _NEGATED = {"!=": "==", "is not": "is", "not in": "in"}
 _MIRRORED = {">": "<", ">=": "<="}
@@ -50,6 +50,7 @@ _ON_CONSTANTS: dict[str, Callable[..., Any]] = {
     "%": operator.mod,
     "**": operator.pow,
     "neg": operator.neg,
+    "falsy": operator.not_,
     "abs": abs,
     "len": lambda text: len(text.encode("ascii") if isinstance(text, str) else text),  # Else languages differ.
     "index": operator.getitem,
@@ -214,7 +215,9 @@ def _equality(op: str, left: Term, right: Term) -> Term:
             tag, *values = expected.args
             payloads = (build(op, build("payload", actual, const(n)), value) for n, value in enumerate(values))
             return as_condition(Term("and", build("==", build("tag", actual), tag), *payloads))
-    if left.op == right.op == "const":
+    if left.op == right.op == "const" and (
+        (left in (TRUE, FALSE)) == (right in (TRUE, FALSE)) or op != "==" or left.value != right.value
+    ):
         return const(left.value == right.value and (op == "==" or type(left.value) is type(right.value)))
     if op != "is" and left.op == right.op and (pairs := _pairs(left, right)) is not None:
         return as_condition(Term("and", *(build(op, *pair) for pair in pairs)))
@@ -237,7 +240,7 @@ def _pairs(left: Term, right: Term) -> list[tuple[Term, Term]] | None:
     if left.op in MAPPINGS and all(key.literal for key in left.args[::2] + right.args[::2]):
         ours, theirs = entries(left), entries(right)
         return [(ours[key], theirs[key]) for key in ours] if ours.keys() == theirs.keys() else [(TRUE, FALSE)]
-    return [(TRUE, const(left == right))] if left.literal and right.literal else None
+    return [(TRUE, const(left == right))] if left.literal and right.literal and left.op != "const" else None
 
 
 def entries(mapping: Term) -> dict[Term, Term]:

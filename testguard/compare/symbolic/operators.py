@@ -44,7 +44,7 @@ def condition_of(heap: Heap, seen: Value) -> Term:
 
 def _term(run: Machine, op: str, seen: Sequence[Value]) -> Term:
     op, terms = _in_dialect(run.dialect, op, [operand.term for operand in seen])
-    if op in EQUALITIES and len(terms) == 2 and terms[0] == terms[1] and _same_object(*seen) and terms[0].args:
+    if op in EQUALITIES and len(terms) == 2 and terms[0] == terms[1] and _same_object(run, *seen) and terms[0].args:
         return Term("reflexive" if seen[0].kind else "itself", terms[0])
     # A literal that a call has had is compared to learn whether the call changed it, so that is not computed.
     is_test, shared = op in TESTS or op in ("!=", "not in", "len"), run.heap.shared
@@ -87,5 +87,7 @@ def _in_dialect(dialect: Dialect, op: str, terms: list[Term]) -> tuple[str, list
     return op, terms
 
 
-def _same_object(left: Value, right: Value) -> bool:
-    return left.reads == right.reads and not left.term.literal
+def _same_object(run: Machine, left: Value, right: Value) -> bool:
+    """A call between two readings of a field may have changed it."""
+    is_undisturbed = left is right or next(reversed(run.trace.calls.values()), 0) < min(left.born, right.born)
+    return is_undisturbed and left.reads == right.reads and not left.term.literal

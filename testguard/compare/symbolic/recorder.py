@@ -10,6 +10,7 @@ from testguard.compare.symbolic.trace import CALLBACK, CAUGHT, EACH, Duty, Fact
 from testguard.compare.symbolic.values import Cells, Value, tick
 
 _REMEMBERED_STEPS = 30
+_RESULTS = ("call", "attr", "index")
 
 
 class Query(NamedTuple):
@@ -84,7 +85,9 @@ class Recorder:
         trace.can_fail |= not is_idle
         trace.has_idle_check |= is_idle and any(not cell.is_literal for cell in value.reads)
         needs = self._needs(value)
-        for part in conjuncts(condition):
+        # Where an empty list is true, to be false is more than to be empty.
+        denied = [part.args[0] for part in conjuncts(condition) if part.op == "not" and self.heap.dialect.empty_is_true]
+        for part in (*conjuncts(condition), *(Term("falsy", each) for each in denied if each.bare.op in _RESULTS)):
             self.record(part, Duty.CHECK, [*guards, *control.catchers], value.reads, needs)
         self.past = self.past._replace(is_checked=True)
 

@@ -10,6 +10,7 @@ SEQUENCES = frozenset({"list", "tuple", "set"})
 MAPPINGS = frozenset({"dict", "record"})
 CONTAINERS = SEQUENCES | MAPPINGS
 _WRITTEN_OUT = CONTAINERS | {"and", "or", "not", "variant"}
+_HISTORIES = ("state", "then")
 _MAX_WEIGHT = 500_000
 
 
@@ -27,21 +28,25 @@ class Term:
 
     def __init__(self, op: str, *args: "Term", value: Scalar = None) -> None:
         self.op, self.args, self.value = op, args, value
+        spelling = hex(value) if type(value) is int else repr(value)
+        digest = blake2b(f"{op}\0{spelling}\0".encode(errors="backslashreplace"), digest_size=16)
+        product, has_history = op == "product", False
+        for arg in args:
+            digest.update(arg.key)
+            product, has_history = product or arg.product, has_history or arg._bare is not None
+        self.key: bytes = digest.digest()
+        self._bare: Term | None = None
+        if op == "after":
+            self._bare, product = args[0].bare, args[0].product
+        elif has_history and op not in _HISTORIES:
+            self._bare = Term(op, *[arg._bare or arg for arg in args], value=value)
+        self.product: bool = product
+        """Whether something other than the test code and the standard library has a say in it."""
+        self.literal: bool = op == "const" or ((op in CONTAINERS or op == "variant") and all(a.literal for a in args))
         self.weight: int = 1 + sum([arg.weight for arg in args]) if op in _WRITTEN_OUT else 1
         """Its size as a tree, in the operators that are taken apart. Sharing can double that with every line."""
         if self.weight > _MAX_WEIGHT:
             raise TooLargeError
-        spelling = hex(value) if type(value) is int else repr(value)
-        head = f"{op}\0{spelling}\0".encode(errors="backslashreplace")
-        self.key: bytes = blake2b(head + b"".join([arg.key for arg in args]), digest_size=16).digest()
-        self._bare: Term | None = None
-        if op == "after":
-            self._bare = args[0].bare
-        elif any(arg._bare for arg in args):
-            self._bare = Term(op, *[arg.bare for arg in args], value=value)
-        self.product: bool = op == "product" or any(arg.product for arg in (args[:1] if op == "after" else args))
-        """Whether something other than the test code and the standard library has a say in it."""
-        self.literal: bool = op == "const" or ((op in CONTAINERS or op == "variant") and all(a.literal for a in args))
 
     @property
     def bare(self) -> "Term":
