@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 from tree_sitter import Language as Grammar
-from tree_sitter import Node, Parser
+from tree_sitter import Node, Parser, Query, QueryCursor
 
 from testguard.adapters.ecosystem import Language, Part
 from testguard.adapters.registry import language_of
@@ -27,6 +27,20 @@ def parse(path: str, source: bytes) -> Node:
     second = parser.parse(shown).root_node
     shown[:] = source  # Nodes take their text from this buffer, so they spell what the file really says.
     return root if second.has_error else second
+
+
+def identifiers(path: str, source: bytes) -> list[Node]:
+    query = _identifier_query(_language(path).grammars[extension(path)])
+    return QueryCursor(query).captures(parse(path, source)).get("name", [])
+
+
+@cache
+def _identifier_query(part: Part[Callable[[], object]]) -> Query:
+    grammar = _grammar(part)
+    kinds = (number for number in range(grammar.node_kind_count) if grammar.node_kind_is_named(number))
+    names = {grammar.node_kind_for_id(number) or "" for number in kinds if grammar.node_kind_is_visible(number)}
+    leaves = (name for name in names if name.endswith("identifier") and not name.startswith(("scoped", "nested")))
+    return Query(grammar, f"[{' '.join(f'({name})' for name in sorted(leaves))}] @name")
 
 
 def syntax_of(tree: Tree, path: str) -> Node:

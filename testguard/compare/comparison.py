@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -70,7 +70,7 @@ class Comparison:
                 self._pair(path, change)
             except (TooLargeError, RecursionError):
                 self._incomplete(change, path, None, f"{path} is too large or too deeply nested to analyse")
-        new = {test: traced for test in self._new if (traced := self._traced(self._head, test, Options()))}
+        new = {test: traced for test in self._new if (traced := self._traced(self._head, test))}
         pool = Pool(list(new.values()))
         unclaimed = dict.fromkeys(self._new)
         for _, twin in self._old:
@@ -141,9 +141,9 @@ class Comparison:
 
     # What became of each
 
-    def _traced(self, program: Program, located: Located, options: Options) -> Traced | None:
+    def _traced(self, program: Program, located: Located, options: Options | None = None) -> Traced | None:
         try:
-            return Traced(located, trace(program, located.path, located.test, options))
+            return Traced(located, trace(program, located.path, located.test, options or Options()))
         except (TooLargeError, RecursionError):
             message = f"{located.declaration} is too large or too deeply nested to analyse"
             unexamined = Unexamined(message, located.path, located.test.at.line)
@@ -155,7 +155,7 @@ class Comparison:
     def _succeed(
         self, old: Located, twin: Located | None, moved: Located | None, new: Mapping[Located, Traced], pool: Pool
     ) -> Sequence[Located]:
-        traced = self._traced(self._base, old, Options())
+        traced = self._traced(self._base, old)
         if traced is None or (twin and twin not in new):
             return ()
         self._old_leaks |= traced.trace.leaks
@@ -174,13 +174,39 @@ class Comparison:
         return [successor.source for successor in best.successors]
 
     def _best(self, old: Traced, twin: Traced | None, pool: Pool) -> tuple[Verdict, bool]:
-        attempts = []
-        for verdict, is_renamed in self._attempts(old, twin, pool):
-            if not verdict.lost:
-                return verdict, is_renamed
-            attempts.append((verdict, is_renamed))
-        grown = [(with_growth(each, self._partners(each, pool), self._renames), renamed) for each, renamed in attempts]
-        return min(grown, key=lambda attempt: (len(attempt[0].lost), len(attempt[0].grown)))
+        """Any reading under which the proof succeeds is as good as any other, so the cheapest goes first."""
+        verdict = self._read(self._base, old, twin, pool)
+        if (
+            (verdict.lost or verdict.grown)
+            and self._may_follow(old.trace)
+            and (renamed := self._traced(self._following, old.source))
+        ):
+            other = self._read(self._following, renamed, twin, pool)
+            if _shortfall(other) < _shortfall(verdict):
+                return other, True
+        return verdict, False
+
+    def _read(self, program: Program, old: Traced, twin: Traced | None, pool: Pool) -> Verdict:
+        verdict = prove(old, twin, pool)
+        if not verdict.lost:
+            return verdict
+        partners = self._partners(verdict, pool)
+        verdict = with_growth(verdict, partners, self._renames)
+        if not verdict.lost and old.trace.calls.keys() - {call for each in partners for call in each.trace.calls}:
+            return verdict  # Its calls get other input, so no reading will prove it.
+        # Read both versions alike where they differ in which results they use, or in how far they were unrolled.
+        traces = [old.trace, *(partner.trace for partner in partners)]
+        options = Options(
+            all(each.unrolled for each in traces), frozenset(effect for each in traces for effect in each.effects)
+        )
+        again = {
+            test: test if _is_read_with(test.trace, options) else self._traced(side, test.source, options) or test
+            for side, test in ((program, old), *((self._head, partner) for partner in partners))
+        }
+        if all(test is traced for test, traced in again.items()):
+            return verdict
+        aligned = prove(again.pop(old), again.get(twin) if twin else None, Pool(list(again.values())))
+        return min(verdict, with_growth(aligned, list(again.values()), self._renames), key=_shortfall)
 
     def _partners(self, verdict: Verdict, pool: Pool) -> list[Traced]:
         """List the tests that may take over what is lost: the successors so far, and new tests about the same."""
@@ -215,16 +241,6 @@ class Comparison:
     def _copies(self) -> dict[str, Located]:
         return {_body(test): test for test in self._new}
 
-    def _attempts(self, old: Traced, twin: Traced | None, pool: Pool) -> Iterator[tuple[Verdict, bool]]:
-        """Any reading under which the proof succeeds is as good as any other, so the cheapest goes first."""
-        verdict = prove(old, twin, pool)
-        yield verdict, False
-        yield from ((aligned, False) for aligned in self._aligned(self._base, verdict, pool))
-        if self._may_follow(old.trace) and (renamed := self._traced(self._following, old.source, Options())):
-            verdict = prove(renamed, twin, pool)
-            yield verdict, True
-            yield from ((aligned, True) for aligned in self._aligned(self._following, verdict, pool))
-
     def _may_follow(self, old: Trace) -> bool:
         """Say whether a test uses a name that the product gives up, or a keyword that it no longer takes."""
         renames, used = self._renames(), subterms(Term("all", *old.effects, *(fact.condition for fact in old.facts)))
@@ -237,21 +253,6 @@ class Comparison:
         """The base's tests as they would be if they followed the product's renames."""
         return replace(self._base, renames=self._renames(), former=Product(self._impact.base), modules={})
 
-    def _aligned(self, program: Program, verdict: Verdict, pool: Pool) -> Iterator[Verdict]:
-        """Read both versions alike where they differ in which results they use, or in how far they were unrolled."""
-        partners = self._partners(verdict, pool)
-        traces = [verdict.old.trace, *(partner.trace for partner in partners)]
-        effects = frozenset(effect for each in traces for effect in each.effects)
-        options = Options(all(each.unrolled for each in traces), effects)
-        if all(_is_read_with(each, options) for each in traces):
-            return
-        old = self._traced(program, verdict.old.source, options)
-        again = {
-            partner: traced for partner in partners if (traced := self._traced(self._head, partner.source, options))
-        }
-        if old:
-            yield prove(old, again.get(verdict.twin) if verdict.twin else None, Pool(list(again.values())))
-
     def _add(self, located: Located, traced: Traced | None) -> None:
         self.outcome.added.append(located.declaration)
         if traced is None:
@@ -259,6 +260,10 @@ class Comparison:
         if _is_vacuous(traced.trace) and located.test.names[0] != DOCTEST:
             at, message = located.test.at, f"{located.declaration} cannot fail"
             self.outcome.observations.append(VacuousTest(message, located.path, at.line, excerpt(at.text)))
+
+
+def _shortfall(verdict: Verdict) -> tuple[int, int]:
+    return len(verdict.lost), len(verdict.grown)
 
 
 def _is_read_with(trace: Trace, options: Options) -> bool:

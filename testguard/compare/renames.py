@@ -3,15 +3,16 @@
 import operator
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import takewhile
 
 from tree_sitter import Node
 
-from testguard.adapters.parsing import parse
+from testguard.adapters.parsing import identifiers, parse
 from testguard.adapters.registry import language_of, module_path
-from testguard.model.source import Diff, Role, RoleOf, Tree, source_of
+from testguard.model.source import Diff, Role, RoleOf, source_of
 from testguard.source.nodes import descendants, text
 
 _WORD = re.compile(r"\w+")
@@ -49,7 +50,7 @@ class Renames:
     def apply(self, path: str, source: bytes, keep: Collection[str]) -> bytes:
         """Rewrite a test file so that it follows. Words in `keep` evidently mean something else there."""
         result, end = [], 0
-        for node in _leaves(path, source):
+        for node in (node for node in descendants(parse(path, source)) if not node.named_child_count):
             word = text(node)
             renamed = self.names.get(word, word) if node.type.endswith("identifier") else self.reference(word)
             if renamed != word and word not in keep:
@@ -81,18 +82,19 @@ def find_renames(diff: Diff, role_of: RoleOf) -> Renames:
     for change in diff.changes:
         if not all(language_of(path) and role_of(path) is Role.PRODUCT for path in change.paths):
             continue
-        old_source, old_nodes = _identifiers(diff.base, change.old)
-        new_source, new_nodes = _identifiers(diff.head, change.new)
-        old_names, new_names = set(map(text, old_nodes)), set(map(text, new_nodes))
-        gone = old_names - new_names
-        retired |= {text(node) for node in old_nodes if text(node) in gone and _declares(node)}
-        fresh |= {text(node) for node in new_nodes if text(node) not in old_names and _declares(node)}
+        old, new = (
+            source_of(tree, path) if path else b"" for tree, path in ((diff.base, change.old), (diff.head, change.new))
+        )
+        old_nodes, new_nodes = _identifiers(change.old, old), _identifiers(change.new, new)
+        gone, come = old_nodes.keys() - new_nodes.keys(), new_nodes.keys() - old_nodes.keys()
+        retired |= {name for name in gone if any(map(_declares, old_nodes[name]))}
+        fresh |= {name for name in come if any(map(_declares, new_nodes[name]))}
         retired |= set(module_path(change.old)) if change.old and change.old != change.new else set()
         if change.new:
-            for name in new_names:
+            for name in new_nodes:
                 arrivals[name].append(change.new)
         if change.old and change.new:
-            names |= _replacements(old_source, gone, new_source, new_names - old_names)
+            names |= _replacements(old.decode(errors="replace"), gone, new.decode(errors="replace"), come)
             if change.old != change.new:
                 paths[change.old] = change.new
     # To use another error type or library function is a change of behaviour, though it looks like a rename.
@@ -100,12 +102,12 @@ def find_renames(diff: Diff, role_of: RoleOf) -> Renames:
     return Renames(paths, names, dict(arrivals), frozenset(fresh), frozenset(retired))
 
 
-def _identifiers(tree: Tree, path: str | None) -> tuple[str, list[Node]]:
-    if path is None:
-        return "", []
-    source = source_of(tree, path)
-    nodes = [node for node in _leaves(path, source) if node.type.endswith("identifier")]
-    return source.decode(errors="replace"), nodes
+@lru_cache(maxsize=256)  # Each suite of a monorepo asks.
+def _identifiers(path: str | None, source: bytes) -> dict[str, list[Node]]:
+    found = defaultdict(list)
+    for node in identifiers(path, source) if path else ():
+        found[text(node)].append(node)
+    return found
 
 
 def _declares(name: Node) -> bool:
@@ -114,10 +116,6 @@ def _declares(name: Node) -> bool:
         name, holder = holder, holder.parent or holder  # Such as `self.total = 0`.
     is_used = any(holder.child_by_field_name(part) == name for part in ("type", "return_type", "value", "right"))
     return bool(_DECLARATION.search(holder.type)) and not is_used
-
-
-def _leaves(path: str, source: bytes) -> Iterator[Node]:
-    return (node for node in descendants(parse(path, source)) if not node.named_child_count)
 
 
 def _replacements(old: str, gone: set[str], new: str, come: set[str]) -> dict[str, str]:

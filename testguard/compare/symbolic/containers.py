@@ -92,5 +92,6 @@ def _private(heap: Heap, value: Value, kind: str) -> Collection | None:
 def _refill(heap: Heap, container: Collection, items: Sequence[Value]) -> bool:
     time = tick()
     contents = collect(heap, container.term.op, items, container.cell)
+    heap.changed.add(container.cell)
     heap.states[container.cell] = State(time, term=contents.term, contents=contents)
     return True

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from testguard.adapters.reader import Dialect
 from testguard.compare.symbolic.control import Control
+from testguard.compare.symbolic.program import Program
 from testguard.compare.symbolic.terms import Term, conjuncts, ordered
 from testguard.compare.symbolic.trace import CAUGHT, Effect, Kind, Trace
 from testguard.compare.symbolic.values import WORLD, Cell, Collection, State, Symbol, Value, tick
@@ -13,8 +13,8 @@ ROLE = Term("role")
 
 
 class Heap:
-    def __init__(self, control: Control, trace: Trace, dialect: Dialect, settle: Callable[[Value], Value]) -> None:
-        self.control, self.trace, self.dialect = control, trace, dialect
+    def __init__(self, control: Control, trace: Trace, program: Program, settle: Callable[[Value], Value]) -> None:
+        self.control, self.trace, self.dialect, self.changed = control, trace, program.reader.dialect, program.changed
         self.settle = settle
         """Turns a function or class, which has no term until it is handed to others, into a value that has."""
         self.states: dict[Cell, State] = {}
@@ -38,11 +38,13 @@ class Heap:
             self.trace.acts |= value.term.product and self.control.is_exposed
             is_fixed = value.name in self.dialect.supertypes  # A standard error type is the same under any patch.
             return Value(value.term if is_fixed else self.in_world(value.term), writes=value.writes)
-        if not value.reads:
+        if value.reads.isdisjoint(self.changed):
             return value
-        self.control.spend(len(value.reads) // 16)
-        reads = value.reads.union(*[self.state(cell).holds for cell in value.reads])
-        later = [state.term for cell in reads if (state := self.state(cell)).time > value.born]
+        self.control.spend(len(value.reads) // 64)
+        # Most of what a large table is made of is never changed, so only the rest is looked at.
+        held = [holds for cell in value.reads & self.changed if (holds := self.state(cell).holds)]
+        reads = value.reads.union(*held) if held else value.reads
+        later = [state.term for cell in reads & self.changed if (state := self.state(cell)).time > value.born]
         if not later:
             return value
         return Value(Term("after", value.term, *ordered(later)), reads, value.writes, value.views, tick(), value.kind)
@@ -64,6 +66,7 @@ class Heap:
         conditions = [part for guard in control.guards if guard.op != CAUGHT for part in conjuncts(guard)]
         term = Term("when", effect.term, *ordered(conditions)) if conditions else effect.term
         now, cells = tick(), frozenset(cells)
+        self.changed |= cells
         if control.behaviour is not None:
             control.behaviour.append(Value(term, effect.reads, cells))
         for cell in cells:

@@ -19,7 +19,7 @@ class Machine(ABC):
     def __init__(self, program: Program, options: Options, budget: int, *, is_top_level: bool = False) -> None:
         self.program, self.options, self.dialect = program, options, program.reader.dialect
         self.control = Control(budget, self.dialect.failures, is_top_level=is_top_level)
-        self.heap = Heap(self.control, Trace(unrolled=options.unroll), self.dialect, self.settle)
+        self.heap = Heap(self.control, Trace(unrolled=options.unroll), program, self.settle)
         self.recorder = Recorder(self.heap)
         self.imports: set[str] = set()
         self.captured: list[tuple[Variables, str]] = []

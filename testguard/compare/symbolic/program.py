@@ -13,7 +13,7 @@ from testguard.compare.renames import Renames
 from testguard.compare.symbolic.product import Found, Product
 from testguard.compare.symbolic.terms import Term, const
 from testguard.compare.symbolic.trace import Effect, Skipped
-from testguard.compare.symbolic.values import WORLD, Definition, Namespace, Scope, Symbol, Value
+from testguard.compare.symbolic.values import WORLD, Cell, Definition, Namespace, Scope, Symbol, Value
 from testguard.model.source import Role, RoleOf, clean
 from testguard.source import shape
 
@@ -44,6 +44,8 @@ class Program:
     moves: Mapping[str, str] = field(default_factory=dict)
     """Where files and folders of test data went. They are known by their new paths."""
     modules: dict[str, Loaded] = field(default_factory=dict)
+    changed: set[Cell] = field(default_factory=set)
+    """The objects that any run has changed."""
     consumed: set[str] = field(default_factory=set)
     """Data files whose content went into the checks."""
     former: Product | None = None

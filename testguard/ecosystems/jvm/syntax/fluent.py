@@ -235,6 +235,8 @@ def matches(actual: Expr, matcher: Expr, *, is_denied: bool = False) -> Expr:
             is_matcher = _called(inner)[0] in (*_MATCHERS, *_OTHER_MATCHERS)
             is_denied ^= name == "not"
             condition = matches(actual, inner, is_denied=is_denied) if is_matcher else equal(actual, inner)
+            if name == "not" and not is_matcher:
+                return unequal(actual, inner)
             return negation(condition) if name == "not" else condition
         case "notNullValue" | "anything", _:
             return TRUE if name == "anything" else unequal(actual, NONE)
