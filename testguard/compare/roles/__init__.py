@@ -40,17 +40,12 @@ class Roles:
         """Tests also read what they test: a schema, a workflow, an example. Say whether this is likely not such."""
         usage = self.usage(path)
         conventions, home = usage.conventions, usage.conventions.suite.directory
-        if (
-            is_document(path, conventions.suite)
-            or path.startswith(".")
-            or conventions.is_config(path)
-            or not usage.has_product
-        ):
+        if is_document(path, conventions.suite) or path.startswith(".") or conventions.is_config(path):
             return False
         # What lies outside the suite's folder may be another package's product.
         is_apart = is_within(folder_of(path), home) and folder_of(path) != home and not conventions.is_aside(path)
         is_data = is_apart and extension(path) in _DATA_FORMATS and not _DELIVERED.search(path)
-        return is_data or bool(_EXPECTATIONS.search(path))
+        return (is_data or bool(_EXPECTATIONS.search(path))) and usage.has_product
 
     def _role_of(self, path: str) -> Role:
         if submodule := next((folder for folder in self._diff.submodules if is_within(path, folder)), None):

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
-from testguard.model.paths import ancestors, folder_of, is_within, join
+from testguard.model.paths import ancestors, extension, folder_of, is_within, join, name_of
 
+_QUOTE = re.compile("[\"'`]")
 _LITERAL = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|`([^`\n]*)`""")
 _ABOUT_FILES = re.compile(
     r"Path|File|__dirname|import\.meta|\s/\s|DIR|PATH|ROOT|FOLDER|_(dir|path|folder)\b|\b(import|from)\s+['\"]"
@@ -30,18 +32,28 @@ class Mention(NamedTuple):
     is_exact: bool
 
 
-def spellings(source: str) -> set[Spelling]:
+def mentions(path: str, source: str, text: str) -> Iterator[Mention]:
+    """Find where the file `source`, which has this text, names a path or a folder above it."""
+    words = [word for word in (*path.split("/"), extension(path) or name_of(path)) if word in text]
+    lines = text.splitlines() if words else []
+    if not is_within(path, folder_of(source)):
+        # From here no pattern leads to it, so the line must spell a part of the path.
+        lines = [line for word in words for line in lines if word in line]
+    spellings = {spelling for line in lines for spelling in _spellings(line)}
+    return filter(None, (_mention_of(path, spelling, source) for spelling in spellings))
+
+
+@lru_cache(maxsize=2**16)  # Each suite asks about each changed file, in both trees.
+def _spellings(line: str) -> frozenset[Spelling]:
     """Join the literals of `ROOT / "a" / "b.json"` or `join(here, "a", "b.json")`. Temporary files are left out."""
-    found = set()
-    for line in source.splitlines():
-        if len(line) <= _LONGEST_LINE and not _ELSEWHERE.search(line):
-            is_about_files = _ABOUT_FILES.search(line)
-            found |= {_parts(text) for text in _joined_literals(line) if is_about_files or "/" in text}
-            found |= {(f"*{suffix}",) for suffix in _SUFFIX.findall(line)}
-    return found - {()}
+    if len(line) > _LONGEST_LINE or not _QUOTE.search(line) or _ELSEWHERE.search(line):
+        return frozenset()
+    is_about_files = _ABOUT_FILES.search(line)
+    found = {_parts(text) for text in _joined_literals(line) if is_about_files or "/" in text}
+    return frozenset(found - {()} | {(f"*{suffix}",) for suffix in _SUFFIX.findall(line)})
 
 
-def mention_of(path: str, spelling: Spelling, source: str) -> Mention | None:
+def _mention_of(path: str, spelling: Spelling, source: str) -> Mention | None:
     """A path in `source` starts at its own folder or at one above it."""
     starts = ancestors(folder_of(source))
     for start in starts[:1] if "*" in spelling[0] else starts:

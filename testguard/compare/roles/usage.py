@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 
 from testguard.adapters.conventions import Conventions
 from testguard.adapters.registry import module_path
-from testguard.compare.roles.mentions import Mention, mention_of, spellings
+from testguard.compare.roles.mentions import Mention, mentions
 from testguard.model.paths import ancestors, extension, folder_of, name_of
 from testguard.model.source import Role, source_text
 
@@ -23,7 +23,6 @@ class Usage:
     def __init__(self, conventions: Conventions) -> None:
         self.conventions = conventions
         self._text = cache(partial(source_text, conventions.tree))
-        self._spellings = cache(spellings)
         self._sources = cache(self._sources_of)
 
     def only_tests_name(self, path: str) -> bool:
@@ -110,12 +109,9 @@ class Usage:
         return sources
 
     def _mentions(self, side: Role, path: str) -> Iterator[Mention]:
-        words = [*path.split("/"), extension(path) or name_of(path)]
         for source, text in self._sources(side).items():
-            if any(word in text for word in words):
-                mentions = (mention_of(path, spelling, source) for spelling in self._spellings(text))
-                # Code names a folder of code to import or to search it, not for the data in it.
-                yield from (each for each in mentions if each and not self._holds_code(each.place))
+            # Code names a folder of code to import or to search it, not for the data in it.
+            yield from (each for each in mentions(path, source, text) if not self._holds_code(each.place))
 
     def _holds_code(self, folder: str) -> bool:
         return any(folder in folders for folders in self._folders.values())
