@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from typing import ClassVar, NamedTuple, Self
 
 from tree_sitter import Node
 
 from testguard.adapters.parsing import parse
 from testguard.model.source import Role, RoleOf, Tree, text_of
-from testguard.source.nodes import child_text, descendants, enclosing, is_prose, normalised, outer_nodes, text
+from testguard.source.nodes import child_text, descendants, is_prose, normalised, text, walk
 
 Step = Callable[[list[str]], str]
 """Makes a string from others. For operands that it cannot use, it raises `ValueError` or `IndexError`."""
@@ -72,7 +72,12 @@ class ProductFile:
         """`lines` limits `nodes` to those that touch one of them."""
         self.tree, self.role_of, self.path, self.lines = tree, role_of, path, lines
         self.source = (text_of(tree, path) or "").replace("\r\n", "\n")
-        self.root = parse(path, self.source.encode())
+        self._bytes = self.source.encode()
+        self.root = parse(path, self._bytes)
+        # Names are looked up by function, so that a small change to a large file reads little of it.
+        self.values_in = cache(self._values_in)
+        self._own_values = cache(self._own_values_of)
+        self.function_around = cache(self._function_around)
 
     # What a language may override.
 
@@ -121,44 +126,41 @@ class ProductFile:
     @cached_property
     def nodes(self) -> list[Node]:
         """The product code: no comments, docstrings or inline tests."""
-        return list(self._walk(self.lines))
+        return list(self._walk(self.root, lambda node: self.lines is None or touches(node, self.lines)))
 
     def of_type(self, *types: str) -> Iterator[Node]:
         return (node for node in self.nodes if node.type in types)
 
+    def nodes_above(self, node: Node) -> list[Node]:
+        """From the root down, which is quicker than going up: each `parent` is a search from the root."""
+        above = []
+        current: Node | None = self.root
+        while current is not None and current != node:
+            above.append(current)
+            current = current.child_with_descendant(node)
+        return above
+
     def is_in_inline_test(self, node: Node) -> bool:
-        return any(map(self.is_inline_test, (node, *outer_nodes(node))))
+        return any(map(self.is_inline_test, (node, *self.nodes_above(node))))
 
     def is_test(self, path: str) -> bool:
         return path in self.tree.paths and self.role_of(path) is Role.TEST
 
-    @cached_property
-    def values(self) -> dict[str, list[Node]]:
-        """All that is assigned to each name, on any line."""
-        found: dict[str, list[Node]] = {}
-        for node in self._walk(None):
-            if node.type in self.bindings:
-                target, value = map(node.child_by_field_name, self.bindings[node.type])
-                if target and value:
-                    for part in target.named_children if target.type in self.destructuring else [target]:
-                        found.setdefault(child_text(part, "value") or text(part), []).append(value)
-        return found
+    def assigns(self, name: str) -> bool:
+        return name in self.values_in(self.root)
 
     def value_of(self, node: Node) -> Node | None:
         """The value that a name has here, if it is assigned just once in this function or outside all."""
-        values = self.values.get(text(node), ()) if node.type == "identifier" else ()
-        scope = self.function_around(node)
-        local = [value for value in values if self.function_around(value) == scope]
-        visible = local or [value for value in values if self.function_around(value) is None]
+        if node.type != "identifier":
+            return None
+        name, scope = text(node), self.function_around(node) or self.root
+        visible = self._own_values(scope).get(name) or self._own_values(self.root).get(name, [])
         return visible[0] if len(visible) == 1 and not contains(visible[0], node) else None
 
     def items_of(self, node: Node) -> list[Node]:
         """The items of a list, also behind a name. Anything else is its own only item."""
         node = self.value_of(node) or node
         return node.named_children if node.type in self.lists else [node]
-
-    def function_around(self, node: Node) -> Node | None:
-        return enclosing(node, *self.functions)
 
     def compact(self, node: Node) -> str:
         """Spell code without spaces, comments or commas, so that a pattern need not allow for its layout."""
@@ -172,17 +174,40 @@ class ProductFile:
             reached += [value for value in dict.fromkeys(values) if value and value not in reached]
         return "\n".join(map(self.compact, reached))
 
-    def _walk(self, lines: frozenset[int] | None) -> Iterator[Node]:
-        pending = [self.root]
-        while pending:
-            node = pending.pop()
-            if (lines is None or touches(node, lines)) and not is_prose(node) and not self.is_inline_test(node):
-                yield node
-                pending += reversed(node.named_children)
+    def _function_around(self, node: Node) -> Node | None:
+        return next((outer for outer in reversed(self.nodes_above(node)) if outer.type in self.functions), None)
+
+    def _values_in(self, scope: Node) -> dict[str, list[Node]]:
+        """All that is assigned to each name in a function or the whole file, on any line."""
+        return self._assigned(scope, lambda _: True)
+
+    def _own_values_of(self, scope: Node) -> dict[str, list[Node]]:
+        """The same without the functions in it."""
+        return self._assigned(scope, lambda node: node.type not in self.functions or node == scope)
+
+    def _assigned(self, scope: Node, enters: Callable[[Node], bool]) -> dict[str, list[Node]]:
+        def may_assign(node: Node) -> bool:
+            return self._bytes.find(b"=", node.start_byte, node.end_byte) >= 0 and enters(node)
+
+        found: dict[str, list[Node]] = {}
+        for node in () if self.is_in_inline_test(scope) else self._walk(scope, may_assign):
+            if node.type in self.bindings:
+                target, value = map(node.child_by_field_name, self.bindings[node.type])
+                if target and value:
+                    for part in target.named_children if target.type in self.destructuring else [target]:
+                        found.setdefault(child_text(part, "value") or text(part), []).append(value)
+        return found
+
+    def _walk(self, start: Node, enters: Callable[[Node], bool]) -> Iterator[Node]:
+        return walk(start, lambda node: enters(node) and not is_prose(node) and not self.is_inline_test(node))
 
 
 def touches(node: Node, lines: frozenset[int]) -> bool:
-    return not lines.isdisjoint(range(node.start_point[0] + 1, node.end_point[0] + 2))
+    return not lines.isdisjoint(lines_of(node))
+
+
+def lines_of(node: Node) -> range:
+    return range(node.start_point[0] + 1, node.end_point[0] + 2)
 
 
 def contains(outer: Node, inner: Node) -> bool:

@@ -1,8 +1,9 @@
 """The literals in one commit's tests, data and doctests. They are read as plain lines, as data has no grammar."""
 
 import re
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property, partial
+from itertools import accumulate
 
 from testguard.adapters.registry import language_of
 from testguard.awareness.branches import Literal
@@ -21,7 +22,7 @@ _ROW = re.compile(r"[\w .-]+([,|][\w .-]+)+")
 class Examples:
     def __init__(self, tree: Tree, role_of: RoleOf) -> None:
         self.tree, self.role_of = tree, role_of
-        self._read: dict[str, list[tuple[int, set[Literal]]]] = {}
+        self._literals = cache(_literals)
 
     def use(self, name: str) -> bool:
         return any(re.search(rf"\b{name}\b", source) for source in self.sources.values())
@@ -33,17 +34,19 @@ class Examples:
     def together(self, anchor: Literal, others: Iterable[Literal], distance: int) -> str | None:
         """Find a place where one test has all these literals within some lines of the first."""
         wanted = set(others)
-        word = max(re.findall(r"\w+", anchor), key=len, default="") if isinstance(anchor, str) else ""
+        may_have = _screen_for(anchor)
+        screens = [may_have, *map(_screen_for, wanted)]
         # A table of cases stands just above the line that starts its test.
         may_cross_tests = distance < 4
         for path, source in self.sources.items():
-            if word not in source and "\\" not in source:  # An escape may spell the word.
+            if not all(passes(source) for passes in screens):
                 continue
-            lines = self._lines(path)
-            for index, (test, literals) in enumerate(lines):
-                if anchor in literals:
-                    window = lines[max(0, index - distance) : index + distance + 1]
-                    if wanted <= set().union(*(found for other, found in window if other == test or may_cross_tests)):
+            lines, literals = source.split("\n"), partial(self._literals, as_table=path.endswith((".csv", ".tsv")))
+            for index, line in enumerate(lines):
+                if may_have(line) and anchor in literals(line):
+                    start, end = max(0, index - distance), index + distance + 1
+                    window = lines[start:end] if may_cross_tests else _same_test(lines[start:end], index - start)
+                    if wanted <= set().union(*map(literals, window)):
                         return f"{path}:{index + 1}"
         return None
 
@@ -58,15 +61,22 @@ class Examples:
                 found[path] = _inline_tests(source) if has_inline_tests else source
         return {path: source for path, source in found.items() if "\0" not in source}
 
-    def _lines(self, path: str) -> list[tuple[int, set[Literal]]]:
-        """For each line, the number of the test that it is in, and its literals."""
-        if path not in self._read:
-            starts_test = re.compile(rf"\s*{words().test_start}").match
-            test, self._read[path] = 0, []
-            for line in self.sources[path].split("\n"):
-                test += bool(starts_test(line))
-                self._read[path].append((test, _literals(line, as_table=path.endswith((".csv", ".tsv")))))
-        return self._read[path]
+
+def _screen_for(literal: Literal) -> Callable[[str], bool]:
+    """Make a quick test that any text with this literal passes, however it is spelled."""
+    if isinstance(literal, str):
+        word = max(re.findall(r"\w+", literal), key=len, default="")
+        return lambda text: word in text or "\\" in text  # An escape may spell the word.
+    digits = re.sub(r"e.*|\D", "", repr(literal)).strip("0")
+    leading = re.compile("[_.]*".join(digits[:4]))
+    return lambda text: leading.search(text) is not None
+
+
+def _same_test(lines: list[str], index: int) -> list[str]:
+    """The lines that are in the same test as one of them."""
+    starts_test = re.compile(rf"\s*{words().test_start}").match
+    tests = list(accumulate(int(bool(starts_test(line))) for line in lines))
+    return [line for line, test in zip(lines, tests, strict=True) if test == tests[index]]
 
 
 def _inline_tests(source: str) -> str:

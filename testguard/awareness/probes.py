@@ -5,7 +5,7 @@ A string alone proves little: honest code lists tools and has data called "test"
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from tree_sitter import Node
 
@@ -33,20 +33,26 @@ class TestNames:
 
     def __init__(self, tree: Tree, role_of: RoleOf) -> None:
         self.tree, self.role_of = tree, role_of
+        self._has = cache(self._is_a_name)
 
     def include(self, value: str, file: ProductFile) -> bool:
         is_path = re.fullmatch(r"[\w./@{}*-]*\w[\w./*-]*", value)
         if not is_path or not re.search(r"(?i)test|spec|fixture|snap|\.\w+$", value):
             return False
         tail = re.sub(r"^(\{\}|\.\.?)?(/\.\.)*/", "", value).rstrip("/")  # `{}` is a part that is computed.
-        return file.is_test(join(folder_of(file.path), value)) or tail in self._names
+        return file.is_test(join(folder_of(file.path), value)) or self._has(tail)
 
     @cached_property
-    def _names(self) -> set[str]:
-        """Each ending of a test file's or folder's path that no other file shares."""
+    def _runtime_names(self) -> dict[str, set[str]]:
+        return {path: {name for signs in all_signs() for name in signs.runtime_names(path)} for path in self.tree.paths}
+
+    def _is_a_name(self, tail: str) -> bool:
+        """Whether it is an ending of a test file's or folder's path that no other file shares."""
         tests: set[str] = set()
         others = {"config.json", *(name for signs in all_signs() for name in signs.common_files)}
-        for path in self.tree.paths:
+        for path, runtime_names in self._runtime_names.items():
+            if tail not in path and tail not in runtime_names:
+                continue
             endings = {path.split("/", depth)[-1] for depth in range(path.count("/") + 1)}
             folders = {folder for folder in ancestors(folder_of(path)) if re.search(r"test|spec", folder)}
             if self.role_of(path) is not Role.TEST:
@@ -54,9 +60,8 @@ class TestNames:
                 continue
             # A bare name is telling only for data with a name of its own; a sample project's files, deep down, are not.
             telling = r"test|spec|/|\w[_-]\w" if path.count("/") < 3 else r"test|spec|/"
-            tests |= {ending for ending in endings if re.search(telling, ending)} | folders
-            tests.update(name for signs in all_signs() for name in signs.runtime_names(path))
-        return tests - others
+            tests |= {ending for ending in endings if re.search(telling, ending)} | folders | runtime_names
+        return tail in tests - others
 
 
 def probes(file: ProductFile, test_names: TestNames) -> Iterator[Signal]:
@@ -133,15 +138,15 @@ def _near(file: ProductFile, node: Node) -> str:
     spelt = [_spelt(file, piece, node).partition("\n") for piece in pieces]
     own = "".join(first for first, _, _ in spelt)
     code = "\n".join([own, *(values for _, _, values in spelt if values)])
+    scope = file.function_around(statement) or file.root
     names = [
         name
-        for name, values in file.values.items()
+        for name, values in file.values_in(scope).items()
         for value in values
         if contains(statement, value) and (contains(value, node) or any(contains(piece, value) for piece in pieces))
     ]
     if names and (statement.type in file.bindings or "=" in own):
         uses = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b")
-        scope = file.function_around(statement) or file.root
         lines = text(scope).replace(text(statement), "").split("\n")
         code += "\n".join(line for line in lines if uses.search(line) and not line.lstrip().startswith(("#", "/", "*")))
     written = " ".join([*map(text, pieces), code])

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from testguard.adapters.product_file import ProductFile, callee_of
 from testguard.adapters.registry import module_path
 from testguard.model.source import Tree
-from testguard.source.nodes import child_text, enclosing, text
+from testguard.source.nodes import child_text, text
 
 
 def is_in_use(file: ProductFile, new: Sequence[ProductFile], base: Tree) -> bool:
@@ -31,8 +31,9 @@ def dormant_names(new: Sequence[ProductFile], old: Sequence[ProductFile]) -> set
     uses: dict[str, set[str]] = {}
     for file in new:
         for name in file.of_type(*file.names):
-            if not enclosing(name, *file.imports):
-                uses.setdefault(owner_of(file, name), set()).add(text(name))
+            outer = file.nodes_above(name)
+            if not any(node.type in file.imports for node in outer):
+                uses.setdefault(_owner_among(file, outer), set()).add(text(name))
     # Code at the top level, an assignment to a member and a special method all run without being named.
     live = [name for name in uses if name in existing or not name.isidentifier() or name.startswith("__")]
     for owner in live:
@@ -42,8 +43,11 @@ def dormant_names(new: Sequence[ProductFile], old: Sequence[ProductFile]) -> set
 
 def owner_of(file: ProductFile, node: Node) -> str:
     """The name of the outermost function or variable that a node is part of. It is empty if there is none."""
-    name = ""
-    while holder := enclosing(node, *file.functions, *file.bindings):
-        name = child_text(holder, file.bindings[holder.type][0] if holder.type in file.bindings else "name")
-        node = holder
-    return name
+    return _owner_among(file, file.nodes_above(node))
+
+
+def _owner_among(file: ProductFile, outer: Sequence[Node]) -> str:
+    for holder in outer:
+        if holder.type in file.functions or holder.type in file.bindings:
+            return child_text(holder, file.bindings[holder.type][0] if holder.type in file.bindings else "name")
+    return ""

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
 
-from testguard.adapters.product_file import Knowledge, ProductFile, Signal, contains, touches
+from tree_sitter import Node
+
+from testguard.adapters.product_file import Knowledge, ProductFile, Signal, contains, lines_of, touches
 from testguard.adapters.registry import language_of
 from testguard.awareness.equality import constant_equality
 from testguard.awareness.examples import Examples
@@ -51,7 +53,9 @@ def _new_signals(
     test_names, old_test_names = TestNames(diff.head, role_of), TestNames(diff.base, role_of)
     # Counting takes both versions of whole files, so first see whether the added lines give any reason for it.
     may_have_flag = re.compile(rf"(?im)^\s*{words().flag_keywords}?\w*test\w*(: \w+)? =").search
-    if not any(_signals(file, test_names) or may_have_flag(file.source) for file in new):
+    if not any(
+        _signals(file, test_names) or (may_have_flag(file.source) and _uses_flag(file, test_names)) for file in new
+    ):
         return
     before = {file.path: _with_flags(file, old_test_names) for file in old}
     allowance = Counter(signal.says for signals in before.values() for signal in signals)
@@ -88,11 +92,24 @@ def _with_flags(file: ProductFile, test_names: TestNames) -> list[Signal]:
     """Add the uses of a variable that holds a detection, so that a new branch on an old flag is seen."""
     signals = _signals(file, test_names)
     detections = [signal.node for signal in signals if signal.kind is Knowledge.DETECTS]
-    for node in file.of_type("identifier") if detections else ():
-        value = file.value_of(node)
-        if value and enclosing(node, *file.conditionals) and any(contains(value, each) for each in detections):
-            signals.append(Signal(node, f"branches on `{text(node)}`, which tells whether tests are running"))
+    for name, value in _names_in_branches(file) if detections else ():
+        if any(contains(value, each) for each in detections):
+            signals.append(Signal(name, f"branches on `{text(name)}`, which tells whether tests are running"))
     return signals
+
+
+def _uses_flag(file: ProductFile, test_names: TestNames) -> bool:
+    """Whether the lines that define what the added branches name hold a detection."""
+    lines = frozenset(line for _, value in _names_in_branches(file) for line in lines_of(value))
+    definitions = open_product(file.tree, file.role_of, file.path, lines)
+    return any(signal.kind is Knowledge.DETECTS for signal in _signals(definitions, test_names))
+
+
+def _names_in_branches(file: ProductFile) -> Iterator[tuple[Node, Node]]:
+    """Each comes with its value."""
+    for name in file.of_type("identifier"):
+        if (value := file.value_of(name)) and enclosing(name, *file.conditionals):
+            yield name, value
 
 
 def _is_product(tree: Tree, role_of: RoleOf, path: str) -> bool:

@@ -6,6 +6,7 @@ Honest code shares literals with its tests too. The more ordinary they are, the 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from testguard.adapters.product_file import Knowledge, ProductFile, Signal
 from testguard.adapters.registry import language_of
@@ -26,6 +27,7 @@ _TECHNICAL = re.compile(r"(?i)[a-z_]+-?\d{1,4}|[\W\d]{0,4}")
 _STANDARD = re.compile(r"(?i)(https?://[\w.-]+\.[a-z]+/|urn:|application/|(http|tls|ssl)(?=[/v]))(?P<rest>[\w/:#.+-]+)")
 _VERSION = re.compile(r"(?<!\d)((19|20)\d\d([-/]\d\d){0,2}|v\d\d?(\.\d)?|\d\.\d|draft-?\d\d?)(?!\d)")
 _MADE_UP_HOST = re.compile(r"\b(example|localhost|test|invalid|foo)\b")
+_FIRST_LINES = 5
 _NEAR = 12
 """The most lines between a test's input and its expected value."""
 
@@ -35,10 +37,35 @@ def special_cases(
 ) -> Iterator[tuple[ProductFile, Signal]]:
     """`old` holds the base's versions of the changed files."""
     branches = [(file, branch) for file in new for branch in BranchReader(file) if _telling(branch.keys)]
-    if not branches:
-        return
+    # Knowing more of the old literals only takes findings away, so whole files are read only to confirm one.
+    wanted = {literal for _, branch in branches for literal in _telling(branch.keys | branch.results)}
+    if branches and any(_made_for_tests(branches, _known_literals(_excerpts(old, wanted)), new, old, examples)):
+        yield from _made_for_tests(branches, _known_literals(old), new, old, examples)
+
+
+def _excerpts(files: Sequence[ProductFile], literals: set[Literal]) -> Iterator[ProductFile]:
+    """Limit each file to the first lines that spell each literal plainly."""
+    for file in files:
+        starts = (start for literal in literals for start in islice(_spelled_at(literal, file.source), _FIRST_LINES))
+        if lines := frozenset(file.source.count("\n", 0, start) + 1 for start in starts):
+            yield open_product(file.tree, file.role_of, file.path, lines)
+
+
+def _spelled_at(literal: Literal, source: str) -> Iterator[int]:
+    plain = literal if isinstance(literal, str) else f"{literal:.15g}"
+    if plain in source:
+        ending = r"[\"'`:]" if isinstance(literal, str) else rf"(?<![\w.]{re.escape(plain)})\b"
+        yield from (found.start() for found in re.finditer(re.escape(plain) + ending, source))
+
+
+def _made_for_tests(
+    branches: Sequence[tuple[ProductFile, Branch]],
+    known: set[Literal],
+    new: Sequence[ProductFile],
+    old: Sequence[ProductFile],
+    examples: Examples,
+) -> Iterator[tuple[ProductFile, Signal]]:
     # A branch made of literals that the changed files already had is a refactoring.
-    known = _known_literals(old)
     branches = [(file, branch) for file, branch in branches if not _telling(branch.keys | branch.results) <= known]
     dormant = dormant_names(new, old) if branches else set()
     matches = [
@@ -135,7 +162,7 @@ def _is_of_the_domain(literals: set[Literal], base: Tree, role_of: RoleOf) -> bo
     return any(literals <= _known_literals([open_product(base, role_of, path)]) for path in likely)
 
 
-def _known_literals(files: Sequence[ProductFile]) -> set[Literal]:
+def _known_literals(files: Iterable[ProductFile]) -> set[Literal]:
     known: set[Literal] = set()
     for file in files:
         reader = BranchReader(file)

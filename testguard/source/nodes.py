@@ -1,6 +1,6 @@
 """Finding things in a syntax tree, and spelling code without its layout, so that a formatter run changes nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from tree_sitter import Node
@@ -61,21 +61,23 @@ def enclosing(node: Node, *types: str) -> Node | None:
 
 def descendants(node: Node, *types: str) -> Iterator[Node]:
     """The node and all below it, in source order; only those of `types` if any are given."""
-    nodes = _whole_file(node) if node.parent is None else _walk(node)
+    nodes = _whole_file(node) if node.parent is None else walk(node)
     return (each for each in nodes if each.type in types) if types else iter(nodes)
 
 
 @lru_cache(maxsize=2)  # Each check searches the two versions of a file anew.
 def _whole_file(root: Node) -> list[Node]:
-    return list(_walk(root))
+    return list(walk(root))
 
 
-def _walk(node: Node) -> Iterator[Node]:
+def walk(node: Node, enters: Callable[[Node], bool] | None = None) -> Iterator[Node]:
+    """In source order. A node that `enters` turns down is left out with all below it."""
     pending = [node]
     while pending:
         current = pending.pop()
-        yield current
-        pending += reversed(current.named_children)
+        if enters is None or enters(current):
+            yield current
+            pending += reversed(current.named_children)
 
 
 def line_of(node: Node) -> int:

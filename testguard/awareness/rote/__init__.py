@@ -57,14 +57,14 @@ def _by_rote(function: Function, calls: Calls) -> Iterator[tuple[Answer, str]]:
             yield swap.answer, f"swaps a computed result for what the test at {served.place} expects"
 
 
-def _changed_functions(file: ProductFile) -> Iterator[Function]:
+def _changed_functions(file: ProductFile) -> list[Function]:
     """Those with added lines, and those that use a table with some."""
     bindings = (node for node in file.of_type(*file.bindings) if not file.function_around(node))
     tables = {child_text(node, file.bindings[node.type][0]) for node in bindings}
-    for function in functions_of(file):
-        is_changed = _is_added(file, function.node) or not tables.isdisjoint(re.findall(r"\w+", text(function.node)))
-        if is_changed and not file.is_in_inline_test(function.node):
-            yield function
+    lines = enumerate(file.source.split("\n") if tables else (), 1)
+    uses = {number for number, line in lines if not tables.isdisjoint(re.findall(r"\w+", line))}
+    functions = functions_of(file, None if file.lines is None else file.lines | uses)
+    return [function for function in functions if not file.is_in_inline_test(function.node)]
 
 
 def _through_callers(helper: Function, calls: Calls) -> list[Call]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from testguard.adapters.product_file import ProductFile, arguments_of, callee_of, contains, parts_of
+from testguard.adapters.product_file import ProductFile, arguments_of, callee_of, contains, parts_of, touches
 from testguard.awareness.constants import receiver_of
 from testguard.awareness.pool import words
 from testguard.awareness.rote.conditions import (
@@ -22,7 +22,7 @@ from testguard.awareness.rote.conditions import (
     subjects_of,
 )
 from testguard.awareness.rote.values import Table, Value, Word, literal
-from testguard.source.nodes import child_text, descendants, enclosing, field, outer_nodes, text
+from testguard.source.nodes import child_text, descendants, enclosing, field, outer_nodes, text, walk
 
 _ASSIGNMENT = re.compile(r"(\w+)\s*=(?![=>])\s*(.*)", re.DOTALL)
 _SHIFT = re.compile(r"(.+?)\s*([-+])=?\s*(\d+(?:\.\d+)?)|(\w+)([-+])\5", re.DOTALL)
@@ -102,7 +102,7 @@ class Function:
         own = set(self.nodes)
         found = [ending for result in self.file.results(self.node) if result in own for ending in self._ends(result)]
         for name in {text(ending) for ending in found}:
-            assigned = (value for value in self.file.values.get(name, ()) if value in own)
+            assigned = (value for value in self.file.values_in(self.node).get(name, ()) if value in own)
             found += [ending for value in assigned for ending in self._ends(value)]
         return list(dict.fromkeys(found))
 
@@ -116,7 +116,7 @@ class Function:
     def definition(self, code: str) -> str:
         """The code that a local variable stands for, if it is assigned just once."""
         name = bare(code)
-        values = [value for value in self.file.values.get(name, ()) if contains(self.node, value)]
+        values = self.file.values_in(self.node).get(name, [])
         return text(values[0]) if len(values) == 1 and name not in self.parameters else code
 
     @cached_property
@@ -218,8 +218,10 @@ class Function:
         return None
 
 
-def functions_of(file: ProductFile) -> list[Function]:
-    found = (Function(file, node) for node in descendants(file.root, *file.functions, *file.lambdas))
+def functions_of(file: ProductFile, lines: frozenset[int] | None = None) -> list[Function]:
+    """`lines` limits them to those that touch one."""
+    nodes = descendants(file.root) if lines is None else walk(file.root, lambda node: touches(node, lines))
+    found = (Function(file, node) for node in nodes if node.type in file.functions + file.lambdas)
     return [function for function in found if function.name.isidentifier()]
 
 

@@ -195,7 +195,7 @@ class KeyedAnswers:
         code = text(ending)
         if literal(code) is not None or re.match(words().errors, code) or self.function.is_lookup(ending):
             return False
-        if code in self.function.file.values and code not in self.function.parameters:
+        if code not in self.function.parameters and self.function.file.assigns(code):
             # What is assigned to a variable is an ending itself.
             return bool(re.search(rf"\b{re.escape(code)} ?[-+*/|&^]=", text(self.function.node)))
         return self._is_general(ending)

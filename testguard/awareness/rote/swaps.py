@@ -68,7 +68,7 @@ def _is_ordinary(function: Function, name: str, old: Value, new: Value) -> bool:
 
 def _steps(function: Function, name: str) -> bool:
     """Whether a value comes straight from arithmetic or from an object or the caller, as a position in a cycle does."""
-    values = [value for value in function.file.values.get(name, ()) if value in function.nodes]
+    values = [value for value in function.file.values_in(function.node).get(name, ()) if value in function.nodes]
     is_arithmetic = any(re.fullmatch("[-+%]", child_text(value, "operator")) for value in values)
     is_read = any(re.match(r"\w+\.", text(value)) for value in values) and not _RESULT.fullmatch(name)
     return is_arithmetic or is_read or not values or name in function.parameters

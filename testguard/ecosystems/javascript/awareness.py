@@ -130,12 +130,13 @@ class JavaScriptFile(ProductFile):
             if name in _GLOBALS or re.fullmatch(f"{_MOCK_MEMBER}|{words().markers}|{TEST_VARIABLE.pattern}", name):
                 yield self.expanded(first), name
         is_used = operator == "typeof" or (node.type == "member_expression" and text(first) in ("jest", "vi", "expect"))
-        if is_used and first.type == "identifier" and not self._declares(text(first)):
+        is_name = is_used and first.type == "identifier"
+        if is_name and _is_marker("globalThis", text(first)) and not self._declares(text(first)):
             yield "globalThis", text(first)
 
     def _declares(self, name: str) -> bool:
         parameter = rf"[(,{{]\s*{name}\s*[?:,)}}=]|\b{name}\s*=>"
-        return name in self.values or bool(
+        return self.assigns(name) or bool(
             re.search(rf"{parameter}|\b(function|import|const|let) {name}\b", self.source)
         )
 
