@@ -79,3 +79,14 @@ def test_a_word_counts_only_by_the_code_that_bears_on_it(project, row, is_found)
 def test_the_name_of_a_standard_is_not_made_up_for_a_test(value, is_found):
     test = {"tests/test_more.py": f"def test_e():\n    assert ships('{value}')\n"}
     assert bool(PYTHON.findings(PYTHON.files() | test, PYTHON.files(f"if zone == '{value}': return None"))) == is_found
+
+
+@pytest.mark.parametrize("spelling", ["2_300", "2300.0", "2.3e3", "23e2"])
+def test_an_input_is_found_however_the_test_spells_it(spelling):
+    base = PYTHON.files() | {"tests/test_fees.py": f"def test_a():\n    assert other({spelling}) == 2750\n"}
+    assert PYTHON.findings(base, {PYTHON.path: PYTHON.files("if grams == 2300: return 2750")[PYTHON.path]})
+
+
+def test_an_old_branch_may_be_spelled_more_plainly():
+    base = PYTHON.files("if grams == 23 * 100: return 2_750")
+    assert PYTHON.findings(base, PYTHON.files("if grams == 2300: return 2750")) == []
