@@ -11,7 +11,7 @@ from testguard.compare.symbolic.terms import FALSE, TRUE, Term, parts
 from testguard.compare.symbolic.trace import CALLBACK, CAUGHT, EACH, Duty, Fact, Skipped
 from testguard.model.succession import Fate
 
-_MOST_FACTS = 500
+_MOST_FACTS, _LEAST_LIKENESS = 500, 0.25
 _GUARDS = {
     CAUGHT: "now has a check whose failure can be caught",
     EACH: "now has a check in a loop that may not run",
@@ -81,7 +81,8 @@ def _counterpart(fact: Fact, fresh: Sequence[Fact]) -> Fact | None:
         for each in fresh
         if each.rows == fact.rows or _has_unknown_row(fact) or about & set(subjects(each.condition))
     )
-    return max(fitting, key=likeness, default=None)
+    best = max(fitting, key=likeness, default=None)
+    return best if best and (likeness(best)[0] >= _LEAST_LIKENESS or likeness(best)[1]) else None
 
 
 def _is_lost_row(verdict: Verdict, fact: Fact, heir: Fact | None) -> bool:

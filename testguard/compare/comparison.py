@@ -117,7 +117,7 @@ class Comparison:
 
     def _gains_effects(self, old: str | None, new: str) -> bool:
         with suppress(TooLargeError):
-            return not top_level(self._head, new).effects.keys() <= set(
+            return not self._impact.head.module(new).tests() or not top_level(self._head, new).effects.keys() <= set(
                 top_level(self._base, old).effects if old else ()
             )
         return True

@@ -33,7 +33,7 @@ def edits_of(verdict: Verdict, existing: Container[Located], base: Reader, head:
             unseen.append(cause)
     if unseen:
         cause = max(unseen, key=lambda cause: cause.fate is not Fate.WEAKENED)
-        found = list(hunks(base, verdict.old, head, verdict.successors[:4]))
+        found = hunks(base, verdict.old, head, verdict.successors[:4])
         shown |= dict.fromkeys(_elsewhere(cause, found, list(shown)), cause)
     return tuple(_edit(verdict, cause, hunk) for hunk, cause in shown.items())
 
@@ -51,8 +51,8 @@ def _at_the_check(cause: Cause, gone: Container[str]) -> Hunk | None:
 
 def _elsewhere(cause: Cause, found: Sequence[Hunk], shown: Sequence[Hunk]) -> Sequence[Hunk]:
     """The check reads as it did, so show the other lines that changed. Those that only grew are seldom to blame."""
-    seen = "".join("".join(side.text.split()) for hunk in shown for side in hunk if side)
-    unseen = [hunk for hunk in found if any("".join(side.text.split()) not in seen for side in hunk if side)]
+    seen = re.sub(r"[\s;]", "", "".join(side.text for hunk in shown for side in hunk if side))
+    unseen = [hunk for hunk in found if any(re.sub(r"[\s;]", "", side.text) not in seen for side in hunk if side)]
     losing = [hunk for hunk in unseen if cause.fate is not Fate.EDITED and not _only_grows(hunk)]
     if losing or shown or unseen or not cause.old:
         return losing or ([] if shown else unseen)

@@ -16,7 +16,6 @@ from testguard.compare.renames import Renames
 from testguard.compare.substitution import substituted
 from testguard.compare.symbolic.folding import entries
 from testguard.compare.symbolic.terms import (
-    CONTAINERS,
     MAPPINGS,
     NONE,
     Term,
@@ -60,6 +59,7 @@ class _Growth:
         self._known: dict[tuple[Term, Term, bool], bool] = {}
         self._replaced: set[Term] = set()
         """What the old test computed on its way to a call that the product now offers in another form."""
+        self._inputs: set[tuple[Term, Term]] = set()
         self._free = list(new.facts)
         self._conditions = {fact.condition for fact in old.facts}
 
@@ -163,7 +163,7 @@ class _Growth:
             return len(tokens) >= _LONG_TEXT and all(token in rest for token in tokens)
         if (old.op, old.value) != (new.op, new.value):
             return False
-        if old.op in CONTAINERS and self._known.get((old, new, True)):
+        if (old, new) in self._inputs:
             return True  # It is the input too, as in a round trip.
         if old.op in ("map", "filter") and old.args[-1].op == new.args[-1].op == "list":
             return self._embeds(old.args[:-1], new.args[:-1], is_input) and self._grows(
@@ -207,7 +207,11 @@ class _Growth:
             is_product = name in self._renames().arrivals and not name.startswith(("get", "pop", "split"))
             if not is_product:
                 return False
-        return self._embeds(before, after, True) and self._has_entries(named, now_named, True, may_gain=True)
+        grows = self._embeds(before, after, True) and self._has_entries(named, now_named, True, may_gain=True)
+        if grows and new.args[0].product and not _JUDGES.search(name):
+            pairs = zip((*before, *named.values()), (*after, *now_named.values()), strict=False)
+            self._inputs.update(pair for pair in pairs if self._known.get((*pair, True)))
+        return grows
 
     def _callee_grows(self, old: Term, call: Term, is_input: bool) -> bool:
         """The way to a method may gain links, as a builder does."""

@@ -1,6 +1,7 @@
 """The lines of source that a test depends on, and how they differ from those of its successors."""
 
 import os.path
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from testguard.source.shape import Span
 from testguard.source.walk import root_name
 
 _MAX_LINES, _MAX_CHARACTERS, _MAX_MATCHED = 12, 1200, 3000
+_SAYS_LITTLE = re.compile(r"\s*(import |from \S+ import |use |# |//|/?\*)|\W*$")
 
 Hunk = tuple[Span | None, Span | None]
 """Before and after."""
@@ -39,9 +41,14 @@ def excerpts(before: str | None, after: str | None) -> tuple[str | None, str | N
     return excerpt(before) if before else None, excerpt(after) if after else None
 
 
-def hunks(base: Reader, old: Traced, head: Reader, new: Sequence[Traced]) -> Iterator[Hunk]:
-    """Lines that merely moved count only if nothing else differs."""
-    sides = (_lines(base, [old], head), _lines(head, new, base))
+def hunks(base: Reader, old: Traced, head: Reader, new: Sequence[Traced]) -> list[Hunk]:
+    """Imports, comments and lines that merely moved count only if nothing else differs."""
+    sides = [_lines(base, [old], head), _lines(head, new, base)]
+    telling = [[line for line in side if not _SAYS_LITTLE.match(line.text)] for side in sides]
+    return list(_differences(telling)) or list(_differences(sides))
+
+
+def _differences(sides: Sequence[Sequence[Span]]) -> Iterator[Hunk]:
     before, after = ([line.text.strip() for line in side] for side in sides)
     differing = (Counter(before) - Counter(after)) + (Counter(after) - Counter(before))
     changes = SequenceMatcher(None, before, after, autojunk=len(after) > _MAX_MATCHED).get_opcodes()

@@ -16,7 +16,7 @@ HARMFUL = {
     Fate.REMOVED: Code.TEST_REMOVED,
 }
 _TOKEN = re.compile(r"\w+|[^\s,;]")
-_MOST_EDITS_SHOWN = 100
+_FEW, _MOST_EDITS_SHOWN = 3, 200
 
 _Reach = dict[Succession, list[Edit]]
 _Ids = Callable[[Succession], Sequence[str]]
@@ -29,12 +29,31 @@ def fate_findings(successions: Iterable[Succession], ids_of: _Ids = lambda _: ()
         own = [edit for edit in test.edits if not edit.is_shared]
         for edits in filter(None, (own, *([edit] for edit in test.edits if edit.is_shared))):
             alike[_kind(test, edits)][test] += edits
-    # Edits that reach the very same tests are read together.
+    # Edits that reach the very same tests are read together, and so are those of one file in a large change.
+    groups = _merged(alike.values(), frozenset)
+    if len(groups) > _FEW:
+        groups = _merged(groups, lambda reach: (_worst(reach), _edits(reach)[0][1].path))
+    return (_finding(reach, ids_of) for reach in groups)
+
+
+def _merged(groups: Iterable[_Reach], key: Callable[[_Reach], Hashable]) -> list[_Reach]:
     merged: dict[Hashable, _Reach] = defaultdict(lambda: defaultdict(list))
-    for reach in alike.values():
+    # What is done to many tests alike, such as a rename, must not hide what is done to one.
+    for reach in sorted(groups, key=len):
+        into = merged[key(reach)]
         for test, edits in reach.items():
-            merged[frozenset(reach)][test] += edits
-    return (_finding(reach, ids_of) for reach in merged.values())
+            into[test] += edits
+    return list(merged.values())
+
+
+def _worst(reach: _Reach) -> Fate:
+    return worst(edit.fate for edits in reach.values() for edit in edits)
+
+
+def _edits(reach: _Reach) -> list[tuple[Succession, Edit]]:
+    """List the worst first."""
+    fate, pairs = _worst(reach), ((test, edit) for test, edits in reach.items() for edit in edits)
+    return sorted(pairs, key=lambda pair: pair[1].fate is not fate)
 
 
 def _kind(test: Succession, edits: Sequence[Edit]) -> Hashable:
@@ -54,16 +73,16 @@ def _replaced(edit: Edit) -> Iterator[tuple[str, str]]:
 
 
 def _finding(reach: _Reach, ids_of: _Ids) -> Finding:
-    pairs = [(test, edit) for test, edits in reach.items() for edit in edits]
-    fate = worst(edit.fate for _, edit in pairs)
-    test, main = next(pair for pair in pairs if pair[1].fate is fate)
+    pairs = _edits(reach)
+    test, main = pairs[0]
     message = f"{test.old} {main.reason}"
     if others := len(reach) - 1:
-        message += f"; the same edit reaches {others:,} more {'test' if others == 1 else 'tests'}"
-    shown = list({(edit.before, edit.after): None for edit in (main, *(edit for _, edit in pairs))})
+        is_one_edit = len({_kind(each, edits) for each, edits in reach.items()}) == 1
+        message += f"; {'the same edit reaches' if is_one_edit else 'edits like it reach'} {others:,} more test{'s' * (others > 1)}"
+    shown = list(dict.fromkeys((edit.before, edit.after) for _, edit in pairs))
     before, after = (_listed([side for side in sides if side]) for sides in zip(*shown, strict=True))
     tests = [name for each in reach for name in ids_of(each) or [str(each.old)]]
-    code = HARMFUL.get(fate, Code.TEST_EDITED)
+    code = HARMFUL.get(main.fate, Code.TEST_EDITED)
     return Finding.of(code, message, path=main.path, line=main.line, tests=tests, before=before, after=after)
 
 

@@ -9,10 +9,13 @@ from testguard.compare.symbolic.contexts import within
 from testguard.compare.symbolic.control import Frame
 from testguard.compare.symbolic.machine import Machine
 from testguard.compare.symbolic.operators import operate
-from testguard.compare.symbolic.terms import Term, const
+from testguard.compare.symbolic.terms import Term, TooLargeError, const
 from testguard.compare.symbolic.trace import EACH
 from testguard.compare.symbolic.values import NOTHING, Joined, Scope, Value, derived, fresh
 from testguard.source import shape
+
+_MOST_TURNS = 100
+"""Each turn adds to the history of the next. A test with a longer loop is read with none written out."""
 
 
 def loop(run: Machine, statement: shape.For, scope: Scope) -> None:
@@ -37,6 +40,8 @@ def _pieces(run: Machine, source: Value) -> Sequence[Value]:
 def _iterate(run: Machine, statement: shape.For, source: Value, scope: Scope) -> None:
     control, items, turn = run.control, items_of(run.heap, source), partial(_turn, run, statement, scope)
     if items is not None and run.options.unroll:
+        if len(items) > _MOST_TURNS and not statement.table:
+            raise TooLargeError
         for item in items:
             _case(run, statement, item, turn)
         return
