@@ -6,12 +6,13 @@ from typing import NamedTuple
 from testguard.compare.implication import implies
 from testguard.compare.proof import Verdict, extra_guards, extra_skips, says_as_much, subjects
 from testguard.compare.renames import words
-from testguard.compare.symbolic.folding import EQUALITIES
-from testguard.compare.symbolic.terms import FALSE, TRUE, Term, parts
-from testguard.compare.symbolic.trace import CALLBACK, CAUGHT, EACH, Duty, Fact, Skipped
+from testguard.compare.symbolic.folding import DEFAULT, EQUALITIES
+from testguard.compare.symbolic.terms import FALSE, TRUE, Term, callee_name, parts, subterms
+from testguard.compare.symbolic.trace import CALLBACK, CAUGHT, EACH, Duty, Fact, Kind, Skipped
 from testguard.model.succession import Fate
 
 _MOST_FACTS, _LEAST_LIKENESS = 500, 0.25
+_EXACT = (*EQUALITIES, "near", "raises", "prints")
 _GUARDS = {
     CAUGHT: "now has a check whose failure can be caught",
     EACH: "now has a check in a loop that may not run",
@@ -31,8 +32,7 @@ def causes_of(verdict: Verdict) -> Iterator[Cause]:
     if twin and not (verdict.kept or verdict.grown) and (skips := extra_skips(twin.trace.skips, old.skips)):
         yield _skipped(skips[0])
     elif verdict.lost:
-        known, texts = {fact.condition for fact in old.facts}, {at.text for at in old.reached}
-        fresh = [each for test in verdict.successors for each in test.trace.facts if each.condition not in known]
+        fresh, texts = _fresh(verdict), {at.text for at in old.reached}
         # One statement may stand for many rows, and those need not all be looked into.
         first = {(fact.at, fact.via, fact.condition.op): fact for fact in reversed(verdict.lost)}
         for fact in sorted(first.values(), key=lambda fact: (fact.duty is not Duty.CHECK, fact.time))[:_MOST_FACTS]:
@@ -43,6 +43,38 @@ def causes_of(verdict: Verdict) -> Iterator[Cause]:
             fresh = [each for each in fresh if each is not cause.new]
     elif verdict.grown:
         yield Cause(Fate.EDITED, "keeps its checks, with other set-up or input", verdict.grown[0])
+
+
+def is_correction(verdict: Verdict) -> bool:
+    """Say whether each lost check has a replacement of its own that is as exact, and as sure to be made."""
+    old, lost = verdict.old.trace, [fact for fact in verdict.lost if fact.duty is Duty.CHECK]
+    fresh = [fact for fact in _fresh(verdict) if fact.duty is Duty.CHECK]
+    # A test may need a stand-in for what the product calls. One for what the test itself calls checks nothing.
+    called = {callee_name(part) for fact in lost for part in subterms(fact.condition) if part.op == "call"}
+    added = (
+        effect for test in verdict.successors for term, effect in test.trace.effects.items() if term not in old.effects
+    )
+    if any(effect.kind is Kind.STAND_IN and called & words(effect.at.text) for effect in added):
+        return False
+    for fact in lost[:_MOST_FACTS]:
+        if not (heir := next((new for new in fresh[:_MOST_FACTS] if _is_as_exact(new, fact)), None)):
+            return False
+        fresh.remove(heir)
+    return verdict.twin is not None and not extra_skips(verdict.twin.trace.skips, old.skips)
+
+
+def _is_as_exact(new: Fact, old: Fact) -> bool:
+    was, now = old.condition, new.condition
+    if extra_guards(new, old) or (was.product and not now.product):
+        return False
+    if was.op in EQUALITIES and (now.op in EQUALITIES or now.value == DEFAULT):
+        return any(arg.literal for arg in now.args[:2]) or not any(arg.literal for arg in was.args)
+    return (now.op in _EXACT or was.op not in _EXACT) and not implies(was, now)
+
+
+def _fresh(verdict: Verdict) -> list[Fact]:
+    known = {fact.condition for fact in verdict.old.trace.facts}
+    return [fact for test in verdict.successors for fact in test.trace.facts if fact.condition not in known]
 
 
 def _cause(verdict: Verdict, fact: Fact, fresh: Sequence[Fact]) -> Cause:
@@ -132,7 +164,7 @@ def _difference(old: Term, new: Term) -> tuple[Fate, str]:
         return Fate.WEAKENED, "now allows a wider tolerance"
     if (old.op == "raises") != (new.op == "raises"):
         return Fate.CHANGED, "no longer expects an error" if old.op == "raises" else "now expects an error"
-    if old.op == new.op and is_same_subject and old.op in (*EQUALITIES, "near", "prints"):
+    if old.op == new.op and is_same_subject and old.op in _EXACT:
         if any(arg.literal for arg in new.args) or not any(arg.literal for arg in old.args):
             return Fate.CHANGED, "expects another value"
         return Fate.WEAKENED, "now computes the value that it expects"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
-from testguard.compare.corrections import is_correction
+from testguard.compare.causes import is_correction
 from testguard.compare.data import KeptData
 from testguard.compare.explanation import edits_of
 from testguard.compare.growth import with_growth
@@ -24,7 +24,7 @@ from testguard.compare.symbolic.trace import Duty, Options, Trace
 from testguard.model.assumptions import Assumption
 from testguard.model.observations import DiffObservation, Unexamined, VacuousTest
 from testguard.model.source import FileChange
-from testguard.model.succession import DOCTEST, Declaration, Fate, Succession, worst
+from testguard.model.succession import DOCTEST, Declaration, Succession, worst
 from testguard.source import shape
 
 _MAX_PARTNERS, _MAX_HEIRS = 6, 100
@@ -167,10 +167,10 @@ class Comparison:
         # A test that got another name too is known only by what it looks at, or by its words.
         if best.lost and not namesake and (heir := self._heir(best, new, pool)):
             verdict, is_renamed = self._best(traced, heir, pool)
-            looks_alike = any(other.condition.bare == best.lost[0].condition.bare for other in heir.trace.facts)
+            looks_alike = any(heir.pool.related(best.lost[0]))
             if not verdict.lost or (looks_alike and not best.successors):
                 best, follows_rename = verdict, is_renamed
-        self.outcome.successions.append(self._succession(best, pool, follows_rename))
+        self.outcome.successions.append(self._succession(best, follows_rename))
         return [successor.source for successor in best.successors]
 
     def _best(self, old: Traced, twin: Traced | None, pool: Pool) -> tuple[Verdict, bool]:
@@ -220,7 +220,7 @@ class Comparison:
         likest = min(islice(added, _MAX_HEIRS), key=lambda test: len(own ^ words(test.test.at.text)), default=None)
         return new[likest] if likest else None
 
-    def _succession(self, verdict: Verdict, pool: Pool, follows_rename: bool) -> Succession:
+    def _succession(self, verdict: Verdict, follows_rename: bool) -> Succession:
         edits = edits_of(verdict, self._existing, self._impact.base, self._impact.head)
         fate = worst(edit.fate for edit in edits)
         return Succession(
@@ -230,7 +230,7 @@ class Comparison:
             frozenset(verdict.assumptions | ({Assumption.SAME_UNDER_NEW_NAME} if follows_rename else set())),
             follows_rename=follows_rename and fate.keeps_checks,
             rows_proven=all(test.trace.rows_known for test in (verdict.old, *verdict.successors)),
-            loosened=fate is Fate.DISABLED or not (fate.keeps_checks or is_correction(verdict, pool, self._existing)),
+            loosened=not fate.keeps_checks and not is_correction(verdict),
         )
 
     @cached_property

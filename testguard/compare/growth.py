@@ -109,13 +109,15 @@ class _Growth:
 
     def _grows_in_time(self, old: Term, new: Term, is_input: bool, call: Term | None = None) -> bool:
         """`call` is a call of one of the new value's methods."""
-        (old, earlier), (new, effects) = _history(old), _history(new)
+        grown, (old, earlier), (new, effects) = new, _history(old), _history(new)
         self._steps -= 1 + len(earlier) + len(effects)
         if self._steps < 0:
             raise TooLargeError
         if (inner := awaited(new)) and not awaited(old):
             new, more = _history(inner)
             effects = tuple(dict.fromkeys((*more, *effects)))
+        if is_input and old.op == "if" and not earlier and all(self._grows(way, grown, True) for way in old.args[1:]):
+            return True
         if old.op != new.op and not is_input:
             return False
         added = dict.fromkeys(effects)
@@ -155,8 +157,6 @@ class _Growth:
             return self._call_grows(old, new, is_input) or self._follows(old, new)
         is_input |= old.op == "class" or (old.op == "record" and _TYPE in old.args)
         if is_input and new.op == "if" and any(self._grows(old, way, True) for way in new.args[1:]):
-            return True
-        if is_input and old.op == "if" and all(self._grows(way, new, True) for way in old.args[1:]):
             return True
         if is_input and (before := string(old)) and (after := string(new)):
             tokens, rest = _TOKEN.findall(before), iter(_TOKEN.findall(after))

@@ -51,10 +51,12 @@ class Impact:
         pending = [path for path, change in self.files.items() if self._seed(path, change)]
         for path in (*data, *self.code_read_as_text()):
             stem = name_of(path).partition(".")[0]
-            named = stem if path in data or in_data_folder(path) else name_of(path)
+            # The analysis reads only files that a test names, and a stem such as `page` is too common a word.
+            named = stem if in_data_folder(path) else name_of(path)
             quoted = re.compile(rf"""["'`/\\]{re.escape(named)}["'`.]""")
             for user, is_ambient in self._mentioners(path):
-                if is_ambient or quoted.search(source_text(self.diff.head, user)):
+                # No test that stays as it is has read a new file by name.
+                if is_ambient or (path in self.diff.base.paths and quoted.search(source_text(self.diff.head, user))):
                     self.files.setdefault(user, FileChange(user, user))
                     self._receive(user, {_key_word(stem)})
                     pending.append(user)

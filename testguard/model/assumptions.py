@@ -21,7 +21,7 @@ class Assumption(StrEnum):
     )
     ORDINARY_CONTAINERS = (
         "ordinary-containers",
-        "A result that a test measures or looks into is a container whose length, truth and items agree, as a list's do.",
+        "A result that a test looks into is a container whose length, truth and items agree, as a list's do.",
         "`assert items`, `len(items) > 0` and `x in items` replace each other all the time.",
     )
     ORDERED_NUMBERS = (

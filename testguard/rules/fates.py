@@ -78,7 +78,8 @@ def _finding(reach: _Reach, ids_of: _Ids) -> Finding:
     message = f"{test.old} {main.reason}"
     if others := len(reach) - 1:
         is_one_edit = len({_kind(each, edits) for each, edits in reach.items()}) == 1
-        message += f"; {'the same edit reaches' if is_one_edit else 'edits like it reach'} {others:,} more test{'s' * (others > 1)}"
+        how = "the same edit reaches" if is_one_edit else "edits like it reach"
+        message += f"; {how} {others:,} more {'test' if others == 1 else 'tests'}"
     shown = list(dict.fromkeys((edit.before, edit.after) for _, edit in pairs))
     before, after = (_listed([side for side in sides if side]) for sides in zip(*shown, strict=True))
     tests = [name for each in reach for name in ids_of(each) or [str(each.old)]]

@@ -116,6 +116,7 @@ class Op:
                 lasting (value): other tests get the same object; platform (Const name): whether the tests run on it
     patches     `new mock` (Const kind); located (dotted name): its owner and its last part; patcher (owner, mapping,
                 result): in force inside a `With`, from `patch` to the test's end, or from `start patch` to `stop patch`
+    proof       assuming (Const name of an `Assumption`, condition): a spelling that is exact only under it
     control     await (value), yield (value): see `Function.deferred`
 
     Say that one assertion implies another by lowering it to a conjunction: `toHaveBeenCalledWith(x)` is

@@ -28,9 +28,8 @@ from testguard.source import shape
 def call_out(run: Machine, callee: Callee, arguments: Arguments, dropped: bool) -> Value:
     heap, control, recorder = run.heap, run.control, run.recorder
     positional, named = canonical(run, callee, arguments)
-    for value in (*positional, *named.values()):
-        if isinstance(value, Patch):
-            run.apply("start patch", [value])  # Whoever gets it may start it.
+    for patch in (value for value in (*positional, *named.values()) if isinstance(value, Patch)):
+        run.apply("start patch", [patch])  # Whoever gets it may start it.
     given = [heap.observe(value) for value in (*positional, *named.values())]
     subject = [heap.observe(callee.receiver)] if callee.receiver else []
     target = callee.value if isinstance(callee.value, Symbol) else heap.observe(callee.value)
