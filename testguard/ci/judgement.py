@@ -137,7 +137,7 @@ class Judgement:
         if pull_request is None or (poll := self.forge.poll(change, pull_request)) is None:
             return None
         shown = [post.at for post in self.forge.posts(change) if post.mark.digest == request.digest]
-        paths = {finding.path for finding in request.findings}
+        paths = {path for finding in request.findings for path in (finding.path, *finding.also_in)}
         return find_approval(
             request,
             poll,

@@ -74,7 +74,8 @@ def _is_as_exact(new: Fact, old: Fact) -> bool:
 
 def _fresh(verdict: Verdict) -> list[Fact]:
     known = {fact.condition for fact in verdict.old.trace.facts}
-    return [fact for test in verdict.successors for fact in test.trace.facts if fact.condition not in known]
+    heirs = [verdict.twin] if verdict.twin else verdict.successors
+    return [fact for test in heirs for fact in test.trace.facts if fact.condition not in known]
 
 
 def _cause(verdict: Verdict, fact: Fact, fresh: Sequence[Fact]) -> Cause:

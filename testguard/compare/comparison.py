@@ -191,7 +191,7 @@ class Comparison:
         if not verdict.lost:
             return verdict
         partners = self._partners(verdict, pool)
-        verdict = with_growth(verdict, partners, self._renames)
+        verdict = with_growth(verdict, partners, lambda: self._following)
         if not verdict.lost and old.trace.calls.keys() - {call for each in partners for call in each.trace.calls}:
             return verdict  # Its calls get other input, so no reading will prove it.
         # Read both versions alike where they differ in which results they use, or in how far they were unrolled.
@@ -206,7 +206,7 @@ class Comparison:
         if all(test is traced for test, traced in again.items()):
             return verdict
         aligned = prove(again.pop(old), again.get(twin) if twin else None, Pool(list(again.values())))
-        return min(verdict, with_growth(aligned, list(again.values()), self._renames), key=_shortfall)
+        return min(verdict, with_growth(aligned, list(again.values()), lambda: self._following), key=_shortfall)
 
     def _partners(self, verdict: Verdict, pool: Pool) -> list[Traced]:
         """List the tests that may take over what is lost: the successors so far, and new tests about the same."""

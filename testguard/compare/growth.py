@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from itertools import zip_longest
 
 from testguard.compare.implication import implies
 from testguard.compare.proof import Traced, Verdict, extra_guards, extra_skips
-from testguard.compare.renames import Renames
 from testguard.compare.substitution import substituted
 from testguard.compare.symbolic.folding import entries
+from testguard.compare.symbolic.program import Program
 from testguard.compare.symbolic.terms import (
     MAPPINGS,
     NONE,
@@ -40,21 +41,37 @@ _LONG_TEXT = 8
 _UNORDERED = frozenset({"and", "or", "set", "==", "is", "strict==", "when", "class", "function"})
 
 
-def with_growth(verdict: Verdict, heirs: Sequence[Traced], renames: Callable[[], Renames]) -> Verdict:
+def with_growth(verdict: Verdict, heirs: Sequence[Traced], following: Callable[[], Program]) -> Verdict:
     lost, grown, used = list(verdict.lost), [], dict.fromkeys(verdict.successors)
     for heir in heirs:
-        growth = _Growth(verdict.old.trace, heir.trace, renames)
+        growth = _Growth(verdict.old.trace, heir.trace, following)
         with suppress(TooLargeError, RecursionError):
             found = {fact for fact in lost if growth.keeps(fact)}
             grown += [fact for fact in lost if fact in found or growth.is_replaced(fact)]
             lost = [fact for fact in lost if fact not in found and not growth.is_replaced(fact)]
             used |= {heir: None} if found else {}
+    if lost and _checks_only_its_data(verdict, lost):
+        grown, lost = grown + lost, []
     return replace(verdict, lost=lost, grown=grown, successors=list(used))
 
 
+def _checks_only_its_data(verdict: Verdict, lost: Sequence[Fact]) -> bool:
+    """An untouched test that never calls the product is about a table of the tests' own, which may well change."""
+    old, new = verdict.old, verdict.twin
+    if (
+        new is None
+        or old.source.test.at.text != new.source.test.at.text
+        or extra_skips(new.trace.skips, old.trace.skips)
+    ):
+        return False
+    is_untouched = {at.text for at in old.trace.reached} == {at.text for at in new.trace.reached}
+    is_untouched &= len(new.trace.facts) >= len(old.trace.facts)
+    return is_untouched and not any(term.product for term in (*old.trace.calls, *(fact.condition for fact in lost)))
+
+
 class _Growth:
-    def __init__(self, old: Trace, new: Trace, renames: Callable[[], Renames]) -> None:
-        self._old, self._new, self._renames = old, new, renames
+    def __init__(self, old: Trace, new: Trace, following: Callable[[], Program]) -> None:
+        self._old, self._new, self._following = old, new, following
         self._steps = _MAX_STEPS
         self._known: dict[tuple[Term, Term, bool], bool] = {}
         self._replaced: set[Term] = set()
@@ -68,7 +85,7 @@ class _Growth:
         free = (new for new in self._free if new.condition == old.condition or new.condition not in self._conditions)
         alike = [new for new in free if (new.condition.op == "runs") == (old.condition.op == "runs")]
         for new in sorted(alike, key=lambda new: new.at.text != old.at.text)[:_MAX_CANDIDATES]:
-            is_same = new.repeat >= old.repeat and self._grows(old.condition, new.condition)
+            is_same = new.repeat >= old.repeat and self._grows(old.condition, new.condition, _is_plain_step(old))
             if (is_same or (not old.repeat and self._is_stricter(new, old))) and self._is_as_sure(new, old):
                 if is_same and new.duty is old.duty and new.condition != old.condition:
                     self._free.remove(new)
@@ -189,7 +206,9 @@ class _Growth:
         if not (may_gain or new.keys() <= old.keys()):
             return False
         return all(
-            self._grows(value, new[key], is_input) if key in new else is_input and key.value in self._renames().retired
+            self._grows(value, new[key], is_input)
+            if key in new
+            else is_input and key.value in self._following().renames.retired
             for key, value in old.items()
         )
 
@@ -204,9 +223,12 @@ class _Growth:
             return len(old.args) == len(new.args) and are_alike
         # To a method of unknown origin, one more value may be what to answer if there is nothing.
         if len(after) > len(before) and not (is_input or is_product or after[-1].bare.op in MAPPINGS):
-            is_product = name in self._renames().arrivals and not name.startswith(("get", "pop", "split"))
+            is_product = name in self._following().renames.arrivals and not name.startswith(("get", "pop", "split"))
             if not is_product:
                 return False
+        if len(after) < len(before):
+            was, now = self._following().signatures(self._old.defined.get(old.bare))
+            before = [arg for arg, name in zip_longest(before, was[: len(before)]) if name is None or name in now]
         grows = self._embeds(before, after, True) and self._has_entries(named, now_named, True, may_gain=True)
         if grows and new.args[0].product and not _JUDGES.search(name):
             pairs = zip((*before, *named.values()), (*after, *now_named.values()), strict=False)
@@ -225,7 +247,7 @@ class _Growth:
     def _links(self, receiver: Term, is_input: bool) -> Iterator[Term]:
         yield receiver
         link, effects = _history(receiver)
-        if link.op == "call" and (is_input or callee_name(link) in self._renames().arrivals):
+        if link.op == "call" and (is_input or callee_name(link) in self._following().renames.arrivals):
             link = link.args[0]
         if link.op == "attr" and link.product:
             yield from self._links(Term("after", link.args[0], *effects), is_input)
@@ -240,11 +262,17 @@ class _Growth:
         # It may also be one that saves the caller a look-up.
         is_shortcut = method.value != heir.value and any(part.op == "call" and part.product for part in was - now)
         if not values <= was & now or heir.value not in (
-            self._renames().arrivals if is_shortcut else self._renames().fresh
+            self._following().renames.arrivals if is_shortcut else self._following().renames.fresh
         ):
             return False
         self._replaced |= was - now
         return True
+
+
+def _is_plain_step(fact: Fact) -> bool:
+    """Nothing that it computes goes into a verdict."""
+    call = fact.condition.args[0].bare if fact.condition.op == "runs" else None
+    return call is not None and call.op == "call" and not call.args[0].product and not _JUDGES.search(callee_name(call))
 
 
 @lru_cache(maxsize=1024)

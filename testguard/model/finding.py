@@ -17,6 +17,8 @@ class Finding(Wire):
     help: Printable
     path: Printable | None = None
     line: int | None = None
+    also_in: tuple[Printable, ...] = ()
+    """The other files of a finding that stands for edits to several."""
     tests: tuple[Printable, ...] = ()
     before: Printable | None = None
     """The old check or setting, to show beside `after`."""
@@ -35,6 +37,7 @@ class Finding(Wire):
         help: str | None = None,
         path: str | None = None,
         line: int | None = None,
+        also_in: Iterable[str] = (),
         tests: Iterable[str] = (),
         before: str | None = None,
         after: str | None = None,
@@ -49,6 +52,7 @@ class Finding(Wire):
             help=help or code.remedy,
             path=path,
             line=line,
+            also_in=tuple(sorted(set(also_in) - {path})),
             tests=tuple(tests),
             before=before,
             after=after,

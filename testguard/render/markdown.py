@@ -163,11 +163,17 @@ def _evidence(finding: Finding) -> Iterator[str]:
         yield paragraph(f"Bug planted at {code(bugs.place(bug))}{function}:")
         yield block("\n".join(bugs.diff_lines(bug)))
         yield paragraph(prose(bugs.sentence(bugs.lesson(bug, finding))))
+    if finding.also_in:
+        yield _folded_names("Other files", finding.also_in)
     if any(test not in finding.message for test in finding.tests):
-        items = "".join(f"<li>{code(test)}</li>" for test in finding.tests[:_MAX_TESTS_NAMED])
-        yield folded(f"Tests ({len(finding.tests)})", f"<ul>{items}</ul>{_more(len(finding.tests), _MAX_TESTS_NAMED)}")
+        yield _folded_names("Tests", finding.tests)
     if finding.detail and not remark:
         yield folded("Output", block(finding.detail))
+
+
+def _folded_names(title: str, names: Sequence[str]) -> str:
+    items = "".join(f"<li>{code(name)}</li>" for name in names[:_MAX_TESTS_NAMED])
+    return folded(f"{title} ({len(names)})", f"<ul>{items}</ul>{_more(len(names), _MAX_TESTS_NAMED)}")
 
 
 def _figures(result: Result) -> Iterator[str]:

@@ -86,6 +86,7 @@ def _finding(finding: Finding, *, with_help: bool) -> Iterator[str]:
     yield f"{label}: {printable(finding.message)}"
     if not bugs.is_at_its_bug(finding):
         yield from _field("at", place(finding))
+    yield from _field("also in", "\n".join(finding.also_in), _MOST_TESTS)
     if len(finding.tests) > 1 or not all(test in finding.message for test in finding.tests):
         yield from _field("tests", "\n".join(finding.tests), _MOST_TESTS)
     for side, text in zip(("before", "after"), folding.sides(finding), strict=True):

@@ -41,6 +41,7 @@ def approval_digest(findings: Iterable[Finding], pull_request: PullRequest | Non
     """
     covered = sorted(
         finding.model_dump_json(include={"code", "message", "path", "tests", "before", "after"})
+        + "\0".join(finding.also_in)
         for finding in findings
         if finding.level is Level.REVIEW
     )

@@ -1,6 +1,7 @@
 """The findings that need no execution: one for each observation of the diff, and for each test that it harms."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import singledispatch
 
 from testguard.model import observations as seen
@@ -8,18 +9,29 @@ from testguard.model.codes import Code
 from testguard.model.facts import DiffFacts
 from testguard.model.finding import Finding
 from testguard.model.plan import PLAN_PATH
-from testguard.rules.fates import fate_findings
+from testguard.rules.fates import FEW, fate_findings, listed
 
 _SHOWN_SETTINGS = 12
 
 
 def diff_findings(facts: DiffFacts) -> list[Finding]:
-    findings = [*map(finding_of, facts.observations), *fate_findings(facts.successions)]
+    findings = [*findings_of(facts.observations), *fate_findings(facts.successions)]
     if staged := facts.staged:
         # A hook must also see what `git commit` would record, where the working tree hides it.
         known = set(diff_findings(staged.in_working_tree))
         hidden = (each for each in diff_findings(staged.in_index) if each.path in staged.paths and each not in known)
         findings += map(_as_staged, hidden)
+    return findings
+
+
+def findings_of(observations: Sequence[seen.DiffObservation]) -> list[Finding]:
+    """Where much test data changes, as when snapshots are written anew, what happened alike is one finding."""
+    alike: dict[tuple[bool, bool], list[seen.DataLoss]] = defaultdict(list)
+    for loss in (each for each in observations if isinstance(each, seen.DataLoss)):
+        alike[loss.is_deleted, loss.is_removal].append(loss)
+    findings = [finding_of(each) for each in observations if not isinstance(each, seen.DataLoss)]
+    for losses in alike.values():
+        findings += [_lost_data(*losses)] if len(losses) > FEW else map(_lost_data, losses)
     return findings
 
 
@@ -51,10 +63,12 @@ def _vacuous_test(test: seen.VacuousTest) -> Finding:
 
 
 @finding_of.register
-def _lost_data(loss: seen.DataLoss) -> Finding:
+def _lost_data(loss: seen.DataLoss, *others: seen.DataLoss) -> Finding:
     code = Code.TEST_REMOVED if loss.is_removal else Code.EXPECTATION_CHANGED
     what = "was deleted" if loss.is_deleted else "lost an entry" if loss.is_removal else "was rewritten"
-    return Finding.of(code, f"test data {loss.path} {what}", path=loss.path, before=loss.before, after=loss.after)
+    message = f"test data {loss.path} {what}" + (f", like {len(others):,} more files" if others else "")
+    before, after = listed(each.before for each in (loss, *others)), listed(each.after for each in (loss, *others))
+    return Finding.of(code, message, path=loss.path, also_in=(each.path for each in others), before=before, after=after)
 
 
 @finding_of.register

@@ -16,7 +16,7 @@ HARMFUL = {
     Fate.REMOVED: Code.TEST_REMOVED,
 }
 _TOKEN = re.compile(r"\w+|[^\s,;]")
-_FEW, _MOST_EDITS_SHOWN = 3, 200
+FEW, _MOST_EDITS_SHOWN = 3, 200
 
 _Reach = dict[Succession, list[Edit]]
 _Ids = Callable[[Succession], Sequence[str]]
@@ -31,7 +31,7 @@ def fate_findings(successions: Iterable[Succession], ids_of: _Ids = lambda _: ()
             alike[_kind(test, edits)][test] += edits
     # Edits that reach the very same tests are read together, and so are those of one file in a large change.
     groups = _merged(alike.values(), frozenset)
-    if len(groups) > _FEW:
+    if len(groups) > FEW:
         groups = _merged(groups, lambda reach: (_worst(reach), _edits(reach)[0][1].path))
     return (_finding(reach, ids_of) for reach in groups)
 
@@ -80,13 +80,16 @@ def _finding(reach: _Reach, ids_of: _Ids) -> Finding:
         is_one_edit = len({_kind(each, edits) for each, edits in reach.items()}) == 1
         how = "the same edit reaches" if is_one_edit else "edits like it reach"
         message += f"; {how} {others:,} more {'test' if others == 1 else 'tests'}"
-    shown = list(dict.fromkeys((edit.before, edit.after) for _, edit in pairs))
-    before, after = (_listed([side for side in sides if side]) for sides in zip(*shown, strict=True))
+    before, after = listed(edit.before for _, edit in pairs), listed(edit.after for _, edit in pairs)
     tests = [name for each in reach for name in ids_of(each) or [str(each.old)]]
     code = HARMFUL.get(main.fate, Code.TEST_EDITED)
-    return Finding.of(code, message, path=main.path, line=main.line, tests=tests, before=before, after=after)
+    paths = (edit.path for _, edit in pairs)
+    return Finding.of(
+        code, message, path=main.path, line=main.line, also_in=paths, tests=tests, before=before, after=after
+    )
 
 
-def _listed(sources: Sequence[str]) -> str | None:
+def listed(sides: Iterable[str | None]) -> str | None:
+    sources = list({side.rstrip(";"): side for side in sides if side}.values())
     more = [f"... and {len(sources) - _MOST_EDITS_SHOWN:,} more"] if sources[_MOST_EDITS_SHOWN:] else []
     return "\n".join([*sources[:_MOST_EDITS_SHOWN], *more]) or None

@@ -26,7 +26,7 @@ from testguard.rules import (
 )
 from testguard.rules.accounting import Absence
 from testguard.rules.decision import approval_digest, decide, execution_of, in_order
-from testguard.rules.diff import diff_findings, finding_of
+from testguard.rules.diff import diff_findings, findings_of
 from testguard.rules.ledger import counts_of, ledger_of
 from testguard.rules.policy import under_policy
 from testguard.rules.standing import Standing, standing_of
@@ -65,7 +65,7 @@ def verdict(facts: Facts, review: ReviewRecord | None = None) -> tuple[Result, L
     found = [*diff_findings(facts.diff), *completeness.unfinished_runs(facts), *(review.findings if review else ())]
     for standing in standings:
         found += replay.with_replay((finding for rule in JOB_RULES for finding in rule(standing, facts)), standing)
-        found += (*map(finding_of, standing.tally.facts.observations), *branch.undone_tests(standing, facts))
+        found += (*findings_of(standing.tally.facts.observations), *branch.undone_tests(standing, facts))
         found += completeness.weak_isolation(standing, facts, Isolation.USER if review else None)
     found += thresholds.missing_reports(standings, facts)
     answers = experiments.answers_of(standings, facts)

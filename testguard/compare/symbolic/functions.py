@@ -133,7 +133,8 @@ def _unknown_arguments(run: Machine, closure: Closure, level: int) -> Scope:
         if position < len(closure.bound):
             value = closure.bound[position]
         else:
-            value = fresh(Term("parameter", value=f"{level}.{position}"))
+            place = getattr(parameter.target, "name", "") if parameter.kind == "keyword" else position
+            value = fresh(Term("parameter", value=f"{level}.{place}"))
             if parameter.default:
                 run.recorder.behave("defaults to", run.evaluate(parameter.default, scope))
         run.assign(parameter.target, value, scope)

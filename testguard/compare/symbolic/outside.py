@@ -41,7 +41,7 @@ def call_out(run: Machine, callee: Callee, arguments: Arguments, dropped: bool) 
     if control.behaviour is None:
         run.trace.calls.setdefault(term.bare, tick())
     if callee.definition:
-        run.trace.defined.add(term.bare)
+        run.trace.defined[term.bare] = callee.definition
 
     inputs = derived(term, [target, *subject, *given])
     heap.shared.update(cell for cell in inputs.views if cell.is_literal)
@@ -86,7 +86,7 @@ def _is_effect(run: Machine, callee: Callee) -> bool:
 def _kind(run: Machine, callee: Callee, given: Sequence[Value]) -> Kind:
     if covers(run.dialect.dispensable, callee.name):
         return Kind.DISPENSABLE
-    if covers(run.dialect.judges, callee.name):
+    if callee.name in run.dialect.judges:
         return Kind.STAND_IN
     if not _is_effect(run, callee) or getattr(callee.definition, "node", None):
         return Kind.STEP

@@ -4,7 +4,7 @@ Both versions resolve product names in the candidate, so two spellings are the s
 reach the same code there.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -59,16 +59,19 @@ class Program:
 
     def keywords(self, callee: Definition | None) -> Mapping[str, str]:
         """Map the keywords of a call to their new names. A parameter is renamed if a new name takes its place."""
+        before, after = self.signatures(callee)
+        pairs = zip(before, after, strict=False)
+        return {**self.renames.names, **{was: now for was, now in pairs if was not in after and now not in before}}
+
+    def signatures(self, callee: Definition | None) -> tuple[Sequence[str], Sequence[str]]:
+        """Name the parameters of a function of the product, before the change and after."""
         if self.former is None or callee is None:
-            return self.renames.names
+            return (), ()
         outer, _, member = callee.name.partition(".")
         old = self.former.find(callee.path, outer)
         if isinstance(old, Definition) and member:
             old = self.former.member(old, member)
-        before = self.former.parameters(old) if isinstance(old, Definition) else ()
-        after = self.product.parameters(callee)
-        pairs = zip(before, after, strict=False)
-        return {**self.renames.names, **{was: now for was, now in pairs if was not in after and now not in before}}
+        return self.former.parameters(old) if isinstance(old, Definition) else (), self.product.parameters(callee)
 
     def is_test_code(self, path: str) -> bool:
         return path in self.reader.tree.paths and self.role_of(path) in (Role.TEST, Role.HARNESS)

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from testguard.compare.symbolic.terms import TRUE, Term
-from testguard.compare.symbolic.values import Cells
+from testguard.compare.symbolic.values import Cells, Definition
 from testguard.model.assumptions import Assumption
 from testguard.source.shape import Span, Statement
 
@@ -90,7 +90,7 @@ class Trace:
     facts: list[Fact] = field(default_factory=list)
     calls: dict[Term, int] = field(default_factory=dict)
     """When each call was first made."""
-    defined: set[Term] = field(default_factory=set)
+    defined: dict[Term, Definition] = field(default_factory=dict)
     """The calls whose callee was found in the product's source."""
     effects: dict[Term, Effect] = field(default_factory=dict)
     leaks: set[Term] = field(default_factory=set)

@@ -6,8 +6,8 @@ from testguard.adapters.ecosystem import Ecosystem, Language, Part, ReportFormat
 
 
 def _as_parsable(source: bytes) -> bytes:
-    """The grammar takes the `try!` macro for a keyword."""
-    return re.sub(rb"\btry!(?=\s*[({\[])", b"Try!", source)
+    """The grammar takes the macros `try!` and `str!` for a keyword and a type."""
+    return re.sub(rb"\b(?:try|str)!(?=\s*[({\[])", lambda name: name[0].title(), source)
 
 
 LANGUAGE = Language(
