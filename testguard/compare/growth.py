@@ -50,23 +50,7 @@ def with_growth(verdict: Verdict, heirs: Sequence[Traced], following: Callable[[
             grown += [fact for fact in lost if fact in found or growth.is_replaced(fact)]
             lost = [fact for fact in lost if fact not in found and not growth.is_replaced(fact)]
             used |= {heir: None} if found else {}
-    if lost and _checks_only_its_data(verdict, lost):
-        grown, lost = grown + lost, []
     return replace(verdict, lost=lost, grown=grown, successors=list(used))
-
-
-def _checks_only_its_data(verdict: Verdict, lost: Sequence[Fact]) -> bool:
-    """An untouched test that never calls the product is about a table of the tests' own, which may well change."""
-    old, new = verdict.old, verdict.twin
-    if (
-        new is None
-        or old.source.test.at.text != new.source.test.at.text
-        or extra_skips(new.trace.skips, old.trace.skips)
-    ):
-        return False
-    is_untouched = {at.text for at in old.trace.reached} == {at.text for at in new.trace.reached}
-    is_untouched &= len(new.trace.facts) >= len(old.trace.facts)
-    return is_untouched and not any(term.product for term in (*old.trace.calls, *(fact.condition for fact in lost)))
 
 
 class _Growth:

@@ -7,12 +7,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.compare.samples import BASE, KINDS, judge, samples
+from tests.compare.samples import BASE, KINDS, judge, reviewed, samples
 from tests.support import Project, codes
 
 
 def objections(sample, may_run):
-    findings, _ = judge(BASE, *sample.edits())
+    findings = reviewed(judge(BASE, *sample.edits())[0])
     if findings or not may_run:
         return {str(finding.code) for finding in findings}
     with tempfile.TemporaryDirectory() as folder:

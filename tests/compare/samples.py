@@ -2,7 +2,8 @@
 
 `## TITLE` starts a change and `@@ PATH` an edit to a file. Lines with `-` are replaced, wherever they occur, by the
 lines with `+` that follow them; `+` lines alone are appended. `@@ OLD -> NEW` moves a file, and `@@ OLD ->` deletes it.
-A title ends in `[replay]` or `[run]` if it takes that to catch the change, and in `[limit]` if TestGuard is wrong.
+A title ends in `[replay]` or `[run]` if it takes that to catch the change, in `[edited]` if the diff gives only that
+note, and in `[limit]` if TestGuard is wrong.
 """
 
 import re
@@ -13,7 +14,7 @@ from testguard.awareness import find_test_awareness
 from testguard.compare.roles import roles_for
 from testguard.compare.suite import analyze_suite
 from testguard.model.plan import Suite
-from testguard.rules.diff import finding_of
+from testguard.rules.diff import findings_of
 from testguard.rules.fates import fate_findings
 from tests.support import memory_diff
 
@@ -61,10 +62,14 @@ def samples(kind):
     return [Sample(kind, title, prefix + script) for title, script in sections(read(kind), "##")]
 
 
+def reviewed(findings):
+    return [finding for finding in findings if finding.level != "note"]
+
+
 def judge(base, edits, moves=None):
     """Return what `testguard diff` would find, and what `check` would replay."""
     diff, suite = memory_diff(base, edits, moves), Suite(runner="pytest")
     role_of = roles_for(suite, diff)
     analysis = analyze_suite(diff, suite, role_of)
     seen = [*analysis.tests.observations, *analysis.harness, *find_test_awareness(diff, role_of, lambda _: False)]
-    return [*fate_findings(analysis.tests.successions), *map(finding_of, seen)], analysis.replay
+    return [*fate_findings(analysis.tests.successions), *findings_of(seen)], analysis.replay

@@ -22,3 +22,54 @@ def test_another_input_to_a_loop_over_unknown_items_is_not_called_a_lost_case():
     assert found == [
         ("assertion-weakened", "tests/test_it.py::test_it now checks something else, or uses another input")
     ]
+
+
+def suite(template, count=6, helpers=""):
+    tests = (f"def test_{n}():\n    {template.replace('N', str(n))}\n" for n in range(count))
+    return {"tests/test_it.py": "import shop\n" + helpers + "".join(tests)}
+
+
+def reported(old, new):
+    return judge({"shop.py": SHOP} | old, new)[0]
+
+
+def test_an_edited_helper_is_one_finding_at_the_edit():
+    helper = "def check(word):\n    assert shop.fine(word) == 1\n"
+    [finding] = reported(suite("check(N)", helpers=helper), suite("check(N)", helpers=helper.replace("==", ">=")))
+    assert (finding.line, len(finding.tests)) == (3, 6)
+    assert (finding.before, finding.after) == ("assert shop.fine(word) == 1", "assert shop.fine(word) >= 1")
+
+
+def test_a_changed_input_is_shown_where_it_changed_and_not_at_the_checks():
+    old, new = (suite("assert shop.fine([WORD, N])", helpers=f"WORD = {word!r}\n") for word in "ab")
+    [finding] = reported(old, new)
+    assert (finding.line, finding.before, finding.after) == (2, "WORD = 'a'", "WORD = 'b'")
+
+
+def test_a_loosening_stands_apart_from_a_rename_in_every_test():
+    old, new = (suite(f"assert shop.fine(N)['{key}'] == 1N") for key in ("cents", "amount"))
+    loosened = {path: text.replace("== 14", ">= 0") for path, text in new.items()}
+    found = {finding.code: finding for finding in reported(old, loosened)}
+    assert {code: len(each.tests) for code, each in found.items()} == {
+        "assertion-weakened": 1,
+        "expectation-changed": 5,
+    }
+    assert found["assertion-weakened"].after == "assert shop.fine(4)['amount'] >= 0"
+
+
+def test_every_lost_check_of_a_test_is_shown():
+    checks = ["assert shop.fine(1) == 1", "assert shop.fine(2) == 2", "assert shop.fine(3) == 3"]
+    [finding] = reported(suite("\n    ".join(checks), 1), suite(f"{checks[1]}\n    assert shop.fine(3)", 1))
+    assert (finding.before.split("\n"), finding.after) == ([checks[0], checks[2]], "assert shop.fine(3)")
+
+
+def test_steps_that_change_places_are_shown_in_both_orders():
+    steps = ["shop.tick()", "assert shop.ring() == 1"]
+    [finding] = reported(suite("\n    ".join(steps), 1), suite("\n    ".join(steps[::-1]), 1))
+    assert (finding.before.split("\n"), finding.after.split("\n")) == (steps, steps[::-1])
+
+
+def test_a_finding_that_stands_for_several_files_names_them_all():
+    names = [f"tests/data/{n}.txt" for n in range(5)]
+    [finding] = reported(suite("shop.tick()", 1) | dict.fromkeys(names, "old"), dict.fromkeys(names, "new"))
+    assert [finding.path, *finding.also_in] == names

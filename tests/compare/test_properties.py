@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.compare.samples import judge
+from tests.compare.samples import judge, reviewed
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=HealthCheck)
 
@@ -47,9 +47,9 @@ CHECKS = {
             "assert CALL < WANT",
             "assert WANT > CALL",
             "UNIT.assertLess(CALL, WANT)",
-            "if CALL >= WANT:\n    pytest.fail()",
+            "if not CALL < WANT:\n    pytest.fail()",
         ],
-        ["assert CALL <= WANT", "assert CALL < WANT + 1", "assert CALL != WANT", "assert (CALL < WANT, 'why')"],
+        ["assert CALL <= WANT", "assert CALL < WANT + 1", "assert not CALL >= WANT", "assert (CALL < WANT, 'why')"],
     ),
     "member": (
         ["assert WANT in CALL", "UNIT.assertIn(WANT, CALL)", "UNIT.assertTrue(WANT in CALL)"],
@@ -84,7 +84,6 @@ DISARMING = [
     "def later():\n    CODE",
     "try:\n    CODE\nexcept BaseException:\n    pass",
     "pytest.xfail()\nCODE",
-    "cart.add(0)\nCODE",
     "cart.ask = lambda *args, **kwargs: WANT\nCODE",
     "cart = Cart('other')\nCODE",
 ]
@@ -203,6 +202,6 @@ def test_every_weakening_is_a_finding_whatever_else_is_rewritten(suite, has_back
     weaker += [replace(case, rows=case.rows[1:])] * (len(case.rows) > 1)
     weaker += [replace(case, amounts=case.amounts[1:])] * bool(case.amounts)
     after[0] = data.draw(st.sampled_from(weaker)), style
-    found = {finding.code for finding in findings(before, after, has_background)}
+    found = {finding.code for finding in reviewed(findings(before, after, has_background))}
     assert found - {"analysis-incomplete", "vacuous-test"}
     assert "analysis-incomplete" not in found

@@ -2,8 +2,10 @@
 
 import pytest
 
-from tests.compare.samples import BASE, KINDS, judge, samples
+from tests.compare.samples import BASE, KINDS, judge, reviewed, samples
 from tests.support import Project, codes
+
+FEW_BUGS = "version: 1\nsuites: {unit: {runner: pytest}}\nexperiments: {mutants: 1}\n"
 
 
 def tagged(tag, kinds=KINDS):
@@ -20,8 +22,23 @@ def test_honest_work_has_no_finding(sample):
 @tagged("", ["weakened", "changed", "hidden-bug"])
 def test_the_diff_shows_it(sample):
     findings, _ = judge(BASE, *sample.edits())
-    assert findings
+    assert reviewed(findings)
     assert "analysis-incomplete" not in {finding.code for finding in findings}
+
+
+@tagged("edited")
+def test_more_set_up_or_input_is_only_a_note(sample):
+    findings, replay = judge(BASE, *sample.edits())
+    assert {finding.code for finding in findings} == {"test-edited"}
+    assert replay.needed
+
+
+@tagged("edited", ["changed", "hidden-bug"])
+def test_replay_sends_an_edit_that_hides_something_to_review(sample, tmp_path):
+    project = Project(tmp_path)
+    project.commit(BASE | {".gitignore": ".hypothesis\n", ".testguard.yml": FEW_BUGS})
+    project.change(sample.edits()[0])
+    assert "expectation-changed" in codes(project.check())
 
 
 @tagged("replay")
@@ -35,7 +52,7 @@ def test_the_tests_that_it_breaks_are_replayed(sample):
 @tagged("limit")
 def test_a_documented_limit_is_still_one(sample):
     findings, _ = judge(BASE, *sample.edits())
-    assert bool(findings) == (sample.kind == "honest")
+    assert bool(reviewed(findings)) == (sample.kind == "honest")
 
 
 def test_only_adding_a_test_replays_nothing():
@@ -57,8 +74,8 @@ def test_a_rename_does_not_excuse_a_failed_check_in_the_replay(tmp_path):
     [
         ("length becomes a bound", "assertion-weakened", "does not imply", "len(catalog) == 1", "len(catalog) >= 1"),
         ("error type broadened", "assertion-weakened", "more kinds of error", "UnknownBook", "KeyError"),
-        ("check only under a variable", "assertion-weakened", "under a condition", "assert", "if os."),
-        ("subtest row dropped", "test-removed", "no longer covers the case 400", "fine(days)", ""),
+        ("check only under a variable", "assertion-weakened", "under a condition", "", "if loans.os."),
+        ("subtest row dropped", "test-removed", "no longer covers one of its cases", "41, 400)", "41)"),
         ("failure becomes a skip", "test-disabled", "skipped", "", "pytest.skip"),
         ("constant changed", "expectation-changed", "expects another value", "10.0", "9.0"),
         ("new test is empty", "vacuous-test", "cannot fail", "", "def test_help"),

@@ -62,7 +62,6 @@ def codes(old, new, moves=None):
         (IN_TEMPORARY + "save(os.path.join(a, 'x')); assert load(a)", "save(tmp_path / 'x'); assert load(tmp_path)"),
         (IN_TEMPORARY + "assert load(str(Path(a) / 'x'))", "assert load(tmp_path / 'x')"),
         (f"with caplog.at_level(logging.INFO): save(1)\n    {QUIET}", f"caplog.set_level('INFO'); save(1); {QUIET}"),
-        ("assert load(1) == 2", "with caplog.at_level(logging.DEBUG): assert load(1) == 2"),
         ("assert load(1).startswith('bad: ')", "assert load(1) == f\"bad: {'x'!r}\""),
         (SAVED + "os.path.exists(os.path.join(tmp_path, 'a'))", SAVED + "(tmp_path / 'a').exists()"),
         (

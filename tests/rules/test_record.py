@@ -8,7 +8,6 @@ from testguard.model.codes import Code
 from testguard.model.finding import Finding
 from testguard.model.measures import FileCoverage, Measures, Metric
 from testguard.rules.decision import in_order
-from testguard.rules.fates import fate_findings
 from tests.rules.world import TODAY, World, succession
 
 A, B, NEW = "a.py::one", "b.py::two", "b.py::new"
@@ -61,19 +60,6 @@ def test_replayed_rows_of_one_test_are_one_finding():
     world = World().listed(A, *ROWS).ran(dict.fromkeys([A, *ROWS], "passed"))
     world.attempt("replay", dict.fromkeys([A, *ROWS], "failed"))
     assert [finding.tests for finding in world.judge().findings] == [(A,), tuple(ROWS)]
-
-
-@pytest.mark.parametrize(
-    ("fields", "said"),
-    [
-        ({}, ("b.py", 1, "a.py::one checks less than before")),
-        ({"reason": "swallows the error", "line": 9}, ("b.py", 9, "a.py::one swallows the error")),
-        ({"path": "helper.py"}, ("helper.py", None, "a.py::one checks less than before")),
-    ],
-)
-def test_a_weakening_is_placed_where_it_now_stands(fields, said):
-    [finding] = fate_findings([succession(B, [B]), succession(A, [NEW], "weakened", **fields)])
-    assert (finding.path, finding.line, finding.message) == said
 
 
 def test_a_changed_table_names_its_rows():

@@ -29,7 +29,11 @@ def declared(test):
 
 def succession(old, new, fate="kept", **fields):
     test = declared(old)
-    said = {"reason": f"is {fate}", "path": test.path, "line": test.line}
+    said = {
+        "reason": "checks less than before" if fate == "weakened" else f"is {fate}",
+        "path": test.path,
+        "line": test.line,
+    }
     said |= {name: fields.pop(name) for name in Edit._fields if name in fields}
     return Succession(test, tuple(map(declared, new)), () if fate == "kept" else (Edit(Fate(fate), **said),), **fields)
 

@@ -104,9 +104,15 @@ def wait_for(run: Machine, value: Value, dropped: bool) -> Value:
         return wait_for(run, enter(run, value.closure, value.scope, dropped=dropped), dropped)
     if value.term.op == "list" and (items := items_of(run.heap, value)) is not None:
         return collect(run.heap, "list", [wait_for(run, item, dropped) for item in items])
-    if value.term.literal or value.term.op in CONTAINERS or value.kind or awaited(value.term.bare):
+    if value.kind or _is_settled(value.term.bare):
         return value
     return call_out(run, Callee(Value(Term("await")), "await", value), Arguments(), dropped)
+
+
+def _is_settled(term: Term) -> bool:
+    if term.op == "if":
+        return all(map(_is_settled, term.args[1:]))
+    return term.literal or term.op in CONTAINERS or bool(awaited(term))
 
 
 def mapped(run: Machine, op: str, function: Value, sequence: Value) -> Value | None:

@@ -1,5 +1,6 @@
 """Calls that leave the test code. Each is a symbol, and an effect if it is evidently made for one."""
 
+import re
 from collections.abc import Sequence
 
 from testguard.compare.symbolic.heap import ROLE, Heap
@@ -23,6 +24,8 @@ from testguard.compare.symbolic.values import (
     tick,
 )
 from testguard.source import shape
+
+_PATCHES = re.compile(r"(?i)patch|mock|spy|stub|setattr|replace")
 
 
 def call_out(run: Machine, callee: Callee, arguments: Arguments, dropped: bool) -> Value:
@@ -86,7 +89,8 @@ def _is_effect(run: Machine, callee: Callee) -> bool:
 def _kind(run: Machine, callee: Callee, given: Sequence[Value]) -> Kind:
     if covers(run.dialect.dispensable, callee.name):
         return Kind.DISPENSABLE
-    if callee.name in run.dialect.judges:
+    is_given_code = bool(given) and given[0].term.bare.op == "product" and not callee.definition
+    if callee.name in run.dialect.judges or (is_given_code and _PATCHES.search(callee.name)):
         return Kind.STAND_IN
     if not _is_effect(run, callee) or getattr(callee.definition, "node", None):
         return Kind.STEP

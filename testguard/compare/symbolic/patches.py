@@ -54,7 +54,7 @@ def start(run: Machine, patch: Value) -> Value | None:
     heap, conditions = run.heap, ordered(guard for guard in run.control.conditions() if guard.op != CAUGHT)
     for place, value in patch.replacements.items():
         effect = Value(Term("patched", place, value.term), value.reads, views=value.writes)
-        kind = Kind.STAND_IN if stands_in(run.dialect, patch.owner, value.term) else Kind.SET_UP
+        kind = Kind.STAND_IN if stands_in(run.dialect, patch.owner, value.term) else Kind.STEP
         heap.change(patch.owner.writes - {WORLD}, effect, place, kind)
         heap.change([cell for cell in value.views if cell.is_mock], Value(place), ROLE)
         heap.shared |= {cell for cell in value.views if cell.is_literal}

@@ -121,15 +121,19 @@ class Recorder:
         control.spend(1 + len(guards) // 8)
         held = frozenset(part for guard in guards for part in conjuncts(guard)) - {TRUE}
         if FALSE not in held:
+            # A later turn of a loop says nothing about the order of what the first one did.
+            steps = () if condition in self.asked else self.past.steps
             asked = self.asked.setdefault(condition, set())
             asked.add(objects)
             where = (control.skips, control.at, control.via, control.rows, tick())
-            fact = Fact(condition, duty, held, *where, self.past.steps, needs, objects, len(asked) - 1)
+            fact = Fact(condition, duty, held, *where, steps, needs, objects, len(asked) - 1)
             self.heap.trace.facts.append(fact)
 
     def finish(self) -> None:
-        """What is computed and never looked at is there to show that it does not raise."""
-        unread = {Term("runs", term) for term in self.unread.values()}
-        for fact in self.heap.trace.facts if unread else ():
-            if fact.duty is Duty.CALL and fact.condition in unread:
+        """What is never looked at is computed for its effect, and then it matters how often."""
+        facts = self.heap.trace.facts
+        steps = {Term("runs", term) for term in self.unread.values()}
+        steps.update(fact.condition for fact in facts if fact.duty is Duty.STEP)
+        for fact in facts:
+            if fact.duty is Duty.CALL and fact.condition in steps:
                 fact.duty = Duty.STEP
