@@ -13,7 +13,7 @@ from testguard.model.source import Tree
 from testguard.source.config_files import UnreadableFileError, read_text
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)  # The arguments of each macro are parsed too.
 def parse(path: str, source: bytes) -> Node:
     """The root's `has_error` says whether all of the file was understood."""
     language = _language(path)

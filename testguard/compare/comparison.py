@@ -243,10 +243,16 @@ class Comparison:
 
     def _may_follow(self, old: Trace) -> bool:
         """Say whether a test uses a name that the product gives up, or a keyword that it no longer takes."""
-        renames, used = self._renames(), subterms(Term("all", *old.effects, *(fact.condition for fact in old.facts)))
-        has_keyword = any(arg.op == "keyword" for call in old.defined for arg in call.args)
-        names = words(" ".join(str(term.value)[:200] for term in used if isinstance(term.value, str)))
-        return bool(renames) and bool(renames.paths or has_keyword or names & renames.retired)
+        renames = self._renames()
+        keywords = (
+            (arg.value, callee) for call, callee in old.defined.items() for arg in call.args if arg.op == "keyword"
+        )
+        if renames.paths or any(name in self._following.keywords(callee) for name, callee in keywords):
+            return bool(renames)
+        used = subterms(Term("all", *old.effects, *(fact.condition for fact in old.facts)))
+        names = words(" ".join(term.value[:200] for term in used if isinstance(term.value, str)))
+        symbols = words(" ".join(str(term.value) for term in used if term.op == "product"))
+        return bool(names & renames.names.keys() or symbols & renames.retired)
 
     @cached_property
     def _following(self) -> Program:

@@ -13,6 +13,7 @@ from itertools import zip_longest
 
 from testguard.compare.implication import implies
 from testguard.compare.proof import Traced, Verdict, extra_guards, extra_skips
+from testguard.compare.renames import words
 from testguard.compare.substitution import substituted
 from testguard.compare.symbolic.folding import entries
 from testguard.compare.symbolic.program import Program
@@ -30,7 +31,7 @@ from testguard.compare.symbolic.terms import (
 )
 from testguard.compare.symbolic.trace import Duty, Fact, Kind, Trace
 
-_MAX_STEPS, _MAX_CANDIDATES = 50_000, 100
+_MAX_STEPS, _MAX_CANDIDATES, _MAX_STRICTER = 50_000, 100, 5
 _JUDGES = re.compile(r"(?i)assert|expect|verify|check|should|equal|close|match|compar|snapshot|approx|ignor")
 """More arguments to a library function of such a name may make it more lenient."""
 _TOKEN = re.compile(r"\w+|\S")
@@ -68,9 +69,12 @@ class _Growth:
         # A fact that the old test has too, or that stands for another of its facts, is no successor of this one.
         free = (new for new in self._free if new.condition == old.condition or new.condition not in self._conditions)
         alike = [new for new in free if (new.condition.op == "runs") == (old.condition.op == "runs")]
-        for new in sorted(alike, key=lambda new: new.at.text != old.at.text)[:_MAX_CANDIDATES]:
+        own = words(old.at.text)
+        for rank, new in enumerate(sorted(alike, key=lambda new: len(own ^ words(new.at.text)))[:_MAX_CANDIDATES]):
             is_same = new.repeat >= old.repeat and self._grows(old.condition, new.condition, _is_plain_step(old))
-            if (is_same or (not old.repeat and self._is_stricter(new, old))) and self._is_as_sure(new, old):
+            if (
+                is_same or (rank < _MAX_STRICTER and not old.repeat and self._is_stricter(new, old))
+            ) and self._is_as_sure(new, old):
                 if is_same and new.duty is old.duty and new.condition != old.condition:
                     self._free.remove(new)
                 return True
@@ -238,16 +242,14 @@ class _Growth:
 
     def _follows(self, old: Term, new: Term) -> bool:
         """A call may give way to one of a method that the change brings, on the same object and the same values."""
-        method, heir = old.args[0], new.args[0]
-        if not method.op == heir.op == "attr" or not self._grows(method.args[0], heir.args[0]):
+        method, heir, renames = old.args[0], new.args[0], self._following().renames
+        if not method.op == heir.op == "attr" or method.value == heir.value or heir.value not in renames.arrivals:
             return False
         was, now = (subterms(Term("arguments", *call.args[1:])) for call in (old, new))
         values = {arg for arg in old.args[1:] if arg.literal} | {part for part in now if part.op == "const"}
         # It may also be one that saves the caller a look-up.
-        is_shortcut = method.value != heir.value and any(part.op == "call" and part.product for part in was - now)
-        if not values <= was & now or heir.value not in (
-            self._following().renames.arrivals if is_shortcut else self._following().renames.fresh
-        ):
+        is_offered = heir.value in renames.fresh or any(part.op == "call" and part.product for part in was - now)
+        if not (is_offered and values <= was & now and self._grows(method.args[0], heir.args[0])):
             return False
         self._replaced |= was - now
         return True

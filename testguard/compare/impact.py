@@ -19,7 +19,7 @@ from testguard.source.walk import LOOSE, bindings, definitions, imports_library,
 class Impact:
     def __init__(self, diff: Diff, role_of: RoleOf, language: Language, base: Reader, head: Reader) -> None:
         self.diff, self.role_of, self.language, self.base, self.head = diff, role_of, language, base, head
-        self._words, self._uses, self._within = cache(words), cache(self._find_uses), cache(self._dirt_within)
+        self._uses, self._within = cache(self._find_uses), cache(self._dirt_within)
         self._ambient, self._text = cache(head.ambient), cache(lambda path: words(source_text(diff.head, path)))
         self._users = cache(lambda path: dict(self.users(path)))
         self._dirt: dict[str, set[str]] = defaultdict(set)
@@ -114,7 +114,7 @@ class Impact:
             for name, statements in definitions(each for module in modules for each in module.body).items():
                 # A wildcard passes on the names of a file, whatever that file is called.
                 named = (each for each in statements if not isinstance(getattr(each, "module", None), shape.Source))
-                mentioned = frozenset().union(*map(self._words, _texts(named if is_own or name != LOOSE else ())))
+                mentioned = frozenset().union(*map(words, _texts(named if is_own or name != LOOSE else ())))
                 for word in mentioned if is_own else mentioned - self._libraries[path]:
                     uses[word].add(name)
         return uses
@@ -123,7 +123,7 @@ class Impact:
         """Add the helpers of a test's groups that changed, and whatever uses something that did."""
         uses = defaultdict(set)
         for helper in {*old, *new}:
-            for word in self._words(helper.text):
+            for word in words(helper.text):
                 uses[word].add(helper.name)
         # Of two namesakes, the later one counts.
         edited = {name for name, _ in (set(old) ^ set(new)) | (dict(old).items() ^ dict(new).items())}
@@ -134,7 +134,7 @@ class Impact:
         if self.has_loose_changes(path) or old.at.text != new.at.text or old.context != new.context:
             return True
         dirty = self._within(path, old.helpers, new.helpers)
-        return bool(dirty) and any(not dirty.isdisjoint(self._words(text)) for text in (old.at.text, *old.context))
+        return bool(dirty) and any(not dirty.isdisjoint(words(text)) for text in (old.at.text, *old.context))
 
     def has_loose_changes(self, path: str) -> bool:
         return LOOSE in self._dirt[path]
@@ -164,7 +164,7 @@ class Impact:
         for path in (change.old for change in self.changed if change.old and self.role_of(change.old) is Role.TEST):
             quoted = re.compile(rf"""^(?!.*\b(import|require|from)\b).*{re.escape(name_of(path))}["'`]""", re.MULTILINE)
             texts = (source_text(self.diff.head, user) for user, _ in self._mentioners(path))
-            if in_data_folder(path) or any(map(quoted.search, texts)):
+            if in_data_folder(path) or any(name_of(path) in text and quoted.search(text) for text in texts):
                 yield path
 
     def readers(self, path: str) -> set[str] | None:

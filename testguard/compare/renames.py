@@ -24,6 +24,7 @@ _DECLARATION = re.compile(
 )
 
 
+@lru_cache(maxsize=8192)
 def words(source: str) -> frozenset[str]:
     return frozenset(_WORD.findall(source))
 

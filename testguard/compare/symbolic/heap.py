@@ -33,7 +33,8 @@ class Heap:
 
     def observe(self, value: Value) -> Value:
         """Return the value as it is now: its term says what has been done to it since it was made."""
-        value = self.settle(self.current(value))
+        if type(value) is not Value:
+            value = self.settle(self.current(value))
         if isinstance(value, Symbol):
             self.trace.acts |= value.term.product and self.control.is_exposed
             is_fixed = value.name in self.dialect.supertypes  # A standard error type is the same under any patch.

@@ -4,9 +4,9 @@ Both versions resolve product names in the candidate, so two spellings are the s
 reach the same code there.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from testguard.adapters.reader import Reader
 from testguard.compare.renames import Renames
@@ -129,7 +129,8 @@ class Program:
         return const(clean(self.data.get(path) or tree.read(path) or b"").decode(errors="surrogateescape"))
 
 
-def covers(names: Collection[str], name: str) -> bool:
+@lru_cache(maxsize=16384)
+def covers(names: frozenset[str], name: str) -> bool:
     """Say whether a dotted name, or one that it is under, is listed."""
     while name and name not in names:
         name = name.rpartition(".")[0]

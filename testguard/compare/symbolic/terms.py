@@ -59,8 +59,13 @@ class Term:
         return hash(self.key)
 
 
-def const(value: Scalar) -> Term:
+@lru_cache(maxsize=8192, typed=True)
+def _remembered(value: Scalar) -> Term:
     return Term("const", value=value)
+
+
+def const(value: Scalar) -> Term:
+    return Term("const", value=value) if isinstance(value, float) else _remembered(value)  # 0.0 equals -0.0.
 
 
 TRUE, FALSE, NONE = const(True), const(False), const(None)
