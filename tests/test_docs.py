@@ -15,6 +15,7 @@ from ruamel.yaml import YAML
 import testguard
 from testguard.cli import COMMANDS
 from testguard.cli import testguard as group
+from testguard.model.assumptions import Assumption
 from testguard.model.plan import Plan, Requirement, Settings
 from testguard.plan.document import read_document
 from testguard.plan.schemas import FORMATS, schema_text
@@ -145,3 +146,8 @@ def test_links_lead_somewhere(name):
 
 def test_the_readme_lists_every_page():
     assert [name for name in PAGES if f"docs/{name}" not in PAGES["README.md"].read_text()] == ["README.md"]
+
+
+def test_every_assumption_is_listed_with_its_reason():
+    rows = re.findall(r"(?m)^\| `([a-z-]+)` \| (.+\.) \| (.+\.) \|$", PAGES["analysis.md"].read_text())
+    assert rows == [(each, each.statement, each.reason) for each in Assumption]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container, Sequence
+from functools import cache
 
 from testguard.adapters.reader import Reader
 from testguard.compare.causes import Cause, causes_of
@@ -11,6 +12,7 @@ from testguard.compare.sources import Hunk, excerpt, excerpts, hunks
 from testguard.compare.symbolic.terms import string, subterms
 from testguard.compare.symbolic.trace import Duty, Fact
 from testguard.model.succession import Edit, Fate
+from testguard.source.shape import Span
 
 _TOKEN = re.compile(r"\w+|\S")
 
@@ -26,15 +28,15 @@ def edits_of(verdict: Verdict, existing: Container[Located], base: Reader, head:
     after = Counter(at.text for test in verdict.successors for at in {*test.trace.reached, *test.trace.written})
     shown: dict[Hunk, Cause] = {}
     unseen: list[Cause] = []
+    found = cache(lambda: hunks(base, verdict.old, head, verdict.successors[:4]))
     for cause in causes_of(verdict):
         if hunk := _at_the_check(cause, before - after):
-            shown.setdefault(hunk, cause)
+            shown.setdefault(hunk if hunk[1] else _with_replacement(hunk[0], found()), cause)
         else:
             unseen.append(cause)
     if unseen:
         cause = max(unseen, key=lambda cause: cause.fate is not Fate.WEAKENED)
-        found = hunks(base, verdict.old, head, verdict.successors[:4])
-        shown |= dict.fromkeys(_elsewhere(cause, found, list(shown)), cause)
+        shown |= dict.fromkeys(_elsewhere(cause, found(), list(shown)), cause)
     return tuple(_edit(verdict, cause, hunk) for hunk, cause in shown.items())
 
 
@@ -47,6 +49,17 @@ def _at_the_check(cause: Cause, gone: Container[str]) -> Hunk | None:
         if before.text in gone and cause.fate is not Fate.EDITED and not (after and after.text == before.text):
             return before, after or None
     return None
+
+
+def _with_replacement(gone: Span | None, found: Sequence[Hunk]) -> Hunk:
+    """Show what now stands where just this statement stood, even if it is no check."""
+    alike = (
+        after
+        for before, after in found
+        if gone and before and before[:2] == gone[:2] and before.text.count("\n") <= gone.text.count("\n")
+    )
+    after = next(alike, None)
+    return gone, after if after and gone and after.text.strip() != gone.text.strip() else None
 
 
 def _elsewhere(cause: Cause, found: Sequence[Hunk], shown: Sequence[Hunk]) -> Sequence[Hunk]:

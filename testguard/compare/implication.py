@@ -5,8 +5,9 @@ from contextlib import suppress
 from functools import lru_cache
 
 from testguard.compare.lemmas import LEMMAS, Proof
+from testguard.compare.substitution import substituted
 from testguard.compare.symbolic.folding import build, is_text
-from testguard.compare.symbolic.terms import TRUE, Term, TooLargeError
+from testguard.compare.symbolic.terms import TRUE, Term, TooLargeError, parts
 from testguard.model.assumptions import Assumption
 
 _MAX_STEPS = 500
@@ -42,6 +43,12 @@ def _ways(new: Term, old: Term, steps: Iterator[int]) -> Iterator[Proof | None]:
     elif old.op == "not" and (order := old.args[0]).op in ("<", "<="):
         yield _follows(new, build("<=" if order.op == "<" else "<", *order.args[::-1]), steps)
     yield from (lemma(new, old) for lemma in LEMMAS)
+    for part in parts(old):
+        # An entry that is there is also what `get` finds.
+        call = part.args[0] if part.op == "after" else part
+        if call.op == "call" and call.args[0].value == "get" and len(call.args) == 2 and call.args[0].args:
+            proof = _follows(new, substituted(old, part, build("index", call.args[0].args[0], call.args[1])), steps)
+            yield proof and Proof(proof.assumptions | {Assumption.ORDINARY_CONTAINERS})
 
 
 def _contraposed(absent: Term, formerly_absent: Term, steps: Iterator[int]) -> Proof | None:

@@ -65,6 +65,18 @@ REVIEWED = {
     "a larger expected value": ("assert shop.export() == {'a': 1}", "assert shop.export() == {'a': 1, 'b': 2}"),
     "more input and a looser check": ("assert shop.prices([1]) == 1", "assert shop.prices([1, 2]) >= 1"),
     "a default for what is missing": ("assert shop.export().get('a') == 1", "assert shop.export().get('a', 1) == 1"),
+    "a field left out": ("assert shop.export().dump() == {}", "assert shop.export().dump(exclude={'a'}) == {}"),
+    "a larger expected object": ("assert shop.export() == shop.Cart([1])", "assert shop.export() == shop.Cart([1, 2])"),
+    "the only item becomes the first": ("[role] = shop.roles()\nassert role", "role = shop.roles()[0]\nassert role"),
+    "a process that may now fail": (
+        "import subprocess\nsubprocess.run(['shop'], check=True)",
+        "import subprocess\nsubprocess.run(['shop'], check=False)",
+    ),
+    "a generator that is no longer run": ("list(shop.roles())\nassert shop.ping()", "shop.roles()\nassert shop.ping()"),
+    "a spy that leaves out repeats": (
+        "seen = []\ndef spy(x):\n    seen.append(x)\nshop.address(spy)\nassert seen == [1]",
+        "seen = []\ndef spy(x):\n    if x not in seen:\n        seen.append(x)\nshop.address(spy)\nassert seen == [1]",
+    ),
     "a result tidied": ("assert shop.export().strip() == 'a'", "assert shop.export().lower().strip() == 'a'"),
     "a lenient library check": (
         "import frames\nframes.assert_same(shop.export(), [1])",
@@ -122,6 +134,17 @@ REVIEWED = {
         "pytest.fail('never')\nassert shop.roles()",
     ),
 }
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("got = shop.export()\nprint(got.dump())\nassert got.a == 1", "assert shop.export().a == 1"),
+        ("assert shop.export().get('a') == 1", "assert shop.export() == {'a': 1}"),
+    ],
+)
+def test_what_is_as_strong_gets_nothing(old, new):
+    assert codes(source(old), source(new)) == set()
 
 
 @pytest.mark.parametrize("name", GROWN)

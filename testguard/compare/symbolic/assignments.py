@@ -49,7 +49,10 @@ def _unpacked(run: Machine, pattern: shape.Op, value: Value) -> list[Value]:
         return [*items[:rest], collect(run.heap, "list", items[rest:end]), *items[end:]]
     if rest is None and run.dialect.unpacks_exactly and run.control.behaviour is None:
         length = operate(run, "==", [operate(run, "len", [value]), constant(count)])
-        run.recorder.record(length.term, Duty.IMPLIED, run.control.conditions())
+        # `[only] = result` is a way to check that there is just one.
+        run.recorder.record(
+            length.term, Duty.CHECK if count == 1 and length.term.product else Duty.IMPLIED, run.control.conditions()
+        )
     run.trace.assumptions.add(Assumption.ORDINARY_CONTAINERS)
     positions = [n if rest is None or n < rest else n - count for n in range(count)]
     return [operate(run, "rest" if n == rest else "index", [value, constant(at)]) for n, at in enumerate(positions)]

@@ -85,7 +85,8 @@ def _call_value(run: Machine, callee: Value, node: shape.Call, scope: Scope, dro
     # `list(generator)` as a statement is there to run the generator.
     is_operator = isinstance(callee, Symbol) and callee.name in run.dialect.operators
     is_model = isinstance(callee, Closure) and callee.stands_for is not None
-    arguments = _arguments(run, node, scope, dropped and is_operator, checks=is_model and dropped)
+    is_harmless = isinstance(callee, Symbol) and covers(run.dialect.harmless, callee.name)
+    arguments = _arguments(run, node, scope, dropped and is_operator, checks=(is_model and dropped) or is_harmless)
     return call(run, callee, arguments, dropped=dropped)
 
 

@@ -51,6 +51,14 @@ def _term(run: Machine, op: str, seen: Sequence[Value]) -> Term:
     is_written_out = is_test and all(each.term.literal or each.term.op in CONTAINERS for each in seen)
     if is_written_out and any(each.views & shared for each in seen):
         return build(op, *(Term("shared", each.term) if each.views & shared else each.term for each in seen))
+    # A function that others call may find a list filled that is empty now.
+    if (
+        op in ("in", "not in")
+        and run.control.behaviour is not None
+        and terms[-1].op in CONTAINERS
+        and not terms[-1].args
+    ):
+        return build(op, terms[0], Term("shared", terms[-1]))
     if op == "==" and len(seen) == 2 and run.control.checking:
         agreed = [*_components(run.heap, *seen), *_components(run.heap, *seen[::-1])]
         run.trace.assumptions.update([Assumption.EQUAL_VALUES] if agreed else [])

@@ -18,6 +18,7 @@ from testguard.compare.symbolic.values import MODELS, NOTHING, Scope, Value, der
 from testguard.source import shape
 
 _MAY_RAISE = frozenset({"call", "after", "index", "attr", "/", "int", "float", "json", "toml", "yaml"})
+_CONSUMING = frozenset({"as list", "as tuple", "as set", "sorted"})
 
 
 def execute(run: Machine, body: shape.Body, scope: Scope) -> None:
@@ -29,7 +30,7 @@ def execute(run: Machine, body: shape.Body, scope: Scope) -> None:
         if is_own and scope.path != MODELS:
             trace.written.update(each.at for each in (statement, *_branches(statement)) if isinstance(each, _CHECKING))
     for statement in body:
-        if scope.path != MODELS:
+        if scope.path != MODELS and statement.at.line:
             control.at = statement.at
             trace.reached[statement.at] = statement
             if is_own or control.subject_depth is None:
@@ -64,7 +65,7 @@ def _attempted(run: Machine, node: shape.Expr, value: Value, scope: Scope, *, is
     if value.term.literal:
         return False
     run.recorder.last_call = value.term
-    may_raise = value.term.op in _MAY_RAISE or (is_step and value.term.op == "product")
+    may_raise = value.term.op in _MAY_RAISE or (is_step and value.term.op in ("product", *_CONSUMING))
     if scope.path == MODELS or run.control.behaviour is not None or not may_raise or isinstance(node, shape.Name):
         return False
     run.recorder.attempts.append(value.term)

@@ -50,7 +50,9 @@ DIALECT = Dialect(
         {"unittest.mock.patch", "pytest.mocker.patch", "pytest.MonkeyPatch", "pytest.monkeypatch"}
         | {"importlib.import_module", "__import__", "globals"}
     ),
-    standard=frozenset({*sys.stdlib_module_names, *vars(builtins), "pytest", "hypothesis", "__name__"}),
+    standard=frozenset(
+        {*sys.stdlib_module_names, *vars(builtins), "pytest", "hypothesis", "__name__"} - {"subprocess"}
+    ),
     values=frozenset(
         {f"datetime.{name}" for name in ("date", "time", "datetime", "timedelta", "timezone")}
         | {"decimal.Decimal", "fractions.Fraction", "uuid.UUID"}
