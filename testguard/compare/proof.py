@@ -79,7 +79,9 @@ class Pool:
 
 
 def subjects(condition: Term) -> list[Term]:
-    return list(dict.fromkeys(part.bare for part in parts(condition) if not part.literal and part.op != "type"))
+    found = [part.bare for part in parts(condition) if not part.literal and part.op != "type"]
+    mappings = (arg for call in found if call.op == "call" and call.args[0].value == "get" for arg in call.args[0].args)
+    return list(dict.fromkeys([*found, *mappings]))
 
 
 def establishes(trace: Trace, new: Fact, old: Fact) -> Proof | None:

@@ -39,7 +39,13 @@ def condition_of(heap: Heap, seen: Value) -> Term:
     """A list that a call has had may no longer be empty, or full."""
     if heap.dialect.empty_is_true and seen.term.op in CONTAINERS:
         return TRUE
-    return as_condition(Term("shared", seen.term) if seen.views & heap.shared and seen.term.literal else seen.term)
+    is_unknown = (seen.views & heap.shared and seen.term.literal) or _may_be_filled(heap, seen.term)
+    return as_condition(Term("shared", seen.term) if is_unknown else seen.term)
+
+
+def _may_be_filled(heap: Heap, term: Term) -> bool:
+    """A function that others call may find items in a list that is empty now."""
+    return heap.control.behaviour is not None and term.op in ("list", "set", "dict") and not term.args
 
 
 def _term(run: Machine, op: str, seen: Sequence[Value]) -> Term:
@@ -51,13 +57,7 @@ def _term(run: Machine, op: str, seen: Sequence[Value]) -> Term:
     is_written_out = is_test and all(each.term.literal or each.term.op in CONTAINERS for each in seen)
     if is_written_out and any(each.views & shared for each in seen):
         return build(op, *(Term("shared", each.term) if each.views & shared else each.term for each in seen))
-    # A function that others call may find a list filled that is empty now.
-    if (
-        op in ("in", "not in")
-        and run.control.behaviour is not None
-        and terms[-1].op in CONTAINERS
-        and not terms[-1].args
-    ):
+    if op in ("in", "not in") and _may_be_filled(run.heap, terms[-1]):
         return build(op, terms[0], Term("shared", terms[-1]))
     if op == "==" and len(seen) == 2 and run.control.checking:
         agreed = [*_components(run.heap, *seen), *_components(run.heap, *seen[::-1])]
