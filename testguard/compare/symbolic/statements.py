@@ -65,7 +65,9 @@ def _attempted(run: Machine, node: shape.Expr, value: Value, scope: Scope, *, is
     if value.term.literal:
         return False
     run.recorder.last_call = value.term
-    may_raise = value.term.op in _MAY_RAISE or (is_step and value.term.op in ("product", *_CONSUMING))
+    may_raise = value.term.op in _MAY_RAISE or (is_step and value.term.op in _CONSUMING)
+    # To fetch a name of the product may warn or raise. An import that nothing uses is no step, though.
+    may_raise |= value.term.op == "product" and (is_step or isinstance(node, shape.Call))
     if scope.path == MODELS or run.control.behaviour is not None or not may_raise or isinstance(node, shape.Name):
         return False
     run.recorder.attempts.append(value.term)
