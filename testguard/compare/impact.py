@@ -1,7 +1,7 @@
 """Which tests an edit can affect. It follows imports between files and words within one, so it errs towards more."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
@@ -14,6 +14,8 @@ from testguard.model.paths import folder_of, name_of
 from testguard.model.source import Diff, FileChange, Role, RoleOf, source_of, source_text
 from testguard.source import shape
 from testguard.source.walk import LOOSE, bindings, definitions, imports_library, is_bound_call
+
+_MOST_NAMESAKES = 20
 
 
 class Impact:
@@ -49,14 +51,16 @@ class Impact:
     def spread(self, data: Collection[str]) -> None:
         """Follow changed definitions, and changed data files, to the files that use them."""
         pending = [path for path, change in self.files.items() if self._seed(path, change)]
+        namesakes = Counter(map(name_of, self.diff.base.paths if data else ()))
         for path in (*data, *self.code_read_as_text()):
             stem = name_of(path).partition(".")[0]
             # The analysis reads only files that a test names, and a stem such as `page` is too common a word.
             named = stem if in_data_folder(path) else name_of(path)
             quoted = re.compile(rf"""["'`/\\]{re.escape(named)}["'`.]""")
+            # No old test names a new file, and a name that many files have leads nowhere. They are compared as data.
+            is_telling = path in self.diff.base.paths and namesakes[name_of(path)] <= _MOST_NAMESAKES
             for user, is_ambient in self._mentioners(path):
-                # No test that stays as it is has read a new file by name.
-                if is_ambient or (path in self.diff.base.paths and quoted.search(source_text(self.diff.head, user))):
+                if is_ambient or (is_telling and quoted.search(source_text(self.diff.head, user))):
                     self.files.setdefault(user, FileChange(user, user))
                     self._receive(user, {_key_word(stem)})
                     pending.append(user)

@@ -63,6 +63,8 @@ def _term(run: Machine, op: str, seen: Sequence[Value]) -> Term:
         agreed = [*_components(run.heap, *seen), *_components(run.heap, *seen[::-1])]
         run.trace.assumptions.update([Assumption.EQUAL_VALUES] if agreed else [])
         return build("and", build(op, *terms), *agreed)
+    if op == "approx" and terms and terms[0].op in CONTAINERS:
+        run.trace.assumptions.add(Assumption.ORDINARY_CONTAINERS)  # It is compared item by item.
     if op == "+" and sum(map(is_text, terms)) == 1:
         run.trace.assumptions.add(Assumption.SEARCHED_TEXT)
     return build(op, *terms)
