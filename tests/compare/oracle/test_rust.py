@@ -55,7 +55,7 @@ def module_of(family, checks):
 
 
 def cargo(crate, *arguments):
-    command = ["cargo", *arguments, "--locked", "--offline"]
+    command = ["cargo", *arguments, "--offline"]
     environment = os.environ | {"CARGO_TARGET_DIR": str(crate / "target")}
     return subprocess.run(command, cwd=crate, env=environment, capture_output=True, text=True)
 
