@@ -3,7 +3,6 @@
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -116,11 +115,14 @@ class Comparison:
             self.outcome.leaks = self.outcome.leaks or self._gains_effects(change.old, change.new)
 
     def _gains_effects(self, old: str | None, new: str) -> bool:
-        with suppress(TooLargeError):
-            return not self._impact.head.module(new).tests() or not top_level(self._head, new).effects.keys() <= set(
-                top_level(self._base, old).effects if old else ()
-            )
-        return True
+        """A file without tests is there for others, and one that is too large to follow may do anything."""
+        if not self._impact.head.module(new).tests():
+            return True
+        try:
+            before = top_level(self._base, old).effects if old else {}
+            return not top_level(self._head, new).effects.keys() <= before.keys()
+        except TooLargeError:
+            return True
 
     @cached_property
     def _changed(self) -> frozenset[FileChange]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import zip_longest
 
+from testguard.compare.renames import only_gains_tokens
 from testguard.compare.symbolic.folding import entries
 from testguard.compare.symbolic.program import Program
 from testguard.compare.symbolic.terms import (
@@ -26,7 +27,6 @@ JUDGES = re.compile(
 )
 _LENIENCY = re.compile(r"(?i)^(exclude|include|only|ignore|skip|default$|fallback|errors$|exact|strict|lenient|\w?tol)")
 """More arguments to a function of such a name, or a new option of such a name, may make a check more lenient."""
-_TOKEN = re.compile(r"\w+|\S")
 TYPE = const("<type>")
 """The field that tells a struct of the product from a plain record."""
 _LONG_TEXT = 8
@@ -112,8 +112,7 @@ class Embedding:
         if is_input and new.op == "if" and any(self.grows(old, way, True) for way in new.args[1:]):
             return True
         if is_input and (before := string(old)) and (after := string(new)):
-            tokens, rest = _TOKEN.findall(before), iter(_TOKEN.findall(after))
-            return len(tokens) >= _LONG_TEXT and all(token in rest for token in tokens)
+            return only_gains_tokens(before, after, least=_LONG_TEXT)
         if (old.op, old.value) != (new.op, new.value):
             return False
         if (old, new) in self.inputs:
@@ -122,7 +121,7 @@ class Embedding:
             has_rows = self.grows(old.args[-1], new.args[-1], True)
             return has_rows and self._embeds(old.args[:-1], new.args[:-1], is_input)
         if old.op in MAPPINGS:
-            return self._has_entries(entries(old), entries(new), is_input, may_gain=is_input)
+            return self._has_entries(entries(old), entries(new), is_input)
         # An empty list is a case of its own, and an effect that gains a condition may no longer happen.
         may_gain = is_input and (old.args or old.op == "function") and old.op != "when"
         if len(old.args) != len(new.args) and not may_gain:
@@ -139,8 +138,8 @@ class Embedding:
             del rest[0 if in_order else at : at + 1]
         return True
 
-    def _has_entries(self, old: dict[Term, Term], new: dict[Term, Term], is_input: bool, *, may_gain: bool) -> bool:
-        if not (may_gain or new.keys() <= old.keys()):
+    def _has_entries(self, old: dict[Term, Term], new: dict[Term, Term], is_input: bool) -> bool:
+        if not (is_input or new.keys() <= old.keys()):
             return False
         return all(
             self.grows(value, new[key], is_input)
@@ -169,7 +168,7 @@ class Embedding:
         if len(after) < len(before):
             was, now = self._following().signatures(self._old.defined.get(old.bare))
             before = [arg for arg, name in zip_longest(before, was[: len(before)]) if name is None or name in now]
-        grows = self._embeds(before, after, True) and self._has_entries(named, now_named, True, may_gain=True)
+        grows = self._embeds(before, after, True) and self._has_entries(named, now_named, True)
         if grows and new.args[0].product and not is_judge:
             pairs = zip((*before, *named.values()), (*after, *now_named.values()), strict=False)
             self.inputs.update(pair for pair in pairs if self._known.get((*pair, True)))

@@ -8,13 +8,12 @@ from functools import cache
 from testguard.adapters.reader import Reader
 from testguard.compare.causes import Cause, causes_of
 from testguard.compare.proof import Located, Verdict
+from testguard.compare.renames import only_gains_tokens
 from testguard.compare.sources import Hunk, excerpt, excerpts, hunks
 from testguard.compare.symbolic.terms import string, subterms
 from testguard.compare.symbolic.trace import Duty, Fact
 from testguard.model.succession import Edit, Fate
 from testguard.source.shape import Span
-
-_TOKEN = re.compile(r"\w+|\S")
 
 
 def edits_of(verdict: Verdict, existing: Container[Located], base: Reader, head: Reader) -> tuple[Edit, ...]:
@@ -24,13 +23,17 @@ def edits_of(verdict: Verdict, existing: Container[Located], base: Reader, head:
     if not verdict.successors or (verdict.lost and not has_heir):
         reason = "was removed, or is no longer collected" if verdict.lost else "was removed"
         return (Edit(Fate.REMOVED, reason, at.path, at.line, excerpt(at.text)),)
+    causes = list(causes_of(verdict))
+    if not causes:
+        return ()
     before = Counter(at.text for at in {*verdict.old.trace.reached, *verdict.old.trace.written})
     after = Counter(at.text for test in verdict.successors for at in {*test.trace.reached, *test.trace.written})
+    gone = before - after
     shown: dict[Hunk, Cause] = {}
     unseen: list[Cause] = []
     found = cache(lambda: hunks(base, verdict.old, head, verdict.successors[:4]))
-    for cause in causes_of(verdict):
-        if hunk := _at_the_check(cause, before - after):
+    for cause in causes:
+        if hunk := _at_the_check(cause, gone):
             shown.setdefault(hunk if hunk[1] else _with_replacement(hunk[0], found()), cause)
         else:
             unseen.append(cause)
@@ -78,9 +81,7 @@ def _elsewhere(cause: Cause, found: Sequence[Hunk], shown: Sequence[Hunk]) -> Se
 
 
 def _only_grows(hunk: Hunk) -> bool:
-    before, after = (_TOKEN.findall(side.text) if side else [] for side in hunk)
-    rest = iter(after)
-    return all(token in rest for token in before)
+    return only_gains_tokens(*(side.text if side else "" for side in hunk))
 
 
 def _edit(verdict: Verdict, cause: Cause, hunk: Hunk) -> Edit:

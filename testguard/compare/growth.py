@@ -15,12 +15,7 @@ from testguard.compare.renames import words
 from testguard.compare.substitution import substituted
 from testguard.compare.symbolic.folding import EQUALITIES, entries
 from testguard.compare.symbolic.program import Program
-from testguard.compare.symbolic.terms import (
-    Term,
-    TooLargeError,
-    callee_name,
-    parts,
-)
+from testguard.compare.symbolic.terms import Term, TooLargeError, callee_name, parts
 from testguard.compare.symbolic.trace import Duty, Fact, Trace
 from testguard.source.shape import Class
 

@@ -29,6 +29,12 @@ def words(source: str) -> frozenset[str]:
     return frozenset(_WORD.findall(source))
 
 
+def only_gains_tokens(before: str, after: str, *, least: int = 0) -> bool:
+    """Say whether a text of at least so many tokens still has them all, in their order."""
+    tokens, rest = _TOKEN.findall(before), iter(_TOKEN.findall(after))
+    return len(tokens) >= least and all(token in rest for token in tokens)
+
+
 @dataclass(frozen=True)
 class Renames:
     paths: Mapping[str, str] = field(default_factory=dict)
