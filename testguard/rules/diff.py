@@ -19,7 +19,8 @@ def diff_findings(facts: DiffFacts) -> list[Finding]:
     if staged := facts.staged:
         # A hook must also see what `git commit` would record, where the working tree hides it.
         known = set(diff_findings(staged.in_working_tree))
-        hidden = (each for each in diff_findings(staged.in_index) if each.path in staged.paths and each not in known)
+        hidden = (each for each in diff_findings(staged.in_index) if each not in known)
+        hidden = (each for each in hidden if any(path in staged.paths for path in (each.path, *each.also_in)))
         findings += map(_as_staged, hidden)
     return findings
 

@@ -32,7 +32,10 @@ def fate_findings(successions: Iterable[Succession], ids_of: _Ids = lambda _: ()
     # Edits that reach the very same tests are read together, and so are those of one file in a large change.
     groups = _merged(alike.values(), frozenset)
     if len(groups) > FEW:
-        groups = _merged(groups, lambda reach: (_worst(reach), _edits(reach)[0][1].path))
+        # Each note stays apart, since an experiment has to settle each.
+        notes = [reach for reach in groups if _worst(reach) is Fate.EDITED]
+        losses = (reach for reach in groups if _worst(reach) is not Fate.EDITED)
+        groups = [*_merged(losses, lambda reach: (_worst(reach), _edits(reach)[0][1].path)), *notes]
     return (_finding(reach, ids_of) for reach in groups)
 
 

@@ -73,3 +73,8 @@ def test_a_finding_that_stands_for_several_files_names_them_all():
     names = [f"tests/data/{n}.txt" for n in range(5)]
     [finding] = reported(suite("shop.tick()", 1) | dict.fromkeys(names, "old"), dict.fromkeys(names, "new"))
     assert [finding.path, *finding.also_in] == names
+
+
+def test_different_growths_stay_apart_so_that_each_is_settled():
+    found = reported(suite("assert shop.fine([N])"), suite("assert shop.fine([N, 'xN'])"))
+    assert [(finding.code, len(finding.tests)) for finding in found] == [("test-edited", 1)] * 6
