@@ -1,0 +1,1 @@
+"""Go, tested with `go test`."""
