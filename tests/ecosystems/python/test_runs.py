@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from testguard.ecosystems.python.runners.pytest.partition import share
+from testguard.ecosystems.python.runners.inside.partition import share
 from tests.support import codes, plan
 
 BUG = {"shop.py": "def double(n):\n    return n + 2\n"}

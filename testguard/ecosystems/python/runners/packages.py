@@ -6,7 +6,6 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from packaging.requirements import Requirement
@@ -15,6 +14,7 @@ from packaging.utils import canonicalize_name
 
 from testguard.adapters.packages import Package, Packages, Probe, Wish
 from testguard.ecosystems.python.manifests import LOCK_FILES, PROJECT_FILES, REQUIREMENTS, from_poetry, groups_of
+from testguard.ecosystems.python.runners.environment import INSIDE
 from testguard.model.paths import name_of
 from testguard.model.source import Tree, text_of
 from testguard.source.config_files import UnreadableFileError, read_ini, strings, table
@@ -59,7 +59,7 @@ class PythonPackages(Packages):
 
     @cached_property
     def _answer(self) -> dict[str, Any]:
-        script = Path(__file__).with_name("distributions.py").read_text()
+        script = (INSIDE / "distributions.py").read_text()
         printed = self._probe((self._python, "-c", script)).strip().rpartition("\n")[2]
         # Where the interpreter does not start, the run itself says so.
         return dict(json.loads(printed)) if printed.startswith("{") else {}
