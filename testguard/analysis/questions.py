@@ -9,6 +9,7 @@ from testguard.awareness import find_test_awareness
 from testguard.change.change import Change, resolve_change
 from testguard.change.encodings import reencoded_files
 from testguard.compare.gate import find_gate_changes
+from testguard.compare.other_languages import edits_outside_derived_suites
 from testguard.experiments.agenda import agenda_of, brings_tests
 from testguard.experiments.new_code import new_mutants
 from testguard.experiments.reach import Lines, reached_mutants
@@ -80,6 +81,7 @@ def _observations(change: Change) -> list[DiffObservation]:
         *(LostFault(patch, is_edited=False) for patch, tree in change.faulty_trees.items() if tree is None),
         *find_gate_changes(delta.stored),
         *reencoded_files(change.repository, change.base, change.tested, delta.diff, delta.role_of),
+        *edits_outside_derived_suites(delta.diff, delta.role_of),
     ]
     if not change.not_analysed:
         found += find_test_awareness(delta.diff, delta.role_of, path_matcher(change.plan.allow_test_aware))

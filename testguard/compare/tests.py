@@ -51,6 +51,7 @@ def _compare(
 ) -> TestChanges:
     from testguard.compare import data, replay
     from testguard.compare.comparison import Comparison
+    from testguard.compare.other_languages import unread_edit
 
     renames = cache(partial(find_renames, diff, role_of))
     runs_doctests = cache(partial(harness_for(suite.runner).runs_doctests, suite, diff.base))
@@ -59,8 +60,9 @@ def _compare(
         for change in changed_data
         if data.is_data(change.paths[0]) or is_document(change.paths[0], suite)
     }
+    unread = {change: edit for change in losses if (edit := unread_edit(diff, change, suite))}
     edited = [change.old for change in losses if change.old]
-    kept = data.kept(diff, [change for change, lost in losses.items() if not lost])
+    kept = data.kept(diff, [change for change, lost in losses.items() if not lost and change not in unread])
     outcomes = []
     for impact in impacts:
         with suppress(RecursionError):  # The comparison meets the same file, and reports it.
@@ -71,8 +73,11 @@ def _compare(
     added = tuple(each for outcome in outcomes for each in outcome.added)
     compared = {path for outcome in outcomes for path in outcome.compared_data}
     observations = [each for outcome in outcomes for each in outcome.observations]
+    observations += unread.values()
     observations += [
-        data.observed(change, lost) for change, lost in losses.items() if lost and change.old not in compared
+        data.observed(change, lost)
+        for change, lost in losses.items()
+        if lost and change.old not in compared and change not in unread
     ]
     edited += [path for impact in impacts for path in impact.code_read_as_text()]
     targets = _targets(impacts, edited, {path for outcome in outcomes for path in outcome.touched})
