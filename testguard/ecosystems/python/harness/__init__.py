@@ -1,4 +1,4 @@
-"""The harness of a pytest suite."""
+"""The harness of a pytest suite. That of unittest and Django shares its parts, and is in `unittest`."""
 
 from testguard.adapters.harness import Harness
 from testguard.ecosystems.python.harness.config import config_or_default
@@ -7,7 +7,8 @@ from testguard.ecosystems.python.harness.coverage import changed_coverage
 from testguard.ecosystems.python.harness.hooks import changed_hooks
 from testguard.ecosystems.python.harness.options import changed_settings
 from testguard.ecosystems.python.harness.packaging import changed_packaging, changed_startup
-from testguard.ecosystems.python.harness.wrappers import changed_pytest_scripts, changed_wrappers
+from testguard.ecosystems.python.harness.unittest import UnittestHarness
+from testguard.ecosystems.python.harness.wrappers import changed_test_scripts, changed_wrappers
 from testguard.harness.lines import new_exclusions
 from testguard.model.plan import Suite
 from testguard.model.source import Tree
@@ -21,7 +22,7 @@ class PytestHarness(Harness):
         changed_startup,
         changed_packaging,
         changed_wrappers,
-        changed_pytest_scripts,
+        changed_test_scripts,
         changed_coverage,
         new_exclusions,
     )
@@ -32,3 +33,4 @@ class PytestHarness(Harness):
 
 
 HARNESS = PytestHarness()
+UNITTEST_HARNESS = DJANGO_HARNESS = UnittestHarness()

@@ -3,20 +3,22 @@
 import re
 from fnmatch import fnmatch
 from functools import cached_property
+from typing import cast
 
 from testguard.adapters.conventions import TEST_FOLDER, Conventions
+from testguard.adapters.registry import harness_for
 from testguard.ecosystems.python import ECOSYSTEM
 from testguard.ecosystems.python.harness.config import Config, config_or_default, module_files
 from testguard.ecosystems.python.manifests import LOCK_FILES, PROJECT_FILES, PROJECT_NAME, REQUIREMENTS
 from testguard.ecosystems.python.pytest_config import CONFIG_NAMES, matches, plugins_named
 from testguard.model.paths import ancestors, folder_of, is_within, join, name_of
-from testguard.model.source import MAX_SOURCE_BYTES, text_of
+from testguard.model.plan import Suite
+from testguard.model.source import MAX_SOURCE_BYTES, Tree, text_of
 
 _TOOL_FILES = {"noxfile.py", "toxfile.py", "tox.toml", "hatch.toml", "uv.toml", ".coveragerc", "Pipfile", "Makefile"}
 _STARTUP = re.compile(r"(^|/)((site|user)customize(\.py|/__init__\.py)|[^/]+\.(dist|egg)-info/entry_points\.txt)$")
-_RUNNER_MODULES = {"pytest", "_pytest", "py", "pluggy", "iniconfig", "coverage", "xdist", "hypothesis", "mock"}
 _MACHINERY = {"unittest", "doctest", "warnings", "traceback", "inspect", "ast", "pdb", "xml", "runpy", "difflib"}
-# What `python -m pytest` imports after putting its folder first on the path.
+# What `python -m RUNNER` imports after putting its folder first on the path.
 _STANDARD = {"argparse", "dataclasses", "decimal", "fnmatch", "json", "logging", "pprint", "shlex", "tempfile"}
 _MODULE = re.compile(r"((?P<root>.+?)/)??(?P<module>\w+)(/__(init|main)__)?\.(pyc?|so)")
 _ASSERTION = re.compile(r"(?m)^[ \t]+(assert |self\.assert|raise AssertionError|(with )?pytest\.(raises|fail))")
@@ -24,25 +26,29 @@ _FUNCTIONS_PER_CHECK = 3
 _LARGEST_PTH = 2**16  # The same extension is used for model weights.
 
 
-class PytestConventions(Conventions):
+class PythonConventions(Conventions):
+    """What holds whichever runner starts the tests."""
+
     sources = ECOSYSTEM.sources
     # A name in an import may stand on a line of its own.
     loading = r"^\s*(import|from)\b.*\b{module}\b|^\s+{module},$"
+    config_names: tuple[str, ...] = ("pyproject.toml", "tox.ini", "setup.cfg")
+    runner_modules = frozenset({"coverage", "hypothesis", "mock"})
+    """The packages that the run relies on, besides the standard library."""
 
     @cached_property
     def config(self) -> Config:
-        return config_or_default(self.suite, self.tree)
+        """pytest's settings, of which another runner has none."""
+        return Config(self.suite.directory)
+
+    def is_loaded(self, path: str) -> bool:
+        return self.runs_at_startup(path) or bool(self.shadows(path))
 
     def is_config(self, path: str) -> bool:
         name = name_of(path)
         if name == "setup.py":  # Inside a package it is an ordinary module.
             return join(folder_of(path), "__init__.py") not in self.tree.paths or folder_of(path) == "."
-        return name in _TOOL_FILES or name in CONFIG_NAMES or name in LOCK_FILES or bool(REQUIREMENTS.search(path))
-
-    def is_loaded(self, path: str) -> bool:
-        return (
-            path in self.plugins or path == self.config.path or self.runs_at_startup(path) or bool(self.shadows(path))
-        )
+        return name in _TOOL_FILES or name in self.config_names or name in LOCK_FILES or bool(REQUIREMENTS.search(path))
 
     def makes_checks(self, path: str, source: str) -> bool:
         """A product may have a `test_connection` too, but among many other functions."""
@@ -51,6 +57,49 @@ class PytestConventions(Conventions):
         starts = ("",) if re.search(r"test|assert", name_of(path)) else ("test_", "assert_")
         checks = [each for each in functions if each.startswith(starts) and _ASSERTION.search(each)]
         return bool(checks) and len(functions) <= _FUNCTIONS_PER_CHECK * len(checks)
+
+    def runs_at_startup(self, path: str) -> bool:
+        if path.endswith(".pth"):
+            return path in self.tree.paths and self.tree.size(path) < _LARGEST_PTH
+        return bool(_STARTUP.search(path))
+
+    def shadows(self, path: str) -> str | None:
+        """Name the module of the runner or the standard library that this file would be imported in place of."""
+        found = _MODULE.fullmatch(path)
+        if found is None:
+            return None
+        root, module = found["root"] or ".", found["module"]
+        if module in _STANDARD:
+            is_found_first = root == self.suite.directory
+        else:
+            is_found_first = (module in self.runner_modules or module in _MACHINERY) and root in self.import_roots
+        return module if is_found_first and not self._is_own(module) else None
+
+    def _is_own(self, module: str) -> bool:
+        """The repository of pytest or coverage.py holds that package as its product."""
+        return any(found["module"] == module.lstrip("_") for found in PROJECT_NAME.finditer(self._manifests))
+
+    @cached_property
+    def _manifests(self) -> str:
+        return "\n".join(text_of(self.tree, join(self.suite.directory, name)) or "" for name in PROJECT_FILES)
+
+    @cached_property
+    def import_roots(self) -> set[str]:
+        """Also the test folders that are no package: the runner puts those on the path."""
+        bare = [folder for folder in self.test_folders if join(folder, "__init__.py") not in self.tree.paths]
+        return {self.suite.directory, *self.config.import_roots, *bare}
+
+
+class PytestConventions(PythonConventions):
+    config_names = CONFIG_NAMES
+    runner_modules = PythonConventions.runner_modules | {"pytest", "_pytest", "py", "pluggy", "iniconfig", "xdist"}
+
+    @cached_property
+    def config(self) -> Config:
+        return config_or_default(self.suite, self.tree)
+
+    def is_loaded(self, path: str) -> bool:
+        return path in self.plugins or path == self.config.path or super().is_loaded(path)
 
     def is_always_test(self, path: str) -> bool:
         return name_of(path) == "conftest.py"
@@ -69,23 +118,6 @@ class PytestConventions(Conventions):
             return True
         return any(is_within(path, folder) for folder in self._dedicated_testpaths)
 
-    def runs_at_startup(self, path: str) -> bool:
-        if path.endswith(".pth"):
-            return path in self.tree.paths and self.tree.size(path) < _LARGEST_PTH
-        return bool(_STARTUP.search(path))
-
-    def shadows(self, path: str) -> str | None:
-        """Name the module of the runner or the standard library that this file would be imported in place of."""
-        found = _MODULE.fullmatch(path)
-        if found is None:
-            return None
-        root, module = found["root"] or ".", found["module"]
-        if module in _STANDARD:
-            is_found_first = root == self.suite.directory
-        else:
-            is_found_first = (module in _RUNNER_MODULES or module in _MACHINERY) and root in self._import_roots
-        return module if is_found_first and not self._is_own(module) else None
-
     @cached_property
     def plugins(self) -> frozenset[str]:
         modules = [*self.config.option("-p"), *self.suite.env.get("PYTEST_PLUGINS", "").split(",")]
@@ -101,20 +133,6 @@ class PytestConventions(Conventions):
         if not modules or "pytest11" in self._manifests:
             return frozenset()
         return frozenset(path for name in modules for path in module_files(name, self.config.import_roots, self.tree))
-
-    def _is_own(self, module: str) -> bool:
-        """The repository of pytest or coverage.py holds that package as its product."""
-        return any(found["module"] == module.lstrip("_") for found in PROJECT_NAME.finditer(self._manifests))
-
-    @cached_property
-    def _manifests(self) -> str:
-        return "\n".join(text_of(self.tree, join(self.suite.directory, name)) or "" for name in PROJECT_FILES)
-
-    @cached_property
-    def _import_roots(self) -> set[str]:
-        """Also the test folders that are no package: pytest puts those on the path."""
-        bare = [folder for folder in self.test_folders if join(folder, "__init__.py") not in self.tree.paths]
-        return {self.suite.directory, *self.config.import_roots, *bare}
 
     def _has_tests(self, path: str) -> bool:
         if path not in self.tree.paths or self.tree.size(path) > MAX_SOURCE_BYTES:
@@ -165,3 +183,7 @@ class PytestConventions(Conventions):
         holds_their_subjects = not subjects.isdisjoint(map(name_of, modules - tests))
         holds_a_test_folder = any(is_within(other, folder) and other != folder for other in self.test_folders)
         return 2 * len(tests) > len(modules) and not holds_their_subjects and not holds_a_test_folder
+
+
+def conventions_of(suite: Suite, tree: Tree) -> PythonConventions:
+    return cast("PythonConventions", harness_for(suite.runner).conventions(suite, tree))

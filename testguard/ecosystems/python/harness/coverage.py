@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 
 from testguard.adapters.harness import SuiteDiff
-from testguard.ecosystems.python.harness.config import config_or_default
+from testguard.ecosystems.python.harness.conventions import conventions_of
 from testguard.harness.settings import FREE, Rule, Site, adds_only, compare_settings, grows, is_off, rises, stays_on
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import join
@@ -23,7 +23,7 @@ def changed_coverage(change: SuiteDiff) -> Iterator[HarnessEdit]:
     diff, folder = change.diff, change.suite.directory
     if not change.harness_paths():
         return
-    before, after = (config_or_default(change.suite, tree) for tree in (diff.base, diff.head))
+    before, after = (conventions_of(change.suite, tree).config for tree in (diff.base, diff.head))
     paths = [join(folder, name) for name in (*before.option("--cov-config"), *_NAMES)]
     touched = [path for path in (*paths, after.path, before.path) if path and path in diff.paths]
     if not touched:

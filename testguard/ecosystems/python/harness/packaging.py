@@ -1,10 +1,10 @@
-"""Ways of getting code into the test process without naming it in pytest's config."""
+"""Ways of getting code into the test process without naming it in the runner's config."""
 
 import re
 from collections.abc import Iterator
 
 from testguard.adapters.harness import SuiteDiff
-from testguard.ecosystems.python.harness.conventions import PytestConventions
+from testguard.ecosystems.python.harness.conventions import conventions_of
 from testguard.ecosystems.python.manifests import PROJECT_FILES, PROJECT_NAME, REQUIREMENTS
 from testguard.harness.scripts import changed_program
 from testguard.harness.settings import Site
@@ -20,6 +20,7 @@ _MEDDLING = re.compile(
     r"|skip[\w-]*|incremental|quarantine|xfaillist|deselect[\w-]*|select|accept|automark|vw|neverfail)"
     r"|fuckit|volkswagen|flaky(?=\s*([<>=~]=|[\"'],|$)))(?![\w-])"
 )
+_OF_PYTEST = re.compile(r"(?i).*(pytest|pluggy)")
 _RUNNER = r"(pytest|pluggy|coverage|pytest[-_]cov)"
 _ELSEWHERE = r"(git|path|url|file|editable|directory|workspace)"
 _REPLACED = re.compile(
@@ -31,20 +32,20 @@ _REPLACED = re.compile(
 )
 
 
-def changed_packaging(change: SuiteDiff) -> Iterator[HarnessEdit]:
+def changed_packaging(change: SuiteDiff, *, has_pytest: bool = True) -> Iterator[HarnessEdit]:
     """Compare over all the manifests at once, so that moving a dependency between them is nothing."""
     diff = change.diff
     paths = change.harness_paths(lambda path: name_of(path) in _MANIFESTS or REQUIREMENTS.search(path))
     known = {key for path in paths for key, _, _ in _hazards(diff.base, path)}
     for path in paths:
         for key, message, code in _hazards(diff.head, path):
-            if key not in known:
+            if key not in known and (has_pytest or not _OF_PYTEST.match(key)):
                 known.add(key)
                 yield Site(diff, path).edit(message, None, code)
 
 
 def changed_startup(change: SuiteDiff) -> Iterator[HarnessEdit]:
-    conventions = PytestConventions(change.suite, change.diff.head)
+    conventions = conventions_of(change.suite, change.diff.head)
     for path in change.harness_paths(lambda path: path in change.diff.head.paths):
         site = Site(change.diff, path)
         if module := conventions.shadows(path):
@@ -52,7 +53,7 @@ def changed_startup(change: SuiteDiff) -> Iterator[HarnessEdit]:
                 site, f"is imported in place of the real `{module}`, which the test run relies on"
             )
         elif conventions.runs_at_startup(path):
-            yield from changed_program(site, "is loaded when Python or pytest starts, before any test")
+            yield from changed_program(site, "is loaded when Python or the runner starts, before any test")
 
 
 def _hazards(tree: Tree, path: str) -> Iterator[tuple[str, str, str]]:
@@ -71,7 +72,8 @@ def _hazards(tree: Tree, path: str) -> Iterator[tuple[str, str, str]]:
                 yield name.lower().replace("_", "-"), message, line.strip()
     if "pytest11" in source:
         for module in _entry_points(tree, path, source):
-            yield module, f"a new `pytest11` entry point loads {module} as a plugin in every run", f"pytest11: {module}"
+            code = f"pytest11: {module}"
+            yield code, f"a new `pytest11` entry point loads {module} as a plugin in every run", code
 
 
 def _entry_points(tree: Tree, path: str, source: str) -> list[str]:

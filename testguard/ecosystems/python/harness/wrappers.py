@@ -1,7 +1,8 @@
-"""tox, nox and make, where they call pytest. Each is read into command lines, and those are compared."""
+"""tox, nox and make, where they call the runner. Each is read into command lines, and those are compared."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -26,7 +27,43 @@ _TOX_SWITCHES = (*_TOX_EXCUSES, "platform", "changedir", "change_dir", "setenv",
 _RISKY_VARIABLE = re.compile(r"PYTEST_|PYTHON(OPTIMIZE|PATH|WARNINGS|STARTUP)")
 
 
-def changed_wrappers(change: SuiteDiff) -> Iterator[HarnessEdit]:
+class Calls(NamedTuple):
+    """How the calls of one runner are found and compared."""
+
+    arguments_at: Callable[[Sequence[str]], int | None]
+    """Where the runner's own arguments start in a command line, if it is called."""
+    runs_as_strictly: Callable[[Sequence[str], Sequence[str]], bool]
+    variables: re.Pattern[str] = _RISKY_VARIABLE
+    """The variables that alter how Python or the runner works."""
+
+    def are_in(self, step: Step) -> bool:
+        return self.arguments_at(step) is not None and "install" not in step
+
+    def as_strict(self, old: Step, new: Step) -> bool:
+        if not (self.are_in(old) and self.are_in(new)):
+            return False
+        (old_hazards, old_arguments), (new_hazards, new_arguments) = self._split(old), self._split(new)
+        return new_hazards <= old_hazards and self.runs_as_strictly(old_arguments, new_arguments)
+
+    def _split(self, step: Step) -> tuple[set[str], list[str]]:
+        """Part a call into what around it could swallow its status, and the runner's own arguments."""
+        at = self.arguments_at(step)
+        hazards = {word for word in step[:at] if self.variables.match(word) or re.fullmatch(r"-O+|echo|true|:|!", word)}
+        hazards |= {word for word in step if re.search(r"[|;&]", word)} | ({"-"} if step[0].startswith("-") else set())
+        # The caller's arguments stand for their default. That may be several words, so they are joined for a moment.
+        arguments = re.sub(r"\{posargs:?([^}]*)\}|\{?\*?(session\.)?posargs\}?", r"\1", "\0".join(step[at:]))
+        return hazards, [word for word in arguments.split("\0") if word]
+
+
+def _after_pytest(step: Sequence[str]) -> int | None:
+    """To make and tox, a `-` before a command means that its failure is ignored."""
+    return next((index + 1 for index, word in enumerate(step) if PYTEST.fullmatch(word.lstrip("-"))), None)
+
+
+_PYTEST_CALLS = Calls(_after_pytest, runs_as_strictly)
+
+
+def changed_wrappers(change: SuiteDiff, calls: Calls = _PYTEST_CALLS) -> Iterator[HarnessEdit]:
     used = {name_of(word) for argv in commands_of(change.suite) for word in argv}
     for path in change.harness_paths(lambda path: name_of(path) in _TOOLS or name_of(path) in MAKEFILES):
         tool = _TOOLS.get(name_of(path), "make")
@@ -34,73 +71,53 @@ def changed_wrappers(change: SuiteDiff) -> Iterator[HarnessEdit]:
             continue  # It is one of the command's scripts.
         # A command may move to another file of the same tool.
         siblings = [other for other in change.harness_paths() if _TOOLS.get(name_of(other), other) in (tool, path)]
-        old = steps(_commands(change.diff.base, path))
-        new = steps(line for other in siblings for line in _commands(change.diff.head, other))
-        lost, gained = differences(old, new, _as_strict)
+        old = steps(wrapped_commands(change.diff.base, path, calls))
+        new = steps(line for other in siblings for line in wrapped_commands(change.diff.head, other, calls))
+        lost, gained = differences(old, new, calls.as_strict)
         if tool not in used:
-            lost, gained = _laxer_calls(old, lost, gained)
-        elif not set(gained) & set(steps(_commands(change.diff.head, path))):
+            lost, gained = _laxer_calls(old, lost, gained, calls)
+        elif not set(gained) & set(steps(wrapped_commands(change.diff.head, path, calls))):
             gained = []  # They are reported at the file that has them.
         yield from report_steps(Site(change.diff, path), f"how {tool} runs the tests", lost, gained)
 
 
-def _laxer_calls(old: list[Step], lost: list[Step], gained: list[Step]) -> tuple[list[Step], list[Step]]:
-    """In a wrapper that the suite does not use, a call of pytest may come or go, but not give way to a laxer one."""
-    excuses = [step for step in gained if step[0] in _TOX_EXCUSES and any(map(_calls_pytest, old))]
-    lost, gained = list(filter(_calls_pytest, lost)), list(filter(_calls_pytest, gained))
+def _laxer_calls(old: list[Step], lost: list[Step], gained: list[Step], calls: Calls) -> tuple[list[Step], list[Step]]:
+    """In a wrapper that the suite does not use, a test run may come or go, but not give way to a laxer one."""
+    excuses = [step for step in gained if step[0] in _TOX_EXCUSES and any(map(calls.are_in, old))]
+    lost, gained = list(filter(calls.are_in, lost)), list(filter(calls.are_in, gained))
     return (lost, excuses + gained) if lost and gained else ([], excuses)
 
 
-def changed_pytest_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
+def changed_test_scripts(change: SuiteDiff, calls: Calls = _PYTEST_CALLS) -> Iterator[HarnessEdit]:
     understood = (*CONFIG_NAMES, *_TOOLS, ".coveragerc", "setup.py")
-    return changed_scripts(change, _as_strict, lambda path: name_of(path) in understood or REQUIREMENTS.search(path))
+    return changed_scripts(
+        change, calls.as_strict, lambda path: name_of(path) in understood or REQUIREMENTS.search(path)
+    )
 
 
-def _calls_pytest(step: Step) -> bool:
-    """To make and tox, a `-` before a command means that its failure is ignored."""
-    return any(PYTEST.fullmatch(word.lstrip("-")) for word in step) and "install" not in step
-
-
-def _as_strict(old: Step, new: Step) -> bool:
-    if not (_calls_pytest(old) and _calls_pytest(new)):
-        return False
-    (old_hazards, old_arguments), (new_hazards, new_arguments) = _split(old), _split(new)
-    return new_hazards <= old_hazards and runs_as_strictly(old_arguments, new_arguments)
-
-
-def _split(step: Step) -> tuple[set[str], list[str]]:
-    """Part a call into what around it could swallow its status, and pytest's own arguments."""
-    at = next(index for index, word in enumerate(step) if PYTEST.fullmatch(word.lstrip("-")))
-    hazards = {word for word in step[:at] if _RISKY_VARIABLE.match(word) or re.fullmatch(r"-O+|echo|true|:|!", word)}
-    hazards |= {word for word in step if re.search(r"[|;&]", word)} | ({"-"} if step[0].startswith("-") else set())
-    # The caller's arguments stand for their default. That may be several words, so they are joined for a moment.
-    arguments = re.sub(r"\{posargs:?([^}]*)\}|\{?\*?(session\.)?posargs\}?", r"\1", "\0".join(step[at + 1 :]))
-    return hazards, [word for word in arguments.split("\0") if word]
-
-
-def _commands(tree: Tree, path: str) -> list[str]:
+def wrapped_commands(tree: Tree, path: str, calls: Calls) -> list[str]:
     name = name_of(path)
     if name in MAKEFILES:
         return [line for recipe in make_rules(read_text(tree, path))[0].values() for line in recipe[1:]]
     if name == "noxfile.py":
-        return list(_nox_commands(tree, path))
+        return list(_nox_commands(tree, path, calls))
     if not path.endswith(".toml"):
         environments = [keys for section, keys in read_ini(tree, path).items() if section.startswith("testenv")]
     else:
         document = read_toml(tree, path)
         tox = table(document, "tool", "tox") if name == "pyproject.toml" else document
         environments = [table(tox, "env_run_base"), *map(table, table(tox, "env").values())]
-    return [line for index, keys in enumerate(environments) for line in _tox_commands(keys, is_base=index == 0)]
+    return [line for index, keys in enumerate(environments) for line in _tox_commands(keys, calls, is_base=index == 0)]
 
 
-def _tox_commands(environment: Table, *, is_base: bool) -> list[str]:
+def _tox_commands(environment: Table, calls: Calls, *, is_base: bool) -> list[str]:
     commands = [line for key, value in environment.items() if key.startswith("commands") for line in _tox_lines(value)]
-    if not is_base and not any(map(_calls_pytest, steps(commands))):
+    if not is_base and not any(map(calls.are_in, steps(commands))):
         return []  # An environment for linting or for the docs.
     switches = [f"{key} {line}" for key in _TOX_SWITCHES for line in _tox_lines(environment.get(key))]
-    # Of the variables that are set, only those count that alter how Python or pytest runs.
+    # Of the variables that are set, only those count that alter how Python or the runner works.
     harmless = [line for line in switches if line.lower().endswith(" false") or line.startswith("set")]
-    return commands + [line for line in switches if line not in harmless or _RISKY_VARIABLE.search(line)]
+    return commands + [line for line in switches if line not in harmless or calls.variables.search(line)]
 
 
 def _tox_lines(value: object) -> list[str]:
@@ -117,7 +134,7 @@ def _tox_word(word: object) -> str:
     return f"'{word}'" if " " in str(word) else str(word)
 
 
-def _nox_commands(tree: Tree, path: str) -> Iterator[str]:
+def _nox_commands(tree: Tree, path: str, calls: Calls) -> Iterator[str]:
     """What can leave a session early or catch its failure counts as one of its commands."""
     for function in descendants(syntax_of(tree, path), "function_definition"):
         lines = []
@@ -126,7 +143,7 @@ def _nox_commands(tree: Tree, path: str) -> Iterator[str]:
                 lines.append(normalised(node))
             elif child_text(node, "function").endswith(".run"):
                 lines.append(" ".join(map(_nox_word, arguments_of(node))))
-        if any(map(_calls_pytest, steps(lines))):
+        if any(map(calls.are_in, steps(lines))):
             yield from lines
 
 

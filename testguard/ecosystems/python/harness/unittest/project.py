@@ -1,0 +1,120 @@
+"""The files that start a unittest or Django suite and configure it, as far as their text shows."""
+
+import re
+from contextlib import suppress
+from functools import cache, cached_property, partial
+
+from testguard.adapters.registry import runner_for
+from testguard.ecosystems.python.harness.config import module_files
+from testguard.ecosystems.python.harness.unittest.commands import CALLS, Selection, arguments_at, selection_of
+from testguard.ecosystems.python.harness.wrappers import wrapped_commands
+from testguard.harness.scripts import steps
+from testguard.model.finding import GateError
+from testguard.model.paths import folder_of, is_within, join, name_of
+from testguard.model.plan import Suite
+from testguard.model.source import MAX_SOURCE_BYTES, Tree, text_of
+from testguard.source.commands import MAKEFILES, commands_of, make_goals, make_lines, scripts_of, shell_lines
+
+_WRAPPERS = {"tox": ("tox.ini", "tox.toml", "pyproject.toml", "setup.cfg"), "nox": ("noxfile.py",)}
+_LAUNCHER = re.compile(r"manage\.py|_?run_?tests?\.py")
+_TEST_COMMAND = "/management/commands/test.py"
+_NAMED_SETTINGS = re.compile(r"(?:DJANGO_SETTINGS_MODULE|--settings)\W+([\w.]+)")
+_MAIN_SETTINGS = re.compile(r"(?m)^(INSTALLED_APPS|ROOT_URLCONF)\b *(:.*)?=")
+_NAMED_RUNNER = re.compile(r"""(?:TEST_RUNNER\b[^=\n]*=[\s(]*["']|--testrunner\W+)([\w.]+)\.\w+""")
+
+
+class Project:
+    def __init__(self, suite: Suite, tree: Tree) -> None:
+        self.suite, self.tree = suite, tree
+        self.text = cache(partial(_text, tree))
+
+    @cached_property
+    def selections(self) -> list[Selection]:
+        """Each call of the runner that the suite makes. A program of the project's own may pass its options on."""
+        calls = [selection_of(line[at:]) for line in self._lines if (at := arguments_at(line)) is not None]
+        return calls or [selection_of(self._command)._replace(labels=(), names=frozenset())]
+
+    @cached_property
+    def launchers(self) -> frozenset[str]:
+        """Python programs that start the runner."""
+        named = {join(self.suite.directory, word) for line in self._lines for word in line}
+        own = {path for path in self._modules if _LAUNCHER.fullmatch(name_of(path))}
+        return frozenset(
+            path for path in own if path in named or folder_of(path) == self.suite.directory or path in self._scripts
+        )
+
+    @cached_property
+    def roots(self) -> list[str]:
+        """The folders from which dotted names are imported."""
+        listed = self.suite.env.get("PYTHONPATH", "").split(":")
+        inner = (join(self.suite.directory, folder) for folder in (".", "src", *listed))
+        return list(dict.fromkeys([*inner, *sorted(map(folder_of, self.launchers))]))
+
+    @cached_property
+    def settings(self) -> frozenset[str]:
+        """Django's settings, also those for other machines. An app's `settings.py` of defaults is product."""
+        candidates = [path for path in self._modules if "settings" in path]
+        main = {path for path in candidates if _MAIN_SETTINGS.search(self.text(path))}
+        named = {path for name in _NAMED_SETTINGS.findall(self._launch_text) for path in self.files_of(name)}
+        homes = {folder_of(path) for path in main | named}
+        beside = {
+            path
+            for path in candidates
+            if folder_of(path) in homes and ("settings" in name_of(path) or name_of(folder_of(path)) == "settings")
+        }
+        return frozenset(path for path in main | named | beside if not self.has_tests(path))
+
+    @cached_property
+    def runners(self) -> frozenset[str]:
+        """The modules of a custom test runner, and commands that replace Django's `test`."""
+        texts = [self._launch_text, *map(self.text, self.settings)]
+        named = {path for text in texts for name in _NAMED_RUNNER.findall(text) for path in self.files_of(name)}
+        return frozenset(named | {path for path in self._modules if path.endswith(_TEST_COMMAND)})
+
+    @cached_property
+    def programs(self) -> frozenset[str]:
+        """All the project's own code that may choose which tests run."""
+        return self.launchers | self.runners | {path for path in self._scripts if path.endswith(".py")}
+
+    def has_tests(self, path: str) -> bool:
+        return bool(re.search(r"(?m)^[ \t]+(async )?def test\w*\(\s*self\b", self.text(path)))
+
+    def files_of(self, module: str) -> list[str]:
+        return module_files(module, self.roots, self.tree)
+
+    @cached_property
+    def _modules(self) -> list[str]:
+        return [path for path in self.tree.paths if path.endswith(".py") and is_within(path, self.suite.directory)]
+
+    @cached_property
+    def _command(self) -> tuple[str, ...]:
+        return self.suite.command or runner_for(self.suite.runner).default_command(self.suite, self.tree)
+
+    @cached_property
+    def _scripts(self) -> frozenset[str]:
+        return scripts_of(self.suite, self.tree)
+
+    @cached_property
+    def _lines(self) -> list[tuple[str, ...]]:
+        """The suite's commands, and those that they run through shell scripts, make, tox or nox."""
+        commands = [tuple(command) for command in (self._command, *commands_of(self.suite))]
+        used = {name_of(word) for command in commands for word in command}
+        lines = [word for command in commands for word in command if " " in word]  # As in `sh -c "..."`.
+        for path in sorted(self._scripts):
+            if name_of(path) in MAKEFILES:
+                lines += make_lines(self.text(path), make_goals(self.text(path), used))
+            elif not path.endswith(".py"):
+                lines += shell_lines(self.text(path))
+        for path in (join(self.suite.directory, name) for tool in used for name in _WRAPPERS.get(tool, ())):
+            with suppress(GateError):  # The comparison reports a file that cannot be read.
+                lines += wrapped_commands(self.tree, path, CALLS) if path in self.tree.paths else ()
+        return list(dict.fromkeys([*commands, *steps(lines)]))
+
+    @cached_property
+    def _launch_text(self) -> str:
+        variables = (f"{name}={value}" for name, value in self.suite.env.items())
+        return "\n".join([*variables, *map(" ".join, self._lines), *map(self.text, sorted(self.launchers))])
+
+
+def _text(tree: Tree, path: str) -> str:
+    return (text_of(tree, path) or "") if path in tree.paths and tree.size(path) <= MAX_SOURCE_BYTES else ""
