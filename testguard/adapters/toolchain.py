@@ -101,6 +101,8 @@ class Toolchain(NamedTuple):
     """For a tool that ignores HOME and TMPDIR: a variable, and the options that name `{home}` and `{temporary}`."""
 
     # Programs.
+    install_folders: tuple[str, ...] = ()
+    """Folders of the throwaway home into which `setup` can install programs. They go on PATH."""
     version_commands: tuple[str, ...] = ()
     """Their programs are those that `doctor` lists."""
     offline: tuple[tuple[str, str], ...] = ()

@@ -17,7 +17,7 @@ from testguard.isolation.environment import hermetic, passed, tool_settings
 from testguard.isolation.home import prepare_home
 from testguard.isolation.ignored import Importer, is_module_folder
 from testguard.isolation.supervisor.orders import Confinement, Orders, ServiceOrders
-from testguard.isolation.toolchains import furnish
+from testguard.isolation.toolchains import furnish, install_folders
 from testguard.isolation.visibility import search_path, within
 from testguard.isolation.watch import Watch, supervisor_command
 from testguard.model.evidence import Exit, Stop
@@ -182,7 +182,7 @@ class Sandbox:
             self.root / folder.relative_to(checkout)
             if within(folder, [checkout]) and os.path.lexists(copy / folder.relative_to(checkout))
             else folder
-            for folder in search_path(first, rest)
+            for folder in search_path((*first, *install_folders(self.home)), rest)
         ]
 
     def _on_host(self, path: Path) -> Path:

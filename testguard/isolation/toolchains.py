@@ -86,6 +86,19 @@ def _mirror_cache(
             behind_variable.append(source)
 
 
+def install_folders(home: Path) -> list[Path]:
+    """Leave out one that only mirrors the caller's programs: the caller's own PATH says which of those count."""
+    folders = (home / name for name in known_tools().install_folders)
+    return [folder for folder in folders if not _holds_only_links(folder)]
+
+
+def _holds_only_links(folder: Path) -> bool:
+    try:
+        return {entry.is_symlink() for entry in folder.iterdir()} == {True}
+    except OSError:
+        return False
+
+
 def _copy_settings(home: Path) -> None:
     for path, variable in known_tools().settings:
         moved_to = locate(variable, (folder_of(path),)) if variable else None

@@ -28,6 +28,7 @@ TOOLCHAIN = Toolchain(
     passed_variables=(
         r"RUSTUP_(TOOLCHAIN|AUTO_INSTALL|DIST_SERVER)|CARGO_(HTTP_CAINFO|REGISTRIES_\w+_(INDEX|PROTOCOL))",
     ),
+    install_folders=(".cargo/bin",),
     version_commands=("cargo --version",),
     offline=(("RUSTUP_AUTO_INSTALL", "0"),),
     cache_markers=(".rustc_info.json",),
