@@ -1,10 +1,12 @@
 """`runner: junit`, with pytest as the command that writes the report."""
 
+import venv
+
 import pytest
 
 from testguard.adapters.registry import runner_for
 from tests.ecosystems.jvm.samples import evidence, named_by, plan_file
-from tests.support import codes
+from tests.support import codes, stored_text
 
 COMMAND = ["python", "-m", "pytest", "-q", "-p", "no:cacheprovider", "--junitxml=out/junit.xml"]
 BODY = "    return n * 2\n"
@@ -76,3 +78,33 @@ def test_ids_and_sources(tmp_path, attributes, test_id, path, names):
         runner_for("junit").read(evidence(tmp_path, "junit", reports=reports, files=files, directory="web")).cases
     )
     assert (first.id, first.path, first.names, second.id) == (test_id, path, names, f"{test_id} #2")
+
+
+RUN_TESTS = """\
+import only_in_venv, shop
+outcome = "" if shop.double(2) == 4 else "<failure/>"
+open("r.xml", "w").write(f'<testsuite><testcase classname="a" name="b">{outcome}</testcase></testsuite>')
+raise SystemExit(bool(outcome))
+"""
+
+
+@pytest.mark.parametrize("level", ["process", "namespace"])
+def test_python_is_that_of_the_checkouts_venv_and_imports_the_commits_code(project, monkeypatch, level):
+    monkeypatch.setenv("TESTGUARD_ISOLATION", level)
+    venv.create(project.path / ".venv", symlinks=True)
+    [packages] = project.path.glob(".venv/lib/*/site-packages")
+    (packages / "only_in_venv.py").touch()
+    (packages / "shop.pth").write_text(f"{project.path / 'src'}\n")
+    files = {".gitignore": ".venv\nr.xml\n", "run.py": RUN_TESTS, "src/shop.py": "def double(n):\n" + BODY}
+    project.commit(plan_file("junit", command=["python", "run.py"], reports=["r.xml"]) | files)
+    broken = project.change(project.edited("src/shop.py", "* 2", "* 3"))
+    project.git("checkout", "-q", "main")
+    assert codes(project.check(candidate=broken)) == {"test-failed"}
+
+
+@pytest.mark.parametrize(("step", "has_venv"), [(["python3", "--version"], True), (["true"], False)])
+def test_setup_gets_a_venv_of_its_own_only_if_it_uses_python(project, step, has_venv):
+    script = """echo "<testsuite><testcase name='$(ls -d .venv)x'/></testsuite>" > r.xml"""
+    project.commit(plan_file("junit", setup=[step], command=["sh", "-c", script], reports=["r.xml"]))
+    result = project.check()
+    assert (result.exit_code, "name='.venvx'" in stored_text(result)) == (0, has_venv)

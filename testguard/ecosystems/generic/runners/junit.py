@@ -1,13 +1,21 @@
 """Any command that writes JUnit XML. It cannot be told what to run, so it always runs everything."""
 
+import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from testguard.adapters.runner import Invocation, Place, RawEvidence, Request, Runner, number_namesakes
+from testguard.adapters.runner import Invocation, Place, RawEvidence, Request, Runner, Tooling, number_namesakes
+from testguard.adapters.toolchain import known_tools
 from testguard.ecosystems.jvm.runners.sources import SOURCE_SUFFIXES
+from testguard.ecosystems.python.runners.environment import (
+    ENVIRONMENT_FOLDERS,
+    environment_of,
+    installed_paths,
+    python_tooling,
+)
 from testguard.model.cases import Case, Outcome, Problem, Report, Trouble
 from testguard.model.codes import Code
 from testguard.model.evidence import Stop
@@ -18,15 +26,29 @@ from testguard.model.source import Tree
 from testguard.reports.junit import Entry, Owner, read_junit
 
 _ROW = re.compile(r"[(\[].*", re.DOTALL)
+_PYTHON_TOOL = re.compile(r"(^|[\s/])(python[\d.]*|pip[\dx]?|uv|poetry|pipenv|pdm|hatch|tox)(\s|$)")
 _MODULE_SUFFIXES = (".py", *SOURCE_SUFFIXES)
 
 
 class JUnit(Runner):
+    dependencies = ENVIRONMENT_FOLDERS
+
     def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
         raise GateError(Code.PLAN_INVALID, "a suite with `runner: junit` needs `command` and `reports`")
 
+    def tooling(self, place: Place) -> Tooling:
+        """A project that shows no sign of Python gets no virtual environment in its copy."""
+        installs_python = any(_PYTHON_TOOL.search(" ".join(step)) for step in place.suite.setup)
+        return python_tooling(place) if installs_python or environment_of(place.suite, place.checkout) else Tooling()
+
+    def installed(self, suite: Suite, checkout: Path) -> Iterable[Path]:
+        return installed_paths(suite, checkout) if environment_of(suite, checkout) else ()
+
     def invocation(self, place: Place, request: Request) -> Invocation:
-        return Invocation(self.command(place, ()), place.suite.reports)
+        env = {}
+        if own := list(dict.fromkeys(_editable_folders(place))):
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, [place.suite.env.get("PYTHONPATH"), *own]))
+        return Invocation(self.command(place, ()), place.suite.reports, env)
 
     def read(self, raw: RawEvidence) -> Report:
         origins = _Origins(raw)
@@ -37,6 +59,17 @@ class JUnit(Runner):
             cases += [origins.case(entry) for entry in report.entries if _is_a_test(entry)]
             problems += report.problems
         return Report(number_namesakes(cases), tuple(problems))
+
+
+def _editable_folders(place: Place) -> Iterator[str]:
+    """An editable install leads to the checkout, whose code is not the commit's. Yield the same folders of the copy."""
+    environment = environment_of(place.suite, place.checkout)
+    if environment is None or place.root == place.checkout:
+        return
+    for path in (path for needed_by in known_tools().needed_by for path in needed_by(environment)):
+        if path.is_relative_to(place.checkout) and not path.is_relative_to(environment):
+            is_module = not path.is_dir() or (path / "__init__.py").exists()
+            yield str(place.root / (path.parent if is_module else path).relative_to(place.checkout))
 
 
 def _is_a_test(entry: Entry) -> bool:
