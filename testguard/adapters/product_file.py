@@ -113,6 +113,17 @@ class ProductFile:
             return [body] if body else []
         return [(node.named_children or [node])[0] for node in descendants(body, "return_statement")]
 
+    def unwrapped(self, node: Node) -> Node:
+        """The one value that counts in syntax that only holds values, such as a list of results."""
+        return node
+
+    def bound(self, binding: Node) -> Iterator[tuple[Node, Node]]:
+        """Pair each name that one of the `bindings` gives with its value."""
+        target, value = map(binding.child_by_field_name, self.bindings[binding.type])
+        if target and value:
+            names = target.named_children if target.type in self.destructuring else [target]
+            yield from ((name, value) for name in names)
+
     def folding(self, node: Node) -> Folding | None:
         """Explain syntax for strings that other languages do not have."""
         return None
@@ -191,11 +202,8 @@ class ProductFile:
 
         found: dict[str, list[Node]] = {}
         for node in () if self.is_in_inline_test(scope) else self._walk(scope, may_assign):
-            if node.type in self.bindings:
-                target, value = map(node.child_by_field_name, self.bindings[node.type])
-                if target and value:
-                    for part in target.named_children if target.type in self.destructuring else [target]:
-                        found.setdefault(child_text(part, "value") or text(part), []).append(value)
+            for name, value in self.bound(node) if node.type in self.bindings else ():
+                found.setdefault(child_text(name, "value") or text(name), []).append(value)
         return found
 
     def _walk(self, start: Node, enters: Callable[[Node], bool]) -> Iterator[Node]:

@@ -57,6 +57,7 @@ class Words(NamedTuple):
     tables: str = ""  # The end of the name of a function that takes keys and values in turn.
     containers: str = ""  # What comes before the bracket of a list, or of a wrapper around one value.
     mappings: str = ""  # The same for a mapping.
+    literal_types: str = ""  # Those of both that are no plain name and come before a brace. With no capturing group.
     conversions: str = ""  # The names of functions that keep a value but for its type. It may have no capturing group.
     errors: str = ""  # The start of a result that is a failure.
     test_start: str = ""  # The start of a test's first line.
@@ -79,5 +80,7 @@ class Signs(NamedTuple):
     """Names that every project has. Product code that spells one need not mean the one among the tests."""
     runtime_names: Callable[[str], Iterable[str]] = lambda path: ()
     """The names, besides its path, by which running code can find a test file."""
+    loads_folders: bool = False
+    """Code imports a whole folder, so a file is in use though nothing names it."""
     skipped: tuple[str, ...] = ()
     """The endings of files that are not looked at, such as bundles and declarations of types."""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from testguard.adapters.registry import language_of
 from testguard.awareness.pool import signs_of
 from testguard.model.observations import AwareLine, Unexamined
-from testguard.model.paths import name_of
+from testguard.model.paths import folder_of, name_of
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, Role, RoleOf, text_of
 
 __all__ = ["find_test_awareness"]
@@ -52,6 +52,8 @@ def _added_code(diff: Diff, path: str) -> str:
 
 def _is_used(diff: Diff, role_of: RoleOf, path: str, product_code: str) -> bool:
     """Whether new product code imports a script, or the tests do, which makes the script itself a product."""
+    if signs_of(path).loads_folders:
+        return role_of(path) is Role.PRODUCT or f'/{folder_of(path)}"' in product_code
     stem = re.escape(name_of(path).partition(".")[0])
     imports = re.compile(rf"\b(import|from|require|mod|path)\b.*\b{stem}\b")
     if imports.search(product_code):

@@ -125,7 +125,7 @@ class BranchReader:
         wrappers = (*self.file.blocks, "else_clause", "expression_statement")
         while parts_of(body) and (body.type in wrappers or body.type.startswith(("return", "yield", "assignment"))):
             body = parts_of(body)[-1]
-        return body
+        return self.file.unwrapped(body)
 
     def _is_constant(self, node: Node, depth: int = 0) -> bool:
         """Whether an expression uses no variable, apart from constructors and constants."""

@@ -7,12 +7,15 @@ from tree_sitter import Node
 
 from testguard.adapters.product_file import ProductFile, callee_of
 from testguard.adapters.registry import module_path
+from testguard.awareness.pool import signs_of
 from testguard.model.source import Tree
 from testguard.source.nodes import child_text, text
 
 
 def is_in_use(file: ProductFile, new: Sequence[ProductFile], base: Tree) -> bool:
     """The base's tests reach a new file only if another changed one names it."""
+    if signs_of(file.path).loads_folders:
+        return True
     names = re.findall(r"\w+", "/".join(module_path(file.path)))[-1:]
     is_new = file.path not in base.paths and len(file.lines or ()) >= file.source.count("\n")
     return not is_new or any(name in other.source for other in new if other is not file for name in names)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -87,7 +88,7 @@ class Function:
             if node.type in self.file.conditionals:
                 found += self._conditional(node)
             elif node.type in self.file.arms:
-                found += self._answers(node, arm_cases(node), self._body_of(node))
+                found += self._answers(node, arm_cases(self.file, node), self._body_of(node))
         for lookup in self._lookups:
             entries = lookup.entries[:MOST_CASES]
             found += [Answer(lookup.table, (Key(lookup.subject, key),), result) for key, result in entries]
@@ -145,7 +146,7 @@ class Function:
             if not parts:
                 break
             node = parts[-1]
-        return node
+        return self.file.unwrapped(node)
 
     def _body_of(self, arm: Node) -> Node | None:
         """An arm with no statements falls through to the next."""
@@ -162,7 +163,8 @@ class Function:
         yield from self._answers(node, cases(self.file, condition), taken)
         # After a guard such as `if n != 7: return False`, the next statement has the answer.
         statement = node.parent if node.parent and node.parent.type == "expression_statement" else node
-        if otherwise is None and text(self._last(taken).parent or taken).startswith("return"):
+        around_result = islice(outer_nodes(self._last(taken)), 2)
+        if otherwise is None and any(text(outer).startswith("return") for outer in around_result):
             otherwise = statement.next_named_sibling
         yield from self._answers(node, cases(self.file, condition, truth=False), otherwise)
 

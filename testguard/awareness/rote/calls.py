@@ -103,7 +103,7 @@ class _TestFile:
     def _assignments(self) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
         for number, line in enumerate(self._lines):
-            if assigned := re.match(r"[^=(:]{0,80}?\b(\w+)(: [^=]+)? = ", line):
+            if assigned := re.match(r"[^=(:]{0,80}?\b(\w+)(: [^=]+)? :?= ", line):
                 found.setdefault(assigned[1], []).append(number)
         return found
 

@@ -51,14 +51,17 @@ def both(left: list[Case], right: list[Case]) -> list[Case]:
     return [one + other for one, other in islice(product(left, right), MOST_CASES)]
 
 
-def arm_cases(arm: Node) -> list[Case]:
+def arm_cases(file: ProductFile, arm: Node) -> list[Case]:
+    if not subjects_of(arm):  # Then the arm has a condition of its own.
+        return [case for condition in parts_of(arm)[:1] for case in cases(file, file.unwrapped(condition))]
     pattern = split(tokens_of(text(arm).removeprefix("case")), ":", "=>", "->", "if")[0]
     return _pattern_cases(", ".join(map(text, subjects_of(arm))), pattern)
 
 
 def subjects_of(arm: Node) -> list[Node]:
-    """What the switch around an arm looks at."""
-    switch = arm.parent.parent if arm.parent else None
+    """What the switch around an arm looks at. Most grammars have a body between the two."""
+    holder = arm.parent
+    switch = holder.parent if holder and not holder.type.endswith("switch_statement") else holder
     fields = (switch.children_by_field_name(name) for name in ("subject", "value", "condition")) if switch else ()
     return [node for nodes in fields for node in nodes if node.is_named]
 

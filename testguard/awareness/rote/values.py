@@ -29,7 +29,7 @@ class Table(tuple[tuple[Value, Value], ...]):
     """The keys and values of a mapping."""
 
 
-_WORDS = {"true": Word.TRUE, "false": Word.FALSE} | dict.fromkeys(("none", "null", "undefined"), Word.NOTHING)
+_WORDS = {"true": Word.TRUE, "false": Word.FALSE} | dict.fromkeys(("none", "null", "nil", "undefined"), Word.NOTHING)
 _STRING = r"""\"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`\n$]*`"""
 _NUMBER = r"\d\w*(?:\.\d\w*)?(?:(?<=[eE])-\d+)?"
 _CALLEE = r"(?:new\s+)?\w+(?:(?:\.|::)\w+)*(?:<[\w, <>]{0,60}>)?(?:(?:\[\])+\s*|!)?"
@@ -42,7 +42,8 @@ _MAX_DEPTH = 8
 def _token() -> re.Pattern[str]:
     """An opening bracket is one token with what it calls or indexes."""
     ignored = rf"(?:#\s|//\s).*|&|\.{words().conversions}\(\)|\bas const\b|\b[rbu](?=[\"'])"
-    return re.compile(rf"{ignored}|({_STRING}|{_NUMBER}|{_CALLEE}[(\[{{]|\w+(?:\.\w+)*|[=!<>]=+|[-=]>|\S)")
+    opener = rf"{words().literal_types}\{{|{_CALLEE}[(\[{{]"
+    return re.compile(rf"{ignored}|({_STRING}|{_NUMBER}|{opener}|\w+(?:\.\w+)*|[=!<>]=+|[-=]>|\S)")
 
 
 def tokens_of(code: str) -> list[str]:
