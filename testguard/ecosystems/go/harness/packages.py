@@ -18,7 +18,7 @@ _TOP_TESTS = re.compile(r"tests?|e2e|(e2e|integration|acceptance|functional)[-_]
 _ONLY_FOR_TESTS = re.compile(r"test(ing)?[-_]?(utils?|helpers?|support|lib|kit|env|common)|mocks?|\w*fakes")
 _MAYBE_FOR_TESTS = re.compile(r"\w*(?<!la)(?<!at)(?<!con)(?<!pro)tests?|test\w+|mock\w+|fake\w*|stubs?|fixtures?")
 _TEST_LIBRARY = re.compile(r"testing|.*/(testify|gomock|gomega|ginkgo|quicktest|minimock)(/.*)?|gotest\.tools/.*")
-_SIDE_FOLDER = re.compile(r"docs?|examples?|samples?|bench(es|marks?)?")
+_SIDE_FOLDER = re.compile(r"scripts?|tools?|hack|ci|docs?|examples?|samples?|bench(es|marks?)?")
 
 
 def is_skipped_name(name: str) -> bool:
