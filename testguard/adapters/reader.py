@@ -10,6 +10,7 @@ import tree_sitter
 
 from testguard.adapters.parsing import parse
 from testguard.adapters.registry import module_path
+from testguard.model.plan import Suite
 from testguard.model.source import MAX_SOURCE_BYTES, Tree, clean, source_text
 from testguard.source.shape import Expr, Function, Module, Scalar
 
@@ -27,6 +28,9 @@ class Dialect(NamedTuple):
     """Calls that neither check nor change anything, such as printing. They are ignored."""
     effects: frozenset[str] = frozenset()
     """Calls that change something even when their result is used: `.push`, `.pop`, a spy, a module mock."""
+    persists: str = "(?!)"
+    """A pattern for the last name of a call that writes to a store, such as a database, which any later call may read.
+    The runner empties the store between tests."""
     handles: frozenset[str] = frozenset()
     """Calls whose result is a handle on global state, so that changing it changes the world: `require`, a patcher."""
     standard: frozenset[str] = frozenset()
@@ -72,6 +76,10 @@ class Reader(ABC):
         self.tree = tree
         self._modules: dict[str, Module] = {}
         self._words = cache(lambda path: frozenset(re.findall(r"\w+", source_text(tree, path))))
+
+    def for_suite(self, suite: Suite) -> "Reader":
+        """Return the reader for one suite's tests, where its runner or its command decides what a test is."""
+        return self
 
     def module(self, path: str) -> Module:
         """Read a file, once. A missing file is empty; one too large or too deeply nested has an `error_line`."""

@@ -19,8 +19,9 @@ def analyze(diff: Diff, suite: Suite, role_of: RoleOf) -> TestChanges:
     languages = languages_of(suite.runner)
     data = [each for each in diff.changes if _is_data(each, role_of, languages) or _is_closed(each, diff, role_of)]
     changed = [language_of(path) for path in diff.paths if role_of(path) in (Role.TEST, Role.PRODUCT)]
+    trees = (diff.base, diff.head)
     impacts = [
-        Impact(diff, role_of, language, *map(language.reader.load(), (diff.base, diff.head)))
+        Impact(diff, role_of, language, *(language.reader.load()(tree).for_suite(suite) for tree in trees))
         for language in languages
         if data or language in changed
     ]

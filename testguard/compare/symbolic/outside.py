@@ -18,6 +18,7 @@ from testguard.compare.symbolic.values import (
     Namespace,
     Patch,
     Symbol,
+    Type,
     Value,
     derived,
     fresh,
@@ -30,6 +31,7 @@ _PATCHES = re.compile(r"(?i)patch|mock|spy|stub|setattr|replace")
 
 def call_out(run: Machine, callee: Callee, arguments: Arguments, dropped: bool) -> Value:
     heap, control, recorder = run.heap, run.control, run.recorder
+    dropped |= _persists(run, callee)  # It is a step even where its result is kept.
     positional, named = canonical(run, callee, arguments)
     for patch in (value for value in (*positional, *named.values()) if isinstance(value, Patch)):
         run.apply("start patch", [patch])  # Whoever gets it may start it.
@@ -100,11 +102,20 @@ def _kind(run: Machine, callee: Callee, given: Sequence[Value]) -> Kind:
 
 def _is_global(run: Machine, callee: Callee, reach: Reach | None, held: Cells, given: Sequence[Value]) -> bool:
     """Decide whether a step changes the world. One that has no object of the test's to change must."""
+    if _persists(run, callee):
+        return True
     if isinstance(callee.value, Symbol) and _is_effect(run, callee):
         return bool(callee.definition) or not given or not given[0].reads or WORLD in given[0].writes
     has_object = bool(held) or any(not cell.is_literal for value in given for cell in value.writes - {WORLD})
     is_file = callee.receiver is not None and callee.receiver.term.op == "file"
     return not has_object or is_file or (reach in (Reach.WORLD, Reach.GLOBALS) and not held)
+
+
+def _persists(run: Machine, callee: Callee) -> bool:
+    if isinstance(callee.value, Type):
+        return bool(re.fullmatch(run.dialect.persists, callee.value.node.name))
+    is_product = (callee.receiver or callee.value).term.product
+    return is_product and bool(re.fullmatch(run.dialect.persists, callee.name.rpartition(".")[2]))
 
 
 def _place(run: Machine, callee: Callee, head: Term, terms: Sequence[Term]) -> Term | None:
