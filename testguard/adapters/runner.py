@@ -27,6 +27,8 @@ class Place(NamedTuple):
     root: Path
     """Where the tests find it."""
     home: Path
+    is_derived: bool = False
+    """The base has no plan, so TestGuard chose this runner and nobody asked for it."""
 
 
 class Haste(NamedTuple):

@@ -39,7 +39,7 @@ from testguard.model.facts import MEASURED, Reading
 from testguard.model.finding import GateError
 from testguard.model.frozen import Job
 from testguard.model.patterns import path_matcher
-from testguard.model.plan import Isolation
+from testguard.model.plan import PLAN_PATH, Isolation
 
 _MOST_NEW_FILES = 200
 
@@ -75,7 +75,8 @@ class Workspace:
         self._suite = session.change.suites[job]
         self._runner = runner_for(self._suite.runner)
         self._sandbox = sandbox
-        self._place = Place(self._suite, tree, layout.checkout, layout.copy, sandbox.root, sandbox.home)
+        is_derived = PLAN_PATH not in session.change.base.paths
+        self._place = Place(self._suite, tree, layout.checkout, layout.copy, sandbox.root, sandbox.home, is_derived)
         self._tooling = self._runner.tooling(self._place)
         self._state = CopyState(
             layout.copy, tree, layout.borrowed, session.change.repository.encodings(tree, tree.paths)
