@@ -42,6 +42,10 @@ class Harness:
     def runs_doctests(self, suite: Suite, tree: Tree) -> bool:
         return False
 
+    def runs_only_doctests(self, suite: Suite) -> bool:
+        """Such a suite stands beside one for the other tests, and does not answer for them."""
+        return False
+
 
 def _edits(check: Check, change: SuiteDiff) -> Iterator[HarnessEdit | Unexamined]:
     try:
