@@ -27,7 +27,7 @@ class Installation(NamedTuple):
 
     variable: str
     places: tuple[str, ...] = ()
-    """Where in the home it is if the caller has not set the variable."""
+    """Where in the home it is if the caller has not set the variable. A place may start with another `$VARIABLE`."""
 
 
 class PackageCache(NamedTuple):
@@ -48,6 +48,11 @@ class PackageCache(NamedTuple):
     """Values of the variable that name no folder, and are passed on as they are."""
     keeps_its_path: bool = False
     """The tests should find the mirror at the original's path, where the isolation level can do that."""
+    is_sound_for: Callable[[Path], bool] | None = None
+    """For a cache of build results: says whether its tool notices every change to the project in this folder.
+
+    Such a cache only saves time, so it is also left out where the tests cannot read it.
+    """
 
 
 class SettingsFile(NamedTuple):
@@ -85,6 +90,8 @@ class Toolchain(NamedTuple):
     caches: tuple[PackageCache, ...] = ()
     rewritten: Patterns = ()
     """Paths in a cache that a tool writes to in place, so that a link to them will not do."""
+    sealed: Patterns = ()
+    """Folders in a cache that never change. Each gets one link, however few levels lie above it."""
     settings: tuple[SettingsFile, ...] = ()
     """Files that say where packages come from. The tests get them without their logins."""
     safe_lines: Patterns = ()

@@ -15,6 +15,7 @@ def mirror(source: Path, target: Path, seen_as: Path, depth: int) -> None:
         target.symlink_to(seen_as)
         return
     is_rewritten = any_of(known_tools().rewritten).search
+    is_sealed = any_of(known_tools().sealed).search
     pending = [("", depth)]
     while pending:
         folder, levels = pending.pop()
@@ -22,7 +23,7 @@ def mirror(source: Path, target: Path, seen_as: Path, depth: int) -> None:
         with suppress(PermissionError, FileNotFoundError), os.scandir(source / folder) as entries:
             for entry in entries:
                 path = folder + entry.name
-                if levels > 1 and entry.is_dir(follow_symlinks=False):
+                if levels > 1 and entry.is_dir(follow_symlinks=False) and not is_sealed(path):
                     pending.append((f"{path}/", levels - 1))
                 elif entry.is_file() and is_rewritten(path):
                     shutil.copy2(entry, f"{target}/{path}")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from testguard.adapters.toolchain import known_tools
+from testguard.adapters.toolchain import PackageCache, known_tools
 from testguard.isolation.claims import claim_port
 from testguard.isolation.collect import regular_files, stays_inside, unlock
 from testguard.isolation.command import PLACEHOLDER, SERVICES_ON_REQUEST, Command, Layout
@@ -47,7 +47,7 @@ class Sandbox:
             folder.mkdir()
         self._folders.chmod(0o711)
         names = {path.rpartition("/")[2] for path in regular_files(layout.copy, {".git"})}
-        self._tools = furnish(self.home, names, self._seen_as)
+        self._tools = furnish(self.home, names, self._seen_as, self._may_use)
         for name in layout.home_files:
             # The plan asks for the whole file, not the one without logins.
             if (self.home / name).is_file() and stays_inside(self.home, name):
@@ -146,6 +146,13 @@ class Sandbox:
     def _seen_as(self, folder: Path) -> Path:
         """Return where the tests will see a folder of the machine that links lead to."""
         return folder
+
+    def _may_use(self, cache: PackageCache, folder: Path) -> bool:
+        return cache.is_sound_for is None or (self._can_read(folder) and cache.is_sound_for(self.layout.copy))
+
+    def _can_read(self, folder: Path) -> bool:
+        """Say whether the tests can read a folder of the caller's that links lead to."""
+        return True
 
     def _borrow(self, importer: Importer, paths: list[str]) -> None:
         # An import follows a link before it looks for a package's neighbours, and would find the checkout's workspace.

@@ -43,11 +43,17 @@ def real_homes() -> list[Path]:
 def locate(variable: str, places: tuple[str, ...]) -> Path | None:
     """Find a tool's folder as the tool would: by its variable, and only without one in the usual places."""
     named = os.environ.get(variable)
-    candidates = [Path(named)] if named else [home / place for home in real_homes() for place in places]
+    usual = [home / os.path.expandvars(place) for home in real_homes() for place in places]
+    candidates = [Path(named)] if named else usual
     return next((path for path in candidates if path.is_absolute() and os.access(path, os.R_OK)), None)
 
 
-def furnish(home: Path, project_files: Collection[str] = (), seen_as: Callable[[Path], Path] = Path) -> Furnishing:
+def furnish(
+    home: Path,
+    project_files: Collection[str] = (),
+    seen_as: Callable[[Path], Path] = Path,
+    may_use: Callable[[PackageCache, Path], bool] = lambda cache, _: cache.is_sound_for is None,
+) -> Furnishing:
     """Fill a new home with the caller's toolchains. `seen_as` says where the tests will find a real folder."""
     tools = Furnishing()
     for variable, places in known_tools().installations:
@@ -59,7 +65,7 @@ def furnish(home: Path, project_files: Collection[str] = (), seen_as: Callable[[
         is_needed = not cache.markers or any(name in project_files for name in cache.markers)
         if os.environ.get(cache.variable) in cache.keywords:
             tools.env[cache.variable] = os.environ[cache.variable]
-        elif is_needed and (found := locate(cache.variable, cache.places)):
+        elif is_needed and (found := locate(cache.variable, cache.places)) and may_use(cache, found):
             _mirror_cache(tools, cache, found, home / cache.places[0], seen_as)
     _copy_settings(home)
     return tools
