@@ -17,9 +17,11 @@ if TYPE_CHECKING:
     from testguard.adapters.signs import Signs
     from testguard.adapters.toolchain import Toolchain
     from testguard.model.cases import Report
+    from testguard.model.measures import Coverage
     from testguard.model.plan import Suite
     from testguard.model.source import Diff, Tree
     from testguard.model.succession import TestChanges
+    from testguard.reports.coverage import CoverageReport
 
 T = TypeVar("T")
 
@@ -74,7 +76,18 @@ class ReportFormat(NamedTuple):
     key: str | None = None
     """For JSON: a key at its top level."""
     start: str | None = None
-    """For text: a pattern that a line near its start matches."""
+    """For text, or JSON with a value on each line: a pattern that a line near its start matches."""
+
+
+class CoverageFormat(NamedTuple):
+    """An ecosystem's own coverage report. A suite with any runner may name one."""
+
+    name: str
+    start: str
+    """A pattern that its first line matches."""
+    read: Part[Callable[[Path], CoverageReport]]
+    locate: Part[Callable[[CoverageReport, Tree, str], Coverage]]
+    """Given the tree and the suite's directory, keys it by repository path."""
 
 
 class RunnerEntry(NamedTuple):
@@ -111,3 +124,4 @@ class Ecosystem(NamedTuple):
     """A coverage report that has a file with one of these extensions should have those with the others too."""
     never_run: tuple[str, ...] = ()
     """The endings of files that hold only types, which no coverage report has."""
+    coverage: CoverageFormat | None = None

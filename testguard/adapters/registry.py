@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import importlib
 import posixpath
+import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from testguard.adapters.ecosystem import Ecosystem, Language, RunnerEntry
+from testguard.adapters.ecosystem import CoverageFormat, Ecosystem, Language, RunnerEntry
 from testguard.model.paths import extension
 
 if TYPE_CHECKING:
@@ -36,6 +37,12 @@ def runner_for(name: str) -> Runner:
 
 def harness_for(runner: str) -> Harness:
     return runners()[runner].harness.load()
+
+
+def own_coverage_format(start: str) -> CoverageFormat | None:
+    """Tell an ecosystem's coverage report by its start."""
+    formats = (ecosystem.coverage for ecosystem in ecosystems())
+    return next((each for each in formats if each and re.match(each.start, start)), None)
 
 
 def languages() -> tuple[Language, ...]:

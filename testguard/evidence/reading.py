@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from testguard.adapters.registry import runner_for
+from testguard.adapters.registry import own_coverage_format, runner_for
 from testguard.adapters.runner import RawEvidence
 from testguard.model.cases import Outcome, Problem, Report, Trouble
 from testguard.model.codes import Code
@@ -16,7 +16,7 @@ from testguard.model.measures import Coverage, Measures, Metric
 from testguard.model.plan import Suite
 from testguard.model.source import Tree
 from testguard.reports.coverage import locate, merge, read_coverage
-from testguard.reports.files import UnreadableReportError
+from testguard.reports.files import UnreadableReportError, head
 from testguard.reports.mutation import read_mutation
 
 LOG_FILE = "output.log"
@@ -82,18 +82,15 @@ def _only_asked(reading: Reading, asked: frozenset[str]) -> Reading:
 
 
 def _coverage(files: dict[str, Path], raw: RawEvidence) -> Coverage | None:
-    if not files:
-        return None
-    return merge(
-        locate(
-            read_coverage(file),
-            report_path=path,
-            root=raw.attempt.root,
-            directory=raw.suite.directory,
-            paths=raw.tree.paths,
-        )
-        for path, file in files.items()
-    )
+    return merge(_located(path, file, raw) for path, file in files.items()) if files else None
+
+
+def _located(path: str, file: Path, raw: RawEvidence) -> Coverage:
+    directory = raw.suite.directory
+    if own := own_coverage_format(head(file)):
+        return own.locate.load()(own.read.load()(file), raw.tree, directory)
+    report = read_coverage(file)
+    return locate(report, report_path=path, root=raw.attempt.root, directory=directory, paths=raw.tree.paths)
 
 
 def _mutation(files: dict[str, Path]) -> Metric | None:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from testguard.adapters.ecosystem import ReportFormat
-from testguard.adapters.registry import runners
+from testguard.adapters.registry import own_coverage_format, runners
 from testguard.model.inspection import Inspection
 from testguard.model.measures import Measures
 from testguard.reports.coverage import coverage_format, read_coverage
@@ -30,14 +30,14 @@ def _own_formats() -> dict[str, ReportFormat]:
 
 def _format_of(file: Path) -> str:
     start, own = head(file), _own_formats().values()
-    name = coverage_format(file)
+    name = coverage.name if (coverage := own_coverage_format(start)) else coverage_format(file)
+    if name is None and not start.startswith("<"):
+        name = next((each.name for each in own if each.start and re.search(f"(?m)^({each.start})", start)), None)
     if name is None and start.startswith("<"):
         name = "pit" if root_tag(file) == "mutations" else "junit"
     elif name is None and start.startswith("{"):
         document = load_json(file)
         name = mutation_format(document) or next((each.name for each in own if each.key in document), None)
-    elif name is None:
-        name = next((each.name for each in own if each.start and re.search(f"(?m)^({each.start})", start)), None)
     if name is None:
         raise UnreadableReportError(
             file,
@@ -54,7 +54,9 @@ def _inspect(file: Path, name: str) -> Inspection:
     if own := _own_formats().get(name):
         report = own.read.load()(file)
         return inspected_tests(name, report.cases, report.problems)
-    if name not in ("cobertura", "jacoco", "lcov"):
+    own_coverage = own_coverage_format(head(file))
+    if own_coverage is None and name not in ("cobertura", "jacoco", "lcov"):
         return Inspection(format=name, metrics={"mutation": read_mutation(file)})
-    coverage = {str(path): lines for path, lines in read_coverage(file).files.items()}
+    read = own_coverage.read.load() if own_coverage else read_coverage
+    coverage = {str(path): lines for path, lines in read(file).files.items()}
     return Inspection(format=name, metrics=Measures(coverage).metrics())
