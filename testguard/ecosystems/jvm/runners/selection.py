@@ -1,13 +1,12 @@
 """Running part of a suite. Classes are left out, never named, so the build's own includes and excludes still hold."""
 
-import heapq
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 
 from testguard.adapters.runner import Request
+from testguard.adapters.shards import share
 from testguard.ecosystems.jvm.runners.sources import Sources
-from testguard.model.evidence import Shard
 
 _TEST = re.compile(r"@(?:\w+\.)*(?:\w*Test|TestFactory|TestTemplate)\b|\bvoid\s+test")
 _RUNS_OTHER_CLASSES = re.compile(r"@(?:\w+\.)*(?:Suite|SuiteClasses|Factory)\b|Suite(?:\.|::)class|\bTestSuite\b")
@@ -35,7 +34,7 @@ def classes_left_out(sources: Sources, request: Request, class_of: Callable[[str
         for test_id, duration in request.durations.items():
             seconds[top_class(test_id)] += duration
         sizes = {name: len(_TEST.findall(sources.text(path))) for name, path in files.items()}
-        wanted &= _share(_weights(sizes, seconds), request.shard)
+        wanted &= share(request.shard, sizes, seconds)
     return sorted(name.replace(".", "/") for name in files.keys() - wanted)
 
 
@@ -55,22 +54,3 @@ def _with_heirs(sources: Sources, files: Collection[str]) -> set[str]:
         others = ((path, kind) for path in sources.paths for kind in sources.outline(path).types.values())
         added = {path for path, kind in others if not declared.isdisjoint(kind.parents)} - chosen
     return {name for path in chosen for name in sources.outline(path).classes}
-
-
-def _weights(sizes: Mapping[str, int], seconds: Mapping[str, float]) -> dict[str, float]:
-    """A class with no recorded time is reckoned by its number of tests."""
-    timed = sorted(sizes.keys() & seconds.keys())
-    each = sum(seconds[name] for name in timed) / max(1, sum(sizes[name] for name in timed)) or 1.0
-    return {name: seconds.get(name, each * (size or 0.1)) for name, size in sizes.items()}
-
-
-def _share(weights: Mapping[str, float], shard: Shard) -> set[str]:
-    """Deal out the classes, heaviest first, each to the lightest shard. Every shard works out the same deal."""
-    loads = [(0.0, index) for index in range(1, shard.count + 1)]
-    mine = set()
-    for name in sorted(weights, key=lambda name: (-weights[name], name)):
-        load, index = loads[0]
-        heapq.heapreplace(loads, (load + weights[name], index))
-        if index == shard.index:
-            mine.add(name)
-    return mine
