@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from testguard.adapters.harness import Harness
     from testguard.adapters.runner import Runner
 
-_FOLDERS = ("python", "javascript", "rust", "jvm", "generic")
+_FOLDERS = ("python", "javascript", "rust", "jvm", "go", "generic")
 
 
 @cache

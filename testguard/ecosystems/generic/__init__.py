@@ -4,7 +4,7 @@ from testguard.adapters.ecosystem import Ecosystem, Part, RunnerEntry
 
 ECOSYSTEM = Ecosystem(
     # Languages that have no ecosystem of their own.
-    sources=frozenset({".go", ".rb", ".php", ".cs", ".swift"}),
+    sources=frozenset({".rb", ".php", ".cs", ".swift"}),
     measured_together=frozenset({".c", ".cc", ".cpp"}),
     toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
     runners=(

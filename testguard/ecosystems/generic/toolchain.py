@@ -1,6 +1,6 @@
 """What tools keep outside a commit if they serve every language, or one that has no ecosystem here."""
 
-from testguard.adapters.toolchain import Installation, MadeFrom, PackageCache, SettingsFile, Toolchain
+from testguard.adapters.toolchain import Installation, MadeFrom, SettingsFile, Toolchain
 
 _SCHEMAS = (".proto", ".ui", ".qrc", ".thrift", ".g4", ".graphql", ".lalrpop")
 
@@ -10,15 +10,13 @@ TOOLCHAIN = Toolchain(
         Installation("ASDF_DATA_DIR", (".asdf",)),
         Installation("MISE_DATA_DIR", (".local/share/mise",)),
         Installation("RBENV_ROOT", (".rbenv",)),
-        Installation("GOROOT"),
         Installation("DOTNET_ROOT"),
     ),
-    caches=(PackageCache("GOMODCACHE", ("go/pkg/mod",), {".": 5}, ("go.mod",)),),
     rewritten=(r"(\.lock|CACHEDIR\.TAG|\.gitignore)$",),
     settings=(SettingsFile(".tool-versions"),),
     safe_lines=(r"\[[^\]=]*\]+\s*", r"\w[\w-]* [\w. -]+"),  # A heading, and a tool with its versions.
     passed_variables=(
-        r"(RBENV|ASDF_\w+|MISE_\w+)_VERSION|GO(PROXY|SUMDB)|LD_LIBRARY_PATH|SDKROOT|DEVELOPER_DIR|PKG_CONFIG_PATH",
+        r"(RBENV|ASDF_\w+|MISE_\w+)_VERSION|LD_LIBRARY_PATH|SDKROOT|DEVELOPER_DIR|PKG_CONFIG_PATH",
         "SSL_CERT_(FILE|DIR)|CURL_CA_BUNDLE|NIX_SSL_CERT_FILE|GIT_SSL_CAINFO",
     ),
     personal_variables=(
@@ -33,7 +31,6 @@ TOOLCHAIN = Toolchain(
     resolved=(r"[.-]lock(\.\w+|b|file)?$",),
     extension_modules=(".so", ".dylib", ".wasm"),
     native_sources=(".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".f", ".f90", ".cu", ".zig"),
-    program_sources=(".go",),
     made_from=(MadeFrom((".py", ".pyi", ".ts", ".rs", ".java"), _SCHEMAS), MadeFrom((".mo",), (".po",))),
     generated_paths=("generated", "(^|[/._])gen[/._]"),
     build_scripts=(r"(GNU)?[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml", r".+\.sh"),

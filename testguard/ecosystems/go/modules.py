@@ -31,7 +31,7 @@ def directives(text: str) -> Iterator[Directive]:
         elif words[-1:] == ["("]:
             block = words[:1]
         elif words and words[1:] != ["(", ")"]:
-            verb, *rest = *block, *words
+            verb, *rest = block + words
             yield Directive(verb, tuple(rest))
 
 

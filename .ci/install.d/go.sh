@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Go if the machine has none, and the modules that the Go fixture needs in order to run offline.
+set -euo pipefail
+mkdir -p .tools/bin
+PATH="$PATH:$PWD/.tools/bin"
+
+if ! command -v go >/dev/null; then
+  micromamba create -y -q -p "$PWD/.tools/go" -c conda-forge --override-channels go-nocgo=1.26.3
+  ln -sf ../go/bin/go .tools/bin/
+fi
+
+# go.sum pins the modules. Building them once also fills the build cache that every sandbox starts from.
+go -C fixtures/go test -run=- ./... >/dev/null

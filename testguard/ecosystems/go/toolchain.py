@@ -1,0 +1,52 @@
+"""What the `go` command keeps outside a commit."""
+
+import re
+from pathlib import Path
+
+from testguard.adapters.toolchain import ALL_LEVELS, ANY_VALUE, Installation, PackageCache, SettingsFile, Toolchain
+
+# Not GOFLAGS: it can select tests, so only the plan may set it.
+_SOURCES_OF_MODULES = "GO(PROXY|SUMDB|PRIVATE|NOPROXY|NOSUMDB|INSECURE|TOOLCHAIN)"
+_READS_OTHER_FOLDERS = {
+    ".go": re.compile(rb'\n[ \t]*(import[ \t(]*)?"C"'),
+    ".s": re.compile(rb'#\s*include\s*"[^"]*/'),
+}
+
+
+def _has_only_tracked_inputs(project: Path) -> bool:
+    """Go keys a build by the files of the package, and misses a change to a header or library in another folder."""
+    sources = (file for file in project.rglob("*.[gs]*") if file.suffix in _READS_OTHER_FOLDERS and file.is_file())
+    return not any(_READS_OTHER_FOLDERS[file.suffix].search(file.read_bytes()) for file in sources)
+
+
+TOOLCHAIN = Toolchain(
+    installations=(Installation("GOROOT"),),
+    caches=(
+        PackageCache(
+            "GOMODCACHE",
+            ("go/pkg/mod", "$GOPATH/pkg/mod"),
+            {".": ALL_LEVELS},
+            ("go.mod",),
+            keeps_its_path=True,  # Go rebuilds every dependency whose source has moved.
+        ),
+        PackageCache(
+            "GOCACHE",
+            (".cache/go-build", "Library/Caches/go-build"),
+            {".": 2},
+            ("go.mod",),
+            is_sound_for=_has_only_tracked_inputs,
+        ),
+    ),
+    rewritten=(r"^\w\w/\w{64}-a$", r"^(trim|testexpire)\.txt$", "^cache/lock$", "/@v/list$", "/FETCH_HEAD$"),
+    sealed=(r"[^/]@v\d+\.\d+\.\d[^/]*$",),  # `//go:embed` refuses a file that is a link.
+    settings=(SettingsFile(".config/go/env"), SettingsFile("Library/Application Support/go/env")),
+    safe_lines=(f"{_SOURCES_OF_MODULES}{ANY_VALUE}",),
+    passed_variables=(_SOURCES_OF_MODULES,),
+    personal_variables=("GOENV",),
+    install_folders=("go/bin",),
+    version_commands=("go version",),
+    offline=(("GOTOOLCHAIN", "local"),),
+    program_sources=(".go",),
+    not_found=(r"pattern (\S+): no matching files found",),
+    unknown_name=(r"undefined: \S+", r"has no field or method \w+"),
+)
