@@ -28,6 +28,7 @@ MAY_NAME_AN_ECOSYSTEM = {
     "source/commands.py": "a shell script of any suite may start the programs of any language",
     "harness/scripts.py": "a shell script of any suite may start the programs of any language",
 }
+GO_AS_A_VERB = re.compile(r"(?<=[a-z][ _])go(?![a-z])|Go to")
 
 
 def words_of_code(tree):
@@ -36,7 +37,7 @@ def words_of_code(tree):
     for node in ast.walk(tree):
         is_text = isinstance(node, ast.Constant) and id(node) not in prose
         text = node.value if is_text else getattr(node, "id", None) or getattr(node, "name", None)
-        yield from re.findall(r"\.?[a-z]+", text.lower()) if isinstance(text, str) else ()
+        yield from re.findall(r"\.?[a-z]+", GO_AS_A_VERB.sub("", text).lower()) if isinstance(text, str) else ()
 
 
 def test_the_core_names_no_runner_or_language():

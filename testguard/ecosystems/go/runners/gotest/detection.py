@@ -39,7 +39,7 @@ def is_outside_its_workspace(tree: Tree, folder: str) -> bool:
 
 def usual_command(tree: Tree, folder: str, *, with_own_flags: bool = True) -> tuple[str, ...]:
     """`./...` stops at the border of a module, so each member of a workspace is named."""
-    used = members(tree, folder)
+    used = (member for member in members(tree, folder) if join(member, MANIFEST) in tree.paths)
     inside = [relative(member, folder) for member in used if is_within(member, folder)]
     patterns = [f"./{join(member, '...')}" for member in inside or ["."]]
     return ("go", "test", *(_own_flags(tree, folder) if with_own_flags else ()), *patterns)
