@@ -1,4 +1,4 @@
-"""Rust, tested with Cargo."""
+"""Rust, tested with Cargo or nextest."""
 
 import re
 
@@ -26,6 +26,14 @@ ECOSYSTEM = Ecosystem(
     sources=frozenset({".rs"}),
     toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
     runners=(
+        RunnerEntry(
+            name="nextest",
+            title="nextest",
+            runner=Part(f"{__name__}.runners.nextest:RUNNER"),
+            harness=Part(f"{__name__}.harness:HARNESS"),
+            markers=("Cargo.toml",),
+            recipe=Part(f"{__name__}.first_plan:nextest_recipe"),
+        ),
         RunnerEntry(
             name="cargo",
             title="Cargo",

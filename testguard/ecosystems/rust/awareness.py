@@ -16,7 +16,7 @@ from testguard.source.nodes import child_text, descendants, enclosing, outer_nod
 SIGNS = Signs(
     file=Part(f"{__name__}:RustFile"),
     words=Words(
-        markers=r"RUST_TEST_\w+|NEXTEST(_\w*)?|CARGO_TARGET_TMPDIR|CARGO_BIN_EXE\w*",
+        markers=r"RUST_TEST_\w+|(__)?NEXTEST(_\w*)?|CARGO_TARGET_TMPDIR|CARGO_BIN_EXE\w*",
         tools="nextest|libtest|test-threads|nocapture",
         hints="/?deps/?",  # Cargo builds the tests in `target/debug/deps`.
         environment="env::var|env!",

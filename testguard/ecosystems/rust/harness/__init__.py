@@ -1,13 +1,13 @@
-"""The harness of a Cargo suite."""
+"""The harness of a Cargo or nextest suite."""
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
 from testguard.adapters.harness import Harness, SuiteDiff
 from testguard.ecosystems.rust.harness.conventions import CargoConventions
 from testguard.ecosystems.rust.harness.equality import looser_equality
 from testguard.ecosystems.rust.harness.manifests import changed_build_scripts, changed_manifests
+from testguard.ecosystems.rust.harness.nextest import changed_nextest_config, with_nextest_scripts
 from testguard.ecosystems.rust.manifests import manifest_in
 from testguard.harness.lines import new_exclusions, new_lines
 from testguard.harness.scripts import changed_scripts
@@ -26,6 +26,11 @@ def _shadowed_macros(change: SuiteDiff) -> Iterator[HarnessEdit]:
     return new_lines(change.diff, files, _SHADOWED_MACRO, message)
 
 
+def _changed_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
+    suite = with_nextest_scripts(change.suite, change.diff.base, change.diff.head)
+    return changed_scripts(change._replace(suite=suite), skip=lambda path: path.endswith(".toml"))
+
+
 class CargoHarness(Harness):
     conventions = CargoConventions
     checks = (
@@ -33,15 +38,19 @@ class CargoHarness(Harness):
         changed_build_scripts,
         _shadowed_macros,
         looser_equality,
-        partial(changed_scripts, skip=lambda path: path.endswith(".toml")),
+        changed_nextest_config,
+        _changed_scripts,
         new_exclusions,
     )
 
     def runs_doctests(self, suite: Suite, tree: Tree) -> bool:
-        if not _WITHOUT_DOCTESTS.isdisjoint(suite.command or ()):
+        if not _WITHOUT_DOCTESTS.isdisjoint((suite.runner, *(suite.command or ()))):
             return False
         manifest = manifest_in(tree, suite.directory)
         return "workspace" in manifest or table(manifest, "lib").get("doctest") is not False
+
+    def runs_only_doctests(self, suite: Suite) -> bool:
+        return "--doc" in (suite.command or ())
 
 
 HARNESS = CargoHarness()

@@ -6,12 +6,15 @@ from functools import cached_property
 from testguard.adapters.conventions import Conventions
 from testguard.ecosystems.rust import ECOSYSTEM
 from testguard.ecosystems.rust.crates import ROOT_FILES, declaring_files, module_stem
+from testguard.ecosystems.rust.harness.nextest import with_nextest_scripts
 from testguard.ecosystems.rust.manifests import MANIFEST, all_manifests, targets
+from testguard.ecosystems.rust.nextest_config import CONFIG
 from testguard.model.paths import ancestors, folder_of, join, name_of
+from testguard.source.commands import scripts_of
 from testguard.source.config_files import Table, table
 
 _CONFIGS = {MANIFEST, "Cargo.lock", "rust-toolchain", "rust-toolchain.toml"}
-TOOL_CONFIG = re.compile(r"(^|/)(\.cargo/config(\.toml)?|\.config/nextest\.toml)$")
+CARGO_CONFIG = re.compile(r"(^|/)\.cargo/config(\.toml)?$")
 
 
 class CargoConventions(Conventions):
@@ -24,7 +27,10 @@ class CargoConventions(Conventions):
         return name_of(path) in _CONFIGS or path in self.build_scripts
 
     def is_loaded(self, path: str) -> bool:
-        return bool(TOOL_CONFIG.search(path)) and folder_of(folder_of(path)) in ancestors(self.suite.directory)
+        is_config = CARGO_CONFIG.search(path) or f"/{path}".endswith(f"/{CONFIG}")
+        if is_config and folder_of(folder_of(path)) in ancestors(self.suite.directory):
+            return True
+        return path in self._nextest_scripts and not self.is_test_file(path)
 
     def is_test_file(self, path: str) -> bool:
         return path.endswith(".rs") and (path in self._named_tests or self._is_test_module(path))
@@ -66,6 +72,11 @@ class CargoConventions(Conventions):
             for target in targets(manifest, "test")
         }
         return {path for path in paths if name_of(path) not in ROOT_FILES or "test" in path}
+
+    @cached_property
+    def _nextest_scripts(self) -> frozenset[str]:
+        with_scripts = with_nextest_scripts(self.suite, self.tree)
+        return frozenset() if with_scripts is self.suite else scripts_of(with_scripts, self.tree)
 
     @cached_property
     def _crates(self) -> dict[str, Table]:

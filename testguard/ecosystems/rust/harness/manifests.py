@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 
 from testguard.adapters.harness import SuiteDiff
 from testguard.adapters.parsing import syntax_of
-from testguard.ecosystems.rust.harness.conventions import TOOL_CONFIG, CargoConventions
+from testguard.ecosystems.rust.harness.conventions import CARGO_CONFIG, CargoConventions
 from testguard.ecosystems.rust.manifests import MANIFEST, targets
 from testguard.harness.effects import Effect, compare_effects
 from testguard.harness.settings import (
@@ -16,7 +16,6 @@ from testguard.harness.settings import (
     Site,
     compare_settings,
     grows,
-    is_off,
     not_off,
     removed,
     shrinks,
@@ -81,27 +80,14 @@ _MANIFEST: Rules = {
     **_SHARED,
 }
 _CONFIG: Rules = {
-    r"(net|http|term|doc|cargo-new|future-incompat-report|install|registr(y|ies)|resolver|cache|store)(\..*)?"
-    r"|build\.(jobs|incremental|target-dir|build-dir)|env\.RUST_(BACKTRACE|LOG|TEST_THREADS)"
-    r"|nextest-version.*|test-groups.*": FREE,
-    r"target\..*\.runner|build\.rust(c|doc)(-workspace)?(-wrapper)?|scripts?\..*|profile\.[^.]+\.scripts": Rule(
+    r"(net|http|term|doc|cargo-new|future-incompat-report|install|registr(y|ies)|resolver|cache)(\..*)?"
+    r"|build\.(jobs|incremental|target-dir|build-dir)|env\.RUST_(BACKTRACE|LOG|TEST_THREADS)": FREE,
+    r"target\..*\.runner|build\.rust(c|doc)(-workspace)?(-wrapper)?": Rule(
         "puts another program between Cargo and the tests", removed
     ),
     r"(build|target\..*)\.rust(doc)?flags": Rule("changes how the code under test is compiled", _flags_harmless),
     r"target\..*\.linker": FREE,
     r"env\.[^.]+": Rule("sets the environment that the tests and their runner see"),
-    r"profile\.[^.]+\.retries": Rule("runs a failed test again until it passes", is_off),
-    r"profile\.[^.]+\.default-filter": Rule("selects which tests run", removed),
-    r"profile\.[^.]+\.overrides": Rule(
-        "sets retries or filters for some tests",
-        lambda old, new: all(
-            o in listed(old) or not re.search("retries|default-filter|on-timeout", str(o)) for o in listed(new)
-        ),
-    ),
-    r"profile\..*\.on-timeout": Rule("decides whether a test that hangs counts as passed", removed),
-    r"profile\.[^.]+\.slow-timeout": Rule(
-        "decides whether a test that hangs counts as passed", lambda _, new: table(new).get("on-timeout") != "pass"
-    ),
     **_SHARED,
 }
 _TOOLCHAIN: Rules = {r"toolchain\.path": Rule("replaces Cargo and the compiler", removed)}
@@ -115,9 +101,10 @@ def changed_manifests(change: SuiteDiff) -> Iterator[HarnessEdit]:
             rules = {**_particular(change, path, old, new), **_MANIFEST}
             yield from compare_settings(Site(diff, path), old, new, rules, FREE)
     # An alias matters only if the suite's command uses it, and none can take the place of `test`.
-    used = "|".join(re.escape(word) for argv in commands_of(change.suite) for word in argv if word != "test")
+    named = {change.suite.runner, *(word for argv in commands_of(change.suite) for word in argv)}
+    used = "|".join(map(re.escape, named - {"test"}))
     aliases = {rf"alias\.(?!({used})$).*": FREE}
-    for path in change.harness_paths(TOOL_CONFIG.search):
+    for path in change.harness_paths(CARGO_CONFIG.search):
         twins = [path.removesuffix(".toml"), path.removesuffix(".toml") + ".toml"]  # The one without an extension wins.
         old, new = (read_toml(tree, twins[twins[0] not in tree.paths]) for tree in (diff.base, diff.head))
         yield from compare_settings(Site(diff, path), old, new, {**aliases, **_CONFIG})

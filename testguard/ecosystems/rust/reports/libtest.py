@@ -14,6 +14,7 @@ from testguard.reports.files import UnreadableReportError, opened
 from testguard.reports.logs import LONGEST_LINE, plain_lines
 
 DOCTEST_NAME = re.compile(r"(?P<file>.+?) - (?:(?P<item>.*) )?\(line (?P<line>\d{1,9})\)")
+SUMMARY = re.compile(r"test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored; (\d{1,9}) measured")
 
 _HEADER = re.compile(
     r" {5}Running (?:unittests )?(?P<source>[^`]+?) \((?P<executable>.+)\)$| {3}Doc-tests (?P<crate>\S+)$"
@@ -23,7 +24,6 @@ _RESULT = re.compile(
     r"test (?P<name>\S.*?)(?: - (?:should panic|compile fail|compile))? +\.\.\. ?"
     r"(?:(?P<verdict>ok|FAILED|ignored|bench:)(?:$|, (?P<reason>.*)|\s))?"
 )
-_SUMMARY = re.compile(r"test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored; (\d{1,9}) measured")
 _SLOW = re.compile(r"test (.+) has been running for over \d+ seconds")
 _OUTPUT = re.compile(r"---- (.+?)(?: stdout)? ----")
 _OVERFLOW = re.compile(r"thread '(.+)'(?: \(\d+\))? has overflowed its stack")
@@ -70,7 +70,7 @@ class _Batch:
         self._naming_failures = False
 
     def take(self, line: str) -> None:
-        if summary := _SUMMARY.search(line):
+        if summary := SUMMARY.search(line):
             passed, failed, ignored, measured = map(int, summary.groups())
             # Other totals belong to a libtest program that one of the tests started.
             if passed + failed + ignored + measured == self.announced:

@@ -37,6 +37,10 @@ class Example(NamedTuple):
     flags: frozenset[str]
     lines: list[str]
 
+    @property
+    def is_ignored(self) -> bool:
+        return any(flag.startswith("ignore") for flag in self.flags)
+
 
 def documentation(container: Node | None, names: tuple[str, ...] = ()) -> Iterator[Documentation]:
     """Yield the doc comments of a module and of every item in it, even where there are none."""
@@ -70,6 +74,11 @@ def examples(comments: Sequence[Node]) -> Iterator[Example]:
                 current.lines.append(line.removeprefix(" "))
 
 
+def has_running_example(root: Node) -> bool:
+    found = (example for documented in documentation(root) for example in examples(documented.comments))
+    return not all(example.is_ignored for example in found)
+
+
 def tests(lowering: Items) -> Iterator[shape.Test]:
     if not re.search(r"```|~~~", text(lowering.root)):
         return
@@ -84,7 +93,7 @@ def tests(lowering: Items) -> Iterator[shape.Test]:
 
 def _program(outer: Items, example: Example, at: shape.Span) -> Body:
     code = _HIDDEN.sub("", at.text)  # A line after `#` is hidden from readers, and runs all the same.
-    if any(flag.startswith("ignore") for flag in example.flags):
+    if example.is_ignored:
         return (shape.Skip(at),)
     root = parse_code(f"fn main() {{\n{code}\n}}")
     if "compile_fail" in example.flags or root.has_error:

@@ -7,20 +7,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from testguard.adapters.runner import Invocation, Place, RawEvidence, Request, Runner, Tooling
-from testguard.ecosystems.rust.manifests import MANIFEST, manifest_in, package_of, without_libtest, workspace_root
-from testguard.ecosystems.rust.runners.cargo.reading import read_run
-from testguard.ecosystems.rust.runners.cargo.selection import is_doctest, name_filters, target_options
+from testguard.ecosystems.rust.manifests import MANIFEST, manifest_in, without_libtest, workspace_root
+from testguard.ecosystems.rust.runners.cargo.reading import MESSAGE_FORMAT, read_run
+from testguard.ecosystems.rust.runners.cargo.selection import (
+    is_doctest,
+    may_select_targets,
+    name_filters,
+    target_options,
+)
+from testguard.ecosystems.rust.runners.detection import tested_workspaces
 from testguard.model.cases import Case, Report
 from testguard.model.paths import ancestors, is_within
 from testguard.model.plan import Suite
 from testguard.model.source import Overlay, Tree
 from testguard.source.projects import project_folders
 
-_HAS_TESTS = re.compile(rb"#\[\s*[\w:]*test|^\s*//[/!]\s*```", re.MULTILINE)
-_OWN_OPTIONS = ("--no-fail-fast", "--message-format=json-render-diagnostics")
+_OWN_OPTIONS = ("--no-fail-fast", MESSAGE_FORMAT)
 # These change the text that the results are read from, and not what runs.
 _ONLY_DISPLAY = re.compile(r"-q|-v+|--(quiet|verbose|no-?capture|no-fail-fast|(message-)?format=.*|color=.*)")
-_NAMES_TARGETS = re.compile(r"--(lib|bins?|tests?|examples?|bench(es)?|all-targets|doc)(=.*)?")
 _PLAIN_TEXT = {
     "CARGO_TERM_COLOR": "never",
     "CARGO_TERM_QUIET": "false",
@@ -33,18 +37,17 @@ _PLAIN_TEXT = {
 class Cargo(Runner):
     lists = True
     build_output = ("target/",)
-    programs = ("cargo", "rustc")
+    programs: tuple[str, ...] = ("cargo", "rustc")
     homes = ("RUSTUP_HOME", "CARGO_HOME")
 
     def detect(self, tree: Tree) -> Iterator[Suite]:
-        roots = {folder: workspace_root(tree, folder) for folder in project_folders(tree, MANIFEST)}
-        tested = set()
-        for path in tree.paths if roots else ():
-            root = roots.get(package_of(tree, path) or "") if path.endswith(".rs") else None
-            if root and root not in tested and _HAS_TESTS.search(tree.read(path) or b""):
-                tested.add(root)
-        for folder in sorted(tested):
-            yield Suite(runner="cargo", directory=folder, command=_command(tree, folder))
+        for workspace in tested_workspaces(tree):
+            command = _command(tree, workspace.folder)
+            if not workspace.uses_nextest:
+                yield Suite(runner="cargo", directory=workspace.folder, command=command)
+            elif workspace.has_doctests:
+                # nextest runs all the others.
+                yield Suite(runner="cargo", directory=workspace.folder, command=(*command, "--doc"))
 
     def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
         return _command(tree, suite.directory)
@@ -72,40 +75,40 @@ class Cargo(Runner):
         return Overlay({path: (tree.read(path) or b"") + test.encode()}, frozenset({path}))
 
     def invocation(self, place: Place, request: Request) -> Invocation:
-        command = [word for word in self.command(place, ["{args}"]) if word != "{args}"]
+        return self.cargo_test(place, request, self.command(place, ()))
+
+    def cargo_test(
+        self, place: Place, request: Request, command: Sequence[str], unless_narrowed: Sequence[str] = ()
+    ) -> Invocation:
+        """`unless_narrowed` names the targets for a request that does not narrow them."""
         start = next((at for at, word in enumerate(command) if Path(word).name == "cargo"), None)
         if start is None:
             # What a wrapper adds is unknown, so it gets no selection.
-            return Invocation(self.command(place, _OWN_OPTIONS), env=_environment(place.suite))
+            return Invocation(self.command(place, _OWN_OPTIONS), env=environment(place.suite))
         own = [word for word in command[start:] if not _ONLY_DISPLAY.fullmatch(word)]
         split = own.index("--") if "--" in own else len(own)
         for_cargo, for_libtest = own[:split], own[split + 1 :]
-        # Target options add up, so ours would widen a command that names its own.
-        if not any(map(_NAMES_TARGETS.fullmatch, for_cargo)) and _tests_every_package(place, for_cargo):
-            for_cargo += _targets(place.tree, request)
+        if may_select_targets(place, for_cargo):
+            for_cargo += _targets(place.tree, request) or unless_narrowed
         if _takes_libtest_options(place, own):
             for_libtest += ["--list"] if request.listing else _filters(request, for_libtest)
         argv = (*command[:start], *for_cargo, *_OWN_OPTIONS, *(["--", *for_libtest] if for_libtest else []))
-        return Invocation(argv, env=_environment(place.suite))
+        return Invocation(argv, env=environment(place.suite))
 
     def read(self, raw: RawEvidence) -> Report:
         return read_run(raw)
 
 
 def _command(tree: Tree, folder: str) -> tuple[str, ...]:
-    return ("cargo", "test", "--workspace") if "workspace" in manifest_in(tree, folder) else ("cargo", "test")
+    return ("cargo", "test", *package_options(tree, folder))
 
 
-def _environment(suite: Suite) -> dict[str, str]:
+def package_options(tree: Tree, folder: str) -> tuple[str, ...]:
+    return ("--workspace",) if "workspace" in manifest_in(tree, folder) else ()
+
+
+def environment(suite: Suite) -> dict[str, str]:
     return _PLAIN_TEXT if suite.network else {**_PLAIN_TEXT, "CARGO_NET_OFFLINE": "true"}
-
-
-def _tests_every_package(place: Place, command: Sequence[str]) -> bool:
-    """Cargo refuses to select a target of a package that the command leaves out."""
-    if any(word.startswith(("-p", "--package", "--exclude", "--manifest-path")) for word in command):
-        return False
-    root = workspace_root(place.tree, place.suite.directory)
-    return "workspace" not in manifest_in(place.tree, root) or not {"--workspace", "--all"}.isdisjoint(command)
 
 
 def _targets(tree: Tree, request: Request) -> list[str]:
@@ -121,6 +124,8 @@ def _filters(request: Request, given: Sequence[str]) -> list[str]:
 
 def _takes_libtest_options(place: Place, command: Sequence[str]) -> bool:
     """A program with a harness of its own may refuse them. Benchmarks mostly have one."""
+    if "--doc" in command:
+        return True
     if any(word.startswith(("--all-targets", "--bench")) for word in command):
         return False
     root = workspace_root(place.tree, place.suite.directory)

@@ -1,26 +1,20 @@
 """Joins libtest's text to Cargo's own messages, which say what each binary was built from."""
 
 import json
-import posixpath
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from testguard.adapters.runner import RawEvidence, number_namesakes
 from testguard.ecosystems.rust.manifests import manifest_in, package_of, without_libtest, workspace_root
 from testguard.ecosystems.rust.reports.libtest import DOCTEST_NAME, Binary, contradictions, log_lines, read_binaries
-from testguard.ecosystems.rust.runners.cargo.modules import Modules
-from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Case, Outcome, Problem, Report, Trouble
+from testguard.ecosystems.rust.runners.cargo.build_errors import MOST_BUILD_LINES, build_problems, end_of
+from testguard.ecosystems.rust.runners.cargo.modules import Modules, as_typed
+from testguard.model.cases import Case, Outcome, Problem, Report, Trouble
 from testguard.model.evidence import Stop
 from testguard.model.paths import join, name_of
 from testguard.model.succession import DOCTEST
 from testguard.reports.files import UnreadableReportError
 
-_MOST_BUILD_LINES = 20_000
-_ERROR = re.compile(r"^error(?:\[\w+\])?: .*\n +--> (?P<path>.+):(?P<line>\d{1,9}):\d+\n(?:.+\n)*", re.MULTILINE)
-_NOT_FETCHED = re.compile(r"--offline|offline mode|failed to download")
-_NO_TOOLCHAIN = re.compile(
-    r"toolchain '.*' is not installed|rustup could not choose|linker `.*` not found|no such command"
-)
+MESSAGE_FORMAT = "--message-format=json-render-diagnostics"
 
 
 class _Build:
@@ -38,7 +32,7 @@ class _Build:
             if line.startswith('{"reason":'):
                 self._take(line)
                 continue
-            if not self.succeeded and len(self.words) < _MOST_BUILD_LINES:
+            if not self.succeeded and len(self.words) < MOST_BUILD_LINES:
                 self.words.append(line)
             yield line
 
@@ -51,6 +45,10 @@ class _Build:
                 self.roots.setdefault(name_of(message["executable"]), str(message["target"]["src_path"]))
         except (ValueError, LookupError, TypeError, RecursionError):
             return  # Not one of Cargo's; a program that it leaves unexplained is reported.
+
+
+def is_cargo_run(command: Sequence[str]) -> bool:
+    return MESSAGE_FORMAT in command
 
 
 def read_run(raw: RawEvidence) -> Report:
@@ -95,11 +93,8 @@ class _Joiner:
             return binary.cases
         if not binary.spoke:
             binary.fault = "printed no results"
-        return [self._test(binary, root, case) for case in sorted(binary.cases, key=lambda case: case.id)]
-
-    def _test(self, binary: Binary, root: str, case: Case) -> Case:
-        path, names, line = self._modules.locate(root, case.id)
-        return case._replace(id=f"{binary.source}::{case.id}", path=path, names=names, line=line)
+        in_order = sorted(binary.cases, key=lambda case: case.id)
+        return [self._modules.placed(case, root, self._raw.suite.directory) for case in in_order]
 
     def _doctest(self, case: Case) -> Case:
         name = DOCTEST_NAME.fullmatch(case.id)
@@ -112,7 +107,7 @@ class _Joiner:
         return case._replace(id=title, path=path, names=(DOCTEST, item), line=int(name["line"]))
 
     def _shown(self, path: str) -> str:
-        return posixpath.relpath(f"/{path}", f"/{self._raw.suite.directory}")
+        return as_typed(path, self._raw.suite.directory)
 
     def _has_own_harness(self, root: str) -> bool:
         package = package_of(self._raw.tree, root) or "."
@@ -125,25 +120,11 @@ class _Joiner:
 
 def _why_nothing_ran(raw: RawEvidence, build: _Build) -> Iterator[Problem]:
     words = "\n".join(build.words) + "\n"
-    tail = words[-MAX_MESSAGE_CHARACTERS:].strip()
-    workspace = workspace_root(raw.tree, raw.suite.directory)
-    # Reversed, so that the first error of each file is the one kept.
-    errors = {join(workspace, error["path"]): error for error in reversed(list(_ERROR.finditer(words)))}
     if build.succeeded:
         return
-    if not raw.attempt.exit.code:
-        advice = 'make the command pass its arguments on to `cargo test`, or mark their place with "{args}"'
-        yield Problem(Trouble.NO_REPORT, "the command ended, and Cargo ran no test program", help=advice, detail=tail)
-    elif build.succeeded is None and _NOT_FETCHED.search(tail):
-        advice = "run `cargo fetch`, or add `setup: [[cargo, fetch]]` to the suite"
-        yield Problem(
-            Trouble.NOT_INSTALLED, "the crate's dependencies are not on this machine", help=advice, detail=tail
-        )
-    elif not errors and _NO_TOOLCHAIN.search(tail):
-        yield Problem(Trouble.NOT_INSTALLED, "a part of the Rust toolchain is missing", detail=tail)
-    elif located := sorted(errors.keys() & raw.tree.paths):
-        for path in located:
-            line, detail = int(errors[path]["line"]), errors[path][0][:MAX_MESSAGE_CHARACTERS].strip()
-            yield Problem(Trouble.NOT_BUILT, f"{path} does not compile", path=path, line=line, detail=detail)
+    if raw.attempt.exit.code:
+        yield from build_problems(raw, words, has_compiled=build.succeeded is not None)
     else:
-        yield Problem(Trouble.NOT_BUILT, "Cargo cannot build the tests", detail=tail)
+        message = "the command ended, and Cargo ran no test program"
+        advice = 'make the command pass its arguments on to `cargo test`, or mark their place with "{args}"'
+        yield Problem(Trouble.NO_REPORT, message, help=advice, detail=end_of(words))

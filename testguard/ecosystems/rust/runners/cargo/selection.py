@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection, Sequence
 
-from testguard.ecosystems.rust.manifests import manifest_in, package_of, targets
+from testguard.adapters.runner import Place
+from testguard.ecosystems.rust.manifests import manifest_in, package_of, targets, workspace_root
 from testguard.model.cases import Case
 from testguard.model.paths import name_of
 from testguard.model.source import Tree
@@ -11,8 +12,22 @@ from testguard.model.succession import DOCTEST
 from testguard.source.config_files import table
 
 _MOST_FILTERS = 500
+_NAMES_TARGETS = re.compile(r"--(lib|bins?|tests?|examples?|bench(es)?|all-targets|doc)(=.*)?")
 _INTEGRATION_TEST = re.compile(r"tests/([\w-]+)(?:\.rs|/main\.rs)")
 _MAY_HOLD_DOCTESTS = re.compile(rb"```|~~~|//[/!]\s{5}|include_str!")
+
+
+def may_select_targets(place: Place, command: Sequence[str]) -> bool:
+    """Target options add up, so ours would widen a command that names its own.
+
+    Cargo also refuses to select a target of a package that the command leaves out.
+    """
+    if any(map(_NAMES_TARGETS.fullmatch, command)):
+        return False
+    if any(word.startswith(("-p", "--package", "--exclude", "--manifest-path")) for word in command):
+        return False
+    root = workspace_root(place.tree, place.suite.directory)
+    return "workspace" not in manifest_in(place.tree, root) or not {"--workspace", "--all"}.isdisjoint(command)
 
 
 def target_options(tree: Tree, files: Collection[str], *, doctests: bool = True) -> list[str]:
@@ -28,7 +43,7 @@ def target_options(tree: Tree, files: Collection[str], *, doctests: bool = True)
 
 def name_filters(cases: Sequence[Case]) -> list[str]:
     """All the doctests of a file run together, because namesakes among them are numbered by position."""
-    filters = {name_of(case.path or "") if is_doctest(case) else _libtest_name(case) for case in cases}
+    filters = {name_of(case.path or "") if is_doctest(case) else libtest_name(case) for case in cases}
     return sorted(filters) if all(filters) and len(filters) <= _MOST_FILTERS else []
 
 
@@ -36,7 +51,7 @@ def is_doctest(case: Case) -> bool:
     return case.names[:1] == (DOCTEST,)
 
 
-def _libtest_name(case: Case) -> str:
+def libtest_name(case: Case) -> str:
     """Take off the file, and the number that tells namesakes apart."""
     return re.sub(r" #\d+$", "", case.id.partition(".rs::")[2])
 
