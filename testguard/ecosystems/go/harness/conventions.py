@@ -5,10 +5,11 @@ from functools import cached_property
 
 from testguard.adapters.conventions import DATA_FOLDER, Conventions
 from testguard.ecosystems.go.harness.packages import Packages, is_skipped_name
+from testguard.ecosystems.go.modules import MANIFEST, TEST_SUFFIX, WORKSPACE
 from testguard.model.paths import ancestors, folder_of, is_within, join, name_of
 from testguard.source.commands import commands_of
 
-_CONFIGS = {"go.mod", "go.sum", "go.work", "go.work.sum"}
+_CONFIGS = {MANIFEST, "go.sum", WORKSPACE, "go.work.sum"}
 _SNAPSHOT = re.compile(r"\.(golden|snap)(\.\w+)?$|(^|/)\.snapshots/|\.approved\.\w+$")
 
 
@@ -29,7 +30,7 @@ class GoConventions(Conventions):
         return is_within(owner, self.suite.directory) or owner in ancestors(self.suite.directory)
 
     def is_test_file(self, path: str) -> bool:
-        return path.endswith("_test.go") and not self.is_skipped(path) and not self.packages.is_vendored(path)
+        return path.endswith(TEST_SUFFIX) and not self.is_skipped(path) and not self.packages.is_vendored(path)
 
     def is_support(self, path: str) -> bool:
         folder = folder_of(path)

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from testguard.ecosystems.go.modules import MANIFEST, TEST_SUFFIX, WORKSPACE, Modules
 from testguard.model.paths import ancestors, folder_of, is_within, join, name_of
 from testguard.model.source import Tree, source_text
 
 _COMMENT = re.compile(r"""("[^"\n]*")|//[^\n]*|/\*.*?\*/""", re.DOTALL)
 _FIRST_DECLARATION = re.compile(r"^(func|type|var|const)\b", re.MULTILINE)
 _IMPORT_PATH = re.compile(r"""["`]([^"`\s]+)["`]""")
-_MODULE = re.compile(r"""^\s*module\s+["`]?([^\s"`]+)""", re.MULTILINE)
 
 _TOP_TESTS = re.compile(r"tests?|e2e|(e2e|integration|acceptance|functional)[-_]?tests?")
 _ONLY_FOR_TESTS = re.compile(r"test(ing)?[-_]?(utils?|helpers?|support|lib|kit|env|common)|mocks?|\w*fakes")
@@ -49,7 +49,7 @@ class Packages:
         """Only beside a `go.mod` or `go.work` does the name mean anything."""
         folders = ancestors(folder_of(path)) if "vendor/" in path else ()
         owners = (folder_of(folder) for folder in folders if name_of(folder) == "vendor")
-        return any(join(owner, name) in self._tree.paths for owner in owners for name in ("go.mod", "go.work"))
+        return any(join(owner, name) in self._tree.paths for owner in owners for name in (MANIFEST, WORKSPACE))
 
     def owner(self, path: str) -> str | None:
         """The nearest package above a file, which may embed or read it."""
@@ -123,17 +123,12 @@ class Packages:
         for path in self._tree.paths:
             if path.endswith(".go") and not self.is_vendored(path):
                 package = packages[folder_of(path)]
-                (package.tests if path.endswith("_test.go") else package.code).append(path)
+                (package.tests if path.endswith(TEST_SUFFIX) else package.code).append(path)
         return dict(packages)
 
     @cached_property
     def _by_import_path(self) -> dict[str, list[str]]:
-        manifests = (path for path in self._tree.paths if name_of(path) == "go.mod")
-        declared = {folder_of(path): _MODULE.search(source_text(self._tree, path)) for path in manifests}
-        modules = {folder: found[1] for folder, found in declared.items() if found}
-        folders = defaultdict(list)
+        modules, folders = Modules(self._tree), defaultdict(list)
         for folder in self._all:
-            if root := next((each for each in ancestors(folder) if each in modules), None):
-                inner = "." if folder == root else folder.removeprefix(f"{root}/")
-                folders[join(modules[root], inner)].append(folder)
+            folders[modules.import_path(folder) or ""].append(folder)
         return dict(folders)
