@@ -121,5 +121,5 @@ def _note(run: Run, status: str, time: str, subject: str) -> Try | None:
     if _UNDER_WAY.fullmatch(status):
         return None
     seconds = re.search(r"\d+\.\d+", time)
-    tries.append(Try(status, float(seconds[0]) if seconds else 0.0, is_retry=bool(retry) and retry[1] != "1"))
+    tries.append(Try(status, float(seconds[0]) if seconds else 0.0, is_retry=retry is not None and retry[1] != "1"))
     return tries[-1]

@@ -64,8 +64,8 @@ class Nextest(Cargo):
     def invocation(self, place: Place, request: Request) -> Invocation:
         if place.is_derived and not _installed_nextest():
             # The plan must be the same on every machine, and nobody asked for nextest. The doctests have their suite.
-            command = ("cargo", "test", *package_options(place.tree, place.suite.directory))
-            return self.cargo_test(place, request, command, unless_narrowed=("--tests",))
+            stand_in = ("cargo", "test", *package_options(place.tree, place.suite.directory))
+            return self.cargo_test(place, request, stand_in, unless_narrowed=("--tests",))
         command = NextestCommand.of(self.command(place, ()))
         if command is None:
             argv = self._wrapped(place, request)
