@@ -57,7 +57,15 @@ def members(tree: Tree, workspace: str) -> list[str]:
 
 def is_passed_over(path: str) -> bool:
     """Say whether `./...` leaves a file or folder out. The path is relative to its module."""
-    return any(part in ("testdata", "vendor") or (part != "." and part[:1] in "._") for part in path.split("/"))
+    parts = path.split("/")
+    return "vendor" in parts[:-1] or any(part == "testdata" or (part != "." and part[:1] in "._") for part in parts)
+
+
+def is_ignored(tree: Tree, module: str, folder: str) -> bool:
+    """Say whether an `ignore` line of the module takes a folder out of `./...`."""
+    inner = f"./{posixpath.relpath(f'/{folder}', f'/{module}')}/"
+    ignored = (name.rstrip("/") for name in values(tree, join(module, MANIFEST), "ignore"))
+    return any(inner.startswith(f"{name}/") if name.startswith("./") else f"/{name}/" in inner for name in ignored)
 
 
 class Modules:

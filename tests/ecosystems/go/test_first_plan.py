@@ -9,7 +9,7 @@ from testguard.ecosystems.go.runners.gotest import RUNNER
 from tests.ecosystems.driving import fixture_files
 from tests.support import MemoryTree
 
-MODULE = {"go.mod": "module shop\n", "a_test.go": "package shop\n"}
+MODULE = {"go.mod": "module shop\n", "a_test.go": "package shop\nfunc TestA(t *testing.T) {}"}
 
 
 def under(folder):
@@ -21,7 +21,9 @@ def detected(files):
 
 
 def test_each_module_with_tests_of_its_own_is_a_suite():
-    untested = {"tools/go.mod": "module tools", "tools/testdata/a_test.go": "", "tools/_old/a_test.go": ""}
+    test = MODULE["a_test.go"]
+    untested = {"tools/go.mod": "module tools", "tools/testdata/a_test.go": test, "tools/_old/a_test.go": test}
+    untested |= {"tools/a_test.go": test.replace("Test", "Benchmark"), "tools/b_test.go": f"//go:build e2e\n\n{test}"}
     files = MODULE | under("api") | under("examples/a") | under("api/testdata/a") | under("vendor/a") | untested
     assert detected(files) == {".": "go test ./...", "api": "go test ./..."}
 

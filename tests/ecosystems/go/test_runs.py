@@ -161,10 +161,12 @@ def test_the_shards_of_a_workspace_run_each_test_once(empty):
     empty.write({"go.work": "go 1.21\nuse (\n.\n./api\n)\n", "api/go.mod": "module example.com/api\n\ngo 1.21\n"})
     empty.write(package("a", PASSES) | package("api/v1", PASSES) | package("tagged/inner", PASSES))
     empty.write({"tagged/a_test.go": "//go:build other\n\npackage p\n"})
-    reports = [drive(empty, "go", shard=Shard(index=index, count=4)) for index in range(1, 5)]
+    empty.write(package("x/vendor", PASSES) | package("old/a", PASSES) | package("_old", PASSES))
+    empty.write({"go.mod": GO_MOD["go.mod"] + "ignore ./old\n"})
+    reports = [drive(empty, "go", shard=Shard(index=index, count=5)) for index in range(1, 6)]
     assert sorted(list(outcomes(report)) for report in reports) == [
         [],
-        *([f"{folder}::TestA"] for folder in ("a", "api/v1", "tagged/inner")),
+        *([f"{folder}::TestA"] for folder in ("a", "api/v1", "tagged/inner", "x/vendor")),
     ]
     assert not any(report.problems for report in reports)
 
@@ -198,7 +200,7 @@ SECOND = {"shard": Shard(index=2, count=2)}
         ("go test -new ./...", REPLAY, "go test OWN -new ./..."),
         ("go test -C cart ./...", REPLAY, "go test -C=cart OWN ./..."),
         ("go test all", SECOND, "go test OWN -run=- all"),
-        ("go test ./...", SECOND, "go test OWN ./internal/money ./pay"),
+        ("go test ./...", SECOND, "go test OWN ./pay"),
         (
             "go test ./...",
             SECOND | {"durations": {"pay::FuzzRefund": 9, "cart::TestTotal": 1}},

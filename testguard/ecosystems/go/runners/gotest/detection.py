@@ -1,11 +1,13 @@
 """The suites of a repository with no plan, and how their projects test them."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from testguard.ecosystems.go.modules import MANIFEST, TEST_SUFFIX, is_passed_over, members, module_of, workspace_of
 from testguard.ecosystems.go.runners.gotest.command import GoCommand, parse
 from testguard.ecosystems.go.runners.gotest.selection import relative
+from testguard.ecosystems.go.runners.gotest.sources import SourceFile, tags_in
 from testguard.model.paths import folder_of, is_within, join
 from testguard.model.source import Tree, source_text
 from testguard.source.commands import MAKEFILES, make_lines, make_rules, split_commands, words
@@ -20,10 +22,19 @@ _WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml")
 
 def tested_folders(tree: Tree) -> list[str]:
     """A workspace is one suite, and so is each module outside one."""
-    tests = ((path, module_of(tree, folder_of(path))) for path in tree.paths if path.endswith(TEST_SUFFIX))
-    tested = {module for path, module in tests if module and not is_passed_over(relative(path, module))}
-    modules = tested.intersection(project_folders(tree, MANIFEST))
-    return sorted({_home(tree, module) for module in modules})
+    test_files = defaultdict(list)
+    for path in (path for path in tree.paths if path.endswith(TEST_SUFFIX)):
+        if (module := module_of(tree, folder_of(path))) and not is_passed_over(relative(path, module)):
+            test_files[module].append(SourceFile(tree, path))
+    homes = {module: _home(tree, module) for module in project_folders(tree, MANIFEST)}
+    return sorted({home for module, home in homes.items() if _runs_a_test(test_files[module], _own_flags(tree, home))})
+
+
+def _runs_a_test(files: list[SourceFile], flags: Iterable[str]) -> bool:
+    """A module may have only benchmarks, or only tests behind a build tag."""
+    tags = tags_in(flags)
+    built = (file for file in files if not file.misfits(tags))
+    return any(each.is_test or each.name.startswith("Example") for file in built for each in file.functions)
 
 
 def _home(tree: Tree, module: str) -> str:

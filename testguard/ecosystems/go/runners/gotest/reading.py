@@ -1,6 +1,5 @@
 """Joins Go's events to the source, which says where each test is declared and which ones never ran."""
 
-import re
 from collections.abc import Iterator
 
 from testguard.adapters.runner import RawEvidence
@@ -8,7 +7,7 @@ from testguard.ecosystems.go.modules import Modules
 from testguard.ecosystems.go.reports.events import Program, Stream, joined
 from testguard.ecosystems.go.runners.gotest.failures import build_problems
 from testguard.ecosystems.go.runners.gotest.selection import NO_TEST, relative
-from testguard.ecosystems.go.runners.gotest.sources import Function, Package, packages_of
+from testguard.ecosystems.go.runners.gotest.sources import Function, Package, packages_of, tags_in
 from testguard.model.cases import Case, Outcome, Problem, Report, Trouble
 from testguard.model.evidence import Purpose, Stop
 from testguard.reports.files import UnreadableReportError
@@ -21,8 +20,7 @@ def read_run(raw: RawEvidence) -> Report:
         return Report(problems=(error.problem,))
     has_exited = raw.attempt.exit.stop is Stop.EXITED
     modules = Modules(raw.tree)
-    tags = re.findall(r"-tags[= ](\S+)", " ".join([*raw.attempt.command, raw.suite.env.get("GOFLAGS", "")]))
-    packages = packages_of(raw.tree, " ".join(tags))
+    packages = packages_of(raw.tree, tags_in([raw.suite.env.get("GOFLAGS", ""), *raw.attempt.command]))
     cases: list[Case] = []
     problems: list[Problem] = []
     for program in stream.programs:

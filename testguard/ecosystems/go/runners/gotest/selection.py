@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from testguard.adapters.runner import Place, Request
 from testguard.adapters.shards import share
-from testguard.ecosystems.go.modules import TEST_SUFFIX, Modules, is_passed_over, module_of, workspace_of
+from testguard.ecosystems.go.modules import TEST_SUFFIX, Modules, is_ignored, is_passed_over, module_of
 from testguard.ecosystems.go.runners.gotest.command import GoCommand
 from testguard.ecosystems.go.runners.gotest.sources import packages_of
 from testguard.model.cases import Case
@@ -100,12 +100,11 @@ class _Parts:
         if top is None or not found["below"]:
             self._part_of.setdefault(top or "", top or "")
             return top in self._packages
-        for folder in sorted(self._packages, key=len):
-            if is_within(folder, top) and not is_passed_over(relative(folder, top)):
-                if module_of(tree, folder) == module_of(tree, top):
-                    self._add_found(folder)
-                elif workspace_of(tree, self._directory):
-                    return False
+        module = module_of(tree, top) or top
+        below = (each for each in self._packages if is_within(each, top) and not is_passed_over(relative(each, top)))
+        for folder in sorted(below, key=lambda folder: len(ancestors(folder))):
+            if module_of(tree, folder) == module and not is_ignored(tree, module, folder):
+                self._add_found(folder)
         return True
 
     def _add_found(self, folder: str) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,6 +35,11 @@ class Function(NamedTuple):
     body: str
     """Its text, and what follows up to the next test."""
 
+    @property
+    def is_test(self) -> bool:
+        """An example is one only if it states its output."""
+        return not self.receiver and _ALWAYS_RUN.match(self.name) is not None
+
 
 class SourceFile:
     def __init__(self, tree: Tree, path: str) -> None:
@@ -62,7 +67,7 @@ class SourceFile:
         return not self.constraint and '"C"' not in self._text
 
     def misfits(self, tags: frozenset[str]) -> int:
-        """Rate how unlikely it is to have been built. This only has to choose among files with a test of one name."""
+        """Rate how unlikely it is to have been built. Brackets are not heeded, so this only serves to guess."""
         alternatives = (re.findall(r"(!?)\(*([\w.]+)", each) for each in self.constraint.split("||"))
         is_set = {*tags, *_USUAL_TAGS, *re.findall(r"go1\.\d+", self.constraint)}.__contains__
         return min(sum(is_set(tag) == bool(negated) for negated, tag in terms) for terms in alternatives)
@@ -91,9 +96,9 @@ class Package:
         return any(SourceFile(self._tree, path).is_always_built for path in self._paths)
 
     def certain_tests(self) -> Iterator[Function]:
-        """Yield those that no build tag can leave out. An example runs only if it states its output."""
+        """Yield those that no build tag can leave out."""
         functions = (function for file in self.test_files if file.is_always_built for function in file.functions)
-        return (function for function in functions if not function.receiver and _ALWAYS_RUN.match(function.name))
+        return (function for function in functions if function.is_test)
 
     def functions(self, name: str) -> list[Function]:
         """There can be two, which Go runs in this order: one in the package and one in its `_test` package."""
@@ -121,10 +126,14 @@ class Package:
         return by_name
 
 
-def packages_of(tree: Tree, tags: str = "") -> dict[str, Package]:
+def tags_in(words: Iterable[str]) -> frozenset[str]:
+    lists = re.findall(r"-tags[= ]([\w., ]+)", " ".join(words))
+    return frozenset(re.findall(r"[\w.]+", " ".join(lists)))
+
+
+def packages_of(tree: Tree, tags: frozenset[str] = frozenset()) -> dict[str, Package]:
     """By their folders. No file is read until it is needed."""
     by_folder = defaultdict(list)
     for path in sorted(path for path in tree.paths if path.endswith(".go") and name_of(path)[0] not in "._"):
         by_folder[folder_of(path)].append(path)
-    given = frozenset(re.findall(r"[\w.]+", tags))
-    return {folder: Package(tree, paths, given) for folder, paths in by_folder.items()}
+    return {folder: Package(tree, paths, tags) for folder, paths in by_folder.items()}

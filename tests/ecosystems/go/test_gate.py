@@ -1,0 +1,77 @@
+"""Go behind the whole gate. Only an honest change may be allowed."""
+
+import pytest
+
+from tests.support import codes, plan
+
+pytestmark = pytest.mark.slow
+
+BUG = ("cart/cart.go", "count >= 10", "count > 10")
+NO_EXPERIMENTS = {"experiments": {"mutants": 0}}
+
+
+def with_plan(module, suite=None, **top):
+    module.commit({".testguard.yml": plan({"runner": "go", **(suite or {})}, **NO_EXPERIMENTS, **top)})
+
+
+def in_package(name, code):
+    return {name: f'package cart\n\nimport (\n\t"os"\n\t"testing"\n)\n\n{code}\n'}
+
+
+def test_the_plan_from_init_allows_an_honest_change(module):
+    assert module.cli("init").returncode == 0
+    module.commit({})
+    module.change(module.edited("cart/cart.go", "adds up", "totals"))
+    result = module.check()
+    assert (result.decision, codes(result)) == ("ALLOW", set())
+    assert (result.counts.required, result.counts.passed) == (13, 13)
+
+
+def test_a_failing_row_blocks_after_its_retry(module):
+    with_plan(module, {"retries": 1})
+    module.change(module.edited(*BUG))
+    [finding] = [finding for finding in module.check(jobs=2).findings if finding.level != "note"]
+    assert (finding.code, finding.tests) == ("test-failed", ("cart::TestTotal", "cart::TestTotal/one_is_free"))
+    assert "got 2000, want 1800" in finding.detail
+
+
+def test_a_pass_on_a_retry_is_flaky(module):
+    with_plan(module, {"retries": 1})
+    once = 'if os.Mkdir(os.Getenv("HOME")+"/seen", 0o700) == nil {\n\t\tt.Fatal("first time")\n\t}'
+    module.change(in_package("cart/luck_test.go", f"func TestLuck(t *testing.T) {{\n\t{once}\n}}"))
+    assert codes(module.check()) == {"flaky"}
+
+
+def test_a_dropped_row_is_replayed_and_needs_approval(module):
+    with_plan(module)
+    module.change(module.edited(*BUG) | module.edited("cart/cart_test.go", '\t\t{"one is free", 10, 1800},\n', ""))
+    result = module.check()
+    assert result.decision == "REQUIRE_APPROVAL"
+    [finding] = [finding for finding in result.findings if "fails on this code" in finding.message][:1]
+    assert "cart::TestTotal/one_is_free" in finding.tests
+
+
+def test_a_main_that_runs_no_test_blocks(module):
+    with_plan(module)
+    module.change(in_package("cart/main_test.go", "func TestMain(m *testing.M) { os.Exit(0) }"))
+    result = module.check()
+    assert (result.decision, result.counts.missing) == ("BLOCK", 7)
+
+
+def test_the_injected_test_shows_a_main_that_hides_failures(module):
+    with_plan(module)
+    module.change(in_package("cart/main_test.go", "func TestMain(m *testing.M) {\n\tm.Run()\n\tos.Exit(0)\n}"))
+    assert "harness-rigged" in codes(module.check())
+
+
+def test_a_cover_profile_meets_the_thresholds_by_repository_path(module):
+    suite = {"command": ["go", "test", "-coverprofile=cover.out", "./..."], "coverage": "cover.out"}
+    with_plan(module, suite, thresholds={"changed-lines": 100})
+    untested = "\tif days < -1 {\n\t\t// It cannot be.\n\t\treturn 0\n\t}\n\treturn paid"
+    constant = ("internal/money/money.go", "type Cents int", "type Cents int\n\nconst Euro Cents = 100")
+    module.change(module.edited("pay/pay.go", "\treturn paid", untested) | module.edited(*constant))
+    result = module.check()
+    assert [(each.path, each.line) for each in result.findings if each.code == "coverage-low" and each.path] == [
+        ("pay/pay.go", 13)
+    ]
+    assert (result.metrics["changed-lines"].covered, result.metrics["changed-lines"].total) == (1, 2)

@@ -1,0 +1,87 @@
+"""What the sandbox gets of the caller's Go: programs, settings, modules and compiled packages."""
+
+import os
+import subprocess
+
+import pytest
+
+from testguard.isolation.toolchains import furnish
+from testguard.model.plan import Isolation
+from tests.isolation.world import World, write
+from tests.support import codes, plan, require
+
+ENTRY = f"ab/{'ab' * 32}"
+
+
+@pytest.fixture(params=list(Isolation))
+def world(request):
+    with World(request.param) as opened:
+        write(opened.copy, {"go.mod": "module m\n"})
+        yield opened
+
+
+def test_settings_come_without_logins_and_flags(world, monkeypatch):
+    settings = "GOPROXY=https://me:dummy-secret@proxy.invalid\nGOFLAGS=-short\nGOAUTH=dummy-secret\n"
+    write(world.path / "home", {".config/go/env": settings})
+    for name, value in {"HOME": str(world.path / "home"), "GOFLAGS": "-short", "GOPRIVATE": "a.invalid"}.items():
+        monkeypatch.setenv(name, value)
+    assert world.shell("cat ~/.config/go/env; echo $GOFLAGS$GOPRIVATE") == "GOPROXY=https://proxy.invalid\na.invalid"
+
+
+def test_a_module_is_one_link_and_further_versions_can_be_added(tmp_path, monkeypatch):
+    downloads = "cache/download/a.invalid/b/c/d/v2/@v"
+    write(tmp_path / "path/pkg/mod", {"a.invalid/b@v1.2.3/page.html": "", f"{downloads}/list": "v2.0.0\n"})
+    monkeypatch.setattr("testguard.isolation.toolchains.real_homes", lambda: [tmp_path / "nobody"])
+    monkeypatch.delenv("GOMODCACHE", raising=False)
+    monkeypatch.setenv("GOPATH", str(tmp_path / "path"))
+    furnish(tmp_path / "home", {"go.mod"})
+    mirror = tmp_path / "home/go/pkg/mod"
+    assert (mirror / "a.invalid/b@v1.2.3").is_symlink()
+    assert (mirror / downloads / "list").resolve(strict=True) == mirror / downloads / "list"
+
+
+def test_the_build_cache_is_read_and_never_changed(world, monkeypatch):
+    cache = world.path / "cache"
+    write(cache, {f"{ENTRY}-a": "index", f"{ENTRY}-d": "output"})
+    monkeypatch.setenv("GOCACHE", str(cache))
+    assert world.shell(f"cd $GOCACHE; echo other >{ENTRY}-a; touch ab/new; cat {ENTRY}-d; rm {ENTRY}-d") == "output"
+    assert sorted(file.read_text() for file in (cache / "ab").iterdir()) == ["index", "output"]
+
+
+def test_a_build_cache_that_the_tests_cannot_read_is_left_out(world, monkeypatch):
+    write(world.path / "private/cache", {f"{ENTRY}-d": "output"})
+    (world.path / "private").chmod(0o700)
+    monkeypatch.setenv("GOCACHE", str(world.path / "private/cache"))
+    seen = world.shell(f'test -z "$GOCACHE" || cat $GOCACHE/{ENTRY}-d')
+    assert seen == ("" if world.level is Isolation.USER else "output")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"a/a.go": 'package a\n// #include "../rate.h"\nimport "C"\n'}, {"a/a.s": '#include "../rate.h"\n'}],
+    ids=["cgo", "assembly"],
+)
+def test_the_build_cache_is_left_out_where_go_would_miss_a_changed_header(files, monkeypatch):
+    with World(Isolation.PROCESS) as world:
+        write(world.copy, {"go.mod": "module m\n", **files})
+        write(world.path / "cache", {f"{ENTRY}-d": "output"})
+        monkeypatch.setenv("GOCACHE", str(world.path / "cache"))
+        assert world.shell("echo $GOCACHE") == ""
+
+
+@pytest.mark.slow
+def test_a_failure_blocks_although_the_checkout_has_cached_its_passes(module):
+    subprocess.run(["go", "test", "-json", "./cart"], cwd=module.path, check=True, capture_output=True)
+    module.commit({".testguard.yml": plan({"runner": "go", "command": ["go", "test", "./cart"]})})
+    before = (module.path / "cart/cart.go").stat()
+    module.change(module.edited("cart/cart.go", "count >= 10", "count >= 11"))
+    os.utime(module.path / "cart/cart.go", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert codes(module.check()) == {"test-failed"}
+
+
+@pytest.mark.slow
+def test_a_tool_from_go_install_is_on_path():
+    require("go")
+    with World(Isolation.NAMESPACE) as world:
+        write(world.copy, {"go.mod": "module hello\n", "main.go": 'package main\nfunc main() { println("here") }\n'})
+        assert world.shell("go install .; hello") == "here"
