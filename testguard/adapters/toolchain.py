@@ -53,6 +53,8 @@ class PackageCache(NamedTuple):
 
     Such a cache only saves time, so it is also left out where the tests cannot read it.
     """
+    most_entries: int | None = None
+    """Mirror only this many of its last level, the newest first. Each takes time in every sandbox."""
 
 
 class SettingsFile(NamedTuple):

@@ -79,7 +79,7 @@ def _mirror_cache(
     for part, depth in cache.parts.items():
         # Two ecosystems may declare the same part.
         if os.access(source := real / part, os.R_OK) and not os.path.lexists(own / part):
-            mirror(source, own / part, seen_as(source), depth)
+            mirror(source, own / part, seen_as(source), depth, cache.most_entries)
             tools.mirrored.append(source)
             if any(source.iterdir()):  # Nobody misses an empty one.
                 behind_variable.append(source)

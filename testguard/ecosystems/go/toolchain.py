@@ -35,6 +35,7 @@ TOOLCHAIN = Toolchain(
             {".": 2},
             ("go.mod",),
             is_sound_for=_has_only_tracked_inputs,
+            most_entries=20_000,  # Go stamps an entry whenever it uses it.
         ),
     ),
     rewritten=(r"^\w\w/\w{64}-a$", r"^(trim|testexpire)\.txt$", "^cache/lock$", "/@v/list$", "/FETCH_HEAD$"),

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from testguard.isolation.mirror import mirror
 from testguard.isolation.toolchains import furnish
 from testguard.model.plan import Isolation
 from tests.isolation.world import World, write
@@ -35,9 +36,16 @@ def test_a_module_is_one_link_and_further_versions_can_be_added(tmp_path, monkey
     monkeypatch.delenv("GOMODCACHE", raising=False)
     monkeypatch.setenv("GOPATH", str(tmp_path / "path"))
     furnish(tmp_path / "home", {"go.mod"})
-    mirror = tmp_path / "home/go/pkg/mod"
-    assert (mirror / "a.invalid/b@v1.2.3").is_symlink()
-    assert (mirror / downloads / "list").resolve(strict=True) == mirror / downloads / "list"
+    own = tmp_path / "home/go/pkg/mod"
+    assert (own / "a.invalid/b@v1.2.3").is_symlink()
+    assert (own / downloads / "list").resolve(strict=True) == own / downloads / "list"
+
+
+def test_of_a_large_cache_the_newest_entries_are_mirrored(tmp_path):
+    write(tmp_path / "cache", dict.fromkeys(("aa/old", "aa/new", "bb/new"), ""))
+    os.utime(tmp_path / "cache/aa/old", (1, 1))
+    mirror(tmp_path / "cache", tmp_path / "own", tmp_path / "cache", depth=2, most_entries=2)
+    assert [file.name for file in tmp_path.glob("own/*/*")] == ["new", "new"]
 
 
 def test_the_build_cache_is_read_and_never_changed(world, monkeypatch):
