@@ -54,6 +54,8 @@ class Trouble(Enum):
     NOT_BUILT = auto()
     """Code did not compile or import."""
     NOT_INSTALLED = auto()
+    UNREACHABLE = auto()
+    """A server that the runner itself needs, such as a database, refused it or was not there."""
     NO_REPORT = auto()
     DAMAGED_REPORT = auto()
     CONTRADICTION = auto()

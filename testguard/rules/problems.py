@@ -7,6 +7,7 @@ from testguard.model.finding import Finding
 CODES = {
     Trouble.NOT_BUILT: Code.BUILD_FAILED,
     Trouble.NOT_INSTALLED: Code.TOOL_MISSING,
+    Trouble.UNREACHABLE: Code.ENVIRONMENT_FAULT,
     Trouble.NO_REPORT: Code.REPORT_MISSING,
     Trouble.DAMAGED_REPORT: Code.REPORT_UNREADABLE,
     Trouble.CONTRADICTION: Code.REPORT_CONTRADICTED,
