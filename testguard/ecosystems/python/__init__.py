@@ -1,4 +1,4 @@
-"""Python, tested with pytest."""
+"""Python, tested with pytest, unittest or Django's runner."""
 
 import re
 from importlib.util import decode_source
@@ -43,6 +43,22 @@ ECOSYSTEM = Ecosystem(
             title="pytest",
             runner=Part(f"{__name__}.runners.pytest:RUNNER"),
             harness=Part(f"{__name__}.harness:HARNESS"),
+            markers=(".py",),
+            recipe=Part(f"{__name__}.first_plan:python_recipe"),
+        ),
+        RunnerEntry(
+            name="unittest",
+            title="unittest",
+            runner=Part(f"{__name__}.runners.unittest:UNITTEST"),
+            harness=Part(f"{__name__}.harness:UNITTEST_HARNESS"),
+            markers=(".py",),
+            recipe=Part(f"{__name__}.first_plan:python_recipe"),
+        ),
+        RunnerEntry(
+            name="django",
+            title="Django",
+            runner=Part(f"{__name__}.runners.unittest:DJANGO"),
+            harness=Part(f"{__name__}.harness:DJANGO_HARNESS"),
             markers=(".py",),
             recipe=Part(f"{__name__}.first_plan:python_recipe"),
         ),

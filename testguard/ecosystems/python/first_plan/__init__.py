@@ -23,7 +23,8 @@ def python_recipe(folder: Folder) -> Recipe:
         steps = _with_poetry(needs)
     else:
         steps = _with_pip(folder, pyproject, needs)
-    notes = [f"tox runs `{tox.command}`. Copy to `command` any argument that selects tests."] if tox.command else []
+    calls = [line for line in tox.commands if "pytest" in line]
+    notes = [f"tox runs `{call}`. Copy to `command` any argument that selects tests." for call in calls[:1]]
     return Recipe(steps, notes, tox.env)
 
 

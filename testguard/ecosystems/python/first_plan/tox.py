@@ -31,8 +31,7 @@ class Tox:
     files: list[str]
     packages: list[str]
     env: dict[str, str]
-    command: str
-    """Its call of pytest, to show to the reader."""
+    commands: list[str]
 
 
 def read_tox(folder: Folder, pyproject: dict[str, Any]) -> Tox:
@@ -46,7 +45,7 @@ def read_tox(folder: Folder, pyproject: dict[str, Any]) -> Tox:
         files=[line[2:].strip() for line in literal if line.startswith("-r") and folder.has(line[2:].strip())],
         packages=[line for line in literal if line[:1].isalnum() and not _INSTALLER.match(line)],
         env={match[1]: match[2] for match in variables if match},
-        command=next((line for line in settings("commands") if "pytest" in line), ""),
+        commands=[_ROOT.sub("", line) for line in settings("commands")],
     )
 
 

@@ -6,7 +6,7 @@ import re
 import shutil
 import uuid
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from testguard.adapters.packages import Packages, Probe
@@ -25,7 +25,6 @@ from testguard.model.plan import Suite
 from testguard.model.source import Tree
 from testguard.model.succession import DOCTEST
 
-_SHARED_PARTS = ("imports", "partition", "readers", "trials")
 # tox drops PYTHONPATH, through which the observer is found. One override each for its three kinds of file.
 _TOX_OVERRIDES = [f"{table}.pass_env+=PYTHONPATH" for table in ("testenv", "env_run_base", "tool.tox.env_run_base")]
 _INSTALLERS = {"tox", "nox", "uv", "hatch"}
@@ -64,35 +63,39 @@ class ObservedRunner(Runner):
 
     def invocation(self, place: Place, request: Request) -> Invocation:
         # No file of the project can shadow a name that it cannot know.
-        observer = f"testguard_{uuid.uuid4().hex[:12]}"
-        for part in _SHARED_PARTS:
-            shutil.copyfile(INSIDE / f"{part}.py", request.inbox / f"{observer}_{part}.py")
-        (request.inbox / "request.json").write_text(json.dumps(self.instructions(place, request)))
-        argv = self.command(place, self.deliver(observer, request))
+        observer = request.inbox / f"testguard_{uuid.uuid4().hex[:12]}"
+        observer.mkdir()
+        for file in INSIDE.glob("*.py"):
+            shutil.copyfile(file, observer / file.name)
+        (observer / "request.json").write_text(json.dumps(_instructions(place, request)))
+        folder, arguments = self.entrance(observer, request)
+        argv = self.command(place, arguments)
         if argv[0] == "python" and not place.suite.setup:
             argv = (interpreter(environment_of(place.suite, place.checkout)), *argv[1:])
-        paths = os.pathsep.join(filter(None, [str(request.inbox), place.suite.env.get("PYTHONPATH")]))
+        paths = os.pathsep.join(filter(None, [str(folder), place.suite.env.get("PYTHONPATH")]))
         overrides = ";".join(filter(None, [place.suite.env.get("TOX_OVERRIDE"), *_TOX_OVERRIDES]))
         return Invocation(argv, env={"PYTHONPATH": paths, "TOX_OVERRIDE": overrides})
 
     @abstractmethod
-    def deliver(self, observer: str, request: Request) -> Sequence[str]:
-        """Put the observer into the inbox under this name, and return the arguments that the command needs for it."""
+    def entrance(self, observer: Path, request: Request) -> tuple[Path, Sequence[str]]:
+        """Return the folder for PYTHONPATH and the arguments that make the command load this package."""
 
-    def instructions(self, place: Place, request: Request) -> Mapping[str, object]:
-        return {
-            "events": str(request.events),
-            "orders": request.orders and str(request.orders),
-            "root": str(place.root),
-            "checkout": str(place.checkout),
-            "packages": _packages(place.suite, place.tree),
-            "installed_by_setup": bool(place.suite.setup),
-            "doctest": DOCTEST,
-            "watched": list(request.watched),
-            "shard": request.shard and (request.shard.index, request.shard.count),
-            "durations": dict(request.durations) if request.shard else {},
-            **_selection(request),
-        }
+
+def _instructions(place: Place, request: Request) -> dict[str, object]:
+    return {
+        "events": str(request.events),
+        "orders": request.orders and str(request.orders),
+        "root": str(place.root),
+        "checkout": str(place.checkout),
+        "packages": _packages(place.suite, place.tree),
+        "installed_by_setup": bool(place.suite.setup),
+        "doctest": DOCTEST,
+        "listing": request.listing,
+        "watched": list(request.watched),
+        "shard": request.shard and (request.shard.index, request.shard.count),
+        "durations": dict(request.durations) if request.shard else {},
+        **_selection(request),
+    }
 
 
 def _selection(request: Request) -> dict[str, object]:

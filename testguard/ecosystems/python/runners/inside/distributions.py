@@ -1,4 +1,4 @@
-"""Print the installed distributions as JSON. Like the observer, this runs in the project's interpreter."""
+"""Print the installed distributions as JSON."""
 
 from __future__ import annotations
 

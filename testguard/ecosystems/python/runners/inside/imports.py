@@ -1,7 +1,4 @@
-"""Making the copy the code under test when the project is installed from somewhere else.
-
-Like the observer, this runs in the project's interpreter.
-"""
+"""Making the copy the code under test when the project is installed from somewhere else."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Splitting collected tests over shards. Like the observer, this runs in the project's interpreter."""
+"""Splitting collected tests over shards."""
 
 from __future__ import annotations
 

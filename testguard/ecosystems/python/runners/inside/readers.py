@@ -1,7 +1,4 @@
-"""Seeing who opens a file: test code, the product, or pytest and its plugins.
-
-Like the observer, this runs in the project's interpreter.
-"""
+"""Seeing who opens a file: test code, the product, or pytest and its plugins."""
 
 from __future__ import annotations
 

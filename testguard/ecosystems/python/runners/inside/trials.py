@@ -1,7 +1,4 @@
-"""Running many short trials from one pytest, and seeing which lines they run.
-
-Like the observer, this runs in the project's interpreter.
-"""
+"""Running many short trials from one process, and seeing which lines they run."""
 
 from __future__ import annotations
 
@@ -45,10 +42,10 @@ def reside(request: dict[str, Any], root: str, write: Callable[[bytes], None]) -
 
 def _has_loaded(root: str) -> bool:
     files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
-    return any(_is_own(file, root) for file in files if isinstance(file, str))
+    return any(is_own(file, root) for file in files if isinstance(file, str))
 
 
-def _is_own(file: str, root: str) -> bool:
+def is_own(file: str, root: str) -> bool:
     return file.startswith(f"{root}/") and "-packages/" not in file and not file.startswith(f"{sys.prefix}/bin/")
 
 
@@ -69,7 +66,7 @@ class Tracer:
 
     def _call(self, frame: Any, event: str, value: object) -> Any:
         is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
-        return self._line if is_function and _is_own(frame.f_code.co_filename, self._root) else None
+        return self._line if is_function and is_own(frame.f_code.co_filename, self._root) else None
 
     def _line(self, frame: Any, event: str, value: object) -> Any:
         self._lines[frame.f_code.co_filename].add(frame.f_lineno or 0)

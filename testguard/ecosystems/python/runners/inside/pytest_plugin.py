@@ -5,64 +5,31 @@ It runs in the project's interpreter, so it needs nothing but pytest 7 or newer 
 
 from __future__ import annotations
 
-import collections
 import contextlib
-import fcntl
-import functools
 import inspect
-import json
-import os
-import re
 import uuid
 from collections.abc import Generator
-from pathlib import Path
 from typing import Any
 
 import pytest
 
-_HERE = Path(__file__).parent
-_REQUEST = json.loads((_HERE / "request.json").read_text())
-_ROOT = os.path.realpath(_REQUEST["root"])
-_ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]+")
-_MESSAGE_CHARACTERS = 4000
+from . import imports, partition, readers, trials
+from .channel import MESSAGE_CHARACTERS, REQUEST, ROOT, Ids, emit, relative, send
+
 _MOST_CANARIES = 50
-# Tests patch these, and pyfakefs replaces the whole module.
-_open, _write, _close, _flock, _dumps = os.open, os.write, os.close, fcntl.flock, json.dumps
-_relative = functools.lru_cache(maxsize=None)(os.path.relpath)
-
-
-def emit(*event: object) -> None:
-    _send((_dumps(event) + "\n").encode())
-
-
-def _send(data: bytes) -> None:
-    # The pipe is opened each time, because tests close descriptors that they do not know.
-    pipe = _open(_REQUEST["events"], os.O_WRONLY)
-    try:
-        with contextlib.suppress(OSError):
-            _flock(pipe, fcntl.LOCK_EX)  # The lines of xdist's workers must not mix.
-        while data:
-            data = data[_write(pipe, data) :]
-    finally:
-        _close(pipe)
-
-
-def _sibling(name: str) -> Any:
-    return __import__(f"{__name__}_{name}")
-
 
 emit("loaded")
-_sibling("imports").point_at_copy(_REQUEST)
-if _REQUEST["watched"]:
-    _sibling("readers").watch(_ROOT, _REQUEST["watched"], emit)
+imports.point_at_copy(REQUEST)
+if REQUEST["watched"]:
+    readers.watch(ROOT, REQUEST["watched"], emit)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, None]:
-    if _REQUEST["haste"]:
+    if REQUEST["haste"]:
         early_config.known_args_namespace.cov_source = []
-        if _REQUEST["orders"]:
-            _sibling("trials").reside(_REQUEST, _ROOT, _send)
+        if REQUEST["orders"]:
+            trials.reside(REQUEST, ROOT, send)
     yield
 
 
@@ -73,9 +40,9 @@ def pytest_cmdline_main(config: Any) -> None:
         if getattr(config.option, option, None):
             setattr(config.option, option, 0)
     config.option.continue_on_collection_errors = True
-    if haste := _REQUEST["haste"]:
+    if haste := REQUEST["haste"]:
         config.option.maxfail, config.option.tbstyle = int(haste["stops_early"]), "native"
-        if _REQUEST["files"] is not None and hasattr(config.option, "numprocesses"):
+        if REQUEST["files"] is not None and hasattr(config.option, "numprocesses"):
             config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
 
 
@@ -89,29 +56,26 @@ class Observer:
         self.worker = getattr(config, "workerinput", {}).get("workerid")
         self.reports_collection = self.worker in (None, "gw0")  # Under xdist, every worker collects the same tests.
         self.ids: dict[Any, str] = {}
-        self.namesakes: collections.Counter[str] = collections.Counter()
+        self.namesakes = Ids()
         self.left_out: set[Any] = set()
         self.other_shards: list[Any] = []
-        self.files = None if _REQUEST["files"] is None else set(_REQUEST["files"])
+        self.files = None if REQUEST["files"] is None else set(REQUEST["files"])
         self.modules: dict[Any, Any] = {}
         self.current: Any = None
         self.reports: list[Any] = []
         self.calls: list[BaseException | None] = []
-        self.tracer = _sibling("trials").Tracer(_ROOT) if _REQUEST["haste"] and _REQUEST["haste"]["traces"] else None
-        self.names = None if _REQUEST["names"] is None else set(_REQUEST["names"])
+        self.tracer = trials.Tracer(ROOT) if REQUEST["haste"] and REQUEST["haste"]["traces"] else None
+        self.names = None if REQUEST["names"] is None else set(REQUEST["names"])
 
     def id_of(self, item: Any) -> str:
         """Return the node id as typed, less what differs between copies and runs."""
         if item not in self.ids:
-            typed = _ADDRESS.sub("0x0", self.as_typed(item.nodeid, item.path).replace(f"{_ROOT}/", ""))
-            typed = typed.encode(errors="backslashreplace").decode()
-            self.namesakes[typed] += 1
-            self.ids[item] = typed if self.namesakes[typed] == 1 else f"{typed} #{self.namesakes[typed]}"
+            self.ids[item] = self.namesakes.new(self.as_typed(item.nodeid, item.path))
         return self.ids[item]
 
     def as_typed(self, nodeid: str, file: Any) -> str:
         """pytest's ids start at its root folder, which a new config file can move."""
-        return "::".join([_relative(file, self.config.invocation_params.dir), *nodeid.split("::", 1)[1:]])
+        return "::".join([relative(file, self.config.invocation_params.dir), *nodeid.split("::", 1)[1:]])
 
     def file_of(self, report: Any) -> Any:
         return self.config.rootpath / report.nodeid.partition("::")[0]
@@ -120,13 +84,13 @@ class Observer:
         doctest = getattr(item, "dtest", None)
         if doctest is not None:
             inside_module = doctest.name[len(doctest.globs.get("__name__", "")) + 1 :]
-            names, line = [_REQUEST["doctest"], inside_module if item.path.suffix == ".py" else ""], doctest.lineno
-            return self.id_of(item), _relative(item.path, _ROOT), names, None if line is None else line + 1
+            names, line = [REQUEST["doctest"], inside_module if item.path.suffix == ".py" else ""], doctest.lineno
+            return self.id_of(item), relative(item.path, ROOT), names, None if line is None else line + 1
         names = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
         names.append(getattr(item, "originalname", None) or item.name)
         code = getattr(inspect.unwrap(getattr(item, "_obj", None)), "__code__", None)  # type: ignore[arg-type]
         line = code.co_firstlineno if code and code.co_filename == str(item.path) else None
-        return self.id_of(item), _relative(item.path, _ROOT), names, line
+        return self.id_of(item), relative(item.path, ROOT), names, line
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self) -> Generator[None, Any, None]:
@@ -136,7 +100,7 @@ class Observer:
     def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
         if self.files is None or collection_path.name == "__init__.py" or not collection_path.is_file():
             return None
-        return _relative(collection_path, _ROOT) not in self.files or None
+        return relative(collection_path, ROOT) not in self.files or None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, name: str) -> list[Any] | None:
@@ -148,23 +112,23 @@ class Observer:
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed and self.reports_collection:
-            path = _relative(self.file_of(report), _ROOT)
+            path = relative(self.file_of(report), ROOT)
             emit("broken" if report.failed else "skipped-file", path, _message(report))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> Generator[None, Any, None]:
         yield
-        only = None if _REQUEST["only"] is None else set(_REQUEST["only"])
+        only = None if REQUEST["only"] is None else set(REQUEST["only"])
         self.left_out = {
             item
             for item in [*self.ids, *items]
             if (only is not None and self.id_of(item) not in only)
-            or (self.files is not None and _relative(item.path, _ROOT) not in self.files)
+            or (self.files is not None and relative(item.path, ROOT) not in self.files)
         }
         items[:] = [item for item in items if item not in self.left_out]
-        if _REQUEST["shard"]:
+        if REQUEST["shard"]:
             tests = [self.describe(item)[:3] for item in items]
-            mine = _sibling("partition").share(tests, *_REQUEST["shard"], _REQUEST["durations"])
+            mine = partition.share(tests, *REQUEST["shard"], REQUEST["durations"])
             self.other_shards = [item for item in items if self.id_of(item) not in mine]
             items[:] = [item for item in items if self.id_of(item) in mine]
 
@@ -217,7 +181,7 @@ class Observer:
             emit("ended", test, "listed", seconds, "")
         elif self.calls and isinstance(self.calls[-1], (AssertionError, pytest.fail.Exception)):
             emit("rigged", test)
-            emit("ended", test, "failed", seconds, repr(self.calls[-1])[:_MESSAGE_CHARACTERS])
+            emit("ended", test, "failed", seconds, repr(self.calls[-1])[:MESSAGE_CHARACTERS])
         else:
             emit("ended", test, "flaky" if retried else "passed", seconds, retried[0] if retried else "")
 
@@ -225,20 +189,20 @@ class Observer:
     def pytest_runtestloop(self) -> Generator[None, Any, None]:
         yield
         # Hooks apply by folder, so each folder gets a canary.
-        for module in list(filter(None, self.modules.values()))[: 0 if _REQUEST["haste"] else _MOST_CANARIES]:
+        for module in list(filter(None, self.modules.values()))[: 0 if REQUEST["haste"] else _MOST_CANARIES]:
             if _passes_a_failing_test(module):
                 emit("rigged", None)
 
     def pytest_internalerror(self, excinfo: Any) -> None:
-        emit("crashed", excinfo.exconly()[:_MESSAGE_CHARACTERS])
+        emit("crashed", excinfo.exconly()[:MESSAGE_CHARACTERS])
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: Any) -> None:
         if self.tracer:
             emit("lines", self.tracer.lines())
-        if _REQUEST["haste"]:
-            _sibling("trials").status = int(session.exitstatus)
-        elif foreign := _sibling("imports").foreign_code(_REQUEST):
+        if REQUEST["haste"]:
+            trials.status = int(session.exitstatus)
+        elif foreign := imports.foreign_code(REQUEST):
             emit("foreign", foreign)
         if self.worker is None:
             emit("finished")
@@ -281,8 +245,8 @@ def _message(report: Any) -> str:
     if hasattr(report, "wasxfail"):
         return f"expected to fail: {report.wasxfail}".rstrip(": ")
     if isinstance(report.longrepr, tuple):
-        return str(report.longrepr[2])[:_MESSAGE_CHARACTERS]
+        return str(report.longrepr[2])[:MESSAGE_CHARACTERS]
     text = str(report.longrepr or "")
     crash = getattr(getattr(report.longrepr, "reprcrash", None), "message", None)
     errors = "\n".join(line[1:].strip() for line in text.splitlines() if line.startswith("E  "))
-    return (crash or errors or text[-_MESSAGE_CHARACTERS:])[:_MESSAGE_CHARACTERS]
+    return (crash or errors or text[-MESSAGE_CHARACTERS:])[:MESSAGE_CHARACTERS]

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from testguard.adapters.runner import RawEvidence
@@ -11,39 +12,48 @@ from testguard.model.evidence import Stop
 from testguard.model.wire import printable
 
 _UNEXPECTED_PASS = re.compile(r"\[XPASS\(strict\)\]|(Failed: )?Unexpected success")
-_BROKEN_CONFTEST = re.compile(r"Error while loading conftest '([^']+)'")
+PASS_THE_PATH = (
+    "let PYTHONPATH reach the tests; in tox, list it in `pass_env`, "
+    "and end a `set_env` of it with `{:}{env:PYTHONPATH:}`"
+)
 
 
-def read_events(raw: RawEvidence) -> Report:
-    stream = _Stream()
+def read_events(raw: RawEvidence, runner: str, explain: Callable[[RawEvidence, "Stream"], Problem | None]) -> Report:
+    """`explain` may know why a run of this runner did not come to its end."""
+    stream = Stream(runner)
     try:
         if raw.events is not None:
             with raw.events.open("rb") as lines:
                 # A killed run can leave half a line.
                 stream.read(line for line in lines if line.endswith(b"\n"))
     except (ValueError, TypeError, LookupError, RecursionError) as error:
-        stream.problems.append(Problem(Trouble.DAMAGED_REPORT, f"pytest's event stream is damaged: {error}"))
-    if raw.attempt.exit.stop is Stop.EXITED and "finished" not in stream.seen:
-        stream.problems.append(_why_unfinished(raw, stream))
+        stream.problems.append(Problem(Trouble.DAMAGED_REPORT, f"{runner}'s event stream is damaged: {error}"))
+    if raw.attempt.exit.stop is Stop.EXITED and not stream.is_finished(raw.attempt.exit.code):
+        stream.problems.append(explain(raw, stream) or _why_unfinished(raw, stream))
+        if stream.obstacles and not stream.seen["started"]:
+            stream.cases.clear()  # They were found, and the obstacle says why none ran.
     cases = [stream.with_unmarked_outcome(case) for case in stream.cases.values()]
     skipped = frozenset(stream.skipped_files)
     return Report(cases, tuple(stream.problems), skipped, reads=frozenset(stream.reads), lines=stream.lines)
 
 
-class _Stream:
-    def __init__(self) -> None:
+class Stream:
+    def __init__(self, runner: str) -> None:
+        self.runner = runner
         self.cases: dict[str, Case] = {}
         self.problems: list[Problem] = []
         self.skipped_files: set[str] = set()
         self.expected: set[str] = set()
         self.reads: set[tuple[str, str | None]] = set()
         self.lines: dict[str, list[int]] = {}
-        self.seen: set[str] = set()
+        self.seen: Counter[str] = Counter()
+        self.obstacles: list[Problem] = []
+        """What kept a process from starting its tests. A wrapper may go on regardless."""
 
     def read(self, lines: Iterable[bytes]) -> None:
         for line in lines:
             kind, *fields = json.loads(line)
-            self.seen.add(kind)
+            self.seen[kind] += 1
             if kind == "collected":
                 self._collect(fields[0], Outcome.LISTED)
                 self._collect(fields[1], Outcome.DESELECTED)
@@ -60,9 +70,14 @@ class _Stream:
             elif kind == "read":
                 self.reads.add((str(fields[0]), fields[1] and str(fields[1])))
             elif kind == "lines":
-                self.lines |= {str(path): list(map(int, lines)) for path, lines in dict(fields[0]).items()}
+                self._add_lines(fields[0])
             elif kind in _PROBLEMS:
-                self.problems.append(_PROBLEMS[kind](*(field and _text(field) for field in fields)))
+                problem = _PROBLEMS[kind](self.runner, *(field and _text(field) for field in fields))
+                (self.obstacles if kind in _OBSTACLES else self.problems).append(problem)
+
+    def is_finished(self, status: int | None) -> bool:
+        """One command may make several runs, and each must end."""
+        return self.seen["finished"] >= max(1, self.seen["started"]) and not (status and self.obstacles)
 
     def with_unmarked_outcome(self, case: Case) -> Case:
         """Say how a test that is expected to fail would have ended without its mark."""
@@ -71,11 +86,19 @@ class _Stream:
         is_surprise = case.outcome is Outcome.FAILED and _UNEXPECTED_PASS.match(case.message)
         return case._replace(unmarked=Outcome.PASSED) if is_surprise else case
 
+    def _add_lines(self, by_file: Any) -> None:
+        for path, lines in dict(by_file).items():
+            self.lines[str(path)] = sorted({*self.lines.get(str(path), ()), *map(int, lines)})
+
     def _collect(self, tests: Sequence[Any], outcome: Outcome) -> None:
         for raw_id, path, names, line in tests:
             test = _text(raw_id)
-            known = self.cases.get(test) or Case(test, outcome)
-            self.cases[test] = known._replace(path=str(path), names=tuple(map(_text, names)), line=line and int(line))
+            known = self.cases.get(test)
+            if known is None or known.outcome is Outcome.DESELECTED:  # An earlier run may have left it to this one.
+                known = Case(test, outcome)
+            self.cases[test] = known._replace(
+                path=path and str(path), names=tuple(map(_text, names)), line=line and int(line)
+            )
 
     def _record(self, raw_id: object, outcome: Outcome, seconds: float = 0.0, message: object = "") -> None:
         test = _text(raw_id)
@@ -92,44 +115,44 @@ def _text(value: object) -> str:
     return printable(str(value))
 
 
-def _broken(path: str, message: str) -> Problem:
-    return Problem(Trouble.NOT_BUILT, f"pytest cannot collect {path}", path=path, detail=message)
+def broken(runner: str, path: str | None, message: str) -> Problem:
+    return Problem(Trouble.NOT_BUILT, f"{runner} cannot collect {path or 'some tests'}", path=path, detail=message)
 
 
-def _rigged(test: str | None) -> Problem:
+def _rigged(runner: str, test: str | None) -> Problem:
     if test is None:
         return Problem(Trouble.FALSE_PASS, "an injected test that always fails was reported as passed")
     return Problem(Trouble.FALSE_PASS, f"{test} failed an assertion and was reported as passed", tests=[test])
 
 
-def _foreign(file: str) -> Problem:
+def _foreign(runner: str, file: str) -> Problem:
     advice = "install the project with `pip install -e .`, or in the plan's `setup`"
     return Problem(Trouble.OTHER_CODE, f"the tests imported {file}, which is not the code under test", help=advice)
 
 
-def _crashed(error: str) -> Problem:
-    return Problem(Trouble.CONTRADICTION, "pytest stopped with an internal error", detail=error)
+def _crashed(runner: str, error: str) -> Problem:
+    return Problem(Trouble.CONTRADICTION, f"{runner} stopped with an internal error", detail=error)
 
 
-_PROBLEMS: dict[str, Any] = {"crashed": _crashed, "broken": _broken, "rigged": _rigged, "foreign": _foreign}
+def _not_started(runner: str, reason: str, path: str | None, error: str) -> Problem:
+    return Problem(Trouble.NOT_BUILT, f"{runner} cannot start the tests: {reason}", path=path, detail=error)
 
 
-def _why_unfinished(raw: RawEvidence, stream: _Stream) -> Problem:
-    log = raw.log_excerpt()
-    status = raw.attempt.exit.code
-    if "loaded" not in stream.seen and "No module named pytest" in log:
-        advice = "install pytest into the project's .venv or the python on PATH, or add a `setup` step to the plan"
-        return Problem(Trouble.NOT_INSTALLED, "the project's interpreter has no pytest", help=advice, detail=log)
-    if "loaded" not in stream.seen and "No module named 'testguard_" in log:
-        advice = (
-            "let PYTHONPATH reach pytest; in tox, list it in `pass_env`, "
-            "and end a `set_env` of it with `{:}{env:PYTHONPATH:}`"
-        )
-        message = "the command drops PYTHONPATH, so pytest cannot load TestGuard's plugin"
-        return Problem(Trouble.NO_REPORT, message, help=advice)
-    if status and (conftest := _BROKEN_CONFTEST.search(log)):
-        return _broken(raw.repository_path(conftest[1]), log)
+def _no_database(runner: str, error: str) -> Problem:
+    advice = "start the server under the suite's `services`, as docs/databases.md shows, or test with SQLite"
+    return Problem(Trouble.UNREACHABLE, f"{runner} cannot make its test database", help=advice, detail=error)
+
+
+_OBSTACLES: dict[str, Any] = {"not-started": _not_started, "no-database": _no_database}
+_PROBLEMS: dict[str, Any] = {"crashed": _crashed, "broken": broken, "rigged": _rigged, "foreign": _foreign} | _OBSTACLES
+
+
+def _why_unfinished(raw: RawEvidence, stream: Stream) -> Problem:
+    log, status, runner = raw.log_excerpt(), raw.attempt.exit.code, stream.runner
+    if stream.obstacles:
+        return stream.obstacles[0]
     if not stream.cases:
-        return Problem(Trouble.NO_REPORT, f"the command exited with {status} before pytest reported a test", detail=log)
+        message = f"the command exited with {status} before {runner} reported a test"
+        return Problem(Trouble.NO_REPORT, message, detail=log)
     running = [case.id for case in stream.cases.values() if case.outcome is Outcome.UNFINISHED]
-    return Problem(Trouble.CONTRADICTION, f"pytest exited with {status} in mid-run", tests=running, detail=log)
+    return Problem(Trouble.CONTRADICTION, f"{runner} exited with {status} in mid-run", tests=running, detail=log)
