@@ -6,7 +6,8 @@ from testguard.adapters.first_plan import Folder, Recipe
 from testguard.ecosystems.rust.nextest_config import CONFIG, config_in
 from testguard.source.config_files import table
 
-INSTALL_NEXTEST = ("cargo", "install", "cargo-nextest", "--locked")
+FIND_NEXTEST = "cargo nextest --version"
+INSTALL_NEXTEST = "cargo install cargo-nextest --locked"
 
 _VERSIONS = ("0.9.132", "0.9.100")
 """They need Rust 1.91 and 1.85. Cargo refuses at once to build one that needs a newer Rust than it has."""
@@ -22,8 +23,8 @@ def cargo_recipe(folder: Folder) -> Recipe:
 
 def nextest_recipe(folder: Folder) -> Recipe:
     # Without optimisation and without the code that updates it, it builds several times as fast.
-    install = f"{' '.join(INSTALL_NEXTEST)} --debug --no-default-features --version"
-    tries = ["cargo nextest --version", *(f"{install} {version}" for version in _usable_versions(folder))]
+    install = f"{INSTALL_NEXTEST} --debug --no-default-features --version"
+    tries = [FIND_NEXTEST, *(f"{install} {version}" for version in _usable_versions(folder))]
     return Recipe([*cargo_recipe(folder).steps, ["sh", "-c", " || ".join(tries)]], [_BUILD_NOTE])
 
 

@@ -10,21 +10,35 @@ from testguard.adapters.toolchain import (
     Toolchain,
 )
 
+_REGISTRY = "^[^/]+-[0-9a-f]{16}"
+_INSTALLED_PROGRAM = r'"[\w-]+ \S+ \([^"]+\)" = \["[\w.-]+"\]'
+
 TOOLCHAIN = Toolchain(
     installations=(Installation("RUSTUP_HOME", (".rustup",)),),
     caches=(
         PackageCache(
             "CARGO_HOME",
             (".cargo",),
-            {"bin": 1, "registry/index": 2, "registry/cache": 2, "registry/src": 2},
+            {"bin": 1, "registry/cache": 2, "registry/src": 2},
             logins=("credentials.toml", "credentials"),
             keeps_its_path=True,  # Cargo rebuilds every dependency whose source has moved.
         ),
         PackageCache("CARGO_HOME", (".cargo",), {"git/db": ALL_LEVELS, "git/checkouts": 2}, ("Cargo.toml",)),
+        # An offline build finds only those crates that `cargo fetch` could note in the index.
+        PackageCache("CARGO_HOME", (".cargo",), {"registry/index": ALL_LEVELS}, ("Cargo.toml",)),
     ),
-    # Cargo needs it offline too: it files cached packages under the address that they came from.
-    settings=(SettingsFile(".cargo/config.toml", "CARGO_HOME"),),
-    safe_lines=(f"(registry|index|default|replace-with|protocol|cainfo|proxy|timeout|git-fetch-with-cli){ANY_VALUE}",),
+    rewritten=(rf"{_REGISTRY}/(\.cache/|config\.json$)",),
+    sealed=(rf"{_REGISTRY}/\.git$",),
+    settings=(
+        # Cargo needs it offline too: it files cached packages under the address that they came from.
+        SettingsFile(".cargo/config.toml", "CARGO_HOME"),
+        # Without it, `cargo install` refuses a program that the caller has already.
+        SettingsFile(".cargo/.crates.toml", "CARGO_HOME"),
+    ),
+    safe_lines=(
+        f"(registry|index|default|replace-with|protocol|cainfo|proxy|timeout|git-fetch-with-cli){ANY_VALUE}",
+        _INSTALLED_PROGRAM,
+    ),
     passed_variables=(
         r"RUSTUP_(TOOLCHAIN|AUTO_INSTALL|DIST_SERVER)|CARGO_(HTTP_CAINFO|REGISTRIES_\w+_(INDEX|PROTOCOL))",
     ),

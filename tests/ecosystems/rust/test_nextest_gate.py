@@ -73,4 +73,4 @@ def test_without_nextest_cargo_stands_in_unless_a_plan_names_it(without_nextest)
     without_nextest.commit(ONLY_NEXTEST)
     result = without_nextest.check()
     assert codes(result) == {"tool-missing"}
-    assert "[cargo, install, cargo-nextest, --locked]" in result.findings[0].help
+    assert "|| cargo install cargo-nextest --locked]" in result.findings[0].help

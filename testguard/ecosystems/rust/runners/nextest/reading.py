@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from testguard.adapters.runner import RawEvidence, number_namesakes
-from testguard.ecosystems.rust.first_plan import INSTALL_NEXTEST
+from testguard.ecosystems.rust.first_plan import FIND_NEXTEST, INSTALL_NEXTEST
 from testguard.ecosystems.rust.reports.libtest import log_lines
 from testguard.ecosystems.rust.reports.nextest import Run, TestKey, Try, read_statuses
 from testguard.ecosystems.rust.runners.cargo.build_errors import MOST_BUILD_LINES, build_problems, end_of
@@ -120,10 +120,13 @@ def _why_nothing_ran(raw: RawEvidence) -> Iterator[Problem]:
     lines = islice(log_lines(raw.log), MOST_BUILD_LINES) if raw.log.stat().st_size else ()
     words, status = "".join(f"{line}\n" for line in lines), raw.attempt.exit.code
     tail = end_of(words)
-    if _NO_NEXTEST.search(tail) or status == _TOO_OLD:
-        state = "is older than the project requires" if status == _TOO_OLD else "is not installed"
-        advice = f"run `{' '.join(INSTALL_NEXTEST)}`, or add `- [{', '.join(INSTALL_NEXTEST)}]` to the suite's `setup`"
-        yield Problem(Trouble.NOT_INSTALLED, f"cargo-nextest {state}", help=advice, detail=tail)
+    if _NO_NEXTEST.search(tail):
+        step = f"- [sh, -c, {FIND_NEXTEST} || {INSTALL_NEXTEST}]"
+        advice = f"run `{INSTALL_NEXTEST}`, or add `{step}` to the suite's `setup`"
+        yield Problem(Trouble.NOT_INSTALLED, "cargo-nextest is not installed", help=advice, detail=tail)
+    elif status == _TOO_OLD:
+        message, advice = "cargo-nextest is older than the project requires", f"run `{INSTALL_NEXTEST} --force`"
+        yield Problem(Trouble.NOT_INSTALLED, message, help=advice, detail=tail)
     elif status == _NO_PROGRAM:
         yield Problem(Trouble.NOT_INSTALLED, "a program of the command is not installed", detail=tail)
     elif not status:
