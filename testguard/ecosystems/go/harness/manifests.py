@@ -41,9 +41,9 @@ def replaced_libraries(change: SuiteDiff) -> Iterator[HarnessEdit]:
     code = [path for path in sorted(diff.paths) if path.endswith(".go") and not path.endswith(TEST_SUFFIX)]
     in_place = {each for path in _manifests(diff.base) for each in _replacements(diff.base, path)} if code else ()
     for library, folder in sorted(in_place):
-        edited = (path for path in code if is_within(path, folder) and not is_within(change.suite.directory, folder))
-        if (path := next(edited, None)) and not _is_the_product(diff.base, library):
-            yield _edited_library(Site(diff, path), library)
+        edited = [path for path in code if is_within(path, folder) and not is_within(change.suite.directory, folder)]
+        if edited and not _is_the_product(diff.base, library):
+            yield _edited_library(Site(diff, edited[0]), library)
 
 
 def edited_vendored_libraries(change: SuiteDiff) -> Iterator[HarnessEdit]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from tree_sitter import Node
 
 from testguard.adapters.harness import SuiteDiff
-from testguard.adapters.parsing import syntax_of
+from testguard.adapters.parsing import parse, syntax_of
 from testguard.adapters.product_file import arguments_of
 from testguard.ecosystems.go.awareness import GoFile
 from testguard.ecosystems.go.harness.main_function import MainFunction, may_succeed, takes_the_run, with_reasons
@@ -40,7 +40,9 @@ def _effects_of(tree: Tree, path: str) -> Iterator[Effect]:
     source = source_text(tree, path)
     may_shadow = re.search(rf"(?m)^(func|var|const|type) ({_PREDECLARED.pattern})\b", source)
     if (may_shadow or _MAY_ACT.search(source)) and "testdata" not in path.split("/"):
-        yield from _TestCode(syntax_of(tree, path), is_test_file=path.endswith(TEST_SUFFIX)).effects()
+        # A syntax error among the tests is the reader's to report.
+        root = syntax_of(tree, path) if "func TestMain(" in source else parse(path, source.encode())
+        yield from _TestCode(root, is_test_file=path.endswith(TEST_SUFFIX)).effects()
 
 
 class _TestCode:
