@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 import pytest
 
-from testguard.ecosystems.javascript.runners.node.installed import NodePackages
+from testguard.ecosystems.javascript.runners.shared.installed import NodePackages
 from testguard.ecosystems.python.runners.packages import PythonPackages
 from tests.conftest import SHOP
 from tests.support import MemoryTree, codes

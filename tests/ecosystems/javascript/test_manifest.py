@@ -1,7 +1,7 @@
 import pytest
 
 from testguard.ecosystems.javascript.manifest import is_workspace_member
-from testguard.ecosystems.javascript.runners.node.packages import Package
+from testguard.ecosystems.javascript.runners.shared.packages import Package
 from tests.support import MemoryTree
 
 

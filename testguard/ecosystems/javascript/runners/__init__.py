@@ -1,1 +1,1 @@
-"""Vitest, Jest and Playwright. What they share is in `node`."""
+"""Each runner has a module. What they have in common is in `shared`."""

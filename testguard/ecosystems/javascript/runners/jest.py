@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 
 from testguard.adapters.runner import Invocation, Place, Request
 from testguard.ecosystems.javascript.reports.jest import read_jest
-from testguard.ecosystems.javascript.runners.node import REPORT, NodeRunner, path_expression, selected_files
-from testguard.ecosystems.javascript.runners.node.packages import Footprint
-from testguard.ecosystems.javascript.runners.node.scripts import Call
+from testguard.ecosystems.javascript.runners.shared import REPORT, JavaScriptRunner, path_expression, selected_files
+from testguard.ecosystems.javascript.runners.shared.packages import Footprint
+from testguard.ecosystems.javascript.runners.shared.scripts import Call
 
 # They end with a switch, because an option that takes a list would swallow the file names after it.
 _SWITCHES = (
@@ -16,7 +16,7 @@ _SWITCHES = (
 )
 
 
-class Jest(NodeRunner):
+class Jest(JavaScriptRunner):
     reporter = "jest.cjs"
     read_report = staticmethod(read_jest)
     footprint = Footprint(

@@ -4,17 +4,17 @@ import re
 
 from testguard.adapters.runner import Invocation, Place, RawEvidence, Request
 from testguard.ecosystems.javascript.reports.playwright import read_playwright
-from testguard.ecosystems.javascript.runners.node import REPORT, NodeRunner, path_expression, selected_files
-from testguard.ecosystems.javascript.runners.node.packages import Footprint
-from testguard.ecosystems.javascript.runners.node.scripts import Call
+from testguard.ecosystems.javascript.runners.shared import REPORT, JavaScriptRunner, path_expression, selected_files
+from testguard.ecosystems.javascript.runners.shared.packages import Footprint
+from testguard.ecosystems.javascript.runners.shared.scripts import Call
 from testguard.model.cases import Problem, Report, Trouble
 
 _NO_BROWSER = re.compile(r"browserType\.launch\w*: .*(?:[Ee]xecutable doesn't exist|distribution .* is not found).*")
 
 
-class Playwright(NodeRunner):
+class Playwright(JavaScriptRunner):
     lists = True
-    stale = (*NodeRunner.stale, "test-results/", "playwright-report/", "blob-report/")
+    stale = (*JavaScriptRunner.stale, "test-results/", "playwright-report/", "blob-report/")
     reporter = "playwright.cjs"
     read_report = staticmethod(read_playwright)
     footprint = Footprint(

@@ -4,12 +4,12 @@ import re
 
 from testguard.adapters.runner import Invocation, Place, Request
 from testguard.ecosystems.javascript.reports.jest import read_jest
-from testguard.ecosystems.javascript.runners.node import NodeRunner, selected_files
-from testguard.ecosystems.javascript.runners.node.packages import Footprint
-from testguard.ecosystems.javascript.runners.node.scripts import Call
+from testguard.ecosystems.javascript.runners.shared import JavaScriptRunner, selected_files
+from testguard.ecosystems.javascript.runners.shared.packages import Footprint
+from testguard.ecosystems.javascript.runners.shared.scripts import Call
 
 
-class Vitest(NodeRunner):
+class Vitest(JavaScriptRunner):
     reporter = "vitest.mjs"
     read_report = staticmethod(read_jest)
     footprint = Footprint(

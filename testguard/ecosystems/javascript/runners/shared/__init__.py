@@ -9,9 +9,9 @@ from pathlib import Path
 from testguard.adapters.packages import Packages, Probe
 from testguard.adapters.runner import Place, RawEvidence, Request, Runner, Tooling
 from testguard.ecosystems.javascript.reports.common import Locate, any_failed, plain
-from testguard.ecosystems.javascript.runners.node.canary import failing_test
-from testguard.ecosystems.javascript.runners.node.events import Stream, read_stream, tally_of
-from testguard.ecosystems.javascript.runners.node.packages import Footprint, Package, detect_suites
+from testguard.ecosystems.javascript.runners.shared.canary import failing_test
+from testguard.ecosystems.javascript.runners.shared.events import Stream, read_stream, tally_of
+from testguard.ecosystems.javascript.runners.shared.packages import Footprint, Package, detect_suites
 from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Case, Problem, Report, Trouble
 from testguard.model.evidence import Stop
 from testguard.model.paths import ancestors, name_of
@@ -40,7 +40,7 @@ _TOO_OLD = re.compile(r"Unrecognized CLI Parameter|unknown option '--update-snap
 _LOW_COVERAGE = re.compile(r"^.*(?:coverage threshold for .* not met|Coverage for .* does not meet).*$", re.MULTILINE)
 
 
-class NodeRunner(Runner):
+class JavaScriptRunner(Runner):
     shards = True
     stale: tuple[str, ...] = ("coverage/", ".nyc_output/", "*.tsbuildinfo", ".jest-cache/", ".turbo/", ".nx/")
     dependencies = ("node_modules/",)
@@ -76,7 +76,7 @@ class NodeRunner(Runner):
             yield Path(node).resolve()
 
     def packages(self, place: Place, probe: Probe) -> Packages | None:
-        from testguard.ecosystems.javascript.runners.node.installed import NodePackages
+        from testguard.ecosystems.javascript.runners.shared.installed import NodePackages
 
         return NodePackages(place.checkout)
 

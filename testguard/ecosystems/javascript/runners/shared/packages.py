@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from testguard.ecosystems.javascript.config_names import is_read_unasked
 from testguard.ecosystems.javascript.manifest import MANAGER_OF_LOCK, is_workspace_member, locked_install, settings_in
-from testguard.ecosystems.javascript.runners.node.scripts import Call, builds_in, calls_in
+from testguard.ecosystems.javascript.runners.shared.scripts import Call, builds_in, calls_in
 from testguard.model.paths import ancestors, folder_of, join, name_of
 from testguard.model.plan import RunnerName, Suite
 from testguard.model.source import Tree, text_of
