@@ -5,7 +5,15 @@ import posixpath
 import re
 
 from testguard.adapters.first_plan import Folder, Recipe
-from testguard.ecosystems.javascript.manifest import MANAGER_OF_LOCK, MANAGERS, locked_install, workspace_patterns
+from testguard.ecosystems.javascript.manifest import (
+    DEPENDENCY_SECTIONS,
+    MANAGER_OF_LOCK,
+    MANAGERS,
+    is_workspace_member,
+    locked_install,
+    workspace_patterns,
+)
+from testguard.model.paths import ancestors
 from testguard.source.config_files import table
 
 # By the major version of the lock file's format.
@@ -14,7 +22,7 @@ _BUILD_FIRST = re.compile(r"\b(?:npm run|(?:pnpm|yarn|bun)(?: run)?) (build[\w:-
 
 
 def node_recipe(folder: Folder) -> Recipe:
-    root = folder.nearest(*MANAGER_OF_LOCK) or folder
+    root = _installed_from(folder)
     manifest = root.parsed("package.json", json.loads)
     declared, _, version = str(table(manifest).get("packageManager", "")).partition("+")[0].partition("@")
     locked = [manager for name, manager in MANAGER_OF_LOCK.items() if root.has(name)]
@@ -22,15 +30,14 @@ def node_recipe(folder: Folder) -> Recipe:
     manager = declared if declared in (locked or MANAGERS) else next(iter(locked), "npm")
     package, install, env = _manager(root, manager, version if manager == declared else "", bool(locked))
     to_root = posixpath.relpath(root.path, folder.path)
-    in_root = [] if root == folder else [{"npm": "--prefix", "pnpm": "--dir"}.get(manager, "--cwd"), to_root]
     # A bare machine has only npm, and the project's scripts call their manager by name.
     steps = [["npm", "install", "--global", package]] if package else []
-    steps.append([manager, *in_root, *install])
+    steps.append(_in_folder(to_root, manager, *install))
     command = " ".join(folder.command)
     # The packages of a workspace usually import one another's build output.
     if "build" in table(manifest, "scripts") and workspace_patterns(root.tree, root.path):
         builds_the_root = _runs(command, "build") and (root == folder or f"(cd {to_root} " in command)
-        steps += [] if builds_the_root else [[manager, *in_root, "run", "build"]]
+        steps += [] if builds_the_root else [_in_folder(to_root, manager, "run", "build")]
     elif (script := _build_script(folder)) and not _runs(command, script):
         steps.append([manager, "run", script])
     return Recipe(steps, env=env)
@@ -40,6 +47,28 @@ def playwright_recipe(folder: Folder) -> Recipe:
     recipe = node_recipe(folder)
     note = "The browsers need system libraries, which `setup` cannot install: see `playwright install-deps`."
     return Recipe([*recipe.steps, ["npx", "playwright", "install"]], [note], recipe.env)
+
+
+def _installed_from(folder: Folder) -> Folder:
+    """A member of a workspace is installed from its root. Another package is too, if it needs nothing else."""
+    if is_workspace_member(folder.tree, folder.path) and not any(map(folder.has, MANAGER_OF_LOCK)):
+        above = (Folder(folder.tree, path) for path in ancestors(folder.path)[1:])
+        return folder.nearest(*MANAGER_OF_LOCK) or next(up for up in above if workspace_patterns(up.tree, up.path))
+    root = folder.nearest(*MANAGER_OF_LOCK) or folder
+    return root if _dependencies(folder) <= _dependencies(root) else folder
+
+
+def _dependencies(folder: Folder) -> set[str]:
+    manifest = folder.parsed("package.json", json.loads)
+    return {name for section in DEPENDENCY_SECTIONS for name in table(manifest, section)}
+
+
+def _in_folder(path: str, manager: str, command: str, *arguments: str) -> list[str]:
+    elsewhere = [] if path == "." else [{"npm": "--prefix", "pnpm": "--dir"}.get(manager, "--cwd"), path]
+    # Bun takes a command that follows an option for the name of a script.
+    return (
+        [manager, command, *elsewhere, *arguments] if manager == "bun" else [manager, *elsewhere, command, *arguments]
+    )
 
 
 def _manager(root: Folder, name: str, version: str, locked: bool) -> tuple[str | None, list[str], dict[str, str]]:
