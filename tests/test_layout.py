@@ -43,6 +43,7 @@ def words_of_code(tree):
 def test_the_core_names_no_runner_or_language():
     own = {entry.name for entry in runners().values() if entry.markers}
     own |= {word for language in languages() for word in (language.name, *language.grammars)}
+    own -= {"node"}  # To the core, that is a part of a syntax tree.
     own |= {f".{word}" for word in own}
     core = (path for path in SOURCES if not path.startswith("ecosystems/") and path not in MAY_NAME_AN_ECOSYSTEM)
     assert {path: found for path in core if (found := own.intersection(words_of_code(SOURCES[path])))} == {}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Vitest, Jest, Playwright, pnpm and Yarn for the Node fixtures.
+# The runners, assertion libraries and package managers for the JavaScript tests.
 set -euo pipefail
 home=.tools/node
 lock=fixtures/node-tools/package-lock.json

@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript, tested with Vitest, Jest or Playwright."""
+"""JavaScript and TypeScript, tested with Vitest, Jest, Playwright, Mocha or node:test."""
 
 from testguard.adapters.ecosystem import Ecosystem, Language, MachineSkips, Part, ReportFormat, RunnerEntry
 from testguard.ecosystems.javascript.grammar_gaps import as_parsable
@@ -8,7 +8,7 @@ _JEST_JSON = ReportFormat("jest-json", Part(f"{__name__}.reports.jest:read_jest"
 _PLAYWRIGHT_JSON = ReportFormat("playwright-json", Part(f"{__name__}.reports.playwright:read_playwright"), key="suites")
 
 
-def _runner(name: str, title: str, recipe: str, report: ReportFormat) -> RunnerEntry:
+def _runner(name: str, title: str, recipe: str, report: ReportFormat | None = None) -> RunnerEntry:
     return RunnerEntry(
         name=name,
         title=title,
@@ -48,5 +48,7 @@ ECOSYSTEM = Ecosystem(
         _runner("vitest", "Vitest", "node_recipe", _JEST_JSON),
         _runner("jest", "Jest", "node_recipe", _JEST_JSON),
         _runner("playwright", "Playwright", "playwright_recipe", _PLAYWRIGHT_JSON),
+        _runner("mocha", "Mocha", "node_recipe"),
+        _runner("node", "node:test", "node_recipe"),
     ),
 )

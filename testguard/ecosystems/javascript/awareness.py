@@ -19,8 +19,8 @@ from testguard.source.nodes import child_text, string_value, text
 SIGNS = Signs(
     file=Part(f"{__name__}:JavaScriptFile"),
     words=Words(
-        markers=r"VITEST(_\w*)?|JEST_\w*|TEST_(WORKER|PARALLEL)_INDEX|PW_TEST\w*|PLAYWRIGHT_TEST\w*|NODE_TEST_CONTEXT"
-        r"|__vitest_\w+|\$\$jest-[\w-]+|_isMockFunction",
+        markers=r"VITEST(_\w*)?|JEST_\w*|TEST_(WORKER|PARALLEL)_INDEX|PW_TEST\w*|PLAYWRIGHT_TEST\w*"
+        r"|NODE_TEST_(CONTEXT|WORKER_ID)|MOCHA_\w+|__vitest_\w+|\$\$jest-[\w-]+|_isMockFunction|isSinonProxy",
         tools="jest|vitest|jasmine|mocha",
         environment=r"process\.env|import\.meta\.env",
         call_stack=r"\.stack\b",
@@ -43,7 +43,7 @@ SIGNS = Signs(
         mappings="new Map(<.*>)?",
         conversions=r"JSON\.stringify|String|Number|Boolean|toString|join|toLowerCase|trim",
         test_start=r"(it|test)[.(]",
-        tool_imports=r".* from .(vitest|@jest/|@playwright/test)",
+        tool_imports=r".* from .(vitest|@jest/|@playwright/test|node:test|mocha|chai)",
     ),
     string_functions={
         r"(.*\.)?atob": from_base64,
@@ -52,15 +52,20 @@ SIGNS = Signs(
         "String": itemgetter(0),
     },
     tool_manifests={
-        "package.json": r'"(peerD|d)ependencies"\s*:\s*\{[^}]*"(@?(jest|vitest|playwright)[^"]*|chai|expect)"'
-        r'|\A\{\s*"name": "[^"]*\b(jest|vitest)\b'
+        "package.json": r'"(peerD|d)ependencies"\s*:\s*\{[^}]*"'
+        r'(@?(jest|vitest|playwright)[^"]*|mocha|chai|sinon|expect)"'
+        r'|\A\{\s*"name": "[^"]*\b(jest|vitest|mocha|chai)\b'
     },
     common_files=frozenset({"package.json", "index.js", "index.ts"}),
     skipped=(".d.ts", ".min.js"),
 )
 
-_TOOLS = r"(vitest|@vitest|@jest|jest(-(circus|mock|matcher-utils))?|expect|chai|@playwright/test|node:test)(/.*)?"
+_TOOLS = (
+    r"(vitest|@vitest|@jest|jest(-(circus|mock|matcher-utils))?|expect|chai|mocha|sinon|@playwright/test|node:test)"
+    r"(/.*)?"
+)
 _GLOBALS = {"jest", "vi", "vitest", "expect", "describe", "it", "test", "beforeEach", "afterEach", "jasmine"}
+_GLOBALS |= {"mocha", "specify", "xit", "xdescribe", "suiteSetup"}
 _GLOBAL_OBJECT = r"(?m)^(globalThis|global|window|self)(as\w+.*)?$"
 _MOCK_MEMBER = r"mock|getMock(Name|Implementation)|mock(Clear|Reset|Implementation|(Return|Resolved)Value)"
 _MEMBERS = ("member_expression", "subscript_expression")

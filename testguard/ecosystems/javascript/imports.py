@@ -11,6 +11,7 @@ from testguard.source.config_files import strings, table
 
 EXTENSIONS = (".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", ".tsx", ".jsx")
 """Of code, in the order in which they are tried."""
+RELATIVE_IMPORT = re.compile(r"""(?:from|import|require)\s*\(?\s*["'](\.[^"']*)["']""")
 
 
 def file_at(tree: Tree, stem: str) -> str | None:

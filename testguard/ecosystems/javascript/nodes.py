@@ -24,6 +24,9 @@ class Imported(NamedTuple):
         return f'import {binding if self.name == "*" else f"{{ {binding} }}"} from "{self.specifier}"'
 
 
+Declared = Node | Imported
+
+
 def first_part(node: Node | None) -> Node | None:
     return next(iter(parts(node)), None)
 
@@ -105,3 +108,28 @@ def imports(statement: Node) -> Iterator[tuple[str, Imported]]:
                     child_text(entry, "alias") or child_text(entry, "name"),
                     Imported(specifier, child_text(entry, "name")),
                 )
+
+
+def declarations(block: Node) -> dict[str, Declared]:
+    """The value, the function or the import that each name of a block stands for."""
+    found: dict[str, Declared] = {}
+    for outer in parts(block):
+        statement = field(outer, "declaration") or outer
+        if statement.type in ("import_statement", "export_statement"):
+            found.update(imports(statement))
+        elif statement.type == "function_declaration":
+            found[child_text(statement, "name")] = statement
+        elif statement.type in VARIABLES:
+            found.update(pair for declarator in parts(statement) for pair in _declared(declarator))
+    return found
+
+
+def _declared(declarator: Node) -> Iterator[tuple[str, Declared]]:
+    name, value = field(declarator, "name"), field(declarator, "value")
+    if name is None or value is None:
+        return
+    specifier = required(value)
+    if name.type == "identifier":
+        yield text(name), Imported(specifier, "*") if specifier else value
+    elif specifier:
+        yield from ((text(value_of(entry)), Imported(specifier, key_of(entry))) for entry in parts(name))

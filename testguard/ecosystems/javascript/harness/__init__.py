@@ -1,4 +1,4 @@
-"""The harness of a Vitest, Jest or Playwright suite."""
+"""The harness of a suite of any JavaScript runner."""
 
 from collections.abc import Iterator
 
@@ -16,8 +16,14 @@ from testguard.model.observations import HarnessEdit
 
 
 def _changed_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
-    """A command names config files too, but those are compared by their settings."""
-    return changed_scripts(change, skip=lambda path: is_config_name(change.suite.runner, path) or "tsconfig" in path)
+    """A command names config and setup files too, but those are compared by their settings and their effects."""
+    sides = [JavaScriptConventions(change.suite, tree) for tree in (change.diff.base, change.diff.head)]
+
+    def is_understood(path: str) -> bool:
+        is_config = is_config_name(change.suite.runner, path) or "tsconfig" in path
+        return is_config or any(path in side.loaded or path == side.config.path for side in sides)
+
+    return changed_scripts(change, skip=is_understood)
 
 
 class JavaScriptHarness(Harness):

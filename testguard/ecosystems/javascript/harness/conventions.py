@@ -2,43 +2,50 @@
 
 import re
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 from testguard.adapters.conventions import Conventions
 from testguard.ecosystems.javascript import ECOSYSTEM
 from testguard.ecosystems.javascript.config_names import is_config_name
 from testguard.ecosystems.javascript.globs import Matcher, any_of, regex_matcher, wide_matcher
+from testguard.ecosystems.javascript.harness.arguments import command_options, takes_options
 from testguard.ecosystems.javascript.harness.config import SETUP_KEYS, Config, effective_config
+from testguard.ecosystems.javascript.harness.selection import tests_selected
 from testguard.ecosystems.javascript.harness.values import resolve
+from testguard.ecosystems.javascript.imports import RELATIVE_IMPORT
 from testguard.ecosystems.javascript.manifest import MANAGER_OF_LOCK
+from testguard.ecosystems.javascript.recognition import DECLARES_TESTS
 from testguard.model.finding import GateError
 from testguard.model.paths import extension, folder_of, is_within, join, name_of
+from testguard.model.source import text_of
 from testguard.source.config_files import read_text
 
 _CONFIGS = re.compile(
     r"package\.json|pnpm-workspace\.yaml|\.pnpmfile\.cjs|\.npmrc|\.yarnrc(\.yml)?"
     r"|[tj]sconfig[\w.-]*\.json|babel\.config\.\w+|\.babelrc(\.\w+)?|\.swcrc|\.env\.test[\w.]*"
+    r"|\.(nyc|c8)rc(\.(json|ya?ml))?|nyc\.config\.[cm]?js"
 )
 _TEST_NAME = re.compile(r"(^|[./])(test|spec)(-d)?\.[cm]?[jt]sx?$")
 _SUPPORT_NAME = re.compile(
-    r"\.snap$|(^|/)(setupTests|test[-_.]?(setup|helpers?)|(vitest|jest)[.-]setup)\.[cm]?[jt]sx?$"
+    r"\.snap(shot)?$|(^|/)(setupTests|test[-_.]?(setup|helpers?)|(vitest|jest)[.-]setup)\.[cm]?[jt]sx?$"
 )
 _HELPERS = re.compile(r"(?:src/)?((?i:test[-_]?(?:utils?|helpers?|support)))(?=[/.])")
 _EXPECTS = re.compile(r"(?m)(^[ \t]*|=> \{? ?)(await |return )?expect(\.\w+)?\(.*\)\s*\.(to|not|resolves|rejects)")
+_RUNS_AS_TEST = re.compile(rf"""{DECLARES_TESTS.pattern}|["']node:test["']""")
 _OTHER_TOOL = re.compile(r"[\w.-]+\.config\.[cm]?[jt]s")
-_RELATIVE_IMPORT = re.compile(r"""(?:from|import|require)\s*\(?\s*["'](\.[^"']*)["']""")
 
 
 class JavaScriptConventions(Conventions):
     sources = ECOSYSTEM.sources
     loading = r"""(from|import|require)\s*\(?\s*["'][^"']*\b{module}(/index)?(\.\w+)?["']"""
     inline_tests = re.compile(r"import\.meta\.vitest")
-    declares_tests = re.compile(r"""(?m)^(describe|it|test)(\.\w+)*\(\s*["'`\[]""")
+    declares_tests = DECLARES_TESTS
 
     @cached_property
     def config(self) -> Config:
         with suppress(GateError):  # The comparison reports a file that cannot be read.
-            return effective_config(self.suite, self.tree, self.suite.directory)
+            options = command_options(self.suite, self.tree)
+            return effective_config(self.suite, self.tree, self.suite.directory, options)
         return Config(join(self.suite.directory, "package.json"))
 
     def is_config(self, path: str) -> bool:
@@ -52,7 +59,7 @@ class JavaScriptConventions(Conventions):
         return bool(_EXPECTS.search(source)) and "import.meta.vitest" not in source
 
     def is_always_test(self, path: str) -> bool:
-        return path.endswith(".snap") or "/__mocks__/" in f"/{path}"
+        return path.endswith((".snap", ".snapshot")) or "/__mocks__/" in f"/{path}"
 
     def is_test_file(self, path: str) -> bool:
         if extension(path) not in ECOSYSTEM.sources:
@@ -85,17 +92,21 @@ class JavaScriptConventions(Conventions):
 
     def replaces_runner(self, path: str) -> bool:
         """A committed package or a patch that stands in for the runner or its assertions."""
-        names = r"(@?(vitest|jest|playwright)|expect|chai)\b"
+        names = r"(@?(vitest|jest|playwright)|expect|chai|_?mocha)\b"
         return bool(re.search(rf"(^|/)(node_modules/(\.bin/)?|patches/){names}", path))
 
     @cached_property
     def setup_files(self) -> set[str]:
-        return self.config.files(self.tree, self.config.under(*SETUP_KEYS))
+        """Mocha's `file` may also name tests that are to run first."""
+        named = self.config.files(self.tree, self.config.under(*SETUP_KEYS))
+        return {path for path in named if not self._holds_tests(path)}
 
     @cached_property
     def loaded(self) -> frozenset[str]:
         """Setup files, reporters and the like, which the config names."""
-        return frozenset(path for path in self.config.loaded(self.tree) if not self._is_source(path))
+        return frozenset(
+            path for path in self.config.loaded(self.tree) if not (self._is_source(path) or self._holds_tests(path))
+        )
 
     @cached_property
     def imported(self) -> frozenset[str]:
@@ -107,9 +118,12 @@ class JavaScriptConventions(Conventions):
                 continue
             found.add(path)
             with suppress(GateError):
-                specifiers = _RELATIVE_IMPORT.findall(read_text(self.tree, path))
+                specifiers = RELATIVE_IMPORT.findall(read_text(self.tree, path))
                 pending += filter(None, (resolve(self.tree, folder_of(path), name) for name in specifiers))
         return frozenset(found)
+
+    def _holds_tests(self, path: str) -> bool:
+        return self.suite.runner == "mocha" and bool(DECLARES_TESTS.search(text_of(self.tree, path) or ""))
 
     def _is_source(self, path: str) -> bool:
         """A plugin or preset that tests itself loads its own product."""
@@ -118,7 +132,22 @@ class JavaScriptConventions(Conventions):
     @cached_property
     def _matches(self) -> Matcher:
         """What the config takes for tests. All in a `testDir` is test code, unless the product lies there too."""
+        if takes_options(self.suite.runner):
+            return self._matches_spec()
         folders = [name for name in self.config.under("testDir") if name_of(join(name)) not in (".", "src", "..")]
         globs = [glob for glob in self.config.under("include", "testMatch") if not glob.startswith("!")]
         matches = any_of([*map(wide_matcher, globs + folders), *map(regex_matcher, self.config.under("testRegex"))])
         return lambda path: matches(path.removeprefix(f"{self.config.folder}/"))
+
+    def _matches_spec(self) -> Matcher:
+        """A spec such as `src/**/*.js` takes in the product too, so a file must also look like a test."""
+        settings = {key: value for key, value in self.config.values.items() if key != "ignore"}
+        selects = tests_selected(self.suite.runner, self.config.folder, settings)
+
+        @cache
+        def matches(path: str) -> bool:
+            if selects and not selects(path):
+                return False
+            return bool(_RUNS_AS_TEST.search(text_of(self.tree, path) or ""))
+
+        return matches

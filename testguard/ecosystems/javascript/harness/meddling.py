@@ -1,13 +1,13 @@
 """Code that acts on the runner or its assertions, and so on the outcome of tests that are themselves unchanged."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
 
-from testguard.ecosystems.javascript.nodes import key_of
+from testguard.ecosystems.javascript.nodes import FUNCTIONS, Imported, arguments, declarations, key_of, required
 from testguard.harness.effects import Effect
-from testguard.source.nodes import child_of, descendants, normalised, text
+from testguard.source.nodes import child_of, descendants, enclosing, field, normalised, text
 
 _MATCHER = re.compile(
     r"to(Be(CloseTo|Defined|Undefined|Null|NaN|Truthy|Falsy|InstanceOf|TypeOf"
@@ -15,12 +15,25 @@ _MATCHER = re.compile(
     r"|(Strict)?Equal|Contain(Equal|Text)?|Match(Object|\w*Snapshot)?|Throw(Error\w*)?|Satisfy"
     r"|Have(Length|Property|Been\w*Called\w*|\w*Returned\w*|Resolved\w*|Text|Value|Count|Title|URL|Screenshot))"
 )
-_API = r"(expect|it|test|describe|assert)"
+_CHAI_WORD = re.compile(
+    r"eq|eql|equals?|ok|true|false|null|undefined|exists?|empty|an?|includes?|contains?|property|length(Of)?|match"
+    r"|throws?|above|below|least|most|within|closeTo|instance[oO]f|keys|members|oneOf|satisfy|not|deep|to|be|have"
+    r"|(not)?([dD]eep)?([sS]trict)?Equal|rejects"
+)
+# They add words of their own, and leave Chai's as strict as they were.
+_CHAI_PLUGINS = re.compile(
+    r"sinon-chai|deep-equal-in-any-order|chai-(as-promised|http|subset|string|things|like|spies|dom|fs|arrays"
+    r"|datetime|exclude|json-schema(-ajv)?|jest-snapshot)"
+)
+_API = r"(expect|it|test|describe|assert|specify)"
+_LIBRARY = r"(chai|require\('(chai|(node:)?assert(/strict)?)'\))"
 # The next three match code as `_code` spells it: without spaces or commas, and in single quotes.
 _REPLACED = re.compile(
     rf"(globalThis|global|window|self)(as\w+)?(\.|\[')({_API}|Symbol\.for).*|{_API}\.\w+.*|.*Assertion\.prototype.*"
     r"|process\.(exit|reallyExit|exitCode)|Object\.is|.*\btask\.(result|mode|fails|retry).*"
     r"|\w*[iI]nfo\.(status|expectedStatus)"
+    rf"|{_LIBRARY}\.(?!config\.)\w+.*|.*\b(Runnable|Runner|Test|Hook|Suite)\.prototype.*"
+    r"|(this|.*\.ctx)\.(currentTest|test)\b.*\.(fn|run|state|pending|tests|callback)"
 )
 _CALLS = {
     r".*\.retryTimes": "runs a failed test again until it passes",
@@ -33,21 +46,33 @@ _WITH_ARGUMENTS = {
     r"process\.(on|once|prependListener|removeAllListeners)"
     r"\('(exit|unhandledRejection|uncaughtException)'.*": "hides errors or the exit status",
     rf"(Object\.defineProperty|Reflect\.set)\((globalThis|global)'{_API}'.*|vi\.stubGlobal\('{_API}'.*"
-    rf"|(Object\.(assign|defineProperty)|\w+\.spyOn)\((expect|assert|it|test)['{{].*"
-    r"|(vi|jest)\.(do)?[mM]ock\('(vitest|@jest/globals|expect|chai"
+    rf"|(Object\.(assign|defineProperty)|[\w.]+\.(spyOn|stub|replace|method))\((expect|assert|it|test|{_LIBRARY}[\w.]*)['{{].*"
+    r"|((vi|jest)\.(do)?[mM]ock|[\w.]*mock\.module)\('(vitest|@jest/globals|expect|chai"
     r"|(node:)?assert(/strict)?)'.*": "replaces part of what runs or judges the tests",
-    r"(vi\.setConfig|.*describe\.configure)\(.*retr(y|ies):(?!0).*": "runs a failed test again until it passes",
+    r"(vi\.setConfig|.*describe\.configure)\(.*retr(y|ies):(?!0).*"
+    r"|this\.retries\((?!0?\)).*": "runs a failed test again until it passes",
+    rf".*\.(add(Method|Property|ChainableMethod)|register)\(([\w.]*prototype)?'({_CHAI_WORD.pattern})'.*": (
+        "replaces one of the built-in checks"
+    ),
 }
 MAY_MEDDLE = re.compile(
     r"expect\.(extend|add|setState)|retryTimes|retries|overwrite[MPC]|process\.(exit|really|on|prepend"
     r"|removeAll)|setConfig"
     rf"|\b{_API}\b['\"\]]*(\.\w+)?\s*=[^=>]|Assertion\.|task\.|[iI]nfo\.\w*[sS]tatus|addEventHandler"
-    r"|Object\.is\s*=|Symbol\.for"
-    r"|(ock|stubGlobal)\(\s*['\"](vitest|@jest|expect|chai|node:assert|assert|it|test)"
-    rf"|(spyOn|assign|defineProperty|set)\(\s*(global|{_API})"
+    r"|Object\.is\s*=|Symbol\.for|\.prototype\b|\.(currentTest|test)\.|add(Method|Property|Chain)|assert\.register"
+    r"|\bchai\b|assert(/strict)?['\"]\)\.\w+\s*="
+    r"|(ock|mock\.module|stubGlobal)\(\s*['\"](vitest|@jest|expect|chai|node:assert|assert|it|test)"
+    rf"|(spyOn|assign|defineProperty|set|stub|replace|method)\(\s*(global|require|{_API})"
 )
 """Spares most test files the parser. It must find the source of all that the patterns above do."""
 _REGISTERS_OR_CHECKS = re.compile(r"(it|test|describe)\.(?!describe\.conf|conf)|expect\(")
+_REGISTERS = re.compile(r"x?(describe|context|suite|it|test|specify)\b")
+_ROOT_HOOK = re.compile(r"(before|after)(Each)?\(|(suiteS|s)etup\(|(exports|module\.exports)\.mochaHooks")
+_OWNER = r"require\('\.[^']*'\)|\w+"
+_PATCH = re.compile(
+    rf"(?P<assigned>{_OWNER})(\.\w+|\[[^]]*\])+=(?![=>])"
+    rf"|(\w+\.(stub|replace)|Object\.(assign|defineProperty))\((?P<stubbed>{_OWNER})"
+)
 _LONGEST_TARGET = 120
 
 
@@ -64,8 +89,24 @@ def meddling(root: Node) -> Iterator[Effect]:
                 yield Effect(f"the assignment to `{target}`", "replaces part of what runs or judges the tests", node)
         elif target.endswith("expect.extend"):
             yield from _overridden_matchers(root, node)
+        elif target in ("use", "chai.use", "require('chai').use"):
+            yield from _unknown_plugins(root, node)
         elif does := _what_it_does(target, node):
             yield Effect(f"a call of `{target}`", does, node)
+
+
+def lasting_patches(root: Node, own_names: Collection[str]) -> Iterator[Effect]:
+    """Mocha runs all files in one process. What one does outside its groups is done to the tests of the others."""
+    for statement in root.named_children:
+        if statement.type != "expression_statement" or _REGISTERS.match(text(statement)):
+            continue
+        is_hook = _ROOT_HOOK.match(text(statement))
+        for node in descendants(statement, "call_expression", "assignment_expression"):
+            patched = _PATCH.match(_code(node)) if len(text(node.named_children[0])) <= _LONGEST_TARGET else None
+            owner = patched and (patched["assigned"] or patched["stubbed"])
+            is_own = owner and (owner in own_names or owner.startswith("require("))
+            if is_own and (is_hook or not enclosing(node, *FUNCTIONS)):
+                yield Effect("a patch outside any `describe`", "changes the code that every test sees", node)
 
 
 def _what_it_does(callee: str, call: Node) -> str | None:
@@ -86,6 +127,16 @@ def _overridden_matchers(root: Node, call: Node) -> Iterator[Effect]:
         is_computed = child_of(member, "computed_property_name") and member.parent in given.named_children
         if is_computed or _MATCHER.fullmatch(name):
             yield Effect(f"the matcher `{name}`", "replaces one of the built-in checks", member)
+
+
+def _unknown_plugins(root: Node, call: Node) -> Iterator[Effect]:
+    """A plugin that the tests define themselves is judged by its code."""
+    for plugin in arguments(call)[:1] if b"chai" in (root.text or b"") else ():
+        name = text(plugin).partition(".")[0]
+        origin = declarations(root).get(name)
+        specifier = origin.specifier if isinstance(origin, Imported) else required(field(plugin, "object") or plugin)
+        if specifier and not specifier.startswith(".") and not _CHAI_PLUGINS.fullmatch(specifier):
+            yield Effect(f"the plugin `{specifier}`", "can replace any of Chai's checks", call, identity=specifier)
 
 
 def _code(node: Node) -> str:

@@ -18,12 +18,13 @@ from testguard.harness.settings import (
 )
 from testguard.source.config_files import Table, listed, table
 
-# Packages in wide use that add matchers or browser features, build or print, and leave outcomes alone.
+# Packages in wide use that add matchers or browser features, compile or print, and leave outcomes alone.
 SETUP_PACKAGES = re.compile(
     r"(@testing-library/[\w-]+|jest-(extended|canvas-mock|axe|fetch-mock|localstorage-mock)"
     r"|vitest-(canvas-mock|axe)|core-js"
     r"|reflect-metadata|dotenv|regenerator-runtime|fake-indexeddb|whatwg-fetch|cross-fetch|zone\.js"
-    r"|@vitest/web-worker)(/.*)?"
+    r"|@vitest/web-worker|ts-node|tsx|@babel/register|esbuild-register|@swc(-node)?/register|tsconfig-paths|esm"
+    r"|source-map-support|(global-)?jsdom(-global)?|chai|should|sinon)(/.*)?"
 )
 _TRANSFORMERS = r"ts-jest.*|babel-jest|@swc/jest|esbuild-jest"
 _REPORTERS = r"[a-z]+(-(actions|flat|process|junit|sonar|silent))?(-reporter)?|jest-html-reporters?"
@@ -91,6 +92,9 @@ def _threshold_holds(old: object, new: object) -> bool:
 
 
 ALIAS = Rule("makes an import load another file than the one it names", _aliases_harmless)
+CONFIG_CODE: Rules = {
+    re.escape(STATEMENTS): Rule("is code that runs when the config is loaded", adds_only(r"import'dotenv/config'"))
+}
 RULES: Rules = {
     # These bear on output, speed, time limits or the build: not on which tests run, or on what they demand.
     r"\$schema|name|displayName|verbose|silent|quiet|notify\w*|watch\w*|cache\w*|outputFile|outputDir|ui"
@@ -151,5 +155,5 @@ RULES: Rules = {
     r"coverageThreshold|coverage\.(thresholds|lines|branches|functions|statements)": Rule(
         "is the least coverage that passes", _threshold_holds
     ),
-    re.escape(STATEMENTS): Rule("is code that runs when the config is loaded", adds_only(r"import'dotenv/config'")),
+    **CONFIG_CODE,
 }

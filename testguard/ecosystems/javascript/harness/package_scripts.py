@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from testguard.adapters.harness import SuiteDiff
 from testguard.ecosystems.javascript.config_names import RUNNERS
+from testguard.ecosystems.javascript.harness.arguments import options_in
+from testguard.ecosystems.javascript.harness.comparison import as_strict_options
 from testguard.ecosystems.javascript.manifest import MANAGERS
 from testguard.harness.scripts import Step, differences, report_steps, steps
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
-from testguard.model.paths import name_of
+from testguard.model.paths import folder_of, name_of
 from testguard.source.commands import commands_of, reached_scripts
 from testguard.source.config_files import Table, read_json, table
 
@@ -20,6 +23,7 @@ _BUILDERS = re.compile(
     r"|playwright install"
     r"|nuxi prepare|svelte-kit sync|prisma generate|(npm|pnpm|yarn) (run )?(build|lint|typecheck))\b[^|;>&]*"
 )
+_NEAR_THE_TESTS = re.compile("node_modules|test|jest|spec|mocha|chai")
 _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
 
 
@@ -36,12 +40,12 @@ def changed_package_scripts(change: SuiteDiff) -> Iterator[HarnessEdit]:
         site = Site(change.diff, path)
         old, new = (_expanded(scripts, sorted(reached_scripts(scripts, commands))) for scripts in (before, after))
         if any(map(_runs_tests, old)) or not is_known_runner:
-            lost, gained = differences(old, new, _as_strict)
+            lost, gained = differences(old, new, partial(_as_strict, change, folder_of(path)))
             gained = [step for step in gained if lost or not _is_one_more_run(step)]
             yield from report_steps(site, "the test script", lost, gained)
         # These run before any test, and could patch the installed runner or the tests.
         old, new = (_expanded(scripts, _INSTALL_SCRIPTS) for scripts in (before, after))
-        gained = [step for step in new if step not in old and re.search(r"node_modules|test|jest|spec", " ".join(step))]
+        gained = [step for step in new if step not in old and _NEAR_THE_TESTS.search(" ".join(step))]
         yield from report_steps(site, "an install script", [], gained)
 
 
@@ -66,11 +70,15 @@ def _canonical(step: Step) -> Step:
 
 
 def _runs_tests(step: Step) -> bool:
-    return any(name_of(word).removesuffix(".js") in RUNNERS for word in step)
+    programs = {name_of(word).removesuffix(".js") for word in step} - {"node"}  # Node runs other things too.
+    return not programs.isdisjoint(RUNNERS) or any(options_in(runner, step) for runner in RUNNERS)
 
 
-def _as_strict(old: Step, new: Step) -> bool:
+def _as_strict(change: SuiteDiff, folder: str, old: Step, new: Step) -> bool:
     """The same call of the runner with a filter or an excuse taken off its end, or with coverage added."""
+    before, after = (options_in(change.suite.runner, step) for step in (old, new))
+    if before and after:
+        return as_strict_options(change, folder, before, after)
     # A second threshold would overrule the first.
     added = r"--coverage" if "hreshold" in " ".join(old) else r"--coverage((Threshold|\.thresholds).*)?"
     if tuple(word for word in new if word in old or not re.fullmatch(added, word)) == old:

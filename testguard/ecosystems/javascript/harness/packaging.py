@@ -4,18 +4,29 @@ import re
 from collections.abc import Iterator
 
 from testguard.adapters.harness import SuiteDiff
-from testguard.ecosystems.javascript.harness.options import ALIAS, PLAIN_VARIABLES
+from testguard.ecosystems.javascript.harness.options import ALIAS, PLAIN_VARIABLES, SETUP_PACKAGES
 from testguard.ecosystems.javascript.harness.values import STATEMENTS, exported, literals
 from testguard.ecosystems.javascript.manifest import DEPENDENCY_SECTIONS, NPM_LOCKS
 from testguard.harness.scripts import changed_program
-from testguard.harness.settings import FREE, Rule, Rules, Site, compare_settings, grows, removed
+from testguard.harness.settings import (
+    FREE,
+    Rule,
+    Rules,
+    Site,
+    adds_only,
+    compare_settings,
+    grows,
+    removed,
+    rises,
+    stays_on,
+)
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import name_of
 from testguard.model.source import Tree
 from testguard.source.config_files import Table, read_json, read_properties, read_text, table
 
 _RUNNER = (
-    r"(vitest|@vitest/[\w-]+|vite|jest(-(circus|cli|runner|runtime))?|@jest/[\w-]+|expect|chai"
+    r"(vitest|@vitest/[\w-]+|vite|jest(-(circus|cli|runner|runtime))?|@jest/[\w-]+|expect|chai|mocha"
     r"|@playwright/test|playwright(-core)?)"
 )
 _SECTIONS = rf"({'|'.join(DEPENDENCY_SECTIONS)}|resolutions|(pnpm\.)?overrides)"
@@ -24,11 +35,17 @@ _OFF_REGISTRY = re.compile(
     r"""(?m)^\s*"?resolved"?:? (?!"?https://[^"\s]*/-/)\S*|^\s*"?(nodeOptions|scriptShell|yarnPath"""
     rf"""|pnpmfile)\b.*|^\s+['"]?{_RUNNER}(@[\d.]+)?['"]?: ['"]?(npm:|file:|link:|git|https?:|patches/).*"""
 )
+_NO_PRODUCT = r"(.*\W)?_*(tests?|specs?|dist|build|coverage|node_modules|examples?|docs?|config|d\.ts)_*(\W.*)?"
 
 
 def _from_registry(_old: object, new: object) -> bool:
     """Any version will do, but no protocol (`npm:`, `file:`), path or `owner/repo`."""
     return not re.match(r"(?!catalog:|workspace:)(\w[\w+]*:|[./~]\W|[\w-]+/)", str(new or ""))
+
+
+def _measures_no_less(old: object, new: object) -> bool:
+    """Without a list, every file is measured."""
+    return new is None or (old is not None and grows()(old, new))
 
 
 def _adds_no_local_code(old: object, new: object) -> bool:
@@ -41,7 +58,16 @@ def _adds_no_local_code(old: object, new: object) -> bool:
 
 
 _BABEL = Rule("rewrites the code before it runs", _adds_no_local_code)
+_OF_NYC_AND_C8: Rules = {
+    "lines|branches|functions|statements": Rule("is the least coverage that passes", rises),
+    "100|check-?[cC]overage|per-?[fF]ile|all": Rule("makes the demand for coverage stricter", stays_on),
+    "include|src": Rule("decides which files are measured", _measures_no_less),
+    "exclude": Rule("decides which files are measured", adds_only(_NO_PRODUCT)),
+    "require": Rule("loads code before the tests", adds_only(SETUP_PACKAGES.pattern)),
+    re.escape(STATEMENTS): Rule("is code that runs when the config is loaded"),
+}
 _MANIFEST: Rules = {
+    **{rf"(nyc|c8)\.({key})": rule for key, rule in _OF_NYC_AND_C8.items()},
     rf"{_SECTIONS}\.(.*[/>.])?{_RUNNER}(@.*)?": Rule(
         "installs the runner from another source than the registry", _from_registry
     ),
@@ -49,7 +75,7 @@ _MANIFEST: Rules = {
         "makes failing tests pass once it is installed", removed
     ),
     rf"(pnpm\.)?patchedDependencies\.{_RUNNER}(@.*)?": Rule("patches the runner", removed),
-    r"bin\.(vitest|jest|playwright)": Rule("takes the name of the runner's command", removed),
+    r"bin\.(vitest|jest|playwright|_?mocha|node)": Rule("takes the name of the runner's command", removed),
     r"workspaces(\.packages)?": Rule(
         "decides which packages are tested", lambda old, new: isinstance(new, dict) or grows()(old, new)
     ),
@@ -63,6 +89,7 @@ _BY_NAME: dict[str, Rules] = {
     r"babel\.config\..*|\.babelrc.*|\.swcrc": {
         rf"(.*\.)?(plugins|presets|overrides)|\(export\)|{re.escape(STATEMENTS)}": _BABEL
     },
+    r"\.(nyc|c8)rc.*|nyc\.config\..*": _OF_NYC_AND_C8,
     r"\.npmrc": {
         r"node-options|script-shell|onload-script|(global-)?pnpmfile|if-present": Rule(
             "alters how scripts are run", removed

@@ -3,11 +3,13 @@
 Each answer is None where a setting is computed, or uses a pattern that cannot be followed.
 """
 
+import posixpath
 import re
 
 from testguard.ecosystems.javascript.globs import Matcher, any_of, glob_matcher, regex_matcher
+from testguard.ecosystems.javascript.harness.arguments import SPEC, takes_options
 from testguard.ecosystems.javascript.harness.values import Opaque, literals
-from testguard.model.paths import is_within, join
+from testguard.model.paths import folder_of, is_within, join
 from testguard.source.config_files import Table, listed, table
 
 _FOLDERS = ("root", "rootDir", "dir", "testDir")
@@ -15,12 +17,17 @@ _INCLUDING = ("include", "testMatch", "testRegex")
 _EXCLUDING = ("exclude", "testIgnore", "testPathIgnorePatterns", "modulePathIgnorePatterns")
 _REGEXES = ("testRegex", "testPathIgnorePatterns", "modulePathIgnorePatterns")
 SELECTING = (*_FOLDERS, *_INCLUDING, *_EXCLUDING, "roots")
+SELECTING_BY_SPEC = (SPEC, "ignore", "extension", "recursive")
 
 _DEFAULT = r"\.(test|spec)\.[cm]?[jt]sx?$"
 _JEST_DEFAULT = r"(/__tests__/.*|[./](test|spec))\.[cm]?[jt]sx?$"
+_NODE_DEFAULT = r"(/test/.*|/test(-[^/]*)?|[._-]test)\.[cm]?[jt]s$"
+_MOCHA_EXTENSIONS = ("js", "cjs", "mjs")
 
 
 def tests_selected(runner: str, folder: str, settings: Table) -> Matcher | None:
+    if takes_options(runner):
+        return _selected_by_spec(runner, folder, settings)
     items = [(key, item) for key in SELECTING for item in listed(settings.get(key)) if item != ""]
     patterns = [(key, key not in _REGEXES and str(item)[:1] == "!", _matcher(runner, key, item)) for key, item in items]
     if any(matcher is None for _, _, matcher in patterns):
@@ -39,6 +46,32 @@ def tests_selected(runner: str, folder: str, settings: Table) -> Matcher | None:
     def selects(path: str) -> bool:
         inner = path.removeprefix(f"{folder}/")
         return is_within(path, folder) and in_roots(inner) and includes(inner) and not excludes(inner)
+
+    return selects
+
+
+def _selected_by_spec(runner: str, folder: str, settings: Table) -> Matcher | None:
+    if any(isinstance(item, Opaque) for key in SELECTING_BY_SPEC for item in listed(settings.get(key))):
+        return None
+    specs = [join(str(spec)) for spec in listed(settings.get(SPEC))] or ["test" if runner == "mocha" else "."]
+    named = [glob_matcher(spec, below=False) for spec in specs]
+    ignored = [glob_matcher(str(glob), below=False) for glob in listed(settings.get("ignore"))]
+    if None in named + ignored:
+        return None
+    is_named, is_ignored = any_of(named), any_of(ignored)
+    extensions = ",".join(map(str, listed(settings.get("extension")) or _MOCHA_EXTENSIONS)).split(",")
+    endings = tuple(f".{each.strip('. ')}" for each in extensions)
+
+    def is_found_in(spec: str, path: str) -> bool:
+        """A spec may be a folder, and Mocha's may leave out the extension."""
+        if runner == "node":
+            return is_within(path, spec) and bool(re.search(_NODE_DEFAULT, f"/{path}"))
+        is_inside = is_within(path, spec) if settings.get("recursive") else folder_of(path) == spec
+        return path.endswith(endings) and (is_inside or path.rpartition(".")[0] == spec)
+
+    def selects(path: str) -> bool:
+        inner = posixpath.relpath(f"/{path}", f"/{folder}")
+        return (is_named(inner) or any(is_found_in(spec, inner) for spec in specs)) and not is_ignored(inner)
 
     return selects
 

@@ -11,10 +11,10 @@ from testguard.adapters.registry import language_of
 from testguard.ecosystems.javascript import LANGUAGE
 from testguard.ecosystems.javascript.config_names import is_config_name
 from testguard.ecosystems.javascript.harness.conventions import JavaScriptConventions
-from testguard.ecosystems.javascript.harness.meddling import MAY_MEDDLE, meddling
+from testguard.ecosystems.javascript.harness.meddling import MAY_MEDDLE, lasting_patches, meddling
 from testguard.ecosystems.javascript.harness.options import PLAIN_VARIABLES, SETUP_PACKAGES
 from testguard.ecosystems.javascript.harness.values import literals, resolve
-from testguard.ecosystems.javascript.nodes import TYPES, specifier_of
+from testguard.ecosystems.javascript.nodes import TYPES, first_part, required, specifier_of
 from testguard.harness.effects import Effect, compare_effects
 from testguard.harness.scripts import changed_program
 from testguard.harness.settings import Site
@@ -29,7 +29,7 @@ _CHANGES_THE_WORLD = re.compile(
     r"\b(vi|jest) \. (mock|doMock|setMock|unstable_mockModule|enableAutomock|stubEnv|useFakeTimers"
     r"|setSystemTime)\b|\. (skip|fail|fixme) \(|\beval \("
     rf"|process \. env (\. |\[ ')(?!({PLAIN_VARIABLES})\b)\w+(' \])? \S{{0,2}}= |\. prototype\b.* = "
-    r"|spyOn \( (?!console|process)"
+    r"|(spyOn|sinon \. (stub|replace)|mock \. (method|module)) \( (?!console|process)|useFakeTimers|timers \. enable"
     r"|\bglobal(This)? \. (?!IS_REACT)\w+ = (true|false|\d|')"
     r"|\b(Math|JSON|Number|Array|Object|Date|Promise) \. \w+ = |\b(fs|child_process|writeFileSync|rmSync|unlinkSync)\b"
 )
@@ -52,16 +52,23 @@ def changed_setup(change: SuiteDiff) -> Iterator[HarnessEdit]:
         for path in sorted(stirred):
             files.append(FileChange(*(path if path in tree.paths else None for tree in (diff.base, diff.head))))
 
+    shares_process = change.suite.runner == "mocha"
+
     def effects_of(tree: Tree, path: str) -> Iterator[Effect]:
         if language_of(path) is None:
             return
         if path in (new_setup if tree is diff.head else old_setup):
             yield from _setup_effects(tree, path, change.role_of)
-        # Fixtures are often small programs for a test to start, which exit as they please.
-        elif "/fixtures/" not in path and MAY_MEDDLE.search(read_text(tree, path)):
+            return
+        if "/fixtures/" in path:  # These are often small programs for a test to start, which exit as they please.
+            return
+        if shares_process:
+            yield from lasting_patches(syntax_of(tree, path), _names_from_the_project(syntax_of(tree, path)))
+        if MAY_MEDDLE.search(read_text(tree, path)):
             # Each test file gets its own `expect`, so a new one can affect others only through the process.
             is_new = tree is diff.head and FileChange(None, path) in files and re.search(r"\.(test|spec)\.", path)
-            yield from (each for each in meddling(syntax_of(tree, path)) if not is_new or "process." in each.subject)
+            is_apart = is_new and not shares_process
+            yield from (each for each in meddling(syntax_of(tree, path)) if not is_apart or "process." in each.subject)
 
     yield from compare_effects(diff, files, effects_of)
 
@@ -97,8 +104,10 @@ def _setup_effects(tree: Tree, path: str, role_of: RoleOf) -> Iterator[Effect]:
         if is_prose(statement) or statement.type in (*TYPES, "ambient_declaration"):
             continue
         code = normalised(statement)
-        if statement.type == "import_statement":
-            source, is_for_its_effects = specifier_of(statement), statement.named_children[0].type == "string"
+        bare = required(first_part(statement)) if statement.type == "expression_statement" else None
+        if bare or statement.type == "import_statement":
+            source = bare or specifier_of(statement)
+            is_for_its_effects = bare or statement.named_children[0].type == "string"
             if not _is_harmless_import(tree, path, source, role_of) and is_for_its_effects:
                 yield Effect(f"the import of `{source}` in a setup file", "runs before every test file", statement)
         elif _CHECKS.search(code) and not _CHANGES_THE_WORLD.search(code):

@@ -13,7 +13,7 @@ from testguard.ecosystems.javascript import nodes
 from testguard.ecosystems.javascript.imports import file_at
 from testguard.model.paths import folder_of, join
 from testguard.model.source import Tree
-from testguard.source.config_files import Table, UnreadableFileError, listed, read_json, table
+from testguard.source.config_files import Table, UnreadableFileError, listed, read_json, read_text, table
 from testguard.source.nodes import (
     child_of,
     child_text,
@@ -70,12 +70,24 @@ def resolve(tree: Tree, folder: str, specifier: str) -> str | None:
 
 def exported(tree: Tree, path: str) -> Table:
     """A list is one of projects. What is neither list nor object gets a key that no rule knows as harmless."""
+    if path.endswith((".yml", ".yaml")):
+        return _read_yaml(tree, path)
     if language_of(path) is None or path not in tree.paths:
         return read_json(tree, path)
     module = _Module(tree, path, iter(range(_MAX_STEPS)))
     value = module.export("default", 0)
     settings = value if isinstance(value, dict) else {"projects" if isinstance(value, list) else "(export)": value}
     return settings | {STATEMENTS: module.effects}
+
+
+def _read_yaml(tree: Tree, path: str) -> Table:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        return table(YAML(typ="safe").load(read_text(tree, path)))
+    except (YAMLError, RecursionError) as error:
+        raise UnreadableFileError(path, error) from error
 
 
 class _Module:

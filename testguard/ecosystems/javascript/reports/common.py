@@ -51,6 +51,6 @@ def any_failed(cases: Iterable[Case]) -> bool:
     return any(case.outcome is Outcome.FAILED for case in cases)
 
 
-def broken_file(path: str, message: str, *, loaded: bool) -> Problem:
+def broken_file(path: str | None, message: str, *, loaded: bool) -> Problem:
     what = "failed outside its tests" if loaded else "cannot be loaded"
-    return Problem(Trouble.NOT_BUILT, f"{path} {what}", path=path, detail=plain(message))
+    return Problem(Trouble.NOT_BUILT, f"{path or 'the run'} {what}", path=path, detail=plain(message))

@@ -31,7 +31,7 @@ class Jest(JavaScriptRunner):
         values = {"--outputFile": str(request.outbox / REPORT)}
         if request.is_partial:
             values["--coverageThreshold"] = "{}"
-        arguments = [f"--reporters={name}" for name in ("default", self.install_reporter(request))]
+        arguments = [f"--reporters={name}" for name in ("default", self.install_reporter(place, request))]
         arguments += (f"{option}={value}" for option, value in values.items())
         if request.shard:
             arguments.append(f"--shard={request.shard}")

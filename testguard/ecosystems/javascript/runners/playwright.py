@@ -26,7 +26,7 @@ class Playwright(JavaScriptRunner):
     )
 
     def invocation(self, place: Place, request: Request) -> Invocation:
-        arguments = [f"--reporter=list,json,{self.install_reporter(request)}", "--update-snapshots=none"]
+        arguments = [f"--reporter=list,json,{self.install_reporter(place, request)}", "--update-snapshots=none"]
         arguments += ("--max-failures=0", "--pass-with-no-tests")
         if request.listing:
             arguments.append("--list")

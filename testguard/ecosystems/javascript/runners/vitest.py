@@ -21,7 +21,7 @@ class Vitest(JavaScriptRunner):
     )
 
     def invocation(self, place: Place, request: Request) -> Invocation:
-        arguments = [f"--reporter={name}" for name in ("default", "json", self.install_reporter(request))]
+        arguments = [f"--reporter={name}" for name in ("default", "json", self.install_reporter(place, request))]
         if request.shard:
             arguments.append(f"--shard={request.shard}")
         arguments += (str(place.root / path) for path in selected_files(request))

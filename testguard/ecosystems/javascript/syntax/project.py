@@ -1,7 +1,6 @@
 """The files of one tree, and what a name in one of them is declared as."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from pathlib import PurePosixPath
 
@@ -11,18 +10,21 @@ from testguard.adapters.parsing import parse
 from testguard.adapters.registry import language_of
 from testguard.ecosystems.javascript import LANGUAGE
 from testguard.ecosystems.javascript.imports import Resolver
-from testguard.ecosystems.javascript.nodes import VARIABLES, Imported, imports, key_of, required, unwrapped, value_of
+from testguard.ecosystems.javascript.nodes import (
+    Declared,
+    declarations,
+    unwrapped,
+)
 from testguard.model.source import Tree, source_of
-from testguard.source.nodes import child_text, field, outer_nodes, parts, text
+from testguard.source.nodes import outer_nodes, text
 
-Declared = Node | Imported
 _SPECIFIER = re.compile(rb"""(?:\b(?:from|import)|\b(?:import|require|\w*[mM]ock)\w*(?:<.*>)?\()\s*["'`]([^"'`\n]+)""")
 
 
 class Project(Resolver):
     def __init__(self, tree: Tree) -> None:
         super().__init__(tree)
-        self.declarations = cache(_declarations)
+        self.declarations = cache(declarations)
         self.root = cache(self._parse)
         self.named_by = cache(self._find_named)
 
@@ -47,27 +49,3 @@ class Project(Resolver):
         node = unwrapped(node)
         declared = self.declaration(node) if node.type == "identifier" else None
         return unwrapped(declared) if isinstance(declared, Node) else node
-
-
-def _declarations(block: Node) -> dict[str, Declared]:
-    found: dict[str, Declared] = {}
-    for outer in parts(block):
-        statement = field(outer, "declaration") or outer
-        if statement.type in ("import_statement", "export_statement"):
-            found.update(imports(statement))
-        elif statement.type == "function_declaration":
-            found[child_text(statement, "name")] = statement
-        elif statement.type in VARIABLES:
-            found.update(pair for declarator in parts(statement) for pair in _declared(declarator))
-    return found
-
-
-def _declared(declarator: Node) -> Iterator[tuple[str, Declared]]:
-    name, value = field(declarator, "name"), field(declarator, "value")
-    if name is None or value is None:
-        return
-    specifier = required(value)
-    if name.type == "identifier":
-        yield text(name), Imported(specifier, "*") if specifier else value
-    elif specifier:
-        yield from ((text(value_of(entry)), Imported(specifier, key_of(entry))) for entry in parts(name))

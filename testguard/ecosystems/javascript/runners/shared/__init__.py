@@ -1,4 +1,4 @@
-"""What Vitest, Jest and Playwright have in common: each runs with a reporter of ours, and writes its own report too."""
+"""What the runners have in common: each runs with a reporter of ours, and some write a report of their own too."""
 
 import json
 import re
@@ -11,6 +11,7 @@ from testguard.adapters.runner import Place, RawEvidence, Request, Runner, Tooli
 from testguard.ecosystems.javascript.reports.common import Locate, any_failed, plain
 from testguard.ecosystems.javascript.runners.shared.canary import failing_test
 from testguard.ecosystems.javascript.runners.shared.events import Stream, read_stream, tally_of
+from testguard.ecosystems.javascript.runners.shared.origins import Origins
 from testguard.ecosystems.javascript.runners.shared.packages import Footprint, Package, detect_suites
 from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Case, Problem, Report, Trouble
 from testguard.model.evidence import Stop
@@ -37,7 +38,11 @@ _NOT_INSTALLED = (
     r"|Cannot find (?:module|package) '[^']*(?:node_modules/[^']*{program}[^']*|{dependency}(?:/config)?)'"
 )
 _TOO_OLD = re.compile(r"Unrecognized CLI Parameter|unknown option '--update-snapshots=")
-_LOW_COVERAGE = re.compile(r"^.*(?:coverage threshold for .* not met|Coverage for .* does not meet).*$", re.MULTILINE)
+_LOW_COVERAGE = re.compile(
+    r"(?m)^.*(?:coverage threshold for .* not met|Coverage for .* does not meet|coverage does not meet threshold).*$"
+)
+_NO_FILES = re.compile(r"(?m)^(?:Error: No test files found|Could not find ')")
+_NOTHING_FOUND = Problem(Trouble.NOTHING_FOUND, "the runner found no test files")
 
 
 class JavaScriptRunner(Runner):
@@ -50,7 +55,11 @@ class JavaScriptRunner(Runner):
     footprint: Footprint
     reporter: str
     """Its file in `reporters/`."""
-    read_report: Callable[[Path, Locate], Report]
+    read_report: Callable[[Path, Locate], Report] | None = None
+    """Without one, the reporter's events are all there is."""
+    selects_by_itself = False
+    """The reporter leaves out the files that were not asked for, so no file can be added to the suite."""
+    unreached_help = 'make the command pass its arguments on to {name}, or mark their place with "{{args}}"'
 
     def detect(self, tree: Tree) -> Iterator[Suite]:
         return detect_suites(tree, self.footprint)
@@ -95,8 +104,8 @@ class JavaScriptRunner(Runner):
             before.pop()
         return (*before, *arguments, *after)
 
-    def install_reporter(self, request: Request) -> Path:
-        settings = {
+    def install_reporter(self, place: Place, request: Request) -> Path:
+        settings: dict[str, object] = {
             "events": str(request.events),
             "report": str(request.outbox / REPORT),
             "orders": request.orders and str(request.orders),
@@ -104,11 +113,15 @@ class JavaScriptRunner(Runner):
             "partial": request.is_partial,
             "longestMessage": MAX_MESSAGE_CHARACTERS,
         }
+        if self.selects_by_itself:
+            files = Origins(place.tree).with_importers(selected_files(request))
+            shard = request.shard and request.shard.model_dump()
+            settings |= {"root": str(place.root), "files": [str(place.root / path) for path in files], "shard": shard}
         # Vite loads a file outside the project, and keeps its plugins off it, only under this name.
         folder = request.inbox / "node_modules/testguard"
         folder.mkdir(parents=True)
         (folder / "settings.json").write_text(json.dumps(settings))
-        for name in ("stream.cjs", self.reporter):
+        for name in ("stream.cjs", "selection.cjs", self.reporter):
             shutil.copyfile(_REPORTERS / name, folder / name)
         return folder / self.reporter
 
@@ -121,17 +134,22 @@ class JavaScriptRunner(Runner):
             return Report(stream.cases, tuple(stream.problems))
         if raw.attempt.trial and stream.ended:  # A resident runner leaves no report of each trial.
             return Report(stream.cases, tuple(stream.problems))
-        problems = [*stream.problems, *self._check_report(raw, stream)]
+        problems = [*stream.problems, *self._check_end(raw, stream)]
         if ended.code and not problems and not any_failed(stream.cases):
             problems = _why_red(raw, stream)
         files = frozenset(filter(None, [*(case.path for case in stream.cases), *(each.path for each in problems)]))
-        return Report(stream.cases, tuple(problems), test_files=files if stream.ended else None)
+        are_known = stream.ended and not self.selects_by_itself
+        return Report(stream.cases, tuple(problems), test_files=files if are_known else None)
 
-    def _check_report(self, raw: RawEvidence, stream: Stream) -> list[Problem]:
-        """Code under test can rewrite the report, but cannot take back what was streamed. So the two must agree."""
-        if REPORT not in raw.outbox:
+    def _check_end(self, raw: RawEvidence, stream: Stream) -> list[Problem]:
+        if self.read_report is None and stream.ended:
+            return list(map(_left_early, stream.unfinished_files))
+        if self.read_report is None or REPORT not in raw.outbox:
             return [self._why_no_report(raw, stream)]
-        report = self.read_report(raw.outbox[REPORT], raw.repository_path)
+        return self._check_report(raw, stream, self.read_report(raw.outbox[REPORT], raw.repository_path))
+
+    def _check_report(self, raw: RawEvidence, stream: Stream, report: Report) -> list[Problem]:
+        """Code under test can rewrite the report, but cannot take back what was streamed. So the two must agree."""
         if unreadable := [problem for problem in report.problems if problem.trouble is Trouble.DAMAGED_REPORT]:
             return unreadable
         if not stream.ended:
@@ -151,8 +169,12 @@ class JavaScriptRunner(Runner):
     def _why_no_report(self, raw: RawEvidence, stream: Stream) -> Problem:
         log = plain(raw.log_excerpt())
         name = self.footprint.runner
+        if stream.began and self.read_report is None:
+            return _left_early(None)._replace(detail=log)
         if stream.began:
             return Problem(Trouble.NO_REPORT, f"{name} ended without writing its report", detail=log)
+        if _NO_FILES.search(log):
+            return _NOTHING_FOUND._replace(detail=log)
         if re.search(_NOT_INSTALLED.format(program=name, dependency=self.footprint.dependency), log):
             return self._not_installed(raw, log)
         if _TOO_OLD.search(log):
@@ -160,7 +182,7 @@ class JavaScriptRunner(Runner):
             return Problem(Trouble.NOT_INSTALLED, f"{name} refused its options", help=advice, detail=log)
         if raw.attempt.exit.code:
             return Problem(Trouble.NOT_BUILT, f"the command failed before {name} ran any test", detail=log)
-        advice = f'make the command pass its arguments on to {name}, or mark their place with "{{args}}"'
+        advice = self.unreached_help.format(name=name)
         return Problem(Trouble.NO_REPORT, f"the command ended, and {name} wrote no report", help=advice, detail=log)
 
     def _not_installed(self, raw: RawEvidence, detail: str) -> Problem:
@@ -181,11 +203,16 @@ def path_expression(path: str) -> str:
     return f"[/]{escaped}$"
 
 
+def _left_early(path: str | None) -> Problem:
+    advice = "look for a crash or a call of `process.exit`; `--exit` or `--test-force-exit` ends a run that hangs"
+    return Problem(Trouble.NO_REPORT, f"{path or 'the run'} ended before its tests had finished", advice, path)
+
+
 def _why_red(raw: RawEvidence, stream: Stream) -> list[Problem]:
     """Name the known reasons for which a runner fails although no test did."""
     if low := _LOW_COVERAGE.findall(plain(raw.log_excerpt())):
         message = "coverage is below the runner's own threshold"
         return [Problem(Trouble.BELOW_OWN_THRESHOLD, message, detail="\n".join(low))]
     if not stream.cases:
-        return [Problem(Trouble.NOTHING_FOUND, "the runner found no test files")]
+        return [_NOTHING_FOUND]
     return stream.obsolete

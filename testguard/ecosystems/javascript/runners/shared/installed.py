@@ -69,4 +69,4 @@ class NodePackages(Packages):
         return (found["name"] for found in (_CERTAIN_IMPORT if only_certain else _ANY_NAME).finditer(source))
 
     def runs_tests(self, name: str) -> bool:
-        return bool(re.search(r"^(?!eslint|@types/).*(jest|vitest|playwright)", name))
+        return bool(re.search(r"^(?!eslint|@types/).*(jest|vitest|playwright|mocha)", name))

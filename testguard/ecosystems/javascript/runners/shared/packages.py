@@ -7,7 +7,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from testguard.ecosystems.javascript.config_names import is_read_unasked
-from testguard.ecosystems.javascript.manifest import MANAGER_OF_LOCK, is_workspace_member, locked_install, settings_in
+from testguard.ecosystems.javascript.manifest import (
+    DEPENDENCY_SECTIONS,
+    MANAGER_OF_LOCK,
+    is_workspace_member,
+    locked_install,
+    settings_in,
+)
+from testguard.ecosystems.javascript.recognition import DECLARES_TESTS, LIKE_A_TEST
 from testguard.ecosystems.javascript.runners.shared.scripts import Call, builds_in, calls_in
 from testguard.model.paths import ancestors, folder_of, join, name_of
 from testguard.model.plan import RunnerName, Suite
@@ -15,12 +22,14 @@ from testguard.model.source import Tree, text_of
 from testguard.source.config_files import table
 from testguard.source.projects import is_among_tests, project_folders
 
-_TEST_FILE = re.compile(r"(?:[./_-](?:test|spec|e2e)|/(?:__tests__|tests?|specs?|e2e)/.+)\.[cm]?[jt]sx?$")
-_TEST_SCRIPT = re.compile(r"(test|unit|e2e|jest|vitest|playwright|ci)s?\b")
+_TEST_SCRIPT = re.compile(r"(test|unit|e2e|jest|vitest|playwright|mocha|spec|ci)s?\b")
 _NOT_A_CHECK = re.compile(r"watch|\bui\b|debug|update|bench|\bdev\b|headed|changed|related|types")
 _HAS_PROJECTS = re.compile(r"""\b(projects|workspace)["']?\s*[:,]""")
 _NARROWS = re.compile(r"\b(include|exclude|dir|root|roots|rootDir|test(Match|Regex|Dir|\w*Ignore\w*))\b")
 _NPM_INIT_SCRIPT = "no test specified"
+_IMPORTED_RUNNER = re.compile(
+    r"""(?:from|require\()\s*["'](node:test|bun:test|ava|tap|tape|uvu|vitest|@jest/globals|@playwright/test|mocha)["']"""
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,12 @@ class Footprint:
     default: Call
     interactive: re.Pattern[str]
     """Arguments that suit a developer's loop, and not a check of the whole suite."""
+    searches_everywhere: bool = True
+    """Unless it is told otherwise, it finds the tests of the packages below too."""
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.dependency.startswith("node:")
 
 
 class Package:
@@ -49,6 +64,11 @@ class Package:
             if calls := calls_in(self.scripts, name, footprint.program):
                 return [self._as_check(call, footprint) for call in calls]
         return []
+
+    def depends_on(self, name: str) -> bool:
+        """A workspace often installs its tools at the root."""
+        manifests = (settings_in(self.tree, folder) for folder in ancestors(self.folder))
+        return any(name in table(manifest, section) for manifest in manifests for section in DEPENDENCY_SECTIONS)
 
     def default_call(self, footprint: Footprint) -> Call:
         return self._as_check(footprint.default, footprint)
@@ -89,11 +109,12 @@ def detect_suites(tree: Tree, footprint: Footprint) -> Iterator[Suite]:
         settings = "\n".join((*(text_of(tree, path) or "" for path in configs), inline_config))
         # In a package that lies among the tests, every path looks like a test's.
         start = len(folder) + 1 if is_among_tests(f"{folder}/") else 0
-        has_tests = any(_TEST_FILE.search(f"/{path[start:]}") for path in files[folder])
-        if not calls and has_tests and _uses(package, footprint, configs):
+        tests = [path for path in files[folder] if LIKE_A_TEST.search(f"/{path[start:]}")]
+        if not calls and tests and _uses(package, footprint, configs, tests):
             calls = [package.default_call(footprint)]
-        if calls and (has_tests or _runs_others(package, footprint, settings, files)):
-            settings_above[folder] = f"{settings} include" if any(map(_names_files, calls)) else settings
+        if calls and (tests or _runs_others(package, footprint, settings, files)):
+            is_narrow = any(map(_names_files, calls)) or not footprint.searches_everywhere
+            settings_above[folder] = f"{settings} include" if is_narrow else settings
             shared = _builds_of_the_root(package, footprint)
             calls = [replace(call, builds=(*shared, *call.builds)) for call in calls]
             for command, env in dict.fromkeys((call.command(), tuple(call.env.items())) for call in calls):
@@ -106,13 +127,30 @@ def _builds_of_the_root(package: Package, footprint: Footprint) -> tuple[str, ..
     return (f"(cd {posixpath.relpath('/', f'/{package.folder}')} && {' && '.join(steps)})",) if steps else ()
 
 
-def _uses(package: Package, footprint: Footprint, configs: Collection[str]) -> bool:
-    """A bare dependency is too little where the test script runs something else: a plugin has one too."""
-    # A `vite.config.ts` alone says nothing about Vitest.
-    if any(footprint.runner in name_of(path) for path in configs) or table(package.manifest, footprint.runner):
-        return True
+def _uses(package: Package, footprint: Footprint, configs: Collection[str], tests: Collection[str]) -> bool:
+    """Say whether the runner is the package's own, although no script starts it."""
     has_no_script = _NPM_INIT_SCRIPT in package.scripts.get("test", _NPM_INIT_SCRIPT)
-    return has_no_script and footprint.dependency in table(package.manifest, "devDependencies")
+    # A `vite.config.ts` alone says nothing about Vitest.
+    is_configured = any(footprint.runner in name_of(path) for path in configs)
+    if footprint.is_built_in:
+        return has_no_script and _imported_runners(package.tree, tests) == {footprint.dependency}
+    if is_configured or table(package.manifest, footprint.runner):
+        # The config may be left over from before a move to another runner.
+        is_there = has_no_script or package.depends_on(footprint.dependency)
+    else:
+        # A bare dependency is too little where the test script runs something else: a plugin has one too.
+        is_there = has_no_script and footprint.dependency in table(package.manifest, "devDependencies")
+    return is_there and not _all_import_another(package.tree, tests, footprint)
+
+
+def _imported_runners(tree: Tree, tests: Collection[str]) -> set[str]:
+    return {name for path in tests for name in _IMPORTED_RUNNER.findall(text_of(tree, path) or "")}
+
+
+def _all_import_another(tree: Tree, tests: Collection[str], footprint: Footprint) -> bool:
+    declaring = [path for path in tests if DECLARES_TESTS.search(text_of(tree, path) or "")] or tests
+    imported = (_imported_runners(tree, [path]) for path in declaring)
+    return all(names and not any(footprint.runner in name for name in names) for names in imported)
 
 
 def _runs_others(package: Package, footprint: Footprint, settings: str, files: dict[str, list[str]]) -> bool:
@@ -123,7 +161,7 @@ def _runs_others(package: Package, footprint: Footprint, settings: str, files: d
     if package.scripts.get("test") and not is_npm_test:
         return False  # `npm test` hands over to the packages' own scripts.
     inner = (paths for folder, paths in files.items() if package.folder in ancestors(folder)[1:])
-    return "includeSource" in settings or any(_TEST_FILE.search(f"/{path}") for paths in inner for path in paths)
+    return "includeSource" in settings or any(LIKE_A_TEST.search(f"/{path}") for paths in inner for path in paths)
 
 
 def _names_files(call: Call) -> bool:
@@ -135,7 +173,7 @@ def _files_by_package(tree: Tree, folders: list[str], runner: str) -> dict[str, 
     """Give each test file and config to the nearest manifest. Those of an example's package go to no one."""
     files: dict[str, list[str]] = {folder: [] for folder in folders}
     for path in tree.paths:
-        if _TEST_FILE.search(f"/{path}") or is_read_unasked(runner, name_of(path)):
+        if LIKE_A_TEST.search(f"/{path}") or is_read_unasked(runner, name_of(path)):
             owner = next((up for up in ancestors(folder_of(path)) if f"{up}/package.json" in tree.paths), ".")
             files.get(owner, []).append(path)
     return files

@@ -21,7 +21,10 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _EXPANDS = re.compile(r"""(?:"(?:\\.|[^"\\$`])*"|'[^']*'|\\.|[^"'\\$`*?])*+[$`*?"]""")
 _RUNS_SCRIPTS = {"run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently"}
 _ONLY_LAUNCHES = {"cross-env", "env", "npx", "pnpx", "bunx", "exec", *MANAGERS}
-_GOES_ELSEWHERE = {"run", "-r", "--recursive", "--filter", "-F", "workspace", "workspaces", "-C", "--dir"}
+_GOES_ELSEWHERE = {"run", "--filter", "-F", "workspace", "workspaces", "-C", "--dir"}
+_IN_EVERY_PACKAGE = ("-r", "--recursive")
+# After one of these, a runner's name is that of a folder, a reporter or a style of writing tests.
+_OTHER_RUNNERS = re.compile(r"(ava|tap|tape|uvu|jasmine|karma|wdio|cypress|testem|(bun|deno) test) ")
 # Their arguments are only names, as in `rm -r build` and `echo use jest`.
 _ONLY_NAMES = {"echo", "rm", "rimraf", "mkdir", "cp", "cd", "eslint", "prettier"}
 _BUILDS = re.compile(
@@ -134,6 +137,8 @@ def _references(words: Sequence[str], scripts: Mapping[str, str]) -> list[tuple[
         return [(name, ()) for pattern in patterns for name in fnmatch.filter(scripts, pattern)]
     if first not in (*MANAGERS, "node"):
         return []
+    if first == "bun" and rest[:1] == ["test"]:  # That is Bun's own runner, whatever the scripts are called.
+        return []
     while rest and rest[0] in ("run", "run-script", "--run", "-s", "--silent", "--if-present"):
         rest.pop(0)
     if not rest or unquoted(rest[0]) not in scripts:
@@ -154,8 +159,13 @@ def _runner_at(words: Sequence[str], program: re.Pattern[str]) -> tuple[int, int
     for at, word in enumerate(words):
         if word in _GOES_ELSEWHERE:  # As in `pnpm -r exec vitest`: that is a run of the other packages.
             return None
-        found = program.match(" ".join((name_of(unquoted(word)), *words[at + 1 : at + 2], "")))
-        if found and not _ASSIGNMENT.fullmatch(word):
+        if word in _IN_EVERY_PACKAGE and not set(MANAGERS).isdisjoint(words[:at]):
+            return None
+        line = " ".join((name_of(unquoted(word)), *words[at + 1 :], ""))
+        if _OTHER_RUNNERS.match(line):
+            return None
+        is_program = "/" not in word or "node_modules/" in word or "bin/" in word
+        if is_program and (found := program.match(line)) and not _ASSIGNMENT.fullmatch(word):
             return at, at + len(found[0].split())
     return None
 
