@@ -1,5 +1,6 @@
 """What the `go` command keeps outside a commit."""
 
+import os
 import re
 from pathlib import Path
 
@@ -7,16 +8,28 @@ from testguard.adapters.toolchain import ALL_LEVELS, ANY_VALUE, Installation, Pa
 
 # Not GOFLAGS: it can select tests, so only the plan may set it.
 _SOURCES_OF_MODULES = "GO(PROXY|SUMDB|PRIVATE|NOPROXY|NOSUMDB|INSECURE|TOOLCHAIN)"
-_READS_OTHER_FOLDERS = {
-    ".go": re.compile(rb'\n[ \t]*(import[ \t(]*)?"C"'),
-    ".s": re.compile(rb'#\s*include\s*"[^"]*/'),
-}
+_MAY_INCLUDE = frozenset({".go", ".s", ".S", ".sx", ".c", ".cc", ".cpp", ".cxx", ".m", ".h", ".hh", ".hpp", ".hxx"})
+_OTHER_FOLDER = re.compile(rb'#\s*include\s*"[^"\n]*/|#cgo .*(SRCDIR|-[IL] ?[^/\s]|\.[ao]\b)')
+_SYSTEM_HEADER = re.compile(rb"#\s*include\s*<([\w.+-]+)/")
 
 
-def _has_only_tracked_inputs(project: Path) -> bool:
+def _has_only_known_inputs(project: Path) -> bool:
     """Go keys a build by the files of the package, and misses a change to a header or library in another folder."""
-    sources = (file for file in project.rglob("*.[gs]*") if file.suffix in _READS_OTHER_FOLDERS and file.is_file())
-    return not any(_READS_OTHER_FOLDERS[file.suffix].search(file.read_bytes()) for file in sources)
+    return not any(
+        _reads_other_folders(Path(folder), folders, names)
+        for folder, folders, names in os.walk(project)
+        if any(name.endswith(".go") for name in names)
+    )
+
+
+def _reads_other_folders(package: Path, folders: list[str], names: list[str]) -> bool:
+    files = (package / name for name in names if Path(name).suffix in _MAY_INCLUDE)
+    for source in (file.read_bytes() for file in files if file.is_file()):
+        # The compiler looks for `<a/b.h>` in the package's folder first.
+        searched = set(map(os.fsdecode, _SYSTEM_HEADER.findall(source)))
+        if _OTHER_FOLDER.search(source) or searched & {".", "..", *folders}:
+            return True
+    return False
 
 
 TOOLCHAIN = Toolchain(
@@ -34,7 +47,7 @@ TOOLCHAIN = Toolchain(
             (".cache/go-build", "Library/Caches/go-build"),
             {".": 2},
             ("go.mod",),
-            is_sound_for=_has_only_tracked_inputs,
+            is_sound_for=_has_only_known_inputs,
             most_entries=20_000,  # Go stamps an entry whenever it uses it.
         ),
     ),

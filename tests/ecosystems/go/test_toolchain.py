@@ -65,16 +65,22 @@ def test_a_build_cache_that_the_tests_cannot_read_is_left_out(world, monkeypatch
 
 
 @pytest.mark.parametrize(
-    "files",
-    [{"a/a.go": 'package a\n// #include "../rate.h"\nimport "C"\n'}, {"a/a.s": '#include "../rate.h"\n'}],
-    ids=["cgo", "assembly"],
+    ("files", "is_used"),
+    [
+        ({"a/a.go": '// #include "../rate.h"\nimport "C"\n'}, False),
+        ({"a/a.go": '// #cgo CFLAGS: -I${SRCDIR}/../include\nimport "C"\n'}, False),
+        ({"a/a.go": "", "a/a.c": "#include <lib/rate.h>\n", "a/lib/rate.h": ""}, False),
+        ({"a/a.go": "", "a/a.s": '#include "../rate.h"\n'}, False),
+        ({"a/a.go": '// #include <sys/types.h>\n// #include "own.h"\nimport "C"\n'}, True),
+    ],
+    ids=["header", "search-path", "subfolder", "assembly", "own-and-system-headers"],
 )
-def test_the_build_cache_is_left_out_where_go_would_miss_a_changed_header(files, monkeypatch):
+def test_the_build_cache_is_left_out_where_go_would_miss_a_changed_header(files, is_used, monkeypatch):
     with World(Isolation.PROCESS) as world:
         write(world.copy, {"go.mod": "module m\n", **files})
         write(world.path / "cache", {f"{ENTRY}-d": "output"})
         monkeypatch.setenv("GOCACHE", str(world.path / "cache"))
-        assert world.shell("echo $GOCACHE") == ""
+        assert bool(world.shell("echo $GOCACHE")) == is_used
 
 
 @pytest.mark.slow
