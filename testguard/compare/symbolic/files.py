@@ -15,6 +15,8 @@ def computed(program: Program, op: str, operands: Sequence[Term]) -> Term | None
     first = operands[0]
     if op in ("is file", "is text"):
         return const(first.op == "file" if op == "is file" else string(first) is not None)
+    if op == "is bytes":
+        return const(first.op == "const" and isinstance(first.value, bytes))
     if op in ("json", "toml", "yaml", "csv", "csv records") and (text := string(first)) is not None:
         return _parsed(op, text)
     if op == "path" or (op == "/" and first.op == "file"):
