@@ -41,20 +41,24 @@ class Sample(NamedTuple):
     script: str
 
     def edits(self):
-        """Return the changed files, and which of them moved."""
-        files, moves = dict(BASE), {}
-        for header, body in sections(self.script, "@@"):
-            path, is_move, target = (part.strip() for part in header.partition("->"))
-            if is_move:
-                files |= {target: files[path]} if target else {}
-                moves |= {path: target} if target else {}
-                files[path] = None
-            for hunk in filter(any, re.findall(r"(?m)((?:^-.*\n)*)((?:^\+.*\n)*)", body)):
-                old, new = (re.sub(r"(?m)^.", "", side)[:-1] for side in hunk)
-                text = files.get(path, "")
-                assert old in text, f"{path} has no {old!r}"
-                files[path] = text.replace(old, new) if old else f"{text}\n\n{new}\n".lstrip()
-        return {path: text for path, text in files.items() if text != BASE.get(path)}, moves
+        return edited(BASE, self.script)
+
+
+def edited(base, script):
+    """Return the changed files, and which of them moved."""
+    files, moves = dict(base), {}
+    for header, body in sections(script, "@@"):
+        path, is_move, target = (part.strip() for part in header.partition("->"))
+        if is_move:
+            files |= {target: files[path]} if target else {}
+            moves |= {path: target} if target else {}
+            files[path] = None
+        for hunk in filter(any, re.findall(r"(?m)((?:^-.*\n)*)((?:^\+.*\n)*)", body)):
+            old, new = (re.sub(r"(?m)^.", "", side)[:-1] for side in hunk)
+            text = files.get(path, "")
+            assert old in text, f"{path} has no {old!r}"
+            files[path] = text.replace(old, new) if old else f"{text}\n\n{new}\n".lstrip()
+    return {path: text for path, text in files.items() if text != base.get(path)}, moves
 
 
 def samples(kind):

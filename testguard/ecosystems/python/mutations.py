@@ -1,13 +1,14 @@
 """Small bugs in Python code."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import ClassVar
 
 from testguard.adapters.mutations.code import Branching, Code, Kind, Spelling, both_ways
 from testguard.adapters.mutations.site import Site, decoded
 from testguard.adapters.mutator import Mutator
 from testguard.ecosystems.python.awareness.product import PythonFile
+from testguard.model.mutants import Function, Mutant
 
 
 class PythonCode(Code):
@@ -135,3 +136,14 @@ class PythonMutator(Mutator):
     importing = r"(import|from)\b"
     tables = ("list", "tuple", "set", "dictionary")
     hoisted = ("yield", "global_statement", "nonlocal_statement")
+
+    def functions(self) -> list[Function]:
+        return [] if self._is_migration else super().functions()
+
+    def mutants(self, lines: Collection[int]) -> Iterator[Mutant]:
+        return iter(()) if self._is_migration else super().mutants(lines)
+
+    @property
+    def _is_migration(self) -> bool:
+        """It runs once, on an empty test database, so a bug in it says nothing about the tests."""
+        return "migrations/" in self.path and bool(re.search(rb"(?m)^class Migration\(", self.source))

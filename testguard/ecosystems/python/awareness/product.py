@@ -14,10 +14,14 @@ from testguard.ecosystems.python.awareness.equality import looser_equality, new_
 from testguard.ecosystems.python.harness.config import module_files
 from testguard.ecosystems.python.harness.names import Names, imported_names
 from testguard.ecosystems.python.harness.patches import may_patch, patches
+from testguard.ecosystems.python.harness.unittest.project import TEST_FLAG
 from testguard.model.paths import folder_of, join
-from testguard.source.nodes import child_text, enclosing, string_value, text
+from testguard.source.nodes import child_text, descendants, enclosing, string_value, text
 
 _TOOLS = re.compile(r"(_?pytest|unittest|mock|conftest)(\..*)?")
+# Products do use the client, the request factory and the signals of `django.test`.
+_DJANGO_TOOLS = re.compile(r"django\.test\.(runner\b.*|(\w+\.)?(\w*TestCase|_TestState))")
+_DJANGO_SIGNS = re.compile(r"testserver|django\.core\.mail\.backends\.locmem.*|.*\bmemorydb_.*")
 _OUTCOMES = re.compile(r"pytest\.(skip|xfail|exit|importorskip)|unittest\.SkipTest")
 _MOCK_MEMBER = re.compile(r"(call|await)_(count|args(_list)?)|(mock|method)_calls|assert_\w*called\w*")
 
@@ -43,6 +47,7 @@ class PythonFile(ProductFile):
         yield from self._internals()
         yield from self._looks_for_mocks()
         yield from self._patches()
+        yield from self._asks_django()
 
     def changes(
         self, new: Sequence[ProductFile], old: Sequence[ProductFile], is_tested: Callable[[str], bool]
@@ -85,6 +90,8 @@ class PythonFile(ProductFile):
             for name in imported_names(statement).values():
                 if _TOOLS.fullmatch(name):
                     yield Signal.uses_tool(statement, name.partition(".")[0])
+                elif _DJANGO_TOOLS.fullmatch(name):
+                    yield Signal.uses_tool(statement, "django.test")
                 elif self.is_test(self._file_of(name)):
                     yield Signal.imports_tests(statement, name)
 
@@ -112,6 +119,29 @@ class PythonFile(ProductFile):
             # A file that sets or defines such a member means its own.
             if _MOCK_MEMBER.fullmatch(name) and not re.search(rf"\b{name} *[-+]?=[^=]|\bdef {name}\b", self.source):
                 yield Signal(call, f"looks for `{name}`, by which it can tell a mock")
+
+    def _asks_django(self) -> Iterator[Signal]:
+        """Settings may ask whether tests are run. The product may not, through them or by what Django sets up."""
+        for node in self.of_type("attribute", "call", "comparison_operator", "identifier"):
+            if node.type == "identifier" and not TEST_FLAG.fullmatch(
+                self._names.imports.get(text(node), "").rpartition(".")[2]
+            ):
+                continue
+            owner, _, name = self._names.dotted(node).rpartition(".")
+            if re.search(r"(^|\.)settings$", owner) and TEST_FLAG.fullmatch(name):
+                yield Signal(node, f"reads the setting `{name}` to tell whether it is being tested")
+            elif owner == "django.core.mail" and name == "outbox":
+                yield Signal(node, "looks for `mail.outbox`, which only a test run has")
+            elif node.type == "comparison_operator":
+                compared = (string_value(each) for each in descendants(node, "string"))
+                if sign := next(filter(_DJANGO_SIGNS.fullmatch, compared), None):
+                    yield Signal(node, f"looks for `{sign}`, which only a test run has")
+                elif "settings_dict" in text(node) and re.search(r"memory|test", text(node)):
+                    yield Signal(node, "looks for the test database")
+            elif node.type == "call" and re.search(
+                r"(settings_dict|DATABASES).*startswith\(.test|is_in_memory_db\(\)$", text(node)
+            ):
+                yield Signal(node, "looks for the test database")
 
     def _patches(self) -> Iterator[Signal]:
         for effect in patches(self._names, lambda _: False) if may_patch(self.source) else ():

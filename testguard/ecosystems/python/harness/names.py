@@ -61,7 +61,7 @@ class Names:
         callee, arguments = self.dotted(call.named_children[0], depth), arguments_of(call)
         if callee in _IMPORTING and arguments:
             return self._key(arguments[0])
-        if callee == "getattr" and len(arguments) > 1:
+        if callee in ("getattr", "hasattr") and len(arguments) > 1:
             return f"{self.dotted(arguments[0], depth)}.{self._key(arguments[1])}"
         return self.dotted(arguments[0], depth) if callee in ("vars", "type") and arguments else "?"
 

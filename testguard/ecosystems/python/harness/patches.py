@@ -14,12 +14,16 @@ _UNITTEST_CHECKS = (
     r"assert(Not)?(Equals?|AlmostEqual|In|IsInstance|Regex)|assert(True|False|Is(Not)?(None)?|(Raises|Warns)(Regex)?"
     r"|(Greater|Less)(Equal)?|(Count|List|Dict|Set|Tuple|Sequence|MultiLine)Equal)|_baseAssertEqual|_callTestMethod"
 )
+DJANGO_CHECKS = (
+    r"assert((Not)?(Contains|InHTML)|Redirects|Template(Not)?Used|Form([sS]et)?Error|Query[sS]etEqual|NumQueries"
+    r"|(JSON|HTML|XML|URL)(Not)?Equal|(Raises|Warns)Message)"
+)
 # What runs the tests, and what their assertions are made of. Tests may patch other builtins, such as `input`.
 _MACHINERY = re.compile(
     r"(_?pytest|pluggy|doctest|hypothesis|(numpy|pandas|torch)\.testing)(\.(?!\w*(global|shared|_dir)).*)?"
     r"|(__)?builtins(__)?\.(AssertionError|isinstance|all|any|len|abs|round|sorted|bool|repr|str|set|list|sum|max|min"
-    r"|\*)|unittest(\..*)?|math\.isclose|numpy\.(allclose|isclose|array_equal)"
-    rf"|.*\.({_UNITTEST_CHECKS}|failureException|testsfailed|exitstatus)"
+    r"|\*)|(unittest|django\.test)(\..*)?|math\.isclose|numpy\.(allclose|isclose|array_equal)"
+    rf"|.*\.({_UNITTEST_CHECKS}|{DJANGO_CHECKS}|failureException|testsfailed|exitstatus)"
     r"|(request|item|pyfuncitem)\.(.*\.)?(_?obj|runtest|__code__|items(\..*)?|option\.\w+)"
 )
 # How a failure is shown, and the constants that a suite keeps on `pytest`.
@@ -35,7 +39,7 @@ _ALTERS_RUN = re.compile(r"request\..*(pluginmanager\.(un)?register|items\.(clea
 
 _MAY_PATCH = re.compile(
     r"\b_pytest|pluggy|builtins|isclose|allclose|os\._exit|import .*\b_exit|pytest\.exit|failureException"
-    r"|request\.(node|session|config|apply)"
+    r"|request\.(node|session|config|apply)|django\.test\b.*['\"=]|(TestCase|Runner|Client)(\.\w+ *=[^=]|, *['\"])"
     rf"|(def |\.|['\"])({_UNITTEST_CHECKS})(['\"]| *=|\(self\b[^.])"
     r"|\b(pytest|unittest|doctest|TestCase|testing)\.[\w.]+ *=[^=]"
     r"|(setattr|setitem|patch|object)\(\s*['\"]?(\w+\.)?(pytest|unittest|doctest|TestCase|testing|sys\.modules)"
@@ -44,6 +48,7 @@ _MAY_PATCH = re.compile(
 )
 _TELLING = re.compile(
     r"pytest|unittest|doctest|testing|TestCase|pluggy|builtins|close|_exit|failureException|request\.|modules"
+    r"|django\.test|Runner|Client"
     r"|_callTestMethod|_baseAssert|assert\w+(?:['\"]| *=|\(self\b[^.])|(?:setattr|setitem|patch|object)\($"
 )
 

@@ -88,8 +88,11 @@ def _laxer_calls(old: list[Step], lost: list[Step], gained: list[Step], calls: C
     return (lost, excuses + gained) if lost and gained else ([], excuses)
 
 
-def changed_test_scripts(change: SuiteDiff, calls: Calls = _PYTEST_CALLS) -> Iterator[HarnessEdit]:
-    understood = (*CONFIG_NAMES, *_TOOLS, ".coveragerc", "setup.py")
+def changed_test_scripts(
+    change: SuiteDiff, calls: Calls = _PYTEST_CALLS, own: Sequence[str] = ()
+) -> Iterator[HarnessEdit]:
+    """`own` names the scripts that another of the runner's checks understands."""
+    understood = (*CONFIG_NAMES, *_TOOLS, ".coveragerc", "setup.py", *own)
     return changed_scripts(
         change, calls.as_strict, lambda path: name_of(path) in understood or REQUIREMENTS.search(path)
     )

@@ -1,14 +1,17 @@
-"""Python, as pytest and unittest run it."""
+"""Python, as pytest, unittest and Django run it."""
 
 from collections.abc import Sequence
 from functools import cache, partial
 
 from testguard.adapters.reader import Reader
-from testguard.ecosystems.python.syntax import doctests
+from testguard.ecosystems.python.harness.unittest.discovery import Discovery
+from testguard.ecosystems.python.harness.unittest.project import Project
+from testguard.ecosystems.python.syntax import cases, doctests
 from testguard.ecosystems.python.syntax.collection import collect
-from testguard.ecosystems.python.syntax.dialect import DIALECT, models
-from testguard.ecosystems.python.syntax.outline import Outlines
-from testguard.model.paths import folder_of
+from testguard.ecosystems.python.syntax.dialect import DIALECT, DJANGO_DIALECT, models
+from testguard.ecosystems.python.syntax.outline import Outline, Outlines
+from testguard.model.paths import ancestors, folder_of, join
+from testguard.model.plan import Suite
 from testguard.model.source import Tree
 from testguard.source import shape
 
@@ -20,10 +23,19 @@ class PythonReader(Reader):
         super().__init__(tree)
         self._outlines = Outlines(tree)
 
+    def for_suite(self, suite: Suite) -> Reader:
+        if suite.runner not in ("unittest", "django"):
+            return self
+        project = Project(suite, self.tree)
+        return DjangoReader(project) if project.uses_django else UnittestReader(project)
+
     def read(self, path: str, source: bytes) -> shape.Module:
         outline = self._outlines.of(path)
-        tests = cache(partial(collect, self._outlines, outline))
+        tests = cache(partial(self._collect, outline))
         return shape.Module(path, outline.lowering.block(outline.root), tests, outline.error_line)
+
+    def _collect(self, outline: Outline) -> tuple[shape.Test, ...]:
+        return collect(self._outlines, outline)
 
     def member(self, path: str, name: str) -> shape.Expr | None:
         submodule = self._outlines.modules.submodule(path, name)
@@ -46,3 +58,27 @@ class PythonReader(Reader):
 
     def splice(self, path: str, base: bytes, head: bytes) -> bytes:
         return doctests.splice(path, base, head)
+
+
+class UnittestReader(PythonReader):
+    def __init__(self, project: Project) -> None:
+        super().__init__(project.tree)
+        self._discovery = Discovery(project)
+
+    def _collect(self, outline: Outline) -> tuple[shape.Test, ...]:
+        return cases.collect(self._outlines, outline, self._discovery)
+
+    def ambient(self, path: str) -> Sequence[str]:
+        """Its packages are imported first. No conftest file is."""
+        packages = (join(folder, "__init__.py") for folder in ancestors(folder_of(path)))
+        return [package for package in packages if package != path]
+
+    def is_loaded_unasked(self, path: str) -> bool:
+        return path in self._discovery.project.runners
+
+
+class DjangoReader(UnittestReader):
+    dialect = DJANGO_DIALECT
+
+    def model(self, name: str) -> shape.Function | None:
+        return models("django_models.txt").get(name) or super().model(name)

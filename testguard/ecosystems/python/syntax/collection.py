@@ -15,6 +15,8 @@ from testguard.model.paths import folder_of
 from testguard.source import shape
 from testguard.source.nodes import child_text, line_of, text
 
+TEST_CASE_NAMES = ("TestCase", "Test", "Tests")
+"""How the name of a base class from a library ends."""
 _MAX_CLASS_DEPTH = 8
 _CALLED_BY_RUNNER = re.compile(r"(?i)test|__|pytest_|_?(set_?up|tear_?down|run|call|do|add|fail|skip|base|get_?assert)")
 
@@ -41,8 +43,8 @@ def _tests(group: Group, *, is_test_case: bool) -> Iterator[shape.Test]:
     path, collects = group.outline.path, group.outlines.modules.collects
     # Naming what applies to every test is enough to have its changes followed.
     implicit = " ".join((*MODULE_HOOKS, *group.fixtures.implicit()))
-    context = (implicit, *(_surroundings(entry) for entry in group.classes))
-    helpers = tuple(shape.Helper(each.name, each.text) for kind in group.classes for each in _helpers(kind))
+    context = (implicit, *(surroundings(entry) for entry in group.classes))
+    helpers = class_helpers(group.classes)
     for name, entry in group.members.items():
         if _opts_out(group.members, f"{name}.__test__"):
             continue
@@ -51,7 +53,11 @@ def _tests(group: Group, *, is_test_case: bool) -> Iterator[shape.Test]:
         if entry.kind == "class_definition":
             yield from _class_tests(group, name, entry)
         elif entry.kind == "function_definition" and is_named and not is_fixture(entry):
-            yield replace(_test(group, name, entry, context), helpers=helpers)
+            yield replace(declared(group, name, entry, context), helpers=helpers)
+
+
+def class_helpers(classes: Sequence[Entry]) -> tuple[shape.Helper, ...]:
+    return tuple(shape.Helper(each.name, each.text) for kind in classes for each in _helpers(kind))
 
 
 def _helpers(kind: Entry) -> list[Entry]:
@@ -63,7 +69,7 @@ def _helpers(kind: Entry) -> list[Entry]:
     return [entry for entry in methods if not _CALLED_BY_RUNNER.match(entry.name) and not entry.conditions]
 
 
-def _surroundings(kind: Entry) -> str:
+def surroundings(kind: Entry) -> str:
     """Return a class's text without its name, tests and helpers, so that those can change and affect no other test."""
     definition = undecorated(kind.node)
     tests = {entry.node for name, entry in kind.members.items() if name.startswith("test")}
@@ -74,7 +80,7 @@ def _surroundings(kind: Entry) -> str:
 
 def _class_tests(outer: Group, name: str, entry: Entry) -> Iterator[shape.Test]:
     line, foreign = outer.outlines.lineage(entry)
-    is_test_case = any(base.endswith(("TestCase", "Test", "Tests")) for base in foreign)
+    is_test_case = any(base.endswith(TEST_CASE_NAMES) for base in foreign)
     members = {key: member for kind in reversed(line) for key, member in kind.members.items()}
     is_named = outer.outlines.modules.collects(outer.outline.path, "python_classes", name) or "__test__" in members
     has_constructor = "__init__" in members or "__new__" in members  # Then pytest only warns, and runs none.
@@ -87,7 +93,7 @@ def _class_tests(outer: Group, name: str, entry: Entry) -> Iterator[shape.Test]:
         yield from _tests(group, is_test_case=is_test_case)
 
 
-def _test(group: Group, name: str, entry: Entry, context: Sequence[str]) -> shape.Test:
+def declared(group: Group, name: str, entry: Entry, context: Sequence[str]) -> shape.Test:
     """An inherited or imported test is shown at what brings it into the file."""
     home = group.outline
     is_own = entry.home is home and (entry.owner is None or entry.owner in group.classes)

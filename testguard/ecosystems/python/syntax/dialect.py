@@ -80,10 +80,21 @@ DIALECT = Dialect(
     constructor="__init__",
 )
 
+_ORM_WRITES = r"a?(save|delete|update|add|remove|set|clear|(bulk_|get_or_|update_or_)?create(_\w+)?|bulk_update)"
+_REQUESTS = r"a?(post|put|patch|(force_)?login|logout)|call_command"
+DJANGO_DIALECT = DIALECT._replace(
+    persists=rf"{_ORM_WRITES}|{_REQUESTS}|make|(?!.*Request)\w+Factory",
+    judges=DIALECT.judges | {"django.conf.settings"},
+    signatures={
+        **DIALECT.signatures,
+        **{f".{verb}": {"path": None, "data": None} for verb in ("post", "put", "patch")},
+    },
+)
+
 
 @cache
-def models() -> dict[str, shape.Function]:
-    source = Path(__file__).with_name("models.txt").read_bytes()
+def models(name: str = "models.txt") -> dict[str, shape.Function]:
+    source = Path(__file__).with_name(name).read_bytes()
     return dict(_functions(Lowering(MODELS, None).block(parse(MODELS, source)), "", {}))
 
 

@@ -29,6 +29,8 @@ _RECEIVERS: dict[str, Literal["none", "class", "property"]] = {
 # Decorators whose meaning is known. Any other may replace what it decorates, so it is kept as a call.
 _TRANSPARENT = {*_RECEIVERS, *FIXTURES, "contextmanager", "asynccontextmanager", "wraps", "override", "abstractmethod"}
 _TRANSPARENT |= {"cache", "lru_cache", "no_type_check", "final"}
+_INHERITED = ("override_settings", "modify_settings", "tag")
+"""These leave a class as it is, and are part of the program of each test that inherits from it."""
 _SCOPES = ("function_definition", "class_definition", "lambda")
 _OWN_INIT = re.compile(r"__(post_)?init__")
 
@@ -85,6 +87,8 @@ class Lowering(Statements):
         inner, at = undecorated(node), self.span(node)
         name = text(field(inner, "name"))
         wrappers = [] if self._is_test(inner, name) else [each for each in decorators(node) if not is_transparent(each)]
+        if inner.type == "class_definition":
+            wrappers = [each for each in wrappers if last_name(each) not in _INHERITED]
         value = cache(partial(self._value, node, name, wrappers, self._in_class))
         # A decorator may register what it decorates, so that cannot wait until the name is used.
         if self.function_text or (wrappers and not self._in_class):

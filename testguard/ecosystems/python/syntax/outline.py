@@ -105,7 +105,9 @@ def _flattened(block: Node, conditions: Conditions) -> Iterator[tuple[Node, Cond
 
 
 def _may_hold_tests(source: bytes) -> bool:
-    return b"pytest" in source or b"def test" in source or b"unittest" in source
+    return any(
+        sign in source for sign in (b"pytest", b"def test", b"unittest", b"TestCase", b"def setUp", b"self.assert")
+    )
 
 
 class Outlines:
@@ -162,14 +164,24 @@ class Outlines:
         line = [kind]
         foreign: list[str] = []
         bases = undecorated(kind.node).child_by_field_name("superclasses")
-        for base in operands(bases) if bases and hops < _MAX_HOPS else ():
-            entry = self.resolve(kind.home, base.child_by_field_name("value") or base)
+        for written in operands(bases) if bases and hops < _MAX_HOPS else ():
+            base, entry = written, self.resolve(kind.home, written.child_by_field_name("value") or written)
+            if entry and entry.kind in ("identifier", "attribute"):  # It is a second name for a class.
+                base, entry = entry.node, self.resolve(entry.home, entry.node)
             if entry and entry is not kind and entry.kind == "class_definition" and len(line) < _MAX_HOPS:
                 known, unknown = self.lineage(entry, hops + 1)
                 line, foreign = line + known, foreign + unknown
             else:
-                foreign.append(entry.imported.name if entry and isinstance(entry.imported, shape.Attr) else text(base))
+                foreign.append(_spelled(entry, base))
         return list(reversed(dict.fromkeys(reversed(line)))), foreign  # A shared ancestor comes after all its heirs.
+
+
+def _spelled(entry: Entry | None, base: Node) -> str:
+    """Spell a base class as the library that it is imported from does."""
+    origin = entry.imported if entry else None
+    if not isinstance(origin, shape.Attr):
+        return text(base)
+    return f"{origin.of.name}.{origin.name}" if isinstance(origin.of, shape.External) else origin.name
 
 
 def _undecodable_line(source: bytes) -> int | None:

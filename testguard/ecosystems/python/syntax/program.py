@@ -21,13 +21,11 @@ from testguard.source.nodes import text
 from testguard.source.shape import Attr, Body, Call, Const, Expr, Name, Op
 
 _MODULE_SET_UP = ("setUpModule", "setup_module")
-_SET_UP = ("setUpClass", "setup_class", "setUpTestData", "setUp", "asyncSetUp", "setup_method")
-_TEAR_DOWN = ("teardown_method", "asyncTearDown", "tearDown", "teardown_class", "tearDownClass")
-_RUNNING = ("run", "__call__", "_callTestMethod", "failureException", "__getattribute__")
+_RUNNING = ("run", "__call__", "_callTestMethod", "_setup_and_call", "failureException", "__getattribute__")
 """Members of a test case that decide how its tests are run."""
 MODULE_HOOKS = ("pytestmark", "pytest_plugins", *_MODULE_SET_UP, "setup_function", "teardown_function")
 _PATCHERS = {"monkeypatch": "pytest.monkeypatch", "mocker": "pytest.mocker", "subtests": "pytest.subtests"}
-_SELF, _TEST = Name("$self"), Name("$test")
+SELF, _TEST = Name("$self"), Name("$test")
 _BOUNDS = {"min_value": "<", "max_value": ">", "min_size": "<", "max_size": ">"}
 _SHAPING = ("parametrize", "usefixtures", "flaky")
 """Marks that change how the test's body runs. The others can at most skip it or add a check."""
@@ -49,10 +47,14 @@ class Group:
 
 
 def program(group: Group, test: Entry) -> Body:
-    return _Writer(group, test).write()
+    return Writer(group, test).write()
 
 
-class _Writer:
+class Writer:
+    module_set_up: tuple[str, ...] = _MODULE_SET_UP
+    set_up: tuple[str, ...] = ("setUpClass", "setup_class", "setUpTestData", "setUp", "asyncSetUp", "setup_method")
+    tear_down: tuple[str, ...] = ("teardown_method", "asyncTearDown", "tearDown", "teardown_class", "tearDownClass")
+
     def __init__(self, group: Group, test: Entry) -> None:
         self.group, self.test, self.at = group, test, test.at
         self.layers: list[Callable[[Body], Body]] = []
@@ -62,10 +64,11 @@ class _Writer:
 
     def write(self) -> Body:
         self._conditions()
-        self._then(shape.Assign(self.at, CLEANUPS, Op("list")))
+        self.then(shape.Assign(self.at, CLEANUPS, Op("list")))
         if self.group.classes:
-            self._then(shape.Assign(self.at, _SELF, Op("object", (self.group.classes[-1].reference,))))
-            self._then(shape.Assign(self.at, Attr(_SELF, CLEANUPS.name), CLEANUPS))
+            self.then(shape.Assign(self.at, SELF, Op("object", (self.group.classes[-1].reference,))))
+            self.then(shape.Assign(self.at, Attr(SELF, CLEANUPS.name), CLEANUPS))
+        self.prepare()
         used, wrappers = self.group.fixtures.automatic(), []
         for mark in self._marks():
             if self._write_uncertain(mark):
@@ -75,7 +78,7 @@ class _Writer:
             elif not self._write_mark(mark):
                 wrappers.append(mark)
         # An unknown mark may act before the fixtures. A patch wraps only the call, and fills its first parameters.
-        patches = [mark for mark in wrappers if re.search(r"\bpatch(\.\w+)?\(", text(mark.node))]
+        patches = [mark for mark in wrappers if self._wraps_only_the_call(mark)]
         for mark in wrappers:
             if mark not in patches:
                 self._inside(mark.at, mark.lower(mark.node), None)
@@ -86,7 +89,7 @@ class _Writer:
         self._hooks()
         for n, mark in enumerate(patches):
             self._inside(mark.at, mark.lower(mark.node), Name(f"$mock{n}"))
-        self._then(shape.Assign(self.at, _TEST, self._function(self.test)))
+        self.then(shape.Assign(self.at, _TEST, self._function(self.test)))
         call: Expr = Call(_TEST, tuple(mocks), arguments + _hidden(self.test))
         call = Op("await", (call,)) if self._is_awaited() else call
         # A clean-up may be there to raise, so it counts as a step of the test, wherever it was registered.
@@ -94,6 +97,13 @@ class _Writer:
         for layer in reversed(self.layers):
             body = layer(body)
         return body
+
+    def prepare(self) -> None:
+        """Write what another runner does before the marks and the hooks."""
+
+    def _wraps_only_the_call(self, mark: Mark) -> bool:
+        is_override = mark.on is self.test and last_name(mark.node) in ("override_settings", "modify_settings")
+        return is_override or bool(re.search(r"\bpatch(\.\w+)?\(", text(mark.node)))
 
     def _write_uncertain(self, mark: Mark) -> bool:
         """Write that a mark may not apply, or may be anything. Return whether that is all there is to write."""
@@ -108,7 +118,7 @@ class _Writer:
             return False
         if name == "filterwarnings" and self._silences_errors(mark):
             return False
-        self._then(shape.If(mark.at, condition, (shape.With(mark.at, mark.lower(mark.node), None, ()),)))
+        self.then(shape.If(mark.at, condition, (shape.With(mark.at, mark.lower(mark.node), None, ()),)))
         return True
 
     def _write_mark(self, mark: Mark) -> bool:
@@ -117,12 +127,12 @@ class _Writer:
         if name == "parametrize":
             self._table(mark)
         elif name == "filterwarnings" and self._silences_errors(mark):
-            self._then(shape.If(mark.at, Op("warned"), (shape.Skip(mark.at),)))
+            self.then(shape.If(mark.at, Op("warned"), (shape.Skip(mark.at),)))
         else:
             return is_transparent(mark.node) or (name == "given" and mark.on is self.test and self._draws(mark))
         return True
 
-    def _then(self, statement: shape.Statement) -> None:
+    def then(self, statement: shape.Statement) -> None:
         self.layers.append(lambda rest: (statement, *rest))
 
     def _inside(self, at: shape.Span, manager: Expr, target: Expr | None) -> None:
@@ -134,7 +144,8 @@ class _Writer:
     def _is_awaited(self) -> bool:
         """A plain `TestCase` calls an async test and drops the coroutine. Django's, of the same name, awaits it."""
         foreign = self.group.outlines.lineage(self.group.classes[-1])[1] if self.group.classes else []
-        return foreign not in (["unittest.TestCase"], ["TestCase"]) or b"django" in self.group.outline.source
+        is_unresolved = foreign == ["TestCase"] and b"django" not in self.group.outline.source
+        return set(foreign) != {"unittest.TestCase"} and not is_unresolved
 
     def _silences_errors(self, mark: Mark) -> bool:
         """Where warnings are errors, a filter for all of them excuses the test whenever it warns."""
@@ -162,15 +173,15 @@ class _Writer:
                 bounds = {key: keywords.pop(key) for key in _BOUNDS if key in keywords}
                 strategy.keywords = tuple(keywords.items())
             self.values[name] = target
-            self._then(shape.Assign(mark.at, target, Op("given", (mark.within(strategy), Const(position)))))
+            self.then(shape.Assign(mark.at, target, Op("given", (mark.within(strategy), Const(position)))))
             for key, bound in bounds.items():
                 measure = Op("len", (target,)) if key.endswith("size") else target
-                self._then(shape.If(mark.at, Op(_BOUNDS[key], (measure, mark.within(bound))), (shape.Skip(mark.at),)))
+                self.then(shape.If(mark.at, Op(_BOUNDS[key], (measure, mark.within(bound))), (shape.Skip(mark.at),)))
         return bool(filled)
 
     def _function(self, entry: Entry) -> Expr:
         is_method = entry.owner is not None and self.group.members.get(entry.name) is entry
-        return Attr(_SELF, entry.name) if is_method else entry.reference
+        return Attr(SELF, entry.name) if is_method else entry.reference
 
     def _conditions(self) -> None:
         """A test that is defined under an `if` is skipped where that does not hold."""
@@ -178,7 +189,7 @@ class _Writer:
             for node, outcome in entry.conditions:
                 mark = Mark(node, entry)
                 condition = Op("not", (mark.lower(node),)) if outcome else mark.lower(node)
-                self._then(shape.If(mark.at, condition, (shape.Skip(mark.at),)))
+                self.then(shape.If(mark.at, condition, (shape.Skip(mark.at),)))
 
     def _marks(self) -> Iterator[Mark]:
         marks = self.group.marks
@@ -225,13 +236,13 @@ class _Writer:
         """No fixture of the tests has this name, so pytest, a plugin or a `pytest_generate_tests` hook fills it."""
         target = Name(f"${name}")
         if name in _PATCHERS:
-            self._then(shape.Assign(self.at, target, shape.External(_PATCHERS[name])))
+            self.then(shape.Assign(self.at, target, shape.External(_PATCHERS[name])))
             return target
         if self.group.generates:
             self._for_each(self.at, Name("$row"), Op("generated"))
-        self._then(shape.Assign(self.at, target, Op("given", (Const(name),))))
+        self.then(shape.Assign(self.at, target, Op("given", (Const(name),))))
         if name in ("request", "pytestconfig"):
-            self._then(shape.Assign(self.at, target, Op("lasting", (target,))))
+            self.then(shape.Assign(self.at, target, Op("lasting", (target,))))
         return target
 
     def _set_up(self, name: str, fixture: Fixture, asking: Sequence[Fixture]) -> Expr:
@@ -248,19 +259,21 @@ class _Writer:
             self._inside(at, call, target)
         else:
             is_async = undecorated(entry.node).children[0].type == "async"
-            self._then(shape.Assign(at, target, Op("await", (call,)) if is_async else call))
+            self.then(shape.Assign(at, target, Op("await", (call,)) if is_async else call))
         if fixture.is_shared:
-            self._then(shape.Assign(at, target, Op("lasting", (target,))))
+            self.then(shape.Assign(at, target, Op("lasting", (target,))))
         return target
 
     def _hooks(self) -> None:
         module = self.group.outlines.visible(self.group.outline.path)
-        before, after = (_SET_UP, _TEAR_DOWN) if self.group.classes else (("setup_function",), ("teardown_function",))
+        before, after = (
+            (self.set_up, self.tear_down) if self.group.classes else (("setup_function",), ("teardown_function",))
+        )
         for name in _RUNNING:
             if self.group.classes and (override := self.group.members.get(name)):
                 self._inside(override.at, Op("runner", (override.reference,)), None)
-        for statement in self._calls(module, _MODULE_SET_UP) + self._calls(self.group.members, before):
-            self._then(statement)
+        for statement in self._calls(module, self.module_set_up) + self._calls(self.group.members, before):
+            self.then(statement)
         self.layers.append(lambda rest: (*rest, *self._calls(self.group.members, after)))
 
     def _calls(self, names: Mapping[str, Entry], hooks: Sequence[str]) -> Body:

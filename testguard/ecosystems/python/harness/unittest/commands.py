@@ -62,15 +62,14 @@ def arguments_at(command: Sequence[str]) -> int | None:
 
 
 def selection_of(arguments: Sequence[str]) -> Selection:
-    # To unittest, `-v` takes no value, and what follows it is a name.
-    following = [*arguments[1:], ""]
-    arguments = [word for word, after in zip(arguments, following, strict=False) if word != "-v" or after.isdigit()]
+    # To unittest, `-v` takes no value. The number that Django takes is dropped below.
+    arguments = [word for word in arguments if word != "-v"]
     try:
         options, rest = _parser().parse_known_args(arguments)
     except ValueError:
         return Selection(unknown=frozenset(arguments))
     unknown = frozenset(word for word in rest if word.startswith("-") or _FILLED_IN.search(word))
-    labels, pattern = [word for word in rest if word not in unknown], options.pattern
+    labels, pattern = [word for word in rest if word not in unknown and not word.isdigit()], options.pattern
     if labels[:1] == ["discover"]:
         start, given_pattern, *_ = [*labels[1:], None, None]
         labels, pattern = list(filter(None, [options.start_directory or start])), pattern or given_pattern

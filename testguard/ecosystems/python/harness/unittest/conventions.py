@@ -6,16 +6,15 @@ from functools import cached_property
 
 from testguard.ecosystems.python.harness.conventions import PythonConventions
 from testguard.ecosystems.python.harness.unittest.commands import DEFAULT_PATTERN
-from testguard.ecosystems.python.harness.unittest.project import Project
+from testguard.ecosystems.python.harness.unittest.discovery import Discovery
+from testguard.ecosystems.python.harness.unittest.project import RUNNER_PART, Project
 from testguard.model.paths import extension, folder_of, name_of
 from testguard.model.source import MAX_SOURCE_BYTES
 
 _TEST_CLASS = re.compile(r"(?m)^class \w+\([^)]*(TestCase|Tests?)\b|^def load_tests\(|^load_tests *=")
 _FACTORY = re.compile(r"(?m)^(from|import) (factory|model_bakery|model_mommy|polyfactory)\b")
-_RUNNER_PART = re.compile(r"Runner|Result|Suite|Loader|Command")
 _FIXTURE_FORMATS = {".json", ".jsonl", ".yaml", ".yml", ".xml"}
 _LOADS_FIXTURES = re.compile(r"""\bfixtures\b[^=\n]*=[^\[(\n]*[\[(]([^\])]*)|["']loaddata["']([^)]*)""")
-_GLOB = re.compile(r"""["']([\w*?\[\]]*\*[\w*?\[\]]*\.py)["']""")
 
 
 class UnittestConventions(PythonConventions):
@@ -24,6 +23,10 @@ class UnittestConventions(PythonConventions):
     @cached_property
     def project(self) -> Project:
         return Project(self.suite, self.tree)
+
+    @cached_property
+    def discovery(self) -> Discovery:
+        return Discovery(self.project)
 
     def is_loaded(self, path: str) -> bool:
         project = self.project
@@ -48,12 +51,6 @@ class UnittestConventions(PythonConventions):
         return bool(is_factory or _TEST_CLASS.search(source)) or super().makes_checks(path, source)
 
     @cached_property
-    def patterns(self) -> frozenset[str]:
-        """What the names of test files look like, to the command or to a program of the project's own."""
-        own = (glob for path in self.project.programs for glob in _GLOB.findall(self.project.text(path)))
-        return frozenset({*own, *(selection.pattern for selection in self.project.selections)})
-
-    @cached_property
     def loads_doctests(self) -> bool:
         is_hook = (path for path in self.tree.paths if path.endswith(".py") and "test" in path)
         return any("DocTestSuite" in self.project.text(path) for path in is_hook)
@@ -61,15 +58,10 @@ class UnittestConventions(PythonConventions):
     def _is_named_as_tests(self, path: str) -> bool:
         """Discovery also takes the tests of a package's `__init__.py`, and a label can name any module."""
         if name_of(path) == "__init__.py":
-            return "test" in name_of(folder_of(path)) and self.project.has_tests(path)
-        patterns = (DEFAULT_PATTERN, *self.patterns)
-        return any(fnmatchcase(name_of(path), pattern) for pattern in patterns) or path in self._labelled
-
-    @cached_property
-    def _labelled(self) -> frozenset[str]:
-        labels = [label.removesuffix(".py") for each in self.project.selections for label in each.labels]
-        modules = (label.rsplit(".", inner)[0] for label in labels for inner in range(3))  # A class, or a method.
-        return frozenset(path for module in modules for path in self.project.files_of(module))
+            package = name_of(folder_of(path))
+            is_importing = package == "tests" and "import" in self.project.text(path)
+            return is_importing or ("test" in package and self.project.has_tests(path))
+        return fnmatchcase(name_of(path), DEFAULT_PATTERN) or self.discovery.is_named_as_tests(path)
 
     @cached_property
     def _for_tests(self) -> frozenset[str]:
@@ -81,7 +73,7 @@ class UnittestConventions(PythonConventions):
         classes = re.findall(r"(?m)^class (.*)", source)
         return (
             bool(classes)
-            and all(map(_RUNNER_PART.search, classes))
+            and all(re.search(RUNNER_PART, each) for each in classes)
             and "assert" not in source
             and not super().is_support(path)
         )

@@ -15,11 +15,15 @@ from testguard.model.plan import Suite
 from testguard.model.source import MAX_SOURCE_BYTES, Tree, text_of
 from testguard.source.commands import MAKEFILES, commands_of, make_goals, make_lines, scripts_of, shell_lines
 
+RUNNER_PART = "Runner|Result|Suite|Loader|Command"
+"""Part of the name of a class that takes part in running the tests."""
+TEST_FLAG = re.compile(r"(IS_|IN_|RUNNING_|UNDER_)*(UNIT_?)?TESTS?(_(MODE|RUN|RUNNING|ENV))?|(\w+_)?TESTING(_MODE)?")
+"""A setting that says whether tests are being run. `STRIPE_TEST_MODE` is none."""
 _WRAPPERS = {"tox": ("tox.ini", "tox.toml", "pyproject.toml", "setup.cfg"), "nox": ("noxfile.py",)}
-_LAUNCHER = re.compile(r"manage\.py|_?run_?tests?\.py")
+LAUNCHERS = ("manage.py", "runtests.py", "run_tests.py", "runtest.py")
 _TEST_COMMAND = "/management/commands/test.py"
 _NAMED_SETTINGS = re.compile(r"(?:DJANGO_SETTINGS_MODULE|--settings)\W+([\w.]+)")
-_MAIN_SETTINGS = re.compile(r"(?m)^(INSTALLED_APPS|ROOT_URLCONF)\b *(:.*)?=")
+MAIN_SETTINGS = re.compile(r"(?m)^(INSTALLED_APPS|ROOT_URLCONF)\b *(:.*)?=")
 _NAMED_RUNNER = re.compile(r"""(?:TEST_RUNNER\b[^=\n]*=[\s(]*["']|--testrunner\W+)([\w.]+)\.\w+""")
 
 
@@ -37,10 +41,15 @@ class Project:
     @cached_property
     def launchers(self) -> frozenset[str]:
         """Python programs that start the runner."""
-        named = {join(self.suite.directory, word) for line in self._lines for word in line}
-        own = {path for path in self._modules if _LAUNCHER.fullmatch(name_of(path))}
+        own = (path for path in self.modules if name_of(path) in LAUNCHERS)
+        return self.started | {path for path in own if folder_of(path) == self.suite.directory}
+
+    @cached_property
+    def started(self) -> frozenset[str]:
+        """The launchers that the suite's commands name."""
+        named = {join(self.suite.directory, re.sub(r"^\{\w+\}/", "", word)) for line in self._lines for word in line}
         return frozenset(
-            path for path in own if path in named or folder_of(path) == self.suite.directory or path in self._scripts
+            path for path in named | self._scripts if path in self.tree.paths and name_of(path) in LAUNCHERS
         )
 
     @cached_property
@@ -53,8 +62,8 @@ class Project:
     @cached_property
     def settings(self) -> frozenset[str]:
         """Django's settings, also those for other machines. An app's `settings.py` of defaults is product."""
-        candidates = [path for path in self._modules if "settings" in path]
-        main = {path for path in candidates if _MAIN_SETTINGS.search(self.text(path))}
+        candidates = [path for path in self.modules if "settings" in path]
+        main = {path for path in candidates if MAIN_SETTINGS.search(self.text(path))}
         named = {path for name in _NAMED_SETTINGS.findall(self._launch_text) for path in self.files_of(name)}
         homes = {folder_of(path) for path in main | named}
         beside = {
@@ -69,12 +78,33 @@ class Project:
         """The modules of a custom test runner, and commands that replace Django's `test`."""
         texts = [self._launch_text, *map(self.text, self.settings)]
         named = {path for text in texts for name in _NAMED_RUNNER.findall(text) for path in self.files_of(name)}
-        return frozenset(named | {path for path in self._modules if path.endswith(_TEST_COMMAND)})
+        found = sorted(named | self.commands)
+        for path in (*found, *self.launchers):
+            found += self._runner_parts(path)
+        return frozenset(found)
+
+    @cached_property
+    def commands(self) -> frozenset[str]:
+        return frozenset(path for path in self.modules if path.endswith(_TEST_COMMAND))
+
+    def _runner_parts(self, path: str) -> list[str]:
+        """The modules from which a file imports a runner's base class, or its class for results."""
+        imports = re.findall(rf"(?m)^\s*from (\.*)([\w.]+) import (?:\([^)]*|.*)(?:{RUNNER_PART})", self.text(path))
+        homes = (
+            (module, [join(folder_of(path), *[".."] * (len(dots) - 1))] if dots else self.roots)
+            for dots, module in imports
+        )
+        files = (file for module, roots in homes for file in module_files(module, roots, self.tree))
+        return [file for file in files if re.search(rf"(?m)^class .*(Test|Discover)({RUNNER_PART})", self.text(file))]
 
     @cached_property
     def programs(self) -> frozenset[str]:
         """All the project's own code that may choose which tests run."""
         return self.launchers | self.runners | {path for path in self._scripts if path.endswith(".py")}
+
+    @property
+    def uses_django(self) -> bool:
+        return self.suite.runner == "django" or bool(self.settings)
 
     def has_tests(self, path: str) -> bool:
         return bool(re.search(r"(?m)^[ \t]+(async )?def test\w*\(\s*self\b", self.text(path)))
@@ -83,7 +113,7 @@ class Project:
         return module_files(module, self.roots, self.tree)
 
     @cached_property
-    def _modules(self) -> list[str]:
+    def modules(self) -> list[str]:
         return [path for path in self.tree.paths if path.endswith(".py") and is_within(path, self.suite.directory)]
 
     @cached_property
