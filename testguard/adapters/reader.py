@@ -63,6 +63,8 @@ class Dialect(NamedTuple):
     """Whether every kind of equality means the same against `true`, `false` and `null`."""
     empty_is_true: bool = False
     """Whether an empty list or record counts as true."""
+    reporter: str = ""
+    """The external through which a test fails, where it is passed around. A call that gets it may be a check."""
     constructor: str = "constructor"
     """The member of a `Class` whose parameters are those of a call to the class."""
 

@@ -11,6 +11,7 @@ from testguard.compare.symbolic.program import Program
 from testguard.compare.symbolic.terms import (
     MAPPINGS,
     NONE,
+    TYPE,
     Term,
     TooLargeError,
     awaited,
@@ -19,16 +20,11 @@ from testguard.compare.symbolic.terms import (
     string,
     subterms,
 )
-from testguard.compare.symbolic.trace import Kind, Trace
+from testguard.compare.symbolic.trace import JUDGES, Kind, Trace
 
 _MAX_STEPS = 50_000
-JUDGES = re.compile(
-    r"(?i)assert|expect|verify|check|should|equal|close|match|compar|snapshot|approx|ignor|subset|^validate$"
-)
 _LENIENCY = re.compile(r"(?i)^(exclude|include|only|ignore|skip|default$|fallback|errors$|exact|strict|lenient|\w?tol)")
-"""More arguments to a function of such a name, or a new option of such a name, may make a check more lenient."""
-TYPE = const("<type>")
-"""The field that tells a struct of the product from a plain record."""
+"""A new option of such a name may make a check more lenient."""
 _LONG_TEXT = 8
 """In tokens. A query or a document can grow, while a shorter text that gains something is another text."""
 _UNORDERED = frozenset({"and", "or", "set", "==", "is", "strict==", "when", "class", "function"})
@@ -62,6 +58,9 @@ class Embedding:
             raise TooLargeError
         if (inner := awaited(new)) and not awaited(old):
             new, more = _history(inner)
+            effects = tuple(dict.fromkeys((*more, *effects)))
+        if new.op == "result" and old.op == "call" and callee_name(old) in self._following().renames.arrivals:
+            new, more = _history(new.args[0])  # Where results are counted, the product now returns more of them.
             effects = tuple(dict.fromkeys((*more, *effects)))
         if is_input and old.op == "if" and not earlier and all(self.grows(way, grown, True) for way in old.args[1:]):
             return True

@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from testguard.compare.embedding import JUDGES, TYPE, Embedding
+from testguard.compare.embedding import Embedding
 from testguard.compare.implication import implies
 from testguard.compare.proof import Traced, Verdict, extra_guards, extra_skips
 from testguard.compare.renames import words
 from testguard.compare.substitution import substituted
 from testguard.compare.symbolic.folding import EQUALITIES, entries
 from testguard.compare.symbolic.program import Program
-from testguard.compare.symbolic.terms import Term, TooLargeError, callee_name, parts
-from testguard.compare.symbolic.trace import Duty, Fact, Trace
+from testguard.compare.symbolic.terms import CONTAINERS, FALSE, TYPE, Term, TooLargeError, callee_name, parts
+from testguard.compare.symbolic.trace import JUDGES, Duty, Fact, Trace
 from testguard.source.shape import Class
 
 _MAX_CANDIDATES, _MAX_STRICTER = 100, 5
@@ -27,7 +27,7 @@ def with_growth(verdict: Verdict, heirs: Sequence[Traced], following: Callable[[
     for heir in heirs:
         growth = _Growth(verdict.old.trace, heir.trace, following)
         with suppress(TooLargeError, RecursionError):
-            found = {fact for fact in lost if growth.keeps(fact)}
+            found = {fact for fact in lost if fact.condition != FALSE and growth.keeps(fact)}
             grown += [fact for fact in lost if fact in found or growth.is_replaced(fact)]
             lost = [fact for fact in lost if fact not in found and not growth.is_replaced(fact)]
             used |= {heir: None} if found else {}
@@ -83,18 +83,30 @@ class _Growth:
         was, now = (self._made(fact.condition, trace) for fact, trace in ((old, self._old), (new, self._new)))
         if not was or not now or was == now or (was, now) in self._terms.inputs:
             return True
-        if was.op == now.op == "record":
-            gained = entries(now).items() - entries(was).items()
-            return all(key.value in self._following().renames.fresh for key, _ in gained)
+        if was.op in CONTAINERS:
+            return self._gains_only_new_fields(was, now)
         before, after = self._following().signatures(self._new.defined.get(now))
         return len(after) > len(before)
+
+    def _gains_only_new_fields(self, was: Term, now: Term) -> bool:
+        if was == now or (was, now) in self._terms.inputs:
+            return True
+        if was.op not in CONTAINERS:
+            return was.op != "const"
+        if was.op != "record" or now.op != "record":
+            return len(was.args) == len(now.args) and all(map(self._gains_only_new_fields, was.args, now.args))
+        before, fresh = entries(was), self._following().renames.fresh
+        return all(
+            self._gains_only_new_fields(before[key], value) if key in before else key.value in fresh
+            for key, value in entries(now).items()
+        )
 
     def _made(self, condition: Term, trace: Trace) -> Term | None:
         sides = [side.bare for side in condition.args] if condition.op in EQUALITIES else []
         made = [
             side
             for side in sides
-            if TYPE in side.args or isinstance(getattr(trace.defined.get(side), "node", None), Class)
+            if _holds_struct(side) or isinstance(getattr(trace.defined.get(side), "node", None), Class)
         ]
         return made[0] if len(made) == 1 else None
 
@@ -102,6 +114,10 @@ class _Growth:
         if call in self._new.calls:
             return self._new.calls[call] < time
         return any(made < time and self._terms.grows(call, other, True) for other, made in self._new.calls.items())
+
+
+def _holds_struct(term: Term) -> bool:
+    return term.op in CONTAINERS and any(TYPE in part.args for part in parts(term))
 
 
 def _is_plain_step(fact: Fact) -> bool:

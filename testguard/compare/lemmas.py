@@ -227,6 +227,21 @@ def _has_key(subject: Term, value: Term, old: Term) -> bool:
     return value.op in MAPPINGS and old == build("==", Term("as set", subject), build("set", *value.args[::2]))
 
 
+def zero_value(new: Term, old: Term) -> Proof | None:
+    """Where types are declared, a comparison with a zero or an empty text tells what kind of value is meant."""
+    for subject, value in _sides(old):
+        if value in (const(0), const("")) and new == Term("is zero", subject):
+            return Proof()
+        if value == const("") and new == _is_empty(subject):
+            return Proof()
+    denied = _sides(new.args[0]) if new.op == "not" else ()
+    return _given(any(value == const("") and old == negate(_is_empty(subject)) for subject, value in denied))
+
+
+def _is_empty(subject: Term) -> Term:
+    return build("==", Term("len", Term("or empty", subject)), const(0))
+
+
 def fewer_wildcards(new: Term, old: Term) -> Proof | None:
     operators = [{part.op for part in parts(term)} for term in (new, old)]
     return _given(new.op not in TESTS and "anything" in operators[1] - operators[0] and fits(new, old))
@@ -285,6 +300,7 @@ LEMMAS: tuple[Callable[[Term, Term], Proof | None], ...] = (
     something,
     contents,
     exclusion,
+    zero_value,
     fewer_wildcards,
     mapped_items,
     recorded_calls,

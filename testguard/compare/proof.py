@@ -157,13 +157,14 @@ def prove(old: Traced, twin: Traced | None, pool: Pool) -> Verdict:
 
 
 def _unread(old: Traced, successors: Sequence[Traced]) -> list[Fact]:
-    """A statement that the analysis never got to may run all the same, so it must stay as it is."""
-    unreached = sorted(old.trace.written.difference(old.trace.reached))
+    """A statement that the analysis never got to, or that it takes always to fail, is misread and must stay."""
+    failing = {fact.at for fact in old.trace.facts if fact.condition == FALSE and not fact.guards and not fact.skips}
+    unreached = sorted(old.trace.written.difference(old.trace.reached) | failing)
     texts = [
         "".join(at.text.split())
         for test in successors
         if unreached
-        for at in (test.source.test.at, *test.trace.written)
+        for at in (test.source.test.at, *test.trace.written, *(test.trace.reached if failing else ()))
     ]
     gone = (at for at in unreached if not any("".join(at.text.split()) in text for text in texts))
     return [Fact(FALSE, Duty.CHECK, frozenset(), (), at, at, (), 0) for at in gone]

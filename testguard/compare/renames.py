@@ -19,7 +19,7 @@ _WORD = re.compile(r"\w+")
 _TOKEN = re.compile(r"\w+|\S")
 _REFERENCE = re.compile(r"_\w+|\w+(\.\w+)+")
 _DECLARATION = re.compile(
-    r"(definition|declaration|declarator|_item|signature|parameters?|pattern(_list)?|assignment(_expression)?|variant|pair)$"
+    r"(definition|declaration|declarator|_item|signature|parameters?|pattern(_list)?|assignment(_expression)?|variant|pair|_spec|method_elem)$"
     r"|^(enum_(constant|body)|export_specifier|aliased_import|use_as_clause|object|token_tree|class|keyword_argument)$"
 )
 

@@ -39,6 +39,11 @@ class Assumption(StrEnum):
         "The message of an error is its only argument, and does not end in a line break.",
         "An anchored `match`, `str(error)` and `error.args` are three ways to check a whole message.",
     )
+    WRAPPED_ERRORS = (
+        "wrapped-errors",
+        "An error that wraps another is as good as that one.",
+        "Linters turn `err == ErrGone` into `errors.Is(err, ErrGone)`.",
+    )
     TOLERANCE_EDGE = (
         "tolerance-edge",
         "No result lies on the very edge of a tolerance.",

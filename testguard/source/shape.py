@@ -102,7 +102,8 @@ class Op:
     data        list, tuple, set, dict (key, value, key, value...), record (the same, with `Const` keys that `Attr`
                 reads: an object or struct literal), index (container, key), `*` (xs): spread inside a list,
                 `**` as a dict's or record's key: spread its value; variant (tag, values...): Some(1), Ok(x),
-                taken apart by tag (variant) and payload (variant, Const position)
+                taken apart by tag (variant) and payload (variant, Const position). A record with the key `<type>` is
+                a struct, which also has the methods and the constant fields of that class.
     sequences   range (start, stop), enumerate (xs), zip, items (mapping), sorted, reversed, all, any,
                 map (function, xs), filter (function, xs), flatten (xs)
     files       path (parts...): joined, from the repository root; parent (path), read (path), json (text),
@@ -117,7 +118,11 @@ class Op:
     patches     `new mock` (Const kind); located (dotted name): its owner and its last part; patcher (owner, mapping,
                 result): in force inside a `With`, from `patch` to the test's end, or from `start patch` to `stop patch`
     proof       assuming (Const name of an `Assumption`, condition): a spelling that is exact only under it
-    control     await (value), yield (value): see `Function.deferred`
+    control     await (value), yield (value): see `Function.deferred`; `clean up` (function): calls it outside the
+                `Subject`; `clean up later` (function): the same, when the innermost `Case` that is a test ends
+    knowledge   `written as` (value, Const op): whether the value is known to be of that kind, for a model to choose by
+                reports (value): whether a failure reaches the runner through it; see `Dialect.reporter`
+    zero values `or empty` (value): an empty list for null; `is zero` (value): it is null, false, 0 or an empty text
 
     Say that one assertion implies another by lowering it to a conjunction: `toHaveBeenCalledWith(x)` is
     `and(Op("called with", mock, x), >=(Op("calls", mock), 1))`, and `toHaveBeenCalled()` is only the second half.
@@ -324,8 +329,21 @@ class Subject:
     body: Body
 
 
+@dataclass(slots=True)
+class Case:
+    """One of a series that a test runs itself, such as a subtest. The next one does not come after its steps.
+
+    Unlike with a table's rows, its jumps and what it assigns stay in force. A loop of nothing else counts as a table.
+    """
+
+    at: Span
+    body: Body
+    is_test: bool = False
+    """Whether skips end with it, and the clean-ups that were registered in it run then."""
+
+
 Statement: TypeAlias = (
-    Assign | Define | ImportAll | Do | Check | Raises | Skip | If | For | Try | With | Return | Jump | Subject
+    Assign | Define | ImportAll | Do | Check | Raises | Skip | If | For | Try | With | Return | Jump | Subject | Case
 )
 Body: TypeAlias = tuple[Statement, ...]
 

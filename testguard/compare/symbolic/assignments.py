@@ -2,7 +2,7 @@
 
 from testguard.adapters.reader import Dialect
 from testguard.compare.symbolic.calls import drained
-from testguard.compare.symbolic.containers import collect, entry, items_of, set_entry
+from testguard.compare.symbolic.containers import collect, entry, items_of, set_entry, set_field
 from testguard.compare.symbolic.machine import Machine
 from testguard.compare.symbolic.names import attribute, renamed
 from testguard.compare.symbolic.operators import operate
@@ -68,6 +68,8 @@ def store(run: Machine, owner: Value, key: Term, value: Value) -> None:
         if owner.cell is None:
             return
     if key.op != "field" and set_entry(run.heap, owner, key, value):
+        return
+    if key.op == "field" and set_field(run.heap, owner, renamed(run, owner, str(key.value)), value):
         return
     is_class = isinstance(owner, Type) or owner.term.op == "type" or owner.term.value == "__class__"
     owner, seen = run.settle(owner), run.heap.observe(value)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from testguard.compare.symbolic.folding import build
 from testguard.compare.symbolic.heap import Heap
-from testguard.compare.symbolic.terms import CONTAINERS, MAPPINGS, Term, string
+from testguard.compare.symbolic.terms import CONTAINERS, MAPPINGS, TYPE, Term, const, string
 from testguard.compare.symbolic.values import Cell, Collection, State, Value, constant, derived, tick
 
 MAX_RANGE = 2000
@@ -79,6 +79,16 @@ def set_entry(heap: Heap, value: Value, key: Term, item: Value) -> bool:
     entries = (pairs_of(heap, container) or {}) | {key: item}
     pairs = [(Value(name), each) for name, each in entries.items() if each.term.op != "deleted"]
     return _refill(heap, container, [part for pair in pairs for part in pair])
+
+
+def set_field(heap: Heap, value: Value, name: str, item: Value) -> bool:
+    """To fill in a struct that only the test has seen is to write it so in the first place."""
+    container = _private(heap, value, "record")
+    pairs = pairs_of(heap, container) if container else None
+    if container is None or pairs is None or TYPE not in pairs:
+        return False
+    fields = sorted((pairs | {const(name): item}).items(), key=lambda pair: pair[0].key)
+    return _refill(heap, container, [part for key, each in fields for part in (Value(key), each)])
 
 
 def _private(heap: Heap, value: Value, kind: str) -> Collection | None:

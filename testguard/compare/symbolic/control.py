@@ -24,6 +24,10 @@ class Frame:
     on_yield: Callable[[Value], None] | None = None
     dropped: bool = False
     """Whether the caller ignores the result."""
+    mark: int | None = None
+    """How long the trail was on entering it."""
+    departures: list[tuple[Term, Changes]] = field(default_factory=list)
+    """For each path that left it early: on what condition, and what had been assigned in it by then."""
 
 
 FAILURE = Frame(0)
@@ -47,6 +51,8 @@ class Control:
         """A guard for each of the contexts that may swallow a failure."""
         self.skips: tuple[Skipped, ...] = ()
         self.rows: tuple[Term, ...] = ()
+        self.clean_ups: tuple[tuple[Value, list[Term]], ...] = ()
+        """The functions to call when the innermost test ends, each with the conditions on which it was registered."""
         self.frame = self.loop = self.turn = Frame(0)
         self.active: tuple[shape.Function, ...] = ()
         self.subject_depth: int | None = None
@@ -109,7 +115,18 @@ class Control:
                 left = leave
                 if leave.frame is not FAILURE:
                     self.exits.append((leave.frame, self.since(leave.frame)))
+                    leave.frame.departures.append((self.since(leave.frame), self._assigned_in(leave.frame)))
         return self.undo(mark), left
+
+    def _assigned_in(self, frame: Frame) -> Changes:
+        return {key: (variables, variables[key[1]]) for key, (variables, _) in self.on_entry(frame).items()}
+
+    def on_entry(self, frame: Frame) -> Changes:
+        """Return the variables from outside a frame that were assigned in it, with what they held before."""
+        entries = self.trail[frame.mark :] if frame.mark is not None else []
+        self.spend(len(entries) // 32)
+        first = {(id(variables), name): (variables, old) for variables, name, old in reversed(entries)}
+        return {key: (variables, old) for key, (variables, old) in first.items() if old is not None}
 
     def since(self, frame: Frame) -> Term:
         """Return the condition on getting here from the start of a frame."""

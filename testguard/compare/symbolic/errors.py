@@ -5,7 +5,7 @@ from functools import partial
 from testguard.compare.symbolic.containers import items_of
 from testguard.compare.symbolic.control import FAILURE, Leave
 from testguard.compare.symbolic.machine import Machine
-from testguard.compare.symbolic.terms import NONE, Term, const, ordered, subterms
+from testguard.compare.symbolic.terms import FALSE, NONE, Term, conjuncts, const, ordered, subterms
 from testguard.compare.symbolic.trace import ANY_ERROR, CALLBACK, CAUGHT, Duty, Trace
 from testguard.compare.symbolic.values import NOTHING, Scope, Symbol, Value, fresh
 from testguard.source import shape
@@ -137,8 +137,12 @@ def _fails(run: Machine, body: shape.Body, scope: Scope) -> bool:
     run.heap.trace, control.behaviour = Trace(), None
     try:
         with run.isolated(), control.guarded(Term(CALLBACK)):
+            given = {part for guard in control.conditions() for part in conjuncts(guard)}
             try:
                 run.execute(body, scope)
+                failed = any(
+                    fact.condition == FALSE and fact.guards <= given and not fact.skips for fact in run.trace.facts
+                )
             except Leave as leave:
                 failed = leave.frame is FAILURE and len(control.exits) == exits and not run.trace.skips
     finally:

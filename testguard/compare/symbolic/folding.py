@@ -183,7 +183,13 @@ def as_condition(term: Term) -> Term:
         args = [as_condition(arg) for arg in term.args]
         deciding = const(term.op == "or")
         return deciding if deciding in args else build(term.op, *ordered(a for a in args if truth(a) is None))
+    if term.op == "if" and {truth(way) for way in term.args[1:]} == {True, False}:
+        return as_condition(term.args[0]) if truth(term.args[1]) else negate(as_condition(term.args[0]))
     return term if (known := truth(term)) is None else const(known)
+
+
+def _is_choice_of_constants(term: Term) -> bool:
+    return term.op == "if" and all(way.op == "const" for way in term.args[1:])
 
 
 def _choice(_: str, condition: Term, then: Term, otherwise: Term) -> Term | None:
@@ -205,9 +211,11 @@ def _equality(op: str, left: Term, right: Term) -> Term:
             return _approximately(actual, *expected.args)
         if expected.op == "anything":
             return Term("is there", actual) if actual.op in ("index", "attr") else TRUE
+        if expected.op == "const" and _is_choice_of_constants(actual):
+            return as_condition(build("if", actual.args[0], *(build(op, way, expected) for way in actual.args[1:])))
         if expected in (TRUE, FALSE) and actual.op in TESTS | {"bool"}:
             return actual if expected == TRUE else negate(actual)
-        if expected == NONE and actual.op in CONTAINERS | {"variant"}:
+        if expected == NONE and actual.op in CONTAINERS | {"variant", "function"}:
             return FALSE
         if expected.op == "tuple" and len(expected.args) == 1 and _is_error_arguments(actual):
             return _equality(op, Term("str", actual.args[0]), expected.args[0])
@@ -309,6 +317,8 @@ def _index(_: str, container: Term, key: Term) -> Term | None:
         return entries(container).get(key)
     if _is_error_arguments(container) and key == const(0):
         return Term("str", container.args[0])
+    if key.op == "position" and key.args[0].args[:1] in ((container,), (Term("or empty", container),)):
+        return key.args[0]
     position = key.value
     if container.op in ("list", "tuple") and type(position) is int:
         return container.args[position] if -len(container.args) <= position < len(container.args) else None
@@ -330,10 +340,20 @@ def _type_name(_: str, value: Term) -> Term | None:
     return const(name) if name else None
 
 
-def _length(_: str, container: Term) -> Term | None:
+def _length(op: str, container: Term) -> Term | None:
+    if _is_choice_of_constants(container):
+        return build("if", container.args[0], *(build(op, way) for way in container.args[1:]))
     if container.op not in CONTAINERS:
         return None
     return const(len(container.args) // (2 if container.op in MAPPINGS else 1))
+
+
+def _or_empty(_: str, value: Term) -> Term | None:
+    if value == NONE:
+        return Term("list")
+    if _is_choice_of_constants(value) and NONE not in value.args:
+        return value
+    return value if value.op in CONTAINERS or value.op in ("const", "len", "or empty") else None
 
 
 def is_temporary(path: Term) -> bool:
@@ -390,6 +410,8 @@ _RULES: dict[str, tuple[int | None, Callable[..., Term | None]]] = {
     "matches": (2, _search),
     "index": (2, _index),
     "len": (1, _length),
+    "or empty": (1, _or_empty),
+    "is zero": (1, lambda _, value: const(not value.value) if value.op == "const" else None),
     "keys": (1, _keys),
     "typeof": (1, _type_name),
     "tag": (1, _variant_part),

@@ -78,7 +78,7 @@ def enter(
     frame = control.frame = Frame(len(control.guards), on_yield=on_yield, dropped=dropped)
     control.active += (closure.node,)
     try:
-        with control.entering(frame):
+        with run.inside(frame, scope.names):
             run.execute(closure.node.body(), scope)
             frame.results.append((TRUE, NOTHING))
     finally:
@@ -142,8 +142,10 @@ def _unknown_arguments(run: Machine, closure: Closure, level: int) -> Scope:
 
 
 def _summarise_type(run: Machine, kind: Type) -> Value:
+    first_fact = len(run.trace.facts)
     members = [operate(run, "member", [constant(name), forced(it)]) for name, it in sorted(kind.members.names.items())]
     parts = [*map(run.heap.observe, kind.bases), *members]
     whole = derived(Term("class", *(part.term for part in parts)), parts)
     whole.writes -= {WORLD}
+    run.recorder.of_classes.append((whole.term.bare, run.trace.facts[first_fact:]))
     return whole

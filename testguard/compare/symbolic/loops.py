@@ -22,7 +22,7 @@ def loop(run: Machine, statement: shape.For, scope: Scope) -> None:
     control, source = run.control, drained(run, run.evaluate(statement.items, scope))
     outer, control.loop = (control.loop, control.turn), Frame(len(control.guards))
     try:
-        with control.entering(control.loop):
+        with run.inside(control.loop):
             for piece in _pieces(run, source):
                 _iterate(run, statement, piece, scope)
     finally:
@@ -40,7 +40,7 @@ def _pieces(run: Machine, source: Value) -> Sequence[Value]:
 def _iterate(run: Machine, statement: shape.For, source: Value, scope: Scope) -> None:
     control, items, turn = run.control, items_of(run.heap, source), partial(_turn, run, statement, scope)
     if items is not None and run.options.unroll:
-        if len(items) > _MOST_TURNS and not statement.table:
+        if len(items) > _MOST_TURNS and not _has_cases(statement):
             raise TooLargeError
         for item in items:
             _case(run, statement, item, turn)
@@ -48,7 +48,7 @@ def _iterate(run: Machine, statement: shape.For, source: Value, scope: Scope) ->
     level = const(sum(guard.op == EACH for guard in control.guards))
     seen = run.heap.observe(source)
     if items is None:
-        run.trace.rows_known &= not statement.table
+        run.trace.rows_known &= not _has_cases(statement)
         is_numbered = seen.term.op == "enumerate" and len(seen.term.args) == 1
         unknown = derived(Term("element", seen.term.args[0] if is_numbered else seen.term, level), [seen])
         row = collect(run.heap, "tuple", [Value(Term("position", unknown.term)), unknown]) if is_numbered else unknown
@@ -63,6 +63,10 @@ def _iterate(run: Machine, statement: shape.For, source: Value, scope: Scope) ->
         for fact in run.trace.facts[first_fact:]:
             fact.guards = fact.guards.union(stops)
         control.exits[first_exit:] = [(frame, Term("in some turn", when)) for frame, when in control.exits[first_exit:]]
+
+
+def _has_cases(statement: shape.For) -> bool:
+    return statement.table or [type(each) for each in statement.body] == [shape.Case]
 
 
 def _case(run: Machine, statement: shape.For, item: Value, action: Callable[[Value], None]) -> None:
@@ -85,6 +89,6 @@ def _case(run: Machine, statement: shape.For, item: Value, action: Callable[[Val
 
 def _turn(run: Machine, statement: shape.For, scope: Scope, item: Value) -> None:
     run.control.turn = Frame(len(run.control.guards))
-    with run.control.entering(run.control.turn):
+    with run.inside(run.control.turn):
         run.assign(statement.target, item, scope)
         run.execute(statement.body, scope)

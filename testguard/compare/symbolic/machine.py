@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from testguard.compare.symbolic.control import FAILURE, Control, Leave, Variables
+from testguard.compare.symbolic.control import FAILURE, Control, Frame, Leave, Variables
 from testguard.compare.symbolic.folding import build, negate
 from testguard.compare.symbolic.heap import Heap
 from testguard.compare.symbolic.program import Loaded, Program
@@ -73,10 +73,26 @@ class Machine(ABC):
             self.control.put(variables, key[1], value)
 
     @contextmanager
+    def inside(self, frame: Frame, own: Variables | None = None) -> Iterator[None]:
+        """Run a function, a loop or a turn. Afterwards a variable holds what any way out of it may have left there.
+
+        `own` has the variables that end with it.
+        """
+        control = self.control
+        frame.mark = len(control.trail)
+        with control.entering(frame):
+            yield
+        before = control.on_entry(frame) if frame.departures else {}
+        for condition, assigned in reversed(frame.departures):
+            for key, (variables, value) in (before | assigned).items():
+                if variables is not own and key[1] in variables:
+                    control.put(variables, key[1], self.choose(condition, forced(value), forced(variables[key[1]])))
+
+    @contextmanager
     def isolated(self) -> Iterator[None]:
         """Run something of which only the facts are kept: a row of a table, or a function that others may call."""
         control, heap, recorder = self.control, self.heap, self.recorder
-        place, mark = (control.exits, control.skips, control.rows), len(control.trail)
+        place, mark = (control.exits, control.skips, control.rows, control.clean_ups), len(control.trail)
         objects, past = (heap.states, heap.shared, heap.settled, heap.patches), (recorder.past, recorder.asked)
         heap.states, heap.shared, heap.settled = dict(heap.states), set(heap.shared), dict(heap.settled)
         control.exits, recorder.asked = list(control.exits), {}
@@ -86,6 +102,6 @@ class Machine(ABC):
                 yield
         finally:
             control.undo(mark)
-            control.exits, control.skips, control.rows = place
+            control.exits, control.skips, control.rows, control.clean_ups = place
             heap.states, heap.shared, heap.settled, heap.patches = objects
             recorder.past, recorder.asked = past

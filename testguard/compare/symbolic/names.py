@@ -3,7 +3,7 @@
 from testguard.compare.symbolic.calls import bound, call, member_of
 from testguard.compare.symbolic.containers import entry, known
 from testguard.compare.symbolic.machine import Machine
-from testguard.compare.symbolic.terms import NONE, Term, const
+from testguard.compare.symbolic.terms import NONE, TYPE, Term, const
 from testguard.compare.symbolic.values import (
     MODELS,
     NOTHING,
@@ -17,10 +17,12 @@ from testguard.compare.symbolic.values import (
     Symbol,
     Type,
     Value,
+    constant,
     derived,
     forced,
 )
 from testguard.model.assumptions import Assumption
+from testguard.source import shape
 
 
 def lookup(run: Machine, name: str, scope: Scope) -> Value:
@@ -87,7 +89,7 @@ def attribute(run: Machine, owner: Value, name: str) -> Value:
         return found
     if isinstance(owner, Namespace):
         return run.program.symbol(Definition(str(owner.term.value), name))
-    if owner.term.op == "record" and (record := known(run.heap, owner)) and record.cell not in run.heap.shared:
+    if owner.term.op == "record" and _is_as_written(run, owner) and TYPE not in owner.term.args[::2]:
         return NOTHING
     if isinstance(owner, Instance) and owner.cell:
         run.heap.shared.add(owner.cell)  # Such as `__dict__`, through which any field may change.
@@ -116,11 +118,32 @@ def known_member(run: Machine, owner: Value, name: str) -> Value | None:
             return forced(owner.fields[name])
         if member := member_of(run, owner.types, owner.whole or owner, name):
             return member
-    elif owner.term.op == "record" and (field := entry(run.heap, owner, const(name))):
+    elif owner.term.op == "record" and (field := entry(run.heap, owner, const(name)) or _of_struct(run, owner, name)):
         return field
     original = Value(Term("attr", owner.term, value=name))
     model = _model(run, f"{owner.term.op}.{name}", original) or _model(run, f".{name}", original)
     return bound(run, model, owner) if model else None
+
+
+def _is_as_written(run: Machine, record: Value) -> bool:
+    container = known(run.heap, record)
+    return container is not None and container.cell not in run.heap.shared
+
+
+def _of_struct(run: Machine, owner: Value, name: str) -> Value | None:
+    """Take a method of a struct's class, or the value that the class gives to a field which was left out."""
+    items = owner.items if isinstance(owner, Collection) else ()
+    kind = next((value for key, value in zip(items[::2], items[1::2], strict=True) if key.term == TYPE), None)
+    if (heir := run.program.renames.names.get(name)) and (field := entry(run.heap, owner, const(heir))):
+        return field  # The keys of every record follow a rename.
+    if isinstance(kind, Type):
+        member = member_of(run, kind.lineage(), owner, name)
+        is_method = isinstance(member, Closure) and bool(member.bound)
+        return member if is_method or member is owner or _is_as_written(run, owner) else None
+    if isinstance(kind, Symbol) and kind.definition and _is_as_written(run, owner):
+        found = run.program.product.member(kind.definition, heir or name)
+        return constant(found.node.value) if found and isinstance(found.node, shape.Const) else None
+    return None
 
 
 def _of_symbol(run: Machine, owner: Symbol, name: str) -> Value:

@@ -8,7 +8,7 @@ from testguard.compare.symbolic.containers import collect, items_of, lift
 from testguard.compare.symbolic.folding import EQUALITIES, TESTS, as_condition, build, is_text
 from testguard.compare.symbolic.heap import Heap
 from testguard.compare.symbolic.machine import Machine
-from testguard.compare.symbolic.terms import CONTAINERS, FALSE, TRUE, Term
+from testguard.compare.symbolic.terms import CONTAINERS, FALSE, NONE, TRUE, Term
 from testguard.compare.symbolic.values import Collection, Joined, Value, derived
 from testguard.model.assumptions import Assumption
 
@@ -90,7 +90,7 @@ def _in_dialect(dialect: Dialect, op: str, terms: list[Term]) -> tuple[str, list
     if op not in (*EQUALITIES, "!=", "is not") or len(terms) != 2:
         return op, terms
     for actual, expected in (terms, terms[::-1]):
-        if dialect.strict_booleans and expected in (TRUE, FALSE) and op in EQUALITIES:
+        if dialect.strict_booleans and expected in (TRUE, FALSE) and op in EQUALITIES and actual != NONE:
             return "and" if expected == TRUE else "not", [actual]
         if dialect.strict_scalars and expected.op == "const":
             return "==" if op in EQUALITIES else "!=", terms

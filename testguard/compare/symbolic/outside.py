@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from testguard.compare.symbolic.heap import ROLE, Heap
 from testguard.compare.symbolic.machine import Machine
@@ -9,8 +10,8 @@ from testguard.compare.symbolic.product import Reach
 from testguard.compare.symbolic.program import covers
 from testguard.compare.symbolic.recorder import Query
 from testguard.compare.symbolic.signatures import Callee, canonical
-from testguard.compare.symbolic.terms import NONE, Term, const
-from testguard.compare.symbolic.trace import Kind
+from testguard.compare.symbolic.terms import NONE, Term, callee_name, const
+from testguard.compare.symbolic.trace import JUDGES, Kind
 from testguard.compare.symbolic.values import (
     WORLD,
     Arguments,
@@ -27,6 +28,16 @@ from testguard.compare.symbolic.values import (
 from testguard.source import shape
 
 _PATCHES = re.compile(r"(?i)patch|mock|spy|stub|setattr|replace")
+
+
+class _Call(NamedTuple):
+    head: Term
+    target: Value
+    subject: Sequence[Value]
+    """The receiver, if there is one."""
+    given: Sequence[Value]
+    inputs: Value
+    """It has the call's term, and the cells of all that goes into it."""
 
 
 def call_out(run: Machine, callee: Callee, arguments: Arguments, dropped: bool) -> Value:
@@ -50,6 +61,17 @@ def call_out(run: Machine, callee: Callee, arguments: Arguments, dropped: bool) 
 
     inputs = derived(term, [target, *subject, *given])
     heap.shared.update(cell for cell in inputs.views if cell.is_literal)
+    is_reported = any(isinstance(each, Symbol) and each.name == run.dialect.reporter for each in positional)
+    if is_reported and dropped and JUDGES.search(callee_name(term.bare)):
+        return _assertion(run, inputs)
+    return _made(run, callee, arguments, _Call(head, target, subject, given, inputs), dropped)
+
+
+def _made(run: Machine, callee: Callee, arguments: Arguments, call: _Call, dropped: bool) -> Value:
+    """Note what a call changes, and return its result."""
+    heap, control, recorder = run.heap, run.control, run.recorder
+    head, target, subject, given, inputs = call
+    term, terms = inputs.term, [value.term for value in given]
     reach = run.program.product.reach(callee.definition) if callee.definition else None
     held = subject[0].writes if subject else target.writes - {WORLD}
     passed = frozenset(cell for value in given for cell in value.writes) - {WORLD}
@@ -80,6 +102,14 @@ def call_out(run: Machine, callee: Callee, arguments: Arguments, dropped: bool) 
         queries = (*recorder.past.queries, Query(term.bare, touches, result.views))
         recorder.past = recorder.past._replace(queries=queries)
     return result
+
+
+def _assertion(run: Machine, call: Value) -> Value:
+    """It changes nothing. One in a clean-up is about all that the test has done by then, whatever that is."""
+    term = call.term.bare if run.recorder.past.is_over else call.term
+    run.recorder.act()
+    run.recorder.check(derived(Term("passes", term), [call]))
+    return fresh(call.term, call.reads)
 
 
 def _is_effect(run: Machine, callee: Callee) -> bool:

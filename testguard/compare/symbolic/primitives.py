@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from testguard.compare.symbolic import patches
+from testguard.compare.symbolic import cases, patches
 from testguard.compare.symbolic.assignments import store
 from testguard.compare.symbolic.calls import drained, mapped, wait_for
-from testguard.compare.symbolic.containers import items_of, known, lift
+from testguard.compare.symbolic.containers import collect, items_of, known, lift
 from testguard.compare.symbolic.machine import Machine
 from testguard.compare.symbolic.names import attribute
 from testguard.compare.symbolic.operators import operate
-from testguard.compare.symbolic.terms import CONTAINERS, Term, string
-from testguard.compare.symbolic.values import NOTHING, WORLD, Symbol, Value, constant, derived
+from testguard.compare.symbolic.terms import CONTAINERS, NONE, Term, string
+from testguard.compare.symbolic.values import NOTHING, WORLD, Collection, Joined, Symbol, Value, constant, derived
 from testguard.model.assumptions import Assumption
 from testguard.source import shape
 
@@ -76,11 +76,27 @@ def _assuming(run: Machine, name: Value, condition: Value) -> Value:
     return condition
 
 
+def _reports(run: Machine, value: Value) -> Value | None:
+    return constant(True) if value.term.bare == Term("external", value=run.dialect.reporter) else None
+
+
+def _or_empty(run: Machine, value: Value) -> Value | None:
+    """A container keeps its identity."""
+    if value.term == NONE:
+        return collect(run.heap, "list", [])
+    return value if isinstance(value, Collection | Joined) else None
+
+
 _PRIMITIVES: dict[str, tuple[int, Callable[..., Value | None]]] = {
     "assuming": (2, _assuming),
     "get attribute": (2, _get),
     "set attribute": (3, _set),
     "isinstance": (2, _is_instance),
+    "written as": (2, lambda _, value, kind: constant(value.term.op == kind.term.value)),
+    "reports": (1, _reports),
+    "or empty": (1, _or_empty),
+    "clean up": (1, cases.clean_up),
+    "clean up later": (1, cases.clean_up_later),
     "lasting": (1, _lasting),
     "operand": (1, lambda _, value: derived(value.term.args[0], [value])),
     "deep copy": (1, _copy),

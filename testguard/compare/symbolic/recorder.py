@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from testguard.compare.symbolic.folding import as_condition, negate
 from testguard.compare.symbolic.heap import ROLE, Heap
-from testguard.compare.symbolic.terms import FALSE, NONE, TRUE, Term, callee_name, conjuncts, ordered
+from testguard.compare.symbolic.terms import FALSE, NONE, TRUE, Term, callee_name, conjuncts, ordered, subterms
 from testguard.compare.symbolic.trace import CALLBACK, CAUGHT, EACH, Duty, Fact
 from testguard.compare.symbolic.values import Cells, Value, tick
 
@@ -45,6 +45,8 @@ class Recorder:
         """What the test's statements have computed. Any of it could have raised."""
         self.unread: dict[Value, Term] = {}
         """Results that were put in a variable, which nothing has read so far."""
+        self.of_classes: list[tuple[Term, list[Fact]]] = []
+        """What the methods of each class check if other code calls them."""
 
     def act(self) -> None:
         """Note that the test does something that could raise."""
@@ -61,9 +63,10 @@ class Recorder:
         self.act()
         control, past = self.control, self.past
         is_assertion = result.term.bare.op == "call" and callee_name(result.term.bare).startswith("assert")
-        if not (result.term.product or is_assertion) or control.behaviour is not None:
+        is_reported = Term("external", value=self.heap.dialect.reporter) in result.term.bare.args
+        if not (result.term.product or is_assertion or is_reported) or control.behaviour is not None:
             return
-        if is_step and past.is_over and result.term.bare in self.heap.trace.defined:
+        if is_step and past.is_over and (is_reported or result.term.bare in self.heap.trace.defined):
             # What the product does while the test is taken down may be there to raise.
             self.record(Term("runs", result.term.bare), Duty.STEP, control.conditions())
         duty = Duty.SET_UP if control.subject_depth is None else Duty.STEP if is_step else Duty.CALL
@@ -137,3 +140,13 @@ class Recorder:
         for fact in facts:
             if fact.duty is Duty.CALL and fact.condition in steps:
                 fact.duty = Duty.STEP
+        self._excuse_private_classes()
+
+    def _excuse_private_classes(self) -> None:
+        """No other code calls the methods of a class that the test keeps to itself."""
+        trace = self.heap.trace
+        if not any(facts for _, facts in self.of_classes):
+            return
+        handed = subterms(Term("all", *trace.calls, *trace.effects, *(fact.condition for fact in trace.facts)))
+        private = {fact for kind, facts in self.of_classes if kind not in handed for fact in facts}
+        trace.facts[:] = [fact for fact in trace.facts if fact not in private]

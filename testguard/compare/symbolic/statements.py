@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from testguard.compare.symbolic.assignments import assign
+from testguard.compare.symbolic.cases import run_case
 from testguard.compare.symbolic.contexts import with_context
 from testguard.compare.symbolic.control import FAILURE, Leave
 from testguard.compare.symbolic.errors import attempt, expect_error
@@ -160,4 +161,5 @@ _STATEMENTS: dict[type, Callable[[Machine, Any, Scope], None]] = {
     shape.Return: _return,
     shape.Jump: _jump,
     shape.Subject: _subject,
+    shape.Case: run_case,
 }

@@ -69,6 +69,8 @@ def const(value: Scalar) -> Term:
 
 
 TRUE, FALSE, NONE = const(True), const(False), const(None)
+TYPE = const("<type>")
+"""The field that tells a struct from a plain record."""
 
 
 def ordered(terms: Iterable[Term]) -> list[Term]:

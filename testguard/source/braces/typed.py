@@ -39,7 +39,10 @@ class Typed(Lowering):
 
     def cast(self, node: Node) -> Expr:
         value, kind = self.expression(field(node, "value")), child_text(node, "type")
-        return call(Attr(value, _CAST), Const(kind)) if kind in self.narrow_types else value
+        return self.narrowed(value, kind) if kind in self.narrow_types else value
+
+    def narrowed(self, value: Expr, kind: str) -> Expr:
+        return call(Attr(value, _CAST), Const(kind))
 
     def indexed(self, node: Node) -> Expr:
         return Op("index", self.expressions(parts(node)))
