@@ -1,5 +1,6 @@
 """Rewrites of one small test file for each language, and what the comparison makes of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,13 +26,14 @@ class Sample:
     test: str
     """One test, with CODE for its body."""
     others: dict = field(default_factory=dict)
+    role_of: Callable = role_of
 
     def source(self, code):
         """Code that starts with `^` is at the level of tests. Other code is the body of one."""
         return self.file.replace("CODE", code[1:] if code.startswith("^") else self.test.replace("CODE", code))
 
     def analyze(self, base, edits):
-        return analyze(memory_diff(self.others | base, edits), Suite(runner=self.runner), role_of)
+        return analyze(memory_diff(self.others | base, edits), Suite(runner=self.runner), self.role_of)
 
     def objections(self, base, edits):
         changes = self.analyze(base, edits)

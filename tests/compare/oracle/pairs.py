@@ -17,7 +17,6 @@ from testguard.compare.symbolic.evaluator import trace
 from testguard.compare.symbolic.product import Product
 from testguard.compare.symbolic.program import Program
 from testguard.compare.symbolic.trace import Options
-from tests.ecosystems.source_edits import role_of
 from tests.support import memory_diff
 
 SEEDS = range(int(os.environ.get("ORACLE_SEEDS", "1")))
@@ -63,5 +62,5 @@ def _traced(sample, check):
     tree = memory_diff(sample.others | {sample.path: sample.source(check)}, {}).base
     reader = language_of(sample.path).reader.load()(tree)
     [test] = reader.module(sample.path).tests()
-    program = Program(reader, Product(reader), role_of)
+    program = Program(reader, Product(reader), sample.role_of)
     return Traced(Located(sample.path, test), trace(program, sample.path, test, Options()))
