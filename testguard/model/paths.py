@@ -26,6 +26,11 @@ def is_within(path: str, folder: str) -> bool:
     return folder in (".", path) or path.startswith(f"{folder}/")
 
 
+def relative(path: str, folder: str) -> str:
+    """How a command that runs in this folder names the path."""
+    return posixpath.relpath(f"/{path}", f"/{folder}")
+
+
 def extension(path: str) -> str:
     return posixpath.splitext(path)[1]
 
