@@ -44,7 +44,7 @@ ECOSYSTEM = Ecosystem(
             runner=Part(f"{__name__}.runners.pytest:RUNNER"),
             harness=Part(f"{__name__}.harness:HARNESS"),
             markers=(".py",),
-            recipe=Part(f"{__name__}.first_plan:python_recipe"),
+            recipe=Part(f"{__name__}.first_plan.pytest:pytest_recipe"),
         ),
         RunnerEntry(
             name="unittest",
@@ -52,7 +52,7 @@ ECOSYSTEM = Ecosystem(
             runner=Part(f"{__name__}.runners.unittest:UNITTEST"),
             harness=Part(f"{__name__}.harness:UNITTEST_HARNESS"),
             markers=(".py",),
-            recipe=Part(f"{__name__}.first_plan:python_recipe"),
+            recipe=Part(f"{__name__}.first_plan.unittest:unittest_recipe"),
         ),
         RunnerEntry(
             name="django",
@@ -60,7 +60,7 @@ ECOSYSTEM = Ecosystem(
             runner=Part(f"{__name__}.runners.unittest:DJANGO"),
             harness=Part(f"{__name__}.harness:DJANGO_HARNESS"),
             markers=(".py",),
-            recipe=Part(f"{__name__}.first_plan:python_recipe"),
+            recipe=Part(f"{__name__}.first_plan.unittest:django_recipe"),
         ),
     ),
 )

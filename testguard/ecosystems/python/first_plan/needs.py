@@ -13,9 +13,8 @@ from testguard.source.config_files import table
 Kind = Literal["group", "extra", "file", "packages"]
 
 _FOR_TESTS = {"test", "tests", "testing"}
-_FOR_DEVELOPMENT = {"dev", "devel", "develop", "development", "default"}
+_FOR_DEVELOPMENT = {"dev", "devel", "develop", "development", "default", "local"}
 _REQUIREMENTS_FILE = re.compile(r"(?:[\w-]+/)?[\w.-]*requirements[\w.-]*\.txt|requirements/[\w.-]+\.txt")
-_PYTEST = re.compile(r"\s*pytest(?![\w.])", re.IGNORECASE)
 
 
 class Source(NamedTuple):
@@ -25,10 +24,9 @@ class Source(NamedTuple):
     name: str
     entries: list[str]
 
-    @property
-    def has_pytest(self) -> bool:
-        """A plugin brings pytest along."""
-        return any(map(_PYTEST.match, self.entries))
+    def has(self, package: str) -> bool:
+        """A plugin brings its package along."""
+        return any(re.match(rf"(?i)\s*{package}(?![\w.])", entry) for entry in self.entries)
 
     @property
     def words(self) -> set[str]:
@@ -42,29 +40,53 @@ class Needs:
     def names(self, kind: Kind) -> list[str]:
         return list(dict.fromkeys(source.name for source in self.sources if source.kind == kind))
 
-    @property
-    def has_pytest(self) -> bool:
-        return any(source.has_pytest for source in self.sources)
+    def has(self, package: str) -> bool:
+        return any(source.has(package) for source in self.sources)
+
+    def add_package(self, name: str) -> None:
+        self.sources.append(Source("packages", name, [name]))
 
     @property
     def packages(self) -> list[str]:
         listed = [entry for source in self.sources if source.kind == "packages" for entry in source.entries]
-        return list(dict.fromkeys(listed + ["pytest"] * (not self.has_pytest)))
+        return list(dict.fromkeys(listed))
 
 
-def needs_of(folder: Folder, pyproject: dict[str, Any], tox: Tox) -> Needs:
+def needs_of_pytest(folder: Folder, pyproject: dict[str, Any], tox: Tox) -> Needs:
     """Believe tox first, then lists that are named for tests, then any list that has pytest."""
     sources = _sources(folder, pyproject)
+    needs = _named_by_tox(folder, sources, tox)
+    if not needs.has("pytest"):
+        needs.sources += _for_tests(sources)
+    if not needs.has("pytest"):
+        with_pytest = (source for source in sources if source.has("pytest"))
+        needs.sources += sorted(with_pytest, key=lambda source: not source.words <= _FOR_DEVELOPMENT)[:1]
+    if not needs.has("pytest"):
+        needs.add_package("pytest")
+    return needs
+
+
+def needs_of_unittest(folder: Folder, pyproject: dict[str, Any], tox: Tox, *, may_need_tools: bool) -> Needs:
+    """No package marks the list that the tests need. Those for development are taken only if there is no other."""
+    sources = _sources(folder, pyproject)
+    needs = _named_by_tox(folder, sources, tox)
+    if not any(source.entries for source in needs.sources):
+        needs.sources += _for_tests(sources)
+    if may_need_tools and not any(source.entries for source in needs.sources):
+        needs.sources += [source for source in sources if source.words and source.words <= _FOR_DEVELOPMENT][:1]
+    return needs
+
+
+def _named_by_tox(folder: Folder, sources: list[Source], tox: Tox) -> Needs:
     named: dict[Kind, list[str]] = {"group": tox.groups, "extra": tox.extras}
     needs = Needs([source for source in sources if source.name in named.get(source.kind, ())])
     needs.sources += [Source("file", name, lines_of(folder.text(name))) for name in tox.files]
     needs.sources.append(Source("packages", "tox", tox.packages))
-    if not needs.has_pytest:
-        needs.sources += [source for source in sources if source.words and source.words <= _FOR_TESTS | {"hatch"}]
-    if not needs.has_pytest:
-        with_pytest = (source for source in sources if source.has_pytest)
-        needs.sources += sorted(with_pytest, key=lambda source: not source.words <= _FOR_DEVELOPMENT)[:1]
     return needs
+
+
+def _for_tests(sources: list[Source]) -> list[Source]:
+    return [source for source in sources if source.words and source.words <= _FOR_TESTS | {"hatch"}]
 
 
 def _sources(folder: Folder, pyproject: dict[str, Any]) -> list[Source]:

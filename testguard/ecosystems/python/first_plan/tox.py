@@ -77,12 +77,16 @@ def _toml_lines(key: str, value: object) -> list[str]:
 
 
 def _variant(env_list: str) -> frozenset[str]:
-    """Where every test environment has factors beside its Python, as in `py312-django5`, take the last released one."""
+    """Where every test environment has factors beside its Python, as in `py312-django5`, take a released one.
+
+    Of those that go with the most versions of Python, it is the last.
+    """
     names = [name.split("-") for name in _expanded(env_list)]
     tests = [name for name in names if any(factor and _PYTHON.fullmatch(factor) for factor in name)]
     variants = [frozenset(factor for factor in name if not _PYTHON.fullmatch(factor)) for name in tests]
     released = [variant for variant in variants if not any(map(_UNRELEASED.search, variant))]
-    return released[-1] if released and all(variant - _PLAIN for variant in released) else frozenset()
+    has_no_plain_one = released and all(variant - _PLAIN for variant in released)
+    return max(reversed(released), key=released.count) if has_no_plain_one else frozenset()
 
 
 def _expanded(text: str) -> list[str]:

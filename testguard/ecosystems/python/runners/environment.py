@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from testguard.adapters.runner import Place, Tooling
+from testguard.model.paths import ancestors
 from testguard.model.plan import Suite
 
 INSIDE = Path(__file__).with_name("inside")
@@ -23,11 +24,12 @@ def python_tooling(place: Place) -> Tooling:
     own = place.root / inside
     script = Path(shutil.copy(INSIDE / "layer.py", place.home / ".testguard-layer.py"))
     layer = (interpreter(environment), str(script), str(own), str(place.checkout), str(place.root))
-    return Tooling(path=(own / "bin",), before_setup=(layer,))
+    # Poetry and Pipenv would otherwise make an environment of their own, unless this one lies beside their files.
+    return Tooling(env={"VIRTUAL_ENV": str(own)}, path=(own / "bin",), before_setup=(layer,))
 
 
 def environment_of(suite: Suite, checkout: Path) -> Path | None:
-    folders = (checkout / folder / name for folder in (suite.directory, ".") for name in ENVIRONMENT_FOLDERS)
+    folders = (checkout / folder / name for folder in ancestors(suite.directory) for name in ENVIRONMENT_FOLDERS)
     return next((folder for folder in folders if (folder / "pyvenv.cfg").is_file()), None)
 
 

@@ -9,7 +9,7 @@ from testguard.ecosystems.python.manifests import PROJECT_FILES, REQUIREMENTS
 from testguard.ecosystems.python.runners.detection import discovery
 from testguard.ecosystems.python.runners.detection.own_calls import task_files
 from testguard.ecosystems.python.runners.detection.test_files import NAMED_FOR_PYTEST, Kinds, candidates, kinds_of
-from testguard.model.paths import ancestors, folder_of, is_within, name_of
+from testguard.model.paths import ancestors, folder_of, is_within, name_of, relative
 from testguard.model.plan import Suite
 from testguard.model.source import Tree, source_of
 from testguard.source.projects import is_sample, project_folders
@@ -81,17 +81,17 @@ class _Project:
         for path in self._kinds.classes:
             site = next((folder for folder in ancestors(folder_of(path)) if folder in by_site), None)
             (by_site[site] if site else outside).append(path)
+        app = None
         if any(_IMPORTS_DJANGO.search(source_of(self._tree, path)) for path in outside):
-            if not self._sites:
-                suite = discovery.django_app_suite(self._here, outside)
-                return ([suite], []) if suite else ([], outside)
-            by_site[self._sites[0]] += outside
-            outside = []
+            app = discovery.django_app_suite(self._here, outside, has_site=bool(self._sites))
+            if self._sites and not app:
+                by_site[self._sites[0]] += outside
+            outside = [] if app or self._sites else outside
         suites = [discovery.django_site_suite(Folder(self._tree, site), own) for site, own in by_site.items() if own]
-        return suites, outside
+        return [*filter(None, [app]), *suites], outside
 
     def _pytest(self, paths: Sequence[str] = (), env: dict[str, str] | None = None) -> Suite:
-        command = (*PYTEST_COMMAND, *(discovery.relative(path, self._folder) for path in paths))
+        command = (*PYTEST_COMMAND, *(relative(path, self._folder) for path in paths))
         return Suite(runner="pytest", directory=self._folder, command=command, env=env or {})
 
     @property

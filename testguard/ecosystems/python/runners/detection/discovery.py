@@ -9,18 +9,18 @@ from fnmatch import fnmatchcase
 from testguard.adapters.first_plan import Folder
 from testguard.ecosystems.python.harness.unittest.commands import DEFAULT_PATTERN, selection_of
 from testguard.ecosystems.python.runners.detection.own_calls import LAUNCHER, Call, own_calls
-from testguard.model.paths import ancestors, extension, folder_of, is_within, join, name_of
+from testguard.model.paths import ancestors, extension, folder_of, is_within, join, name_of, relative
 from testguard.model.plan import Suite
 from testguard.source.projects import is_sample
 
 _PATTERNS = (DEFAULT_PATTERN, "*_test.py", "*_tests.py", "*test*.py", "*[Tt]est*.py")
 _SETTINGS = "DJANGO_SETTINGS_MODULE"
 _NAMED_SETTINGS = re.compile(rf"""{_SETTINGS}["']\s*(?:,|\]\s*=)\s*["']([\w.]+)["']""")
+_TEST_SETTINGS = re.compile(
+    r"(^|/)(test\w*/(\w+/)?settings(/__init__)?|settings[/_]test(s|ing)?|test(s|ing)?_?settings)\.py$"
+)
+_IS_SETTINGS = re.compile(r"(?m)^(INSTALLED_APPS|from \S+ import \*)")
 _COMPILED = {".c", ".cc", ".cpp", ".pyx", ".rs"}
-
-
-def relative(path: str, folder: str) -> str:
-    return posixpath.relpath(f"/{path}", f"/{folder}")
 
 
 def unittest_suites(folder: Folder, tests: Sequence[str]) -> Iterator[Suite]:
@@ -47,25 +47,30 @@ def django_site_suite(site: Folder, tests: Sequence[str]) -> Suite:
     """`site` is the folder of manage.py."""
     calls = [call for call in own_calls(site) if call.is_django and not _is_for_another_site(site, call)]
     arguments, env = _django_arguments(site, calls, tests)
+    script = site.text("manage.py")
+    # The project's own call, or a manage.py that looks for `test`, knows which settings it wants.
+    is_settled = _names_settings(arguments, env) or (_SETTINGS in script and (calls or "test" in script.lower()))
+    if not is_settled and (module := _settings_for_tests(site)):
+        arguments.append(f"--settings={module}")
     return _suite("django", site, ["manage.py", "test", *arguments], env)
 
 
-def django_app_suite(folder: Folder, tests: Sequence[str]) -> Suite | None:
-    """A reusable app has no manage.py, but a script of its own or settings for its tests."""
+def django_app_suite(folder: Folder, tests: Sequence[str], *, has_site: bool) -> Suite | None:
+    """A reusable app has a script of its own, or settings for its tests. Its manage.py, if any, may be a sample's."""
     calls = own_calls(folder)
+    direct = [call for call in calls if call.is_django and not (has_site and call.is_of_manage)]
     scripts = [name for name in sorted(folder.names(), key=len) if LAUNCHER.fullmatch(name) and not is_sample(name)]
     script = next((name for name in scripts if "django" in folder.text(name)), None)
-    direct = [call for call in calls if call.is_django]
     if script and not direct:
         own = next((call for call in calls if call.launcher and join(call.launcher) == script), None)
         arguments = own.arguments if own and own.is_plain else ()
         # A script in a subfolder does not see the app by itself.
-        path = {"PYTHONPATH": "."} if "/" in script else {}
-        return _suite(
-            "django", folder, [script, *arguments], path | _source_path(folder) | {**(own.env if own else {})}
-        )
+        env = _source_path(folder) or ({"PYTHONPATH": "."} if "/" in script else {})
+        return _suite("django", folder, [script, *arguments], env | dict(own.env if own else {}))
+    if has_site and not direct:
+        return None
     options, env = _django_arguments(folder, direct, tests)
-    if _SETTINGS not in env and not any(word.startswith("--settings") for word in options):
+    if not _names_settings(options, env):
         if (module := _settings_for_tests(folder)) is None:
             return None
         options.append(f"--settings={module}")
@@ -169,10 +174,14 @@ def _finds_all(folder: Folder, call: Call, tests: Sequence[str]) -> bool:
     return is_entered and all(fnmatchcase(name_of(path), selection.pattern) for path in tests if "__init__" not in path)
 
 
+def _names_settings(arguments: Sequence[str], env: dict[str, str]) -> bool:
+    return _SETTINGS in env or any(word.startswith("--settings") for word in arguments)
+
+
 def _settings_for_tests(folder: Folder) -> str | None:
-    names = (name for name in folder.names() if re.search(r"settings[^/]*(/__init__)?\.py$", name) and "test" in name)
-    usable = [name for name in names if "INSTALLED_APPS" in folder.text(name) and not is_sample(name)]
-    name = min(usable, key=len, default=None)
+    names = [name for name in folder.names() if _TEST_SETTINGS.search(name) and not is_sample(name)]
+    usable = [name for name in names if _IS_SETTINGS.search(folder.text(name)) and "def test" not in folder.text(name)]
+    name = min(sorted(usable), key=len, default=None)
     return name and name.removeprefix("src/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 

@@ -42,6 +42,10 @@ class Call(NamedTuple):
         return self.program[-1] == "test"
 
     @property
+    def is_of_manage(self) -> bool:
+        return any("manage" in word.lower() for word in self.program)
+
+    @property
     def launcher(self) -> str | None:
         return self.program[-1] if LAUNCHER.fullmatch(self.program[-1]) else None
 
@@ -108,7 +112,7 @@ def _calls(path: str, lines: list[str], env: Mapping[str, str]) -> Iterator[Call
             env |= _assigned(argv[1:])
         elif "docker" not in command and (at := _arguments_at(argv)):
             variables = env | _assigned(argv[1:] if argv[0] == "env" else argv)
-            yield Call(path, tuple(argv[:at]), tuple(argv[at:]), _portable(variables))
+            yield Call(path, tuple(argv[:at]), tuple(argv[at:]), portable(variables))
 
 
 def _arguments_at(argv: list[str]) -> int | None:
@@ -121,7 +125,7 @@ def _assigned(argv: list[str]) -> dict[str, str]:
     return {found[1]: found[2] for found in takewhile(bool, map(_ASSIGNMENT.fullmatch, argv)) if found}
 
 
-def _portable(env: Mapping[str, str]) -> dict[str, str]:
+def portable(env: Mapping[str, str]) -> dict[str, str]:
     """Leave out what only that job can fill in, and the addresses of its servers, which the sandbox does not have."""
     return {
         name: value

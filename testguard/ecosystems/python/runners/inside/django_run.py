@@ -28,7 +28,8 @@ def _configure(original: Any, runner: Any, *arguments: Any, **options: Any) -> N
     if REQUEST["haste"] and REQUEST["files"] is not None:
         runner.parallel = 0
     # On the instance, these come before the methods of the project's own subclass.
-    around(runner, "get_databases", _collect)
+    if hasattr(runner, "get_databases"):  # Before Django 2.2, the tests are collected only as they start.
+        around(runner, "get_databases", _collect)
     around(runner, "setup_databases", functools.partial(_set_up_databases, runner))
     around(runner, "run_checks", functools.partial(_or_report, "its system checks found errors"))
 
