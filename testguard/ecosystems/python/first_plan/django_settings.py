@@ -1,4 +1,4 @@
-"""What a Django project's settings want of the machine: variables, and a database server."""
+"""What a Django project's settings want of the machine: variables, static files and a database server."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -27,13 +27,23 @@ class Settings:
     def __init__(self, folder: Folder, given: Mapping[str, str]) -> None:
         names = [name for name in folder.names() if _SETTINGS_FILE.search(name) and "prod" not in name]
         self._text = _COMMENT.sub("", "\n".join(map(folder.text, sorted(names))))
-        always = _CONDITIONAL.sub("", self._text)
-        demanded = {name for pattern in _DEMANDED for name in re.findall(pattern, always, re.MULTILINE)}
+        self._folder, self._always = folder, _CONDITIONAL.sub("", self._text)
+        demanded = {name for pattern in _DEMANDED for name in re.findall(pattern, self._always, re.MULTILINE)}
         self._lacking = demanded - {*given, *(name for call in own_calls(folder) for name in call.env)}
         examples = portable(_examples(folder))
         self.variables = {name: examples[name] for name in sorted(self._lacking) if name in examples}
         # Any key will do for tests, and one from an example may be in use somewhere.
         self.variables |= {name: "only-for-tests" for name in sorted(self._lacking) if name.endswith("SECRET_KEY")}
+
+    def steps(self) -> list[list[str]]:
+        """With a manifest of static files, no page that names one renders until they are collected."""
+        storages = set(re.findall(r"\w*StaticFilesStorage", self._always))
+        targets = re.findall(r"""(?m)^STATIC_ROOT\b.*["']/?([\w./-]+?)/?["']""", self._always)
+        is_committed = any(name.startswith(f"{target}/") for target in targets for name in self._folder.names())
+        if not (targets and storages and all("Manifest" in each for each in storages)) or is_committed:
+            return []
+        chosen = [word for word in self._folder.command if word.startswith("--settings=")]
+        return [["python", "manage.py", "collectstatic", "--noinput", *chosen]] * self._folder.has("manage.py")
 
     def notes(self) -> Iterator[str]:
         if _POSTGRESQL.search(self._text):

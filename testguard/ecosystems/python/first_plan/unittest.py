@@ -34,7 +34,7 @@ def django_recipe(folder: Folder) -> Recipe:
         needs.add_package("django")
     settings = Settings(folder, project.tox.env)
     notes = [*_other_call(folder, is_django=True), *settings.notes(), *_tests_for_pytest(folder)]
-    return Recipe(project.steps(needs), notes, settings.variables | project.tox.env)
+    return Recipe(project.steps(needs) + settings.steps(), notes, settings.variables | project.tox.env)
 
 
 def _needs(project: Project, *, may_need_tools: bool) -> Needs:
