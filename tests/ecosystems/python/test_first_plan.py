@@ -122,3 +122,82 @@ def test_tox_pins_count_where_no_environment_goes_without_them(environments, pac
 def test_a_broken_file_is_named(name):
     with pytest.raises(GateError, match=f"cannot read {name}"):
         recipe("pytest", {name: "[oops"})
+
+
+def test_of_toxs_variants_the_one_for_most_pythons_is_taken():
+    tox = "[tox]\nenvlist = py{311,312}-dj5, py312-dj6\n[testenv]\ndeps =\n dj5: django<6\n dj6: django<7"
+    assert steps("django", {"tox.ini": tox}) == ["pip install django<6"]
+
+
+SITE = {"manage.py": ""}
+DEPENDS = 'dependencies = ["Django>=5"]\n'
+WITHOUT_PYTEST = {
+    "nothing": ("unittest", {"tests/test_a.py": "import unittest", "requirements-dev.txt": "sphinx"}, []),
+    "a tool": (
+        "unittest",
+        {"tests/test_a.py": "import freezegun", "requirements-dev.txt": "freezegun"},
+        ["pip install -r requirements-dev.txt"],
+    ),
+    "package": ("unittest", {"pyproject.toml": PACKAGE + EXTRAS + 'test = ["mock"]'}, ["pip install -e .[test]"]),
+    "undeclared": ("django", SITE, ["pip install django"]),
+    "requirements": (
+        "django",
+        SITE | {"requirements/base.txt": "Django", "requirements/local.txt": "x", "requirements/production.txt": "y"},
+        ["pip install -r requirements/base.txt", "pip install -r requirements/local.txt"],
+    ),
+    "site that does not build": (
+        "django",
+        SITE | {"pyproject.toml": PACKAGE + DEPENDS},
+        ["pip install uv", "uv pip install -r pyproject.toml"],
+    ),
+    "uv": ("django", SITE | {"pyproject.toml": PACKAGE + DEPENDS, "uv.lock": ""}, ["pip install uv", UV]),
+    "poetry": (
+        "django",
+        SITE | {"pyproject.toml": '[tool.poetry.dependencies]\ndjango = "^5"'},
+        ["pip install pipx", "pipx run poetry install --no-interaction --no-root"],
+    ),
+    "Pipfile": (
+        "django",
+        SITE | {"Pipfile": '[packages]\ndjango = "==5.2"\n[dev-packages]\nfaker = "*"'},
+        ["pip install django==5.2 faker"],
+    ),
+    "Pipfile.lock": (
+        "django",
+        SITE | {"Pipfile": '[packages]\ndjango = "*"', "Pipfile.lock": "{}"},
+        ["pip install pipx", "pipx run pipenv sync --dev"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("runner", "files", "expected"), WITHOUT_PYTEST.values(), ids=WITHOUT_PYTEST)
+def test_unittest_and_django_get_what_they_need_and_no_pytest(runner, files, expected):
+    assert steps(runner, files) == expected
+
+
+def test_manifests_may_lie_above_manage_py():
+    files = {"src/manage.py": "", "src/setup.cfg": "[flake8]", "requirements.txt": "Django"}
+    assert steps("django", files, "src") == ["pip install -r ../requirements.txt"]
+
+
+SETTINGS = """\
+SECRET_KEY = os.environ["SECRET_KEY"]
+DEBUG = env.bool("DEBUG")
+TIME_ZONE = env("TZ", default="UTC")
+DATABASES = {"default": {
+    "ENGINE": "django.db.backends.postgresql",
+    "HOST": config("DB_HOST"),
+}}
+STATIC_ROOT = BASE_DIR / "collected"
+STORAGES = {"staticfiles": {"BACKEND": "whitenoise.storage.CompressedManifestStaticFilesStorage"}}
+if not DEBUG:
+    SENTRY = os.environ["SENTRY"]
+"""
+
+
+def test_the_settings_get_their_variables_and_static_files_and_a_note_on_postgresql():
+    example = "SECRET_KEY=in-use\nDEBUG='on' # for now\nDB_HOST=db\nTZ=CET\n"
+    found = recipe("django", SITE | {"config/settings.py": SETTINGS, ".env.example": example})
+    assert found.env == {"SECRET_KEY": "only-for-tests", "DEBUG": "on"}
+    assert found.steps[-1] == ["python", "manage.py", "collectstatic", "--noinput"]
+    database, variables = found.notes
+    assert ("docs/databases.md" in database, "read DB_HOST without" in variables) == (True, True)

@@ -77,7 +77,7 @@ class _Project:
     def _django(self) -> tuple[list[Suite], list[str]]:
         """Return the suites, and the files of test classes that they leave."""
         by_site: dict[str, list[str]] = {site: [] for site in self._sites}
-        outside = []
+        outside: list[str] = []
         for path in self._kinds.classes:
             site = next((folder for folder in ancestors(folder_of(path)) if folder in by_site), None)
             (by_site[site] if site else outside).append(path)

@@ -128,7 +128,8 @@ class Observer:
         items[:] = [item for item in items if item not in self.left_out]
         if REQUEST["shard"]:
             tests = [self.describe(item)[:3] for item in items]
-            mine = partition.share(tests, *REQUEST["shard"], REQUEST["durations"])
+            index, count = REQUEST["shard"]
+            mine = partition.share(tests, index, count, REQUEST["durations"])
             self.other_shards = [item for item in items if self.id_of(item) not in mine]
             items[:] = [item for item in items if self.id_of(item) in mine]
 
