@@ -77,7 +77,11 @@ def _with_unstarted_program(report: Report, raw: RawEvidence) -> Report:
 
 def _only_asked(reading: Reading, asked: frozenset[str]) -> Reading:
     """Some runners call whatever a filter leaves out skipped, which would excuse those tests."""
-    cases = [case for case in reading.report.cases if case.id in asked or case.outcome is Outcome.FAILED]
+    cases = [
+        case
+        for case in reading.report.cases
+        if case.outcome is Outcome.FAILED or not asked.isdisjoint([case.id, *case.parents])
+    ]
     return reading._replace(report=reading.report._replace(cases=cases), asked=asked)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+from testguard.model.paths import ancestors
+
 MAX_MESSAGE_CHARACTERS = 4000
 
 
@@ -46,6 +48,12 @@ class Case(NamedTuple):
     @property
     def name(self) -> str:
         return self.names[-1] if self.names else self.id
+
+    @property
+    def parents(self) -> list[str]:
+        """For a subtest, whose id adds `/NAME` to that of the test that starts it: all such ids, the nearest first."""
+        place, separator, name = self.id.partition("::")
+        return [place + separator + above for above in ancestors(name)[1:-1]]
 
 
 class Trouble(Enum):

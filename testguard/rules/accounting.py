@@ -93,6 +93,7 @@ class _Accountant:
 
     def _why_not_run(self, case: Case, now: Case | None) -> Absence:
         tally = self._tally
+        now = now or self._idle_parent(case)
         if (now and now.outcome is Outcome.SKIPPED) or (now is None and case.path in self._skipped_files):
             return Absence.SKIPPED
         if now and now.outcome is Outcome.DESELECTED:
@@ -107,6 +108,11 @@ class _Accountant:
             return Absence.VANISHED
         # With no source to go by, the test's name leaving the changed files is the only sign of a deletion.
         return Absence.VANISHED if case.name in tally.facts.dropped_names else Absence.MISSING
+
+    def _idle_parent(self, case: Case) -> Case | None:
+        """A subtest is named only when its parent runs, so until then it shares that one's fate."""
+        parent = next(filter(None, map(self._tally.cases.get, case.parents)), None)
+        return parent if parent and not parent.outcome.executed else None
 
     def _is_unbuilt(self, paths: set[str] | set[str | None]) -> bool:
         """An error in one file can stop others, unless the base has it too and still gave these tests."""
