@@ -35,11 +35,14 @@ def test_a_failing_row_blocks_after_its_retry(module):
     assert "got 2000, want 1800" in finding.detail
 
 
-def test_a_pass_on_a_retry_is_flaky(module):
+def test_a_pass_on_a_retry_is_flaky_and_makes_up_for_the_subtests(module):
+    once = '_, err := os.Stat("unlucky.txt"); err == nil && os.Mkdir(os.Getenv("HOME")+"/seen", 0o700) == nil'
+    test = f'func TestLuck(t *testing.T) {{\n\tif {once} {{ t.FailNow() }}\n\tt.Run("row", func(t *testing.T) {{}})\n}}'
+    module.write(in_package("cart/luck_test.go", test))
     with_plan(module, {"retries": 1})
-    once = 'if os.Mkdir(os.Getenv("HOME")+"/seen", 0o700) == nil {\n\t\tt.Fatal("first time")\n\t}'
-    module.change(in_package("cart/luck_test.go", f"func TestLuck(t *testing.T) {{\n\t{once}\n}}"))
-    assert codes(module.check()) == {"flaky"}
+    module.change({"cart/unlucky.txt": ""})
+    result = module.check()
+    assert (codes(result), result.counts.missing) == ({"flaky"}, 0)
 
 
 def test_a_dropped_row_is_replayed_and_needs_approval(module):
@@ -56,6 +59,7 @@ def test_a_main_that_runs_no_test_blocks(module):
     module.change(in_package("cart/main_test.go", "func TestMain(m *testing.M) { os.Exit(0) }"))
     result = module.check()
     assert (result.decision, result.counts.missing) == ("BLOCK", 7)
+    assert "test-removed" not in codes(result)
 
 
 def test_the_injected_test_shows_a_main_that_hides_failures(module):

@@ -47,7 +47,8 @@ def _errors_by_file(raw: RawEvidence, words: Sequence[str]) -> dict[str, tuple[i
     said: list[str] = []
     for text in words:
         error = _ERROR.match(text)
-        if error and (path := raw.repository_path(error["path"])) in raw.tree.paths:
+        # The file of a replay need not be in the tree.
+        if error and not (path := raw.repository_path(error["path"])).startswith("../"):
             said = errors.setdefault(path, (int(error["line"]), []))[1]
         elif not text.startswith("\t"):
             said = []
