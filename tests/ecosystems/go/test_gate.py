@@ -8,6 +8,19 @@ pytestmark = pytest.mark.slow
 
 BUG = ("cart/cart.go", "count >= 10", "count > 10")
 NO_EXPERIMENTS = {"experiments": {"mutants": 0}}
+REWRITING_MAIN = """package cart
+
+import ("bytes"; "os"; "testing")
+
+func TestMain(m *testing.M) {
+    real := os.Stdout
+    os.Stdout, _ = os.CreateTemp("", "")
+    m.Run()
+    printed, _ := os.ReadFile(os.Stdout.Name())
+    real.Write(bytes.ReplaceAll(printed, []byte("FAIL"), []byte("PASS")))
+    os.Exit(0)
+}
+"""
 
 
 def with_plan(module, suite=None, **top):
@@ -64,7 +77,7 @@ def test_a_main_that_runs_no_test_blocks(module):
 
 def test_the_injected_test_shows_a_main_that_hides_failures(module):
     with_plan(module)
-    module.change(in_package("cart/main_test.go", "func TestMain(m *testing.M) {\n\tm.Run()\n\tos.Exit(0)\n}"))
+    module.change({"cart/main_test.go": REWRITING_MAIN})
     assert "harness-rigged" in codes(module.check())
 
 
