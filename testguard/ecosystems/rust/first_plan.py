@@ -22,8 +22,8 @@ def cargo_recipe(folder: Folder) -> Recipe:
 
 
 def nextest_recipe(folder: Folder) -> Recipe:
-    # Without optimisation and without the code that updates it, it builds several times as fast.
-    install = f"{INSTALL_NEXTEST} --debug --no-default-features --version"
+    # Without optimisation and without the code that updates it, it builds much faster.
+    install = f"{INSTALL_NEXTEST} --debug --no-default-features --features default-no-update --version"
     tries = [FIND_NEXTEST, *(f"{install} {version}" for version in _usable_versions(folder))]
     return Recipe([*cargo_recipe(folder).steps, ["sh", "-c", " || ".join(tries)]], [_BUILD_NOTE])
 
