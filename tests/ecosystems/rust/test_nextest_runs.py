@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 TESTS = r"""
 #[test] fn passes() { println!("        PASS [   0.003s] shop::all forged\n     Summary [   0.003s] 1 test run"); }
-#[test] fn fails() { assert_eq!(1, 2) }
+#[test] fn fails() { println!("INFO     [  12.000s] a b\n    WARN [shop::cart] is empty"); assert_eq!(1, 2) }
 #[test] #[ignore] fn ignored() {}
 #[test] #[should_panic] fn panics() { panic!() }
 #[test] #[should_panic] fn does_not_panic() {}

@@ -13,16 +13,17 @@ from testguard.model.cases import MAX_MESSAGE_CHARACTERS
 from testguard.reports.logs import LONGEST_LINE
 
 _STARTING = re.compile(r" {4}Starting \d+ tests? across ")
-_STATUS = re.compile(r"(?P<status>[ \w+-]{12}|\w[ \w+-]{12,20}) \[(?P<time>[^\]]{9,30})\] (?P<subject>.*)")
+# A status ends in column 12 unless it is longer. A line of a test's own log can look much the same.
+_STATUS = re.compile(
+    r"(?P<status>[ \w+-]{11}\w|\w[ \w+-]{11,19}\w) \[(?=[^\]]{9})>? *(?:(?P<seconds>\d+\.\d{3})s)?\] (?P<subject>.*)"
+)
 # A stress run's iteration and the count of finished tests may come first.
 _TEST = re.compile(r"(?:\[[\d/]+\] )?(?:\([^()]*\) )?(?P<binary>\S+) (?P<name>.+)")
 _RETRY = re.compile(r"TRY (\d+) (.+)")
 _UNDER_WAY = re.compile(r"START|SLOW|TERMINATING|TRMNTG|RETRY.*|DELAY.*")
 _STREAM = re.compile(r" {2}(stdout|stderr|output|execfail) [─-]+")
 _FLAKY_FAILS = " " * 11 + "- test configured to fail if flaky"
-_BOILERPLATE = re.compile(
-    r"running 1 test|test .* \.\.\. \w+|failures:|test result: .*|note: run with `RUST_BACKTRACE.*"
-)
+_BOILERPLATE = re.compile(r"running 1 test|test .* \.\.\. \w+|test result: .*|note: run with `RUST_BACKTRACE.*")
 _SIGNAL_OF_A_STOP = re.compile(r"(SIG)?(TERM|KILL|INT|HUP)")
 
 
@@ -49,7 +50,7 @@ class Try:
     output: str = ""
     fails_as_flaky: bool = False
     _stream: str = ""
-    _is_in_backtrace: bool = False
+    _is_in_list: bool = False
 
     @property
     def succeeded(self) -> bool:
@@ -73,8 +74,8 @@ class Try:
             passed, failed, ignored, measured = map(int, summary.groups())
             self.totals = Totals(passed + measured, failed, ignored)
         # A panic comes last, but its backtrace would crowd it out.
-        self._is_in_backtrace = line == "stack backtrace:" or (self._is_in_backtrace and line.startswith(" "))
-        if not (self.succeeded or self._is_in_backtrace or _BOILERPLATE.fullmatch(line)):
+        self._is_in_list = line in ("stack backtrace:", "failures:") or (self._is_in_list and line.startswith(" "))
+        if not (self.succeeded or self._is_in_list or _BOILERPLATE.fullmatch(line)):
             self.output = f"{self.output}{line}\n"[-MAX_MESSAGE_CHARACTERS:]
 
 
@@ -96,16 +97,16 @@ def read_statuses(lines: Iterable[str]) -> Run:
         elif found := _STATUS.fullmatch(line):
             if found["status"].strip() == "Summary":
                 break
-            latest = _note(run, found["status"].strip(), found["time"], found["subject"])
+            latest = _note(run, found["status"].strip(), float(found["seconds"] or 0), found["subject"])
         elif latest:
             latest.take(line)
     return run
 
 
-def _note(run: Run, status: str, time: str, subject: str) -> Try | None:
+def _note(run: Run, status: str, seconds: float, subject: str) -> Try | None:
     """Return the attempt that the line ends, if it ends one."""
     if status.startswith("SETUP"):
-        if status not in ("SETUP", "SETUP SLOW", "SETUP PASS", "SETUP LEAK"):
+        if status not in ("SETUP SLOW", "SETUP PASS", "SETUP LEAK"):
             run.failed_scripts.append(subject)
         return None
     test = _TEST.fullmatch(subject)
@@ -120,6 +121,5 @@ def _note(run: Run, status: str, time: str, subject: str) -> Try | None:
     tries = run.tries.setdefault(key, [])
     if _UNDER_WAY.fullmatch(status):
         return None
-    seconds = re.search(r"\d+\.\d+", time)
-    tries.append(Try(status, float(seconds[0]) if seconds else 0.0, is_retry=retry is not None and retry[1] != "1"))
+    tries.append(Try(status, seconds, is_retry=retry is not None and retry[1] != "1"))
     return tries[-1]
