@@ -19,7 +19,7 @@ def analyze_suite(diff: Diff, suite: Suite, role_of: RoleOf) -> Analysis:
         # A changed harness can affect any test.
         restored = {path: diff.base.read(path) for path in diff.paths if role_of(path) is Role.HARNESS}
         replay = Overlay({**replay.files, **restored}, targets=None)
-    return Analysis(tests, harness, replay)
+    return Analysis(tests, harness, replay, harness_for(suite.runner).runs_only_doctests(suite))
 
 
 def without_analysis(diff: Diff, role_of: RoleOf, cause: str) -> Analysis:

@@ -26,6 +26,8 @@ class Analysis(NamedTuple):
     harness: tuple[HarnessEdit | Unexamined, ...]
     replay: Overlay
     """The base's tests and, if the harness changed, the base's harness."""
+    is_of_doctests: bool = False
+    """The suite runs only those, and a project need not have any."""
 
 
 class Agenda(NamedTuple):

@@ -47,9 +47,16 @@ def new_tests_not_run(standing: Standing, facts: Facts) -> Iterator[Finding]:
         yield Finding.of(Code.TEST_MISSING, message, path=cases[0].path, tests=[case.id for case in cases])
 
 
+def lacks_tests(standing: Standing, facts: Facts) -> bool:
+    """A suite of doctests may be empty beside one that may not. Its required tests are owed all the same."""
+    job = standing.tally.facts
+    may_be_empty = job.analysis.is_of_doctests and not all(each.analysis.is_of_doctests for each in facts.jobs)
+    return not may_be_empty and not any(case.outcome.executed for case in standing.tally.cases.values())
+
+
 def no_tests(standing: Standing, facts: Facts) -> Iterator[Finding]:
     tally = standing.tally
-    if not tally.cut_short and not any(case.outcome.executed for case in tally.cases.values()):
+    if not tally.cut_short and lacks_tests(standing, facts):
         yield Finding.of(Code.NO_TESTS, f"no test was executed{standing.where}", detail=tally.own_runs[0].log_excerpt)
 
 

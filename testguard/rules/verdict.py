@@ -86,7 +86,7 @@ def verdict(facts: Facts, review: ReviewRecord | None = None) -> tuple[Result, L
         decision=decide(findings),
         execution=execution_of(findings),
         behavior=_behavior(standings, findings, counts),
-        coverage=_coverage(standings),
+        coverage=_coverage(standings, facts),
         counts=counts,
         findings=findings,
         metrics=metrics,
@@ -111,13 +111,13 @@ def _behavior(standings: Sequence[Standing], findings: Sequence[Finding], counts
     return "unknown" if doubtful or not counts.executed else "pass"
 
 
-def _coverage(standings: Sequence[Standing]) -> Completeness:
+def _coverage(standings: Sequence[Standing], facts: Facts) -> Completeness:
     if not standings:
         return "not-applicable"
     complete = all(
         not standing.tally.cut_short
         and all(reading.sound for reading in standing.tally.facts.current(Purpose.LISTING))
-        and any(case.outcome.executed for case in standing.tally.cases.values())
+        and not sets.lacks_tests(standing, facts)
         and all(account.absence is Absence.REPLACED for account in standing.accounts.values())
         for standing in standings
     )
