@@ -65,9 +65,20 @@ fn attempt() -> u32 { std::env::var("NEXTEST_ATTEMPT").unwrap().parse().unwrap()
 
 
 def test_without_nextest_cargo_stands_in_unless_a_plan_names_it(without_nextest):
+    behind_a_feature = '/// ```\n/// ```\n#[cfg(feature = "more")]\npub fn more() {}\n'
+    library = (
+        (without_nextest.path / "src/lib.rs").read_text().replace("/// ```\n/// assert", "/// ```text\n/// assert")
+    )
+    without_nextest.commit({"src/lib.rs": behind_a_feature + library})
     without_nextest.change({"README.md": "Hello\n"})
     result = without_nextest.check()
-    assert (result.decision, result.counts.required, result.counts.passed) == ("ALLOW", 4, 4)
+    assert (result.decision, result.coverage, result.counts.required, result.counts.passed) == (
+        "ALLOW",
+        "complete",
+        3,
+        3,
+    )
+    assert [each.job.suite for each in result.jobs] == ["nextest", "cargo"], "an empty suite of doctests is no fault"
 
     without_nextest.git("checkout", "-q", "main")
     without_nextest.commit(ONLY_NEXTEST)

@@ -46,7 +46,7 @@ class Workspace(NamedTuple):
 
     @property
     def has_doctests(self) -> bool:
-        """A suite that runs no test blocks, so examples count only in a library, and if they are not ignored."""
+        """Their suite costs a build, so examples count only in a library, and if they are not ignored."""
         crates = Crates(self.tree)
         return any(self._is_in_library(crates, path) and self._has_examples(path) for path in self.sources)
 
