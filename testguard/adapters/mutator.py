@@ -27,6 +27,8 @@ class Mutator:
     """A pattern for the start of an import."""
     tables: tuple[str, ...] = ()
     """The types of nodes whose items can be the rows of a test."""
+    keeps_rows_inside = False
+    """A test holds its table in its own body."""
     hoisted: tuple[str, ...] = ()
     """The types of nodes that act on the statements before them in a function."""
 

@@ -17,6 +17,7 @@ from testguard.model.source import Diff, FileChange, Role, RoleOf, Tree, source_
 from testguard.model.succession import Declaration, Fate, Succession, TestChanges
 from testguard.source.nodes import (
     STRINGS,
+    child_of,
     child_text,
     descendants,
     field,
@@ -39,7 +40,7 @@ class Extent(IntEnum):
     APPENDED = 1
     """It goes on where it used to end, which cannot weaken it."""
     MORE_ITEMS = 2
-    """Lists outside its body have more items. If it then has more rows, that is all."""
+    """The lists that may hold its rows have more items. If it then has more rows, that is all."""
     EDITED = 3
 
 
@@ -94,7 +95,7 @@ def _extent_of_test(base: _Syntax, head: _Syntax, succession: Succession, role_o
     after = partial(_nameless, new, test=test, follows_rename=succession.follows_rename)
     if before == after(appended):
         return Extent.APPENDED if appended else Extent.NONE
-    items = _new_items(old, new, language.tables, set(body))
+    items = _new_items(old, new, language.tables, appended if language.keeps_rows_inside else set(body))
     return Extent.MORE_ITEMS if before == after(appended | items) else Extent.EDITED
 
 
@@ -161,7 +162,9 @@ def _statements(test: Sequence[Node]) -> list[Node]:
     """Those of the body that ends last, which is the test's own."""
     bodies = [body for node in test for each in descendants(node) if (body := field(each, "body"))]
     body = max(bodies, key=lambda body: body.end_byte, default=None)
-    return [each for each in parts(body) if not is_prose(each)] if body and body.type.endswith("block") else []
+    if body is None or not body.type.endswith("block"):
+        return []
+    return [each for each in parts(child_of(body, "statement_list") or body) if not is_prose(each)]
 
 
 def _tokens(nodes: Sequence[Node], left_out: Collection[Node] = ()) -> Iterator[_Token]:

@@ -160,7 +160,7 @@ class Lab:
         if len(traps) < len(mutants):
             return Tests()
         trapped = self._in_suite(side, Planting.TRAPS, mutants, side.product.with_edits(traps))
-        cases = {case.id: case for case in (*_newly_failed(trapped, side), *known)}
+        cases = {case.id: case for case in (*_newly_failed(trapped, side), *_cut_off(trapped, side), *known)}
         return Tests.of(list(cases.values())) if trapped.sound and trapped.report.cases else Tests()
 
     def _in_suite(
@@ -246,6 +246,13 @@ def _is_sound(control: Reading, tests: Tests, failing: frozenset[str], *, by_row
 
 def _newly_failed(reading: Reading, side: Side) -> list[Case]:
     return [case for case in _failed(reading) if case.id not in side.failing]
+
+
+def _cut_off(reading: Reading, side: Side) -> list[Case]:
+    """Where a trap ends a whole process, the tests that were still to come may reach it too."""
+    waiting = (Outcome.LISTED, Outcome.UNFINISHED)
+    known = {case.id for case in reading.report.cases if case.outcome not in waiting}
+    return [case for case in reading.report.cases if case.id not in known and case.id not in side.failing]
 
 
 def _failed(reading: Reading) -> list[Case]:

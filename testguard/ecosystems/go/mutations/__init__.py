@@ -186,6 +186,7 @@ class GoMutator(Mutator):
     language = GoCode
     comment = b"//"
     tables = ("literal_value",)
+    keeps_rows_inside = True
 
     def mutants(self, lines: Collection[int]) -> Iterator[Mutant]:
         """`go test` runs `go vet` first, which refuses a condition such as `a == 1 && a == 2`."""
