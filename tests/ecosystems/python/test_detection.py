@@ -9,6 +9,7 @@ from tests.support import MemoryTree
 CASE = "import unittest\n\nclass ShopTests(unittest.TestCase):\n    def test_it(self):\n        pass\n"
 DJANGO_CASE = CASE.replace("import unittest", "from django import test").replace("unittest.", "test.Simple")
 FUNCTION = "def test_it():\n    assert True\n"
+INHERITS = "class TestB(BaseTest):\n    def test_b(self):\n"
 MANAGE = """\
 import os
 from django.core.management import execute_from_command_line
@@ -57,6 +58,14 @@ CHOICES = {
         {"test_a.py": "class TestAny:\n    def test_b(self): ...\nclass B(TestAny, unittest.TestCase): ..."},
         ["unittest in .: -m unittest"],
     ),
+    "plain base": (
+        {"test_a.py": CASE, "test_b.py": INHERITS, "base.py": "class BaseTest:\n    pass"},
+        [PYTEST],
+    ),
+    "a library's base": (
+        {"test_b.py": INHERITS.replace("BaseTest", "Harness") + "        self.assertTrue(1)"},
+        ["unittest in .: -m unittest"],
+    ),
     "declared pytest": ({"test_a.py": CASE, "requirements-dev.txt": "pytest-cov"}, [PYTEST]),
     "pytest in CI": ({"test_a.py": CASE, ".github/workflows/ci.yml": "run: python -m pytest"}, [PYTEST]),
     "conftest": ({"test_a.py": CASE, "conftest.py": ""}, [PYTEST]),
@@ -79,6 +88,10 @@ CHOICES = {
     "pytest-django without settings": (
         SITE | SHOP | {"requirements.txt": "pytest-django"},
         ["pytest in .: DJANGO_SETTINGS_MODULE=config.settings -m pytest"],
+    ),
+    "pytest-django under tox": (
+        SITE | SHOP | {"tox.ini": "[testenv]\ndeps = pytest-django\nsetenv = DJANGO_SETTINGS_MODULE = config.ci"},
+        ["pytest in .: DJANGO_SETTINGS_MODULE=config.ci -m pytest"],
     ),
     "pytest without the plugin": (
         SITE | SHOP | {"requirements.txt": "pytest", "tools/test_a.py": FUNCTION},

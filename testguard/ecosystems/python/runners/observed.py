@@ -6,7 +6,7 @@ import re
 import shutil
 import uuid
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from testguard.adapters.packages import Packages, Probe
@@ -32,11 +32,17 @@ _PACKAGE = re.compile(r"(?P<folder>(?:src/|lib/)?)(?P<name>\w+)/__init__\.py|(?P
 
 
 class ObservedRunner(Runner):
+    name: str
     lists = True
     shards = True
     traces = True
     stale = (".coverage", ".coverage.*", "*.pyc", ".testmondata", "**/build/lib*/")
     dependencies = ENVIRONMENT_FOLDERS
+
+    def detect(self, tree: Tree) -> Iterator[Suite]:
+        from testguard.ecosystems.python.runners.detection import python_suites
+
+        return (suite for suite in python_suites(tree) if suite.runner == self.name)
 
     def tooling(self, place: Place) -> Tooling:
         return python_tooling(place)

@@ -1,23 +1,23 @@
 """pytest, watched through a plugin that is loaded from outside the project."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from testguard.adapters.runner import RawEvidence, Request
-from testguard.ecosystems.python.runners.detection import PYTEST_COMMAND, suites_of
 from testguard.ecosystems.python.runners.events import PASS_THE_PATH, Stream, broken, read_events
 from testguard.ecosystems.python.runners.observed import ObservedRunner
 from testguard.model.cases import Problem, Report, Trouble
 from testguard.model.plan import Suite
 from testguard.model.source import Tree
 
+PYTEST_COMMAND = ("python", "-m", "pytest")
+
 _BROKEN_CONFTEST = re.compile(r"Error while loading conftest '([^']+)'")
 
 
 class Pytest(ObservedRunner):
-    def detect(self, tree: Tree) -> Iterator[Suite]:
-        return suites_of("pytest", tree)
+    name = "pytest"
 
     def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
         return PYTEST_COMMAND

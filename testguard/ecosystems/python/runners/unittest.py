@@ -1,15 +1,17 @@
 """unittest, and the runner that Django builds on it. They take no plugins, so Python itself loads the observer."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
+from testguard.adapters.first_plan import Folder
 from testguard.adapters.runner import Place, RawEvidence, Request
 from testguard.ecosystems.python.runners.canary import failing_methods
-from testguard.ecosystems.python.runners.detection import suites_of
 from testguard.ecosystems.python.runners.events import PASS_THE_PATH, Stream, read_events
 from testguard.ecosystems.python.runners.observed import ObservedRunner
 from testguard.model.cases import Case, Problem, Report, Trouble
+from testguard.model.paths import folder_of, name_of
 from testguard.model.plan import Suite
 from testguard.model.source import Overlay, Tree
 
@@ -30,16 +32,15 @@ _NO_DJANGO = re.compile(r"No module named '?django'?$", re.MULTILINE)
 
 
 class Unittest(ObservedRunner):
-    def __init__(self, name: str, title: str, command: tuple[str, ...]) -> None:
-        self._name, self._title, self._command = name, title, command
-
-    def detect(self, tree: Tree) -> Iterator[Suite]:
-        return suites_of(self._name, tree)
+    name = title = "unittest"
 
     def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
-        """Discovery with no arguments passes over the tests of many projects."""
-        here = [each.command for each in self.detect(tree) if each.directory == suite.directory and each.command]
-        return here[0] if len(here) == 1 else self._command
+        """By itself, discovery does not enter a folder of tests that is no package."""
+        folder = Folder(tree, suite.directory)
+        homes = {folder_of(name) for name in folder.names() if fnmatchcase(name_of(name), "test*.py")}
+        if homes in ({"tests"}, {"test"}) and not folder.has(f"{(home := homes.pop())}/__init__.py"):
+            return ("python", "-m", "unittest", "discover", "-s", home)
+        return ("python", "-m", "unittest")
 
     def may_build(self, command: Sequence[str]) -> bool:
         return not _DIRECT.match(" ".join(command))
@@ -58,7 +59,15 @@ class Unittest(ObservedRunner):
         return failing_methods(name, tree, ran)
 
     def read(self, raw: RawEvidence) -> Report:
-        return read_events(raw, self._title, _why_not_started)
+        return read_events(raw, self.title, _why_not_started)
+
+
+class Django(Unittest):
+    name, title = "django", "Django"
+
+    def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
+        has_script = Folder(tree, suite.directory).has("manage.py")
+        return ("python", "manage.py", "test") if has_script else ("python", "-m", "django", "test")
 
 
 def _why_not_started(raw: RawEvidence, stream: Stream) -> Problem | None:
@@ -72,5 +81,4 @@ def _why_not_started(raw: RawEvidence, stream: Stream) -> Problem | None:
     return None
 
 
-UNITTEST = Unittest("unittest", "unittest", ("python", "-m", "unittest"))
-DJANGO = Unittest("django", "Django", ("python", "manage.py", "test"))
+UNITTEST, DJANGO = Unittest(), Django()

@@ -6,15 +6,13 @@ from functools import cached_property
 
 from testguard.adapters.first_plan import Folder
 from testguard.ecosystems.python.manifests import PROJECT_FILES, REQUIREMENTS
-from testguard.ecosystems.python.runners.detection import discovery
-from testguard.ecosystems.python.runners.detection.own_calls import task_files
+from testguard.ecosystems.python.runners.detection.task_files import task_files
 from testguard.ecosystems.python.runners.detection.test_files import NAMED_FOR_PYTEST, Kinds, candidates, kinds_of
+from testguard.ecosystems.python.runners.pytest import PYTEST_COMMAND
 from testguard.model.paths import ancestors, folder_of, is_within, name_of, relative
 from testguard.model.plan import Suite
 from testguard.model.source import Tree, source_of
 from testguard.source.projects import is_sample, project_folders
-
-PYTEST_COMMAND = ("python", "-m", "pytest")
 
 _PYTEST_FILES = {"conftest.py", "pytest.ini", "pytest.toml", ".pytest.ini", ".pytest.toml"}
 _PROJECT_FILES = {*PROJECT_FILES, "pytest.ini", "pytest.toml", "tox.ini"}
@@ -24,16 +22,15 @@ _COMMENT = re.compile(r"(?m)(^|\s)#.*")
 # Neither `.pytest_cache` nor a linter's `flake8-pytest-style` is pytest.
 _PYTEST = re.compile(r"(?i)(?<![\w.-])(tool\.)?py\.?test(?!_cache)(?![a-z])")
 _PYTEST_DJANGO = re.compile(r"(?i)pytest[-_]django")
-_IMPORTS_DJANGO = re.compile(rb"(?m)^\s*(from|import) (django|rest_framework)\b")
 _SET_UP_FOR_DJANGO = re.compile(r"DJANGO_SETTINGS_MODULE|--ds\b|django\.setup\(|settings\.configure\(")
 
 
-def suites_of(runner: str, tree: Tree) -> Iterator[Suite]:
+def python_suites(tree: Tree) -> Iterator[Suite]:
     tests = candidates(tree)
     sites = [each for each in project_folders(tree, "manage.py") if "django" in Folder(tree, each).text("manage.py")]
     for folder in _project_folders(tree, tests, sites):
         own_tests, own_sites = ([path for path in paths if is_within(path, folder)] for paths in (tests, sites))
-        yield from (suite for suite in _Project(tree, folder, own_tests, own_sites).suites() if suite.runner == runner)
+        yield from _Project(tree, folder, own_tests, own_sites).suites()
 
 
 def _project_folders(tree: Tree, tests: Sequence[str], sites: Sequence[str]) -> list[str]:
@@ -65,30 +62,17 @@ class _Project:
         has_pytest = pytest_finds_tests and self._has_pytest
         if has_pytest and (not self._sites or _SET_UP_FOR_DJANGO.search(self._pytest_settings)):
             return [self._pytest()]
+        # Most projects are settled by now, and this takes time to import.
+        from testguard.ecosystems.python.runners.detection import discovery
+
         if has_pytest and _PYTEST_DJANGO.search(self._settings):
-            return [self._pytest(env=discovery.settings_for_pytest(self._here, self._sites[0]))]
-        django, others = self._django()
+            return [self._pytest(env=discovery.settings_for_pytest(self._here, self._sites[0], self._settings))]
+        django, others = discovery.django_suites(self._here, self._sites, self._kinds.classes)
         if not django and pytest_finds_tests and (has_pytest or self._kinds.plain or not others):
             return [self._pytest()]
         # Without its plugin, pytest cannot run Django's tests. It keeps those that only it can run.
         rest = [self._pytest(self._kinds.plain)] if has_pytest and self._kinds.plain else []
         return [*django, *discovery.unittest_suites(self._here, others), *rest]
-
-    def _django(self) -> tuple[list[Suite], list[str]]:
-        """Return the suites, and the files of test classes that they leave."""
-        by_site: dict[str, list[str]] = {site: [] for site in self._sites}
-        outside: list[str] = []
-        for path in self._kinds.classes:
-            site = next((folder for folder in ancestors(folder_of(path)) if folder in by_site), None)
-            (by_site[site] if site else outside).append(path)
-        app = None
-        if any(_IMPORTS_DJANGO.search(source_of(self._tree, path)) for path in outside):
-            app = discovery.django_app_suite(self._here, outside, has_site=bool(self._sites))
-            if self._sites and not app:
-                by_site[self._sites[0]] += outside
-            outside = [] if app or self._sites else outside
-        suites = [discovery.django_site_suite(Folder(self._tree, site), own) for site, own in by_site.items() if own]
-        return [*filter(None, [app]), *suites], outside
 
     def _pytest(self, paths: Sequence[str] = (), env: dict[str, str] | None = None) -> Suite:
         command = (*PYTEST_COMMAND, *(relative(path, self._folder) for path in paths))

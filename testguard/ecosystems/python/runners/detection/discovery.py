@@ -11,15 +11,17 @@ from testguard.ecosystems.python.harness.unittest.commands import DEFAULT_PATTER
 from testguard.ecosystems.python.runners.detection.own_calls import LAUNCHER, Call, own_calls
 from testguard.model.paths import ancestors, extension, folder_of, is_within, join, name_of, relative
 from testguard.model.plan import Suite
+from testguard.model.source import text_of
 from testguard.source.projects import is_sample
 
 _PATTERNS = (DEFAULT_PATTERN, "*_test.py", "*_tests.py", "*test*.py", "*[Tt]est*.py")
 _SETTINGS = "DJANGO_SETTINGS_MODULE"
-_NAMED_SETTINGS = re.compile(rf"""{_SETTINGS}["']\s*(?:,|\]\s*=)\s*["']([\w.]+)["']""")
+_GIVEN_SETTINGS = re.compile(rf"""(?:{_SETTINGS}|--ds)["'\] \t]*[,=: ]\s*["']?([A-Za-z_][\w.]*)""")
 _TEST_SETTINGS = re.compile(
     r"(^|/)(test\w*/(\w+/)?settings(/__init__)?|settings[/_]test(s|ing)?|test(s|ing)?_?settings)\.py$"
 )
 _IS_SETTINGS = re.compile(r"(?m)^(INSTALLED_APPS|from \S+ import \*)")
+_IMPORTS_DJANGO = re.compile(r"(?m)^\s*(from|import) (django|rest_framework)\b")
 _COMPILED = {".c", ".cc", ".cpp", ".pyx", ".rs"}
 
 
@@ -43,8 +45,22 @@ def unittest_suites(folder: Folder, tests: Sequence[str]) -> Iterator[Suite]:
         yield _suite("unittest", folder, ["-m", "unittest", *["discover"] * bool(arguments), *arguments], env)
 
 
-def django_site_suite(site: Folder, tests: Sequence[str]) -> Suite:
-    """`site` is the folder of manage.py."""
+def django_suites(folder: Folder, sites: Sequence[str], tests: Sequence[str]) -> tuple[list[Suite], list[str]]:
+    """`sites` are the folders with a manage.py. Return the suites, and the files of tests that are not Django's."""
+    by_site: dict[str | None, list[str]] = defaultdict(list)
+    for path in tests:
+        by_site[next((each for each in ancestors(folder_of(path)) if each in sites), None)].append(path)
+    suites, outside = [], by_site.pop(None, [])
+    if any(_IMPORTS_DJANGO.search(text_of(folder.tree, path) or "") for path in outside):
+        if app := _app_suite(folder, outside, has_site=bool(sites)):
+            suites, outside = [app], []
+        elif sites:
+            by_site[sites[0]] += outside
+            outside = []
+    return suites + [_site_suite(Folder(folder.tree, site), by_site[site]) for site in sites if by_site[site]], outside
+
+
+def _site_suite(site: Folder, tests: Sequence[str]) -> Suite:
     calls = [call for call in own_calls(site) if call.is_django and not _is_for_another_site(site, call)]
     arguments, env = _django_arguments(site, calls, tests)
     script = site.text("manage.py")
@@ -55,7 +71,7 @@ def django_site_suite(site: Folder, tests: Sequence[str]) -> Suite:
     return _suite("django", site, ["manage.py", "test", *arguments], env)
 
 
-def django_app_suite(folder: Folder, tests: Sequence[str], *, has_site: bool) -> Suite | None:
+def _app_suite(folder: Folder, tests: Sequence[str], *, has_site: bool) -> Suite | None:
     """A reusable app has a script of its own, or settings for its tests. Its manage.py, if any, may be a sample's."""
     calls = own_calls(folder)
     direct = [call for call in calls if call.is_django and not (has_site and call.is_of_manage)]
@@ -77,11 +93,13 @@ def django_app_suite(folder: Folder, tests: Sequence[str], *, has_site: bool) ->
     return _suite("django", folder, ["-m", "django", "test", *options], _source_path(folder) | env)
 
 
-def settings_for_pytest(folder: Folder, site: str) -> dict[str, str]:
-    """pytest-django does not read manage.py's choice of settings."""
-    named = _NAMED_SETTINGS.findall(Folder(folder.tree, site).text("manage.py"))
+def settings_for_pytest(folder: Folder, site: str, configuration: str) -> dict[str, str]:
+    """pytest-django does not read manage.py's choice of settings. The project's tasks may have made their own."""
+    named = _GIVEN_SETTINGS.findall(configuration) or _GIVEN_SETTINGS.findall(
+        Folder(folder.tree, site).text("manage.py")
+    )
     path = {} if site == folder.path else {"PYTHONPATH": relative(site, folder.path)}
-    return {_SETTINGS: named[0], **path} if len(named) == 1 else {}
+    return {_SETTINGS: min(named, key=lambda name: "test" not in name), **path} if named else {}
 
 
 def _suite(runner: str, folder: Folder, arguments: Sequence[str], env: dict[str, str]) -> Suite:

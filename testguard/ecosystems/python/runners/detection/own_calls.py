@@ -13,14 +13,14 @@ from ruamel.yaml.error import YAMLError
 from testguard.adapters.first_plan import Folder
 from testguard.ecosystems.python.first_plan.tox import read_tox
 from testguard.ecosystems.python.harness.unittest.commands import arguments_at
+from testguard.ecosystems.python.runners.detection.task_files import task_files
 from testguard.model.finding import GateError
-from testguard.model.paths import ancestors, folder_of, name_of
+from testguard.model.paths import name_of
 from testguard.source.commands import MAKEFILES, make_rules, shell_lines, split_commands, words
 from testguard.source.config_files import listed, read_text, table
 
 LAUNCHER = re.compile(r"(.*/)?_?run_?tests?\.py")
 
-_CI_FILE = re.compile(r"(\.github/workflows/[^/]+|\.gitlab-ci|\.travis|\.circleci/config)\.ya?ml")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)")
 _FILLED_IN = re.compile(r"[${}`<>|]")
 _PASSED_ON = re.compile(r"\{posargs(?::([^{}]*))?\}|\[\]|\$[({](?i:\w*(?:args|opts|flags))[)}]")
@@ -55,13 +55,6 @@ class Call(NamedTuple):
 
     def __str__(self) -> str:
         return " ".join((*self.program, *self.arguments))
-
-
-def task_files(folder: Folder) -> list[str]:
-    above = ancestors(folder.path)
-    paths = sorted(folder.tree.paths)
-    makefiles = [path for path in paths if name_of(path) in MAKEFILES and folder_of(path) in above]
-    return [*filter(_CI_FILE.fullmatch, paths), *makefiles]
 
 
 def own_calls(folder: Folder) -> list[Call]:

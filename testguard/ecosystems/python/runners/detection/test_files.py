@@ -38,8 +38,9 @@ def candidates(tree: Tree) -> list[str]:
 
 def kinds_of(tree: Tree, tests: Sequence[str]) -> Kinds:
     texts = {path: _text(tree, path) for path in tests}
-    helpers = (path for path in tree.paths if path.endswith(".py") and "test" in path and path not in texts)
-    lineage = _Lineage([*texts.values(), *(_text(tree, path) for path in helpers)])
+    lineage = _Lineage(texts.values())
+    if lineage.is_in_doubt:
+        lineage = _Lineage(_text(tree, path) for path in tree.paths if path.endswith(".py"))
     kinds = Kinds([], [])
     for path, text in texts.items():
         has_case = any(lineage.is_case(name) for name, _ in _CLASS.findall(text))
@@ -57,17 +58,33 @@ class _Lineage:
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._bases: dict[str, set[str]] = defaultdict(set)
-        for name, bases in (found for text in texts for found in _CLASS.findall(text)):
-            self._bases[name].update(re.findall(r"(\w+)\s*(?:[,\[(]|\Z)", bases))
+        self._asserting: set[str] = set()
+        for part in (part for text in texts for part in re.split(r"(?m)^(?=class )", text)):
+            classes = _CLASS.findall(part)
+            for name, bases in classes:
+                self._bases[name].update(set(re.findall(r"(\w+)\s*(?:[,\[(]|\Z)", bases)) - {"object"})
+            if classes and re.search(r"\bself\.assert[A-Z]", part):
+                self._asserting.add(classes[0][0])
         self._mixins = {base for name in list(self._bases) if self.is_case(name) for base in self._ancestors(name)}
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """Some class has a base that these texts do not define, and whose name does not tell what it is."""
+        return any(not base.endswith("TestCase") for name in self._bases for base in self._foreign(name))
+
     def is_case(self, name: str) -> bool:
-        """It descends from a library's class that is named as those of unittest are."""
-        foreign = (base for base in self._ancestors(name) if base not in self._bases or base in self._bases[base])
-        return any(map(_TEST_CASE.fullmatch, foreign)) or "TestCase" in self._ancestors(name)
+        """It descends from a library's class that is named as those of unittest are, or has their methods."""
+        foreign = self._foreign(name)
+        if "TestCase" in self._ancestors(name) or any(map(_TEST_CASE.fullmatch, foreign)):
+            return True
+        return bool(foreign) and name in self._asserting
 
     def is_part_of_case(self, name: str) -> bool:
         return name in self._mixins or self.is_case(name)
+
+    def _foreign(self, name: str) -> list[str]:
+        """`class TestCase(django.test.TestCase)` seems to be its own base."""
+        return [base for base in self._ancestors(name) if base not in self._bases or base in self._bases[base]]
 
     def _ancestors(self, name: str) -> set[str]:
         found: set[str] = set()

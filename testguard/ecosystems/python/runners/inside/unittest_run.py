@@ -36,7 +36,7 @@ class Ticket(Record):
         vars(self).update(state)
         if not OBSERVER.is_installed:
             install()
-            OBSERVER.main_process = 0
+            OBSERVER.main_process = None
             if REQUEST["watched"]:
                 readers.watch(ROOT, REQUEST["watched"], emit)
 
@@ -44,7 +44,8 @@ class Ticket(Record):
 class Observer:
     def __init__(self) -> None:
         self.is_installed = False
-        self.main_process = os.getpid()
+        self.main_process: int | None = os.getpid()
+        """None in a process that was spawned."""
         self.is_busy = False
         """A suite that a test runs, or a module as it is imported, is that code's own business."""
         self._catalogue = Catalogue()
@@ -125,7 +126,8 @@ class Observer:
         return not REQUEST["listing"]
 
     def run_suite(self, original: Any, suite: Any, result: Any, *arguments: Any, **options: Any) -> Any:
-        if self.is_busy:
+        # A test may pickle itself for a process of its own, which is no worker.
+        if self.is_busy or (not self.main_process and not any(map(record_of, leaves(suite)))):
             return original(suite, result, *arguments, **options)
         with self.running(suite, result), self._busy(traced=True):
             original(suite, Witness(result, list(leaves(suite))), *arguments, **options)
@@ -141,7 +143,7 @@ class Observer:
         """Around an outermost suite, which in a worker is a part of the main process's."""
         obstacles.stop_watching()
         emit("started")
-        if not all(record_of(test) or is_stand_in(test) for test in leaves(suite)) or self._is_main:
+        if self._is_main or not all(record_of(test) or is_stand_in(test) for test in leaves(suite)):
             self.collect(suite)
         result.failfast = stops_early()
         yield
