@@ -120,6 +120,16 @@ def test_a_cached_pass_never_counts(empty):
 
 
 @slow
+def test_a_pass_when_a_wrapper_runs_the_failed_tests_again_is_flaky(empty):
+    empty.write(
+        package("a", f'{PASSES}\nfunc TestB(t *testing.T) {{ if os.Mkdir("seen", 0o700) == nil {{ t.Fail() }} }}')
+    )
+    script = "for name in Test TestB TestA; do go test {args} -run $name ./a; done"
+    report = drive(empty, "go", suite={"command": ["sh", "-c", script]})
+    assert outcomes(report) == {"a::TestA": "passed", "a::TestB": "flaky"}
+
+
+@slow
 def test_a_makefile_gets_the_arguments_where_the_plan_says(empty):
     require("make")
     empty.write(package("a", PASSES) | {"Makefile": "test:\n\tgo test $(FLAGS) ./...\n"})

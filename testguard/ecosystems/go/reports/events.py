@@ -219,7 +219,8 @@ def joined(cases: Iterable[Case], *, is_green: bool) -> list[Case]:
 def _of_several(runs: list[Case], is_green: bool) -> Case:
     order = (*_WORST_FIRST, Outcome.LISTED, Outcome.DESELECTED)
     worst = min(runs, key=lambda case: order.index(case.outcome))
-    is_flaky = is_green and worst.outcome is Outcome.FAILED and runs[-1].outcome is Outcome.PASSED
+    results = [case.outcome for case in runs if case.outcome.executed]
+    is_flaky = is_green and worst.outcome is Outcome.FAILED and results[-1] is Outcome.PASSED
     return worst._replace(outcome=Outcome.FLAKY) if is_flaky else worst
 
 

@@ -42,7 +42,7 @@ def _stream(raw: RawEvidence) -> Stream:
     for stream, file in ((printed, raw.log), (piped, raw.events)):
         if file and file.stat().st_size:
             stream.read(file)
-    piped.words += printed.words
+    piped.words = piped.words or printed.words
     return piped if piped.programs else printed
 
 
