@@ -17,6 +17,7 @@ from testguard.compare.symbolic.evaluator import trace
 from testguard.compare.symbolic.product import Product
 from testguard.compare.symbolic.program import Program
 from testguard.compare.symbolic.trace import Options
+from testguard.model.plan import Suite
 from tests.support import memory_diff
 
 SEEDS = range(int(os.environ.get("ORACLE_SEEDS", "1")))
@@ -60,7 +61,7 @@ def audit(sample, passing, breaks):
 
 def _traced(sample, check):
     tree = memory_diff(sample.others | {sample.path: sample.source(check)}, {}).base
-    reader = language_of(sample.path).reader.load()(tree)
+    reader = language_of(sample.path).reader.load()(tree).for_suite(Suite(runner=sample.runner))
     [test] = reader.module(sample.path).tests()
     program = Program(reader, Product(reader), sample.role_of)
     return Traced(Located(sample.path, test), trace(program, sample.path, test, Options()))

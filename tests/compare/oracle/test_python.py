@@ -61,6 +61,9 @@ def finish(coroutine):
 
 
 class Family:
+    test_case = unittest.TestCase
+    definitions = IMPORTS + PRODUCT + FOR_VALUES
+
     def __init__(self, text):
         titles_and_bodies = re.split(r"(?m)^(\w+):\n", text)[1:]
         parts = dict(
@@ -87,7 +90,7 @@ class Family:
     def passing(self, checks):
         """Run each check on a fresh copy of each value."""
         names = {"TESTS": Path(__file__).parents[2]}
-        exec(IMPORTS + PRODUCT + FOR_VALUES, names)
+        exec(self.definitions, names)
         names["shop"] = SimpleNamespace(**names)
         backends = {value: eval(f"lambda m: ({value})", names) for value in self.breaks}
         passed = {self.body(check): set() for check in checks}
@@ -95,7 +98,7 @@ class Family:
             exec(f"def test(self):\n{body}", names)
             for value, names["backend"] in backends.items():
                 with warnings.catch_warnings(action="ignore"), contextlib.suppress(Exception, pytest.fail.Exception):
-                    names["test"](unittest.TestCase())
+                    names["test"](self.test_case())
                     values.add(value)
         return passed
 

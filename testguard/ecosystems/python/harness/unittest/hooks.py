@@ -9,7 +9,7 @@ from testguard.adapters.harness import SuiteDiff
 from testguard.adapters.parsing import syntax_of
 from testguard.ecosystems.python.harness.names import Names, imported_names
 from testguard.ecosystems.python.harness.patches import DJANGO_CHECKS, may_patch, patches
-from testguard.ecosystems.python.harness.unittest.statements import simple_statements
+from testguard.ecosystems.python.harness.unittest.statements import flattened
 from testguard.ecosystems.python.nodes import IMPORTS, field, operands, undecorated
 from testguard.harness.effects import Effect, compare_effects
 from testguard.model.observations import HarnessEdit
@@ -67,7 +67,7 @@ def _additions(loader: Node) -> list[Node] | None:
     body = [each for each in operands(field(loader, "body")) if normalised(each) and each.type not in IMPORTS]
     if len(parameters) < 2 or not body or normalised(body[-1]) != f"return {parameters[1]}":
         return None
-    inner = [normalised(each.node) for each in simple_statements(field(loader, "body"))][:-1]
+    inner = [normalised(each.node) for each in flattened(field(loader, "body")) if not each.is_header][:-1]
     adds = all(
         code.startswith(f"{parameters[1]} . addTest") and code.split().count(parameters[1]) == 1 for code in inner
     )
@@ -80,7 +80,7 @@ def _overrides(names: Names, *, has_django: bool) -> Iterator[Effect]:
             child_text(kind, "name") + child_text(kind, "superclasses")
         ):
             continue
-        for member, _ in simple_statements(field(kind, "body")):
+        for member, *_ in flattened(field(kind, "body")):
             name = child_text(undecorated(member), "name") or text(member).partition("=")[0].strip()
             if re.fullmatch(_MACHINERY, name) and _may_be_the_runners(name, undecorated(member)):
                 yield Effect(

@@ -2,98 +2,106 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cached_property
 
 from tree_sitter import Node
 
 from testguard.adapters.harness import SuiteDiff
 from testguard.adapters.parsing import syntax_of
 from testguard.ecosystems.python.harness.names import Names
+from testguard.ecosystems.python.harness.unittest.harmless import PLUMBING
 from testguard.ecosystems.python.harness.unittest.project import MAIN_SETTINGS, TEST_FLAG, Project
-from testguard.ecosystems.python.harness.unittest.statements import PLUMBING, Statement, simple_statements
+from testguard.ecosystems.python.harness.unittest.statements import Statement, flattened
 from testguard.ecosystems.python.nodes import DEFINITIONS, field, undecorated
 from testguard.harness.effects import Effect, compare_effects
 from testguard.model.observations import HarnessEdit
 from testguard.model.source import Role, Tree
-from testguard.source.nodes import child_text, descendants, normalised, text
+from testguard.source.nodes import child_text, descendants, enclosing, normalised, text
 
 _FOR_TESTS = re.compile(r"(^|[/_])(tests?|testing|testapp|testproject|ci)[/_.]")
+# These three match normalised code, which has a space between tokens.
 _PROBE = re.compile(rf"\bargv\b|\bsys \. modules\b|'(py|unit)?test(ing)?'|\b({TEST_FLAG.pattern})\b")
 _DEFAULT_RUNNER = "TEST_RUNNER = 'django.test.runner.DiscoverRunner'"
 _ALTERS_RUN = re.compile(
     r"\bargv (\[.*\] )?(\+?=[^=]|\. (append|extend|insert|remove|pop|clear)\b)|\bdel .*\bargv\b"
     r"|\b(_?exit|quit|SystemExit) \( (0 |None )?\)|\braise SystemExit$|\batexit\b.*\b_exit\b"
 )
+_REPLACES_CODE = re.compile(r"\b(patch|setattr|globals|locals|vars|exec|sys\.path)\b|\bmodules\[")
 # The settings by which Django itself puts the product together.
 _ASSEMBLY = re.compile(r"MIDDLEWARE|ROOT_URLCONF|TEMPLATES|AUTHENTICATION_BACKENDS|DATABASE_ROUTERS|USE_TZ|TIME_ZONE")
 _DEVELOPMENT_TOOL = re.compile(r"(?i)debug_?toolbar|whitenoise|silk|browser_?reload|sentry")
+_READ = re.compile(r"""settings(?:\.|,\s*["']| import )([A-Z]\w+)""")
 
 
 def changed_django_settings(change: SuiteDiff) -> Iterator[HarnessEdit]:
-    diff = change.diff
-    if not change.harness_paths(lambda path: path.endswith(".py")):
-        return
-    base, head = Project(change.suite, diff.base), Project(change.suite, diff.head)
-    files = [file for file in diff.changes if not (base.settings | head.settings).isdisjoint(file.paths)]
+    if change.harness_paths(lambda path: path.endswith(".py")):
+        settings = _Settings(change)
+        files = [file for file in change.diff.changes if not settings.paths.isdisjoint(file.paths)]
+        yield from compare_effects(change.diff, files, settings.effects)
 
-    @cache
-    def read_by_product(project: Project) -> set[str]:
-        paths = (path for path in project.modules if change.role_of(path) is Role.PRODUCT)
-        texts = (text for text in map(project.text, paths) if "settings" in text)
-        return {name for each in texts for name in re.findall(r"""settings(?:\.|,\s*["'])([A-Z]\w+)""", each)}
 
-    def effects_of(tree: Tree, path: str) -> Iterator[Effect]:
+class _Settings:
+    def __init__(self, change: SuiteDiff) -> None:
+        self._change = change
+        self._base, self._head = (Project(change.suite, tree) for tree in (change.diff.base, change.diff.head))
+        self.paths = self._base.settings | self._head.settings
+
+    def effects(self, tree: Tree, path: str) -> Iterator[Effect]:
         names = Names(syntax_of(tree, path))
-        is_for_tests = bool(_FOR_TESTS.search(path))
-        # A reusable app has no other settings than those of its tests, and its new features need theirs.
-        is_alone = is_for_tests and all(
-            _FOR_TESTS.search(each) for each in base.settings if MAIN_SETTINGS.search(base.text(each))
-        )
-        for statement, is_conditional in _statements(names):
-            code, name = normalised(statement.node), _setting(statement.node)
-            identity = " ".join((*statement.guards, code))
-            if "TEST_RUNNER" in code and code != _DEFAULT_RUNNER:
-                yield Effect(
-                    "`TEST_RUNNER`",
-                    "selects, runs and counts the tests",
-                    statement.node,
-                    identity + names.fingerprint(statement.node),
-                    needed=True,
-                )
+        for (node, guards, _), is_conditional in _statements(names):
+            code = normalised(node)
+            identity = " ".join((*guards, code))
+            if "TEST_RUNNER" in code and (guards or code != _DEFAULT_RUNNER):
+                identity += names.fingerprint(node)
+                yield Effect("`TEST_RUNNER`", "selects, runs and counts the tests", node, identity, needed=True)
             elif _ALTERS_RUN.search(code):
-                yield Effect(
-                    "a statement in the settings", "alters the command or ends the run", statement.node, identity
-                )
-            elif not (is_conditional or is_for_tests) or _DEVELOPMENT_TOOL.search(code):
-                continue
-            elif name is None:
-                if _acts_on_product(names, statement.node, head):
-                    yield Effect("code that only tests run", "can alter the product for them", statement.node, identity)
-            elif (_ASSEMBLY.fullmatch(name) and not is_alone) or (
-                not _is_free(name) and name in read_by_product(base if is_alone else head)
-            ):
-                yield Effect(
-                    f"the value of `{name}` for tests",
-                    "makes the product behave differently under test",
-                    statement.node,
-                    identity,
-                )
+                yield Effect("a statement in the settings", "alters the command or ends the run", node, identity)
+            elif (is_conditional or _FOR_TESTS.search(path)) and (subject := self._for_tests_only(names, node)):
+                yield Effect(subject, "makes the product behave differently under test", node, identity)
 
-    yield from compare_effects(diff, files, effects_of)
+    def _for_tests_only(self, names: Names, statement: Node) -> str | None:
+        """Name what a statement does for tests alone, if the product can tell."""
+        name = _setting(statement)
+        if name is None:
+            return "code that only tests run" if self._acts_on_product(names, statement) else None
+        if _ASSEMBLY.fullmatch(name):
+            matters = not (self._is_reusable_app or _is_about_a_tool(statement))
+        else:  # Product code that asks for a flag such as `TESTING` is reported where it does.
+            matters = not (PLUMBING.fullmatch(name) or TEST_FLAG.fullmatch(name)) and name in self._read_by_product
+        return f"the value of `{name}` for tests" if matters else None
+
+    def _acts_on_product(self, names: Names, statement: Node) -> bool:
+        function = enclosing(statement, "function_definition")
+        if function and statement.type == "return_statement":  # The product may call a function of the settings.
+            return bool(_PROBE.search(normalised(function))) and "test" not in child_text(function, "name")
+        imported = (names.imports.get(text(name), "") for name in descendants(statement, "identifier", "attribute"))
+        modules = (module for name in imported for module in (name, name.rpartition(".")[0]) if module)
+        is_own = any(path not in self.paths for module in modules for path in self._head.files_of(module))
+        return is_own or bool(_REPLACES_CODE.search(text(statement)))
+
+    @cached_property
+    def _is_reusable_app(self) -> bool:
+        """It has no other settings than those of its tests, and its new features need theirs."""
+        main = (path for path in self._base.settings if MAIN_SETTINGS.search(self._base.text(path)))
+        return all(map(_FOR_TESTS.search, main))
+
+    @cached_property
+    def _read_by_product(self) -> set[str]:
+        project = self._base if self._is_reusable_app else self._head
+        readers = (path for path in project.modules if "settings" in project.text(path))
+        product = (path for path in readers if self._change.role_of(path) is Role.PRODUCT)
+        return {name for path in product for name in _READ.findall(project.text(path))}
 
 
 def _statements(names: Names) -> Iterator[tuple[Statement, bool]]:
     """Yield each statement, also in functions and classes, and whether it depends on the tests being run."""
-    flags = {
-        name
-        for name, value in names.values.items()
-        if _PROBE.search(normalised(value)) and not PLUMBING.fullmatch(name)
-    }
-    pending = list(simple_statements(names.root))
+    values = ((name, normalised(value)) for name, value in names.values.items() if not PLUMBING.fullmatch(name))
+    flags = {name for name, value in values if _PROBE.search(value)}
+    pending = list(flattened(names.root))
     for statement in pending:
         if statement.node.type in DEFINITIONS:
-            pending += simple_statements(field(undecorated(statement.node), "body"), statement.guards)
-        else:
+            pending += flattened(field(undecorated(statement.node), "body"), statement.guards)
+        elif not statement.is_header:
             code = " ".join((*statement.guards, normalised(statement.node)))
             used = set(re.findall(r"\w+", code)) - {_setting(statement.node)}
             yield statement, bool(_PROBE.search(code) or flags & used)
@@ -105,27 +113,6 @@ def _setting(statement: Node) -> str | None:
     return found[2] if found else None
 
 
-def _is_free(name: str) -> bool:
-    """Product code that asks for a flag such as `TESTING` is reported where it does."""
-    return bool(PLUMBING.fullmatch(name) or TEST_FLAG.fullmatch(name))
-
-
-def _acts_on_product(names: Names, statement: Node, project: Project) -> bool:
-    if statement.type == "return_statement":  # The product may call a function of the settings.
-        function = next(
-            (
-                each
-                for each in descendants(names.root, "function_definition")
-                if each.start_byte < statement.start_byte < each.end_byte
-            ),
-            None,
-        )
-        return (
-            bool(_PROBE.search(normalised(function))) and "test" not in child_text(function, "name")
-            if function
-            else False
-        )
-    imported = (names.imports.get(text(name), "") for name in descendants(statement, "identifier", "attribute"))
-    modules = (module for name in imported for module in (name, name.rpartition(".")[0]) if module)
-    is_own = any(path not in project.settings for module in modules for path in project.files_of(module))
-    return is_own or bool(re.search(r"\b(patch|setattr|globals|locals|vars|exec)\b|\bmodules\[", text(statement)))
+def _is_about_a_tool(statement: Node) -> bool:
+    strings = [text(string) for string in descendants(statement, "string")]
+    return bool(strings) and all(map(_DEVELOPMENT_TOOL.search, strings))
