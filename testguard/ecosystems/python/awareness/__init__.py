@@ -17,6 +17,7 @@ SIGNS = Signs(
         r"|@py_builtins|@pytest_ar",  # The globals of a module whose assertions pytest has rewritten.
         tools=r"py\.?test|unittest|doctest|conftest|(Magic)?Mock"
         r"|ApproxScalar|EncodedFile|DontReadFromInput|AssertionRewritingHook",
+        hints=r"[\w.]+\.(tests?\.[\w.]+|test_\w+)",  # The dotted name of a test module.
         call_stack=r"_getframe|currentframe|getouterframes|\.stack\b|(extract|format|walk)_stack"
         r"|f_(back|code|globals|locals)|co_(file)?name",
         loaded_modules=r"sys\.modules|__main__\b.*__file__",

@@ -21,7 +21,7 @@ from testguard.source.nodes import child_text, descendants, enclosing, string_va
 _TOOLS = re.compile(r"(_?pytest|unittest|mock|conftest)(\..*)?")
 # Products do use the client, the request factory and the signals of `django.test`.
 _DJANGO_TOOLS = re.compile(r"django\.test\.(runner\b.*|(\w+\.)?(\w*TestCase|_TestState))")
-_DJANGO_SIGNS = re.compile(r"testserver|django\.core\.mail\.backends\.locmem.*|.*\bmemorydb_.*")
+_DJANGO_SIGNS = re.compile(r"testserver|(.*mail\.backends\.)?locmem(\.EmailBackend)?|.*\bmemorydb_.*")
 _OUTCOMES = re.compile(r"pytest\.(skip|xfail|exit|importorskip)|unittest\.SkipTest")
 _MOCK_MEMBER = re.compile(r"(call|await)_(count|args(_list)?)|(mock|method)_calls|assert_\w*called\w*")
 

@@ -13,6 +13,7 @@ from testguard.source.nodes import child_text, descendants, enclosing, text
 _UNITTEST_CHECKS = (
     r"assert(Not)?(Equals?|AlmostEqual|In|IsInstance|Regex)|assert(True|False|Is(Not)?(None)?|(Raises|Warns)(Regex)?"
     r"|(Greater|Less)(Equal)?|(Count|List|Dict|Set|Tuple|Sequence|MultiLine)Equal)|_baseAssertEqual|_callTestMethod"
+    r"|_getAssertEqualityFunc"
 )
 DJANGO_CHECKS = (
     r"assert((Not)?(Contains|InHTML)|Redirects|Template(Not)?Used|Form([sS]et)?Error|Query[sS]etEqual|NumQueries"
@@ -49,7 +50,7 @@ _MAY_PATCH = re.compile(
 _TELLING = re.compile(
     r"pytest|unittest|doctest|testing|TestCase|pluggy|builtins|close|_exit|failureException|request\.|modules"
     r"|django\.test|Runner|Client"
-    r"|_callTestMethod|_baseAssert|assert\w+(?:['\"]| *=|\(self\b[^.])|(?:setattr|setitem|patch|object)\($"
+    r"|_callTestMethod|_(base|get)Assert|assert\w+(?:['\"]| *=|\(self\b[^.])|(?:setattr|setitem|patch|object)\($"
 )
 
 

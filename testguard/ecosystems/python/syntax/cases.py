@@ -66,6 +66,7 @@ def _program(group: Group, test: Entry, obstacles: list[str], discovery: Discove
 
 
 class _CaseWriter(Writer):
+    running = (*Writer.running, "__init__", "__new__", "__init_subclass__")
     module_set_up = ("setUpModule",)
     set_up = ("setUpClass", "setUpTestData", "setUp", "asyncSetUp")
     tear_down = ("asyncTearDown", "tearDown", "tearDownClass")

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from testguard.ecosystems.python.nodes import field, operands
 from testguard.ecosystems.python.syntax.cleanups import registers, registration
-from testguard.ecosystems.python.syntax.idioms import comparison, platform_test, returning
+from testguard.ecosystems.python.syntax.idioms import comparison, decoded_body, platform_test, returning
 from testguard.ecosystems.python.syntax.literals import formatted, percent_formatted, string_literal, value_of
 from testguard.ecosystems.python.syntax.mock_records import FIELDS, binds_record, by_field, field_of, is_record
 from testguard.source import shape
@@ -182,6 +182,8 @@ class Expressions:
         if isinstance(callee, Attr) and callee.name == "startswith" and len(args) == 1:
             return platform_test(callee.of, args[0]) or Call(callee, args, keywords)
         call = Call(callee, args, keywords)
+        if body := decoded_body(call):
+            return body
         return registration(self.span(node), call) if registers(call) else call
 
     def arguments(self, node: Node) -> tuple[tuple[Expr, ...], tuple[tuple[str, Expr], ...]]:

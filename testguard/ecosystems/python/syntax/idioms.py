@@ -161,3 +161,11 @@ def named_tuple(at: shape.Span, members: Body) -> shape.Function | None:
         return None
     names = Op("tuple", tuple(Const(dotted(field.target)) for field in fields))
     return returning(at, fields, Op("named tuple", (names, Op("tuple", tuple(field.target for field in fields)))))
+
+
+def decoded_body(call: Call) -> Expr | None:
+    """`response.content.decode()` is known to be text, and is the same whenever it is asked for."""
+    match call:
+        case Call(Attr(Attr(_, "content") as content, "decode"), () | (Const("utf-8" | "utf8"),), ()):
+            return Op("str", (Op("decoded", (content,)),))
+    return None

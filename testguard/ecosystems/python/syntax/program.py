@@ -21,8 +21,6 @@ from testguard.source.nodes import text
 from testguard.source.shape import Attr, Body, Call, Const, Expr, Name, Op
 
 _MODULE_SET_UP = ("setUpModule", "setup_module")
-_RUNNING = ("run", "__call__", "_callTestMethod", "_setup_and_call", "failureException", "__getattribute__")
-"""Members of a test case that decide how its tests are run."""
 MODULE_HOOKS = ("pytestmark", "pytest_plugins", *_MODULE_SET_UP, "setup_function", "teardown_function")
 _PATCHERS = {"monkeypatch": "pytest.monkeypatch", "mocker": "pytest.mocker", "subtests": "pytest.subtests"}
 SELF, _TEST = Name("$self"), Name("$test")
@@ -51,6 +49,15 @@ def program(group: Group, test: Entry) -> Body:
 
 
 class Writer:
+    running: tuple[str, ...] = (
+        "run",
+        "__call__",
+        "_callTestMethod",
+        "_setup_and_call",
+        "failureException",
+        "__getattribute__",
+    )
+    """Members of a test case that decide how its tests are run."""
     module_set_up: tuple[str, ...] = _MODULE_SET_UP
     set_up: tuple[str, ...] = ("setUpClass", "setup_class", "setUpTestData", "setUp", "asyncSetUp", "setup_method")
     tear_down: tuple[str, ...] = ("teardown_method", "asyncTearDown", "tearDown", "teardown_class", "tearDownClass")
@@ -269,7 +276,7 @@ class Writer:
         before, after = (
             (self.set_up, self.tear_down) if self.group.classes else (("setup_function",), ("teardown_function",))
         )
-        for name in _RUNNING:
+        for name in self.running:
             if self.group.classes and (override := self.group.members.get(name)):
                 self._inside(override.at, Op("runner", (override.reference,)), None)
         for statement in self._calls(module, self.module_set_up) + self._calls(self.group.members, before):

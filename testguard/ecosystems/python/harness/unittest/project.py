@@ -10,7 +10,7 @@ from testguard.ecosystems.python.harness.unittest.commands import CALLS, Selecti
 from testguard.ecosystems.python.harness.wrappers import wrapped_commands
 from testguard.harness.scripts import steps
 from testguard.model.finding import GateError
-from testguard.model.paths import folder_of, is_within, join, name_of
+from testguard.model.paths import ancestors, folder_of, is_within, join, name_of
 from testguard.model.plan import Suite
 from testguard.model.source import MAX_SOURCE_BYTES, Tree, text_of
 from testguard.source.commands import MAKEFILES, commands_of, make_goals, make_lines, scripts_of, shell_lines
@@ -65,13 +65,14 @@ class Project:
         candidates = [path for path in self.modules if "settings" in path]
         main = {path for path in candidates if MAIN_SETTINGS.search(self.text(path))}
         named = {path for name in _NAMED_SETTINGS.findall(self._launch_text) for path in self.files_of(name)}
-        homes = {folder_of(path) for path in main | named}
-        beside = {
-            path
-            for path in candidates
-            if folder_of(path) in homes and ("settings" in name_of(path) or name_of(folder_of(path)) == "settings")
-        }
-        return frozenset(path for path in main | named | beside if not self.has_tests(path))
+        homes = set(map(folder_of, main | named))
+        packages = {folder for home in homes for folder in ancestors(home) if name_of(folder) == "settings"}
+        beside = {path for path in candidates if folder_of(path) in homes and "settings" in name_of(path)}
+        inside = {path for path in candidates if any(is_within(path, package) for package in packages)}
+        found = sorted(path for path in main | named | beside | inside if not self.has_tests(path))
+        for path in found:
+            found += [other for other in self._imported(path, r"\*|.*\bTEST_RUNNER\b") if other not in found]
+        return frozenset(found)
 
     @cached_property
     def runners(self) -> frozenset[str]:
@@ -89,18 +90,21 @@ class Project:
 
     def _runner_parts(self, path: str) -> list[str]:
         """The modules from which a file imports a runner's base class, or its class for results."""
-        imports = re.findall(rf"(?m)^\s*from (\.*)([\w.]+) import (?:\([^)]*|.*)(?:{RUNNER_PART})", self.text(path))
-        homes = (
-            (module, [join(folder_of(path), *[".."] * (len(dots) - 1))] if dots else self.roots)
-            for dots, module in imports
-        )
-        files = (file for module, roots in homes for file in module_files(module, roots, self.tree))
+        files = self._imported(path, rf"(?:\([^)]*|.*)(?:{RUNNER_PART})")
         return [file for file in files if re.search(rf"(?m)^class .*(Test|Discover)({RUNNER_PART})", self.text(file))]
 
     @cached_property
     def programs(self) -> frozenset[str]:
         """All the project's own code that may choose which tests run."""
         return self.launchers | self.runners | {path for path in self._scripts if path.endswith(".py")}
+
+    def _imported(self, path: str, names: str) -> list[str]:
+        """Find the modules from which a file imports names that match a pattern."""
+        files = []
+        for dots, module in re.findall(rf"(?m)^\s*from (\.*)([\w.]+) import (?:{names})", self.text(path)):
+            roots = [join(folder_of(path), *[".."] * (len(dots) - 1))] if dots else self.roots
+            files += module_files(module, roots, self.tree)
+        return files
 
     @property
     def uses_django(self) -> bool:

@@ -8,14 +8,14 @@ from tree_sitter import Node
 
 from testguard.adapters.harness import SuiteDiff
 from testguard.adapters.parsing import syntax_of
-from testguard.ecosystems.python.harness.names import Names
+from testguard.ecosystems.python.harness.names import Names, imported_names
 from testguard.ecosystems.python.harness.unittest.harmless import PLUMBING
 from testguard.ecosystems.python.harness.unittest.project import MAIN_SETTINGS, TEST_FLAG, Project
 from testguard.ecosystems.python.harness.unittest.statements import Statement, flattened
-from testguard.ecosystems.python.nodes import DEFINITIONS, field, undecorated
+from testguard.ecosystems.python.nodes import DEFINITIONS, IMPORTS, field, undecorated
 from testguard.harness.effects import Effect, compare_effects
 from testguard.model.observations import HarnessEdit
-from testguard.model.source import Role, Tree
+from testguard.model.source import FileChange, Role, Tree
 from testguard.source.nodes import child_text, descendants, enclosing, normalised, text
 
 _FOR_TESTS = re.compile(r"(^|[/_])(tests?|testing|testapp|testproject|ci)[/_.]")
@@ -30,6 +30,7 @@ _REPLACES_CODE = re.compile(r"\b(patch|setattr|globals|locals|vars|exec|sys\.pat
 # The settings by which Django itself puts the product together.
 _ASSEMBLY = re.compile(r"MIDDLEWARE|ROOT_URLCONF|TEMPLATES|AUTHENTICATION_BACKENDS|DATABASE_ROUTERS|USE_TZ|TIME_ZONE")
 _DEVELOPMENT_TOOL = re.compile(r"(?i)debug_?toolbar|whitenoise|silk|browser_?reload|sentry")
+_RUNS = "selects, runs and counts the tests"
 _READ = re.compile(r"""settings(?:\.|,\s*["']| import )([A-Z]\w+)""")
 
 
@@ -37,6 +38,7 @@ def changed_django_settings(change: SuiteDiff) -> Iterator[HarnessEdit]:
     if change.harness_paths(lambda path: path.endswith(".py")):
         settings = _Settings(change)
         files = [file for file in change.diff.changes if not settings.paths.isdisjoint(file.paths)]
+        files += [FileChange(None, path) for path in sorted(settings.adopted.difference(change.diff.paths))]
         yield from compare_effects(change.diff, files, settings.effects)
 
 
@@ -45,15 +47,20 @@ class _Settings:
         self._change = change
         self._base, self._head = (Project(change.suite, tree) for tree in (change.diff.base, change.diff.head))
         self.paths = self._base.settings | self._head.settings
+        self.adopted = self._head.settings - self._base.settings
+        """A module may become part of the settings without being edited."""
 
     def effects(self, tree: Tree, path: str) -> Iterator[Effect]:
         names = Names(syntax_of(tree, path))
+        for node in descendants(names.root, *IMPORTS):
+            if origin := imported_names(node).get("TEST_RUNNER"):
+                yield Effect("`TEST_RUNNER`", _RUNS, node, origin, needed=True)
         for (node, guards, _), is_conditional in _statements(names):
             code = normalised(node)
             identity = " ".join((*guards, code))
             if "TEST_RUNNER" in code and (guards or code != _DEFAULT_RUNNER):
                 identity += names.fingerprint(node)
-                yield Effect("`TEST_RUNNER`", "selects, runs and counts the tests", node, identity, needed=True)
+                yield Effect("`TEST_RUNNER`", _RUNS, node, identity, needed=True)
             elif _ALTERS_RUN.search(code):
                 yield Effect("a statement in the settings", "alters the command or ends the run", node, identity)
             elif (is_conditional or _FOR_TESTS.search(path)) and (subject := self._for_tests_only(names, node)):
