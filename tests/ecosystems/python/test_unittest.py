@@ -7,8 +7,9 @@ import pytest
 
 from testguard.adapters.runner import Haste
 from testguard.ecosystems.python.runners.environment import INSIDE
+from testguard.ecosystems.python.runners.unittest import UNITTEST as UNITTEST_RUNNER
 from testguard.model.evidence import Purpose, Shard
-from tests.ecosystems.driving import drive, fixture_files, outcomes, problems
+from tests.ecosystems.driving import attempt, drive, fixture_files, outcomes, problems
 from tests.support import attempts, codes, plan
 
 MONEY, ACCOUNT = "tests.test_money", "tests.test_account"
@@ -184,7 +185,7 @@ def test_every_way_to_end_is_told_apart_although_the_command_stops_at_a_failure(
 @pytest.mark.parametrize(
     "command",
     [
-        ["python", "-m", "coverage", "run", "--source=ledger", "-m", "unittest"],
+        ["sh", "-c", "python -m coverage run -m unittest && python -m coverage report --fail-under=90"],
         ["sh", "-c", "python -m unittest tests.test_money && python -W error -m unittest tests/test_account.py"],
         ["python", "run.py"],
     ],
@@ -193,8 +194,9 @@ def test_every_way_to_end_is_told_apart_although_the_command_stops_at_a_failure(
 def test_any_command_that_runs_unittest_will_do(ledger, command):
     script = "import unittest\nunittest.TextTestRunner().run(unittest.TestLoader().discover('.'))\n"
     ledger.write({"run.py": script})
-    report = run(ledger, command)
-    assert (outcomes(report), report.problems) == (ALL, ())
+    raw = attempt(ledger, "unittest", suite={"command": command})
+    report = UNITTEST_RUNNER.read(raw)
+    assert (outcomes(report), report.problems, raw.attempt.exit.code) == (ALL, (), 0)
 
 
 def test_what_a_pattern_leaves_out_is_deselected(ledger):

@@ -11,7 +11,7 @@ from testguard.ecosystems.python.first_plan.needs import Needs, Source, needs_of
 from testguard.ecosystems.python.manifests import LOCK_FILES, REQUIREMENTS
 from testguard.ecosystems.python.runners.detection.own_calls import own_calls
 from testguard.ecosystems.python.runners.detection.test_files import candidates, kinds_of
-from testguard.model.paths import is_within, name_of
+from testguard.model.paths import is_within, join, name_of
 from testguard.source.config_files import table
 
 _IMPORT = re.compile(r"(?m)^(?:from|import) (\w+)")
@@ -77,7 +77,7 @@ def _tests_import_packages(project: Project) -> bool:
 def _other_call(folder: Folder, *, is_django: bool) -> Iterator[str]:
     calls = [call for call in own_calls(folder) if call.launcher or call.is_django == is_django]
     is_taken = any(set(call.arguments) <= {*folder.command, "discover"} and not call.launcher for call in calls)
-    if calls and not is_taken and not any(call.launcher in folder.command for call in calls):
+    if calls and not is_taken and not any(join(call.launcher or "") in folder.command for call in calls):
         yield f"{calls[0].path} runs `{calls[0]}`. Copy to `command` any argument that selects tests."
 
 

@@ -18,6 +18,10 @@ from testguard.model.source import Overlay, Tree
 _STARTUP = """\
 import sys
 
+with open({package!r} + "/unmeasured.py") as file:
+    unmeasured = {{"__name__": "unmeasured"}}
+    exec(compile(file.read(), "<unmeasured>", "exec"), unmeasured)
+unmeasured["hide"]({package!r})
 sys.path.append({folder!r})
 from {observer} import startup
 
@@ -52,7 +56,8 @@ class Unittest(ObservedRunner):
         # In a folder of its own, which the observer takes off the path, so that no process of a test loads it.
         folder = observer.with_name("startup")
         folder.mkdir()
-        (folder / "sitecustomize.py").write_text(_STARTUP.format(folder=str(observer.parent), observer=observer.name))
+        source = _STARTUP.format(package=str(observer), folder=str(observer.parent), observer=observer.name)
+        (folder / "sitecustomize.py").write_text(source, encoding="utf-8")
         return folder, ()
 
     def canary(self, name: str, suite: Suite, tree: Tree, ran: Sequence[Case]) -> Overlay | None:

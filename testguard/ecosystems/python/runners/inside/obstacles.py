@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import traceback
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from .channel import MESSAGE_CHARACTERS, ROOT, emit, relative
 from .trials import is_own
 
+_FRAME = re.compile(r'(?m)^  File "([^"]*)", line \d+, in .*\n(?:    .*\n)*')
 _is_watching = False
 
 
@@ -48,4 +50,7 @@ def report(reason: str | None, error: BaseException) -> None:
 
 
 def described(error: BaseException) -> str:
-    return "".join(traceback.format_exception(type(error), error, error.__traceback__))[-MESSAGE_CHARACTERS:]
+    """Say what went wrong, and then where in the project's own code."""
+    said = "".join(traceback.format_exception_only(type(error), error))
+    text = said + "".join(traceback.format_tb(error.__traceback__))
+    return _FRAME.sub(lambda frame: frame[0] if is_own(frame[1], ROOT) else "", text)[:MESSAGE_CHARACTERS]

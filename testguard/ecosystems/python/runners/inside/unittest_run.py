@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import imports, obstacles, partition, readers, startup, trials
-from .channel import MESSAGE_CHARACTERS, REQUEST, ROOT, emit, relative
+from .channel import REQUEST, ROOT, emit, relative
 from .unittest_catalogue import Catalogue, Entry, file_named, is_stand_in, leaves
 from .unittest_results import Record, Witness, passes_a_failing_test, record_of, watching_method
 
@@ -121,8 +121,7 @@ class Observer:
             if error is None:
                 emit("skipped-file", path)
             else:
-                said = str(error) if isinstance(error, ImportError) else obstacles.described(error)
-                emit("broken", path, said[-MESSAGE_CHARACTERS:])
+                emit("broken", path, obstacles.described(error))
         return not REQUEST["listing"]
 
     def run_suite(self, original: Any, suite: Any, result: Any, *arguments: Any, **options: Any) -> Any:
