@@ -2,8 +2,11 @@
 
 import pytest
 
+from testguard.compare.roles import roles_for
+from testguard.model.plan import Suite
+from testguard.model.source import Role
 from tests.ecosystems.harness_edits import findings, rows, verdict
-from tests.support import plan
+from tests.support import memory_diff, plan
 
 PATH = ".config/nextest.toml"
 CONFIG = """
@@ -127,3 +130,10 @@ def test_a_configuration_that_the_command_names():
 
 def test_a_configuration_that_cannot_be_read():
     assert verdict("nextest", PLANNED, {PATH: "[profile"}) == {"analysis-incomplete"}
+
+
+def test_test_data_is_not_the_doctests():
+    """They would otherwise have to catch the bugs that are planted for a change which brings some."""
+    diff = memory_diff(CRATE, {"tests/data/fee.txt": "160", "tests/fee.rs": 'include_str!("data/fee.txt")'})
+    nextest, doctests = Suite(runner="nextest"), Suite(runner="cargo", command=["cargo", "test", "--doc"])
+    assert [roles_for(suite, diff)("tests/data/fee.txt") for suite in (nextest, doctests)] == [Role.TEST, Role.OTHER]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from testguard.adapters.harness import Harness, SuiteDiff
-from testguard.ecosystems.rust.harness.conventions import CargoConventions
+from testguard.ecosystems.rust.harness.conventions import CargoConventions, is_doctest_suite
 from testguard.ecosystems.rust.harness.equality import looser_equality
 from testguard.ecosystems.rust.harness.manifests import changed_build_scripts, changed_manifests
 from testguard.ecosystems.rust.harness.nextest import changed_nextest_config, with_nextest_scripts
@@ -50,7 +50,7 @@ class CargoHarness(Harness):
         return "workspace" in manifest or table(manifest, "lib").get("doctest") is not False
 
     def runs_only_doctests(self, suite: Suite) -> bool:
-        return "--doc" in (suite.command or ())
+        return is_doctest_suite(suite)
 
 
 HARNESS = CargoHarness()

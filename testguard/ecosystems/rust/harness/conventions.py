@@ -10,6 +10,8 @@ from testguard.ecosystems.rust.harness.nextest import with_nextest_scripts
 from testguard.ecosystems.rust.manifests import MANIFEST, all_manifests, targets
 from testguard.ecosystems.rust.nextest_config import CONFIG
 from testguard.model.paths import ancestors, folder_of, join, name_of
+from testguard.model.plan import Suite
+from testguard.model.source import Role
 from testguard.source.commands import scripts_of
 from testguard.source.config_files import Table, table
 
@@ -17,11 +19,21 @@ _CONFIGS = {MANIFEST, "Cargo.lock", "rust-toolchain", "rust-toolchain.toml"}
 CARGO_CONFIG = re.compile(r"(^|/)\.cargo/config(\.toml)?$")
 
 
+def is_doctest_suite(suite: Suite) -> bool:
+    return "--doc" in (suite.command or ())
+
+
 class CargoConventions(Conventions):
     """Inline tests lie in product files, so a file under `src` is a test only if it is a whole test module."""
 
     sources = ECOSYSTEM.sources
     inline_tests = re.compile(r"#\[cfg\(test\)\]\s*mod \w+ \{")
+
+    def role(self, path: str) -> Role:
+        """Doctests lie in the product. Test files and their data are another suite's, unless the plan names some."""
+        role = super().role(path)
+        is_of_another = role is Role.TEST and is_doctest_suite(self.suite) and not self.suite.test_files
+        return Role.OTHER if is_of_another else role
 
     def is_config(self, path: str) -> bool:
         return name_of(path) in _CONFIGS or path in self.build_scripts
