@@ -164,13 +164,15 @@ def test_shards_share_out_the_tests_and_name_each_others(workspace):
 
 
 def test_the_commands_own_retries(workspace):
-    settings = suite("strict", "--retries=1", "--flaky-result=pass")
-    assert executed(drive(workspace, "nextest", suite=settings)) == {"flaky_and_strict": "flaky"}
+    by_option = suite("strict", "--retries=1", "--flaky-result=pass")
+    by_variable = suite("strict", NEXTEST_RETRIES="1", NEXTEST_FLAKY_RESULT="pass")
+    for settings in (by_option, by_variable):
+        assert executed(drive(workspace, "nextest", suite=settings)) == {"flaky_and_strict": "flaky"}
 
 
 def test_a_wrapper_gets_no_second_copy_of_its_options(workspace):
     workspace.write({"rust/test.sh": 'cargo nextest run --no-fail-fast -E "test(fails) | test(same)" "$@"\n'})
-    wrapped = drive(workspace, "nextest", suite=suite(NEXTEST_RETRIES="1") | {"command": ["sh", "test.sh"]})
+    wrapped = drive(workspace, "nextest", suite=suite(NEXTEST_NO_OUTPUT_INDENT="1") | {"command": ["sh", "test.sh"]})
     assert (executed(wrapped), wrapped.problems) == ({"fails": "failed", "same": "passed"}, ())
 
 

@@ -58,6 +58,10 @@ class Try:
         return self.status in ("PASS", "LEAK", "TIMEOUT-PASS")
 
     @property
+    def has_output(self) -> bool:
+        return bool(self._stream)
+
+    @property
     def was_killed(self) -> bool:
         return bool(_SIGNAL_OF_A_STOP.fullmatch(self.status))
 

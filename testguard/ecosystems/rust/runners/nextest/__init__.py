@@ -26,6 +26,7 @@ _DISPLAY = {
     "NEXTEST_FINAL_STATUS_LEVEL": "none",
     "NEXTEST_FAILURE_OUTPUT": "immediate",
     "NEXTEST_SUCCESS_OUTPUT": "immediate",  # Only libtest's own words show that a test ran to its end.
+    "NEXTEST_NO_OUTPUT_INDENT": "false",
     "NEXTEST_VERBOSE": "true",  # It names each test as it starts.
     "NEXTEST_NO_TESTS": "pass",  # A shard may be empty. A suite may not, which the rules see.
 }

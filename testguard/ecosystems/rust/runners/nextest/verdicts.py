@@ -6,6 +6,9 @@ from typing import NamedTuple
 from testguard.ecosystems.rust.reports.nextest import Try
 from testguard.model.cases import Outcome
 
+_EARLY_EXIT = "its process exited with 0 before the test had given a result"
+_SILENT = "nothing shows that it ran: a wrapper must start it, and pass neither `--no-capture` nor `--success-output`"
+
 
 class Verdict(NamedTuple):
     outcome: Outcome
@@ -39,7 +42,7 @@ def _of_try(attempt: Try, uses_libtest: bool) -> Verdict:
     if attempt.status == "TIMEOUT-PASS":
         return Verdict(Outcome.SKIPPED, "it timed out, which only nextest's `on-timeout` counts as a pass")
     if totals is None and uses_libtest:
-        return Verdict(Outcome.FAILED, "its process exited with 0 before the test had given a result")
+        return Verdict(Outcome.FAILED, _EARLY_EXIT if attempt.has_output else _SILENT)
     if totals is None or (totals.passed and not totals.failed):
         return Verdict(Outcome.PASSED)
     if totals.failed:
