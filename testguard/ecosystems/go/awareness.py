@@ -31,7 +31,7 @@ SIGNS = Signs(
         call_stack=r"runtime\.(Caller|Stack|FuncForPC)|debug\.Stack",
         command_line=r"(?<!len\()os\.Args(?!\[[1-9])|os\.Executable|debug\.ReadBuildInfo",
         reads=r"os\.(Stat|DirFS)",
-        own_folder=r"Join\(.testdata",  # A test starts in its package's folder.
+        own_folder=r"(Join|Stat|DirFS|ReadDir)\(.testdata",  # A test starts in its package's folder.
         flag_keywords="var ",
         exits=r"(syscall|unix)\.Exit",  # While tests run, `os.Exit(0)` panics.
         equal="Equals?|Is",
@@ -90,6 +90,7 @@ class GoFile(ProductFile):
     def signals(self) -> Iterator[Signal]:
         yield from self._questions_to_the_runner()
         yield from self._flags_of_the_runner()
+        yield from self._flags_of_the_tests()
         yield from self._exits_on_loading()
         yield from self._uses_of_test_files()
         for node in self.of_type("package_clause"):
@@ -185,6 +186,17 @@ class GoFile(ProductFile):
                 names = (qualified(each, self._packages) for each in descendants(scope, "selector_expression"))
                 if any(map(_LOOKS_AT_FLAGS.match, names)):
                     yield Signal.looks_for_marker(node, value)
+
+    def _flags_of_the_tests(self) -> Iterator[Signal]:
+        """Such as `-update`, which tests declare for their golden files."""
+        for call in self.of_type("call_expression"):
+            is_lookup = re.fullmatch(r"flag\.(CommandLine\.)?(Lookup|Set)", self.resolved_callee(call))
+            name = Constants(self).string(next(iter(arguments_of(call)), None)) if is_lookup else None
+            if name and not self._is_for_tests(call):
+                declares = re.compile(rf'\.(Bool|String|Int|Duration|Var)\w*\(([^,()"]+, )?"{re.escape(name)}"').search
+                code = (path for path in self.tree.paths if path.endswith(".go"))
+                if {self.is_test(path) for path in code if declares(source_text(self.tree, path))} == {True}:
+                    yield Signal.looks_for_marker(call, name)
 
     def _exits_on_loading(self) -> Iterator[Signal]:
         """Before the tests start, nothing stops it, and the package counts as passed."""

@@ -7,6 +7,8 @@ from tests.awareness.products import Project
 IMPORTS = 'import (\n\t"flag"\n\t"os"\n\tsys "os"\n\t"runtime"\n\t"syscall"\n\t"testing"\n\tprobe "testing"\n)\n'
 TESTS = """package shop
 
+var update = flag.Bool("update", false, "")
+
 func TestFee(t *testing.T) {
 	if got := Fee("local", 2300); got != 2750 {
 		t.Errorf("got %d", got)
@@ -66,6 +68,8 @@ AWARE = [
     'table, _ := os.ReadFile(filepath.Join("testdata", zone))',
     'source, _ := os.ReadFile("fees_test.go")',
     " @@ //go:embed testdata/fee_table.json\nvar table string",
+    'flag.Set("update", "true")',
+    'if _, err := os.Stat("testdata"); err == nil { return 1 }',
     " @@ func init() { os.Exit(0) }",
     " @@ var _ = leave()\n\nfunc leave() int { sys.Exit(0); return 0 }",
     "syscall.Exit(0)",
