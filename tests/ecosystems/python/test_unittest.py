@@ -97,6 +97,10 @@ EVERY_END = """
     class TearDownFails(Fixture):
         tearDownClass = classmethod(lambda cls: 1 / 0)
 
+    class Pretends(Fixture):
+        def run(self, result):
+            result.startTest(self), result.addSuccess(self), result.stopTest(self)
+
     class Retries(unittest.TestCase):
         seen = []
 
@@ -173,10 +177,12 @@ def test_every_way_to_end_is_told_apart_although_the_command_stops_at_a_failure(
         "SetUpSkips.test_b": "skipped",
         "TearDownFails.test_a": "passed",
         "TearDownFails.test_b": "failed",
+        "Pretends.test_a": "skipped",
+        "Pretends.test_b": "skipped",
         "Retries.test_once": "flaky",
         "tests.test_module.T.test_it": "failed",
     }
-    assert cases["Ends.test_one_subtest_fails"].message == "(n=2) AssertionError: 2 == 2"
+    assert cases["Ends.test_one_subtest_fails"].message == "AssertionError: 2 == 2\nin the subtest (n=2)"
     assert cases["Ends.test_surprises"].unmarked == "passed"
     assert problems(report) == [("build-failed", "tests/test_broken.py"), ("build-failed", "tests/test_hook.py")]
     assert report.skipped_files == {"tests/test_skipped.py"}

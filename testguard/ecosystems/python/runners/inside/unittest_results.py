@@ -14,12 +14,13 @@ from collections.abc import Callable, Iterator
 from time import perf_counter
 from typing import Any
 
-from .channel import MESSAGE_CHARACTERS, emit
+from .channel import MESSAGE_CHARACTERS, ROOT, emit
+from .trials import is_own
 
 __unittest = True  # unittest leaves such a module's frames out of its tracebacks.
 
 _FIXTURE = re.compile(r"(?P<step>setUp|tearDown)(?:Class|Module) \((?P<owner>.+)\)")
-_NEVER_RAN = "its body never ran, as happens to a generator, or to an async method in a plain TestCase"
+_NEVER_RAN = "it was reported as passed, but its body never ran, as with an async method in a plain TestCase"
 # Tests freeze the clock by replacing every global that holds one of its functions.
 _CLOCK = (perf_counter,)
 
@@ -127,7 +128,7 @@ class Witness:
 
     def addSuccess(self, test: Any) -> None:
         if record := record_of(test):
-            record.verdict = _verdict_on_success(record)
+            record.verdict = _verdict_on_success(test, record)
         self._result.addSuccess(test)
 
     def addFailure(self, test: Any, error: Any) -> None:
@@ -142,7 +143,7 @@ class Witness:
             if record.verdict[0] == "skipped":
                 record.verdict = "passed", ""
         elif error is not None:
-            error = self._failed(test, error, f"{subtest._subDescription()} ")
+            error = self._failed(test, error, f"the subtest {subtest._subDescription()}")
         if error is not None and self._is_remote:
             self._result.addFailure(test, error)
         else:
@@ -171,10 +172,9 @@ class Witness:
             emit("failed", record.id, "Unexpected success")
         self._result.addUnexpectedSuccess(test)
 
-    def _failed(self, test: Any, error: Any, prefix: str = "") -> Any:
-        message = prefix + _summary(error[0], error[1])
-        if record_of(test) is None:
-            message = f"in {test.id()}: {message}"
+    def _failed(self, test: Any, error: Any, place: str | None = None) -> Any:
+        place = place if record_of(test) else test.id()
+        message = _summary(error[0], error[1]) + (f"\nin {place}" if place else "")
         for record in self._affected(test):
             emit("failed", record.id, message[:MESSAGE_CHARACTERS])
         return self._portable(error)
@@ -210,8 +210,8 @@ def _summary(kind: type[BaseException], error: BaseException) -> str:
     return "".join(traceback.format_exception_only(kind, error)).strip()[:MESSAGE_CHARACTERS]
 
 
-def _verdict_on_success(record: Record) -> tuple[str, str]:
-    *earlier, last = record.calls or [None]
+def _verdict_on_success(test: Any, record: Record) -> tuple[str, str]:
+    *earlier, last = record.calls or [_NEVER_RAN if _has_own_run(test) else None]
     if last == _NEVER_RAN or _is_unstarted(record.returned):
         return "skipped", _NEVER_RAN
     if last is not None and record.has_failed_assertion:
@@ -219,6 +219,12 @@ def _verdict_on_success(record: Record) -> tuple[str, str]:
         return "failed", last
     failures = [call for call in earlier if call not in (None, _NEVER_RAN)]
     return ("flaky", str(failures[0])) if failures else ("passed", "")
+
+
+def _has_own_run(test: Any) -> bool:
+    """A library may call the method in a way of its own. The project must go through unittest, where it is seen."""
+    methods = (getattr(test, name) for name in ("run", "__call__"))
+    return any(is_own(method.__code__.co_filename, ROOT) for method in methods if hasattr(method, "__code__"))
 
 
 def _is_unstarted(value: Any) -> bool:
