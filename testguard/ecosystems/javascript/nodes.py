@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from testguard.source.nodes import child_of, child_text, field, parts, string_value, text
+from testguard.source.nodes import child_of, child_text, field, outer_nodes, parts, string_value, text
 
 FUNCTIONS = ("arrow_function", "function_expression", "function_declaration", "generator_function")
 STRINGS = ("string", "template_string")
@@ -71,6 +71,14 @@ def parameters(function: Node) -> list[Node]:
 def pattern_of(parameter: Node) -> Node:
     """A parameter without its type and default, which the two grammars arrange differently."""
     return field(parameter, "pattern") or field(parameter, "left") or parameter
+
+
+def is_parameter(name: Node | None) -> bool:
+    """Say whether a name is a parameter of a function around it."""
+    if name is None or name.type != "identifier":
+        return False
+    functions = (outer for outer in outer_nodes(name) if outer.type in FUNCTIONS)
+    return any(text(pattern_of(each)) == text(name) for function in functions for each in parameters(function))
 
 
 def default_of(parameter: Node) -> Node | None:

@@ -10,10 +10,9 @@ class Point {
 const shared = { a: 1 };
 const AsyncFunction = (async () => {}).constructor;
 
-export async function run({ expect, chai, vi }) {
+export async function run(libraries) {
   Error.stackTraceLimit = 0;
-  chai.should();
-  const scope = { expect, chai, vi, assert, Point, shared };
+  const scope = { ...libraries, should: libraries.chai.should(), assert, Point, shared };
   const results = {};
   for (const [family, { checks, values }] of Object.entries(JSON.parse(readFileSync("jobs.json", "utf8")))) {
     const products = values.map((source) => new Function("Point", "shared", `return (f) => ${source}`)(Point, shared));

@@ -18,7 +18,7 @@ EDGE = Assumption.TOLERANCE_EDGE
 
 class Family(NamedTuple):
     templates: str
-    """One on each line. `vitest:` marks those that Jest lacks."""
+    """One on each line. `vitest:` marks those that Jest lacks, and `jest:` those that need plain Node or plugins."""
     constants: list
     values: dict
     start: str = "const x = product();"
@@ -62,6 +62,11 @@ SCALARS = Family(
     chai.assert.strictEqual(x, $A)
     chai.assert.notStrictEqual(x, $A)
     chai.assert.deepEqual(x, $A)
+    should.equal(x, $A)
+    should.not.equal(x, $A)
+    jest: t.assert.equal(x, $A)
+    jest: t.assert.strictEqual(x, $A)
+    jest: t.assert.notDeepStrictEqual(x, $A)
     vitest: expect(x)$NOT.toBeOneOf([$A, 2])
     vitest: expect(x).not.not.toBe($A)
     """,
@@ -125,6 +130,15 @@ KINDS = Family(
     chai.assert.isUndefined(x)
     chai.assert.isNaN(x)
     chai.assert.instanceOf(x, Point)
+    chai.assert.isNumber(x)
+    chai.assert.isNotString(x)
+    chai.assert.isBoolean(x)
+    chai.assert.isFunction(x)
+    chai.assert.isArray(x)
+    chai.assert.isNotObject(x)
+    chai.assert.typeOf(x, 'object')
+    should$NOT.exist(x)
+    jest: t.assert.ok(x)
     vitest: expect(x)$NOT.toBeTypeOf('number')
     vitest: expect(x).toBeTypeOf('object')
     vitest: expect(x).toSatisfy(y => y === 1)
@@ -305,6 +319,12 @@ OBJECTS = Family(
     assert.deepStrictEqual(x, { a: $A })
     assert.notDeepStrictEqual(x, { a: $A })
     chai.assert.deepEqual(x, { a: $A })
+    chai.assert.property(x, 'a', 'why')
+    chai.assert.notProperty(x, 'a')
+    chai.assert.propertyVal(x, 'a', $A)
+    chai.assert.deepPropertyVal(x, 'a', $A)
+    chai.assert.nestedProperty(x, 'a.b')
+    chai.assert.nestedPropertyVal(x, 'a.b', $A)
     """,
     ["1", "undefined", "null", "{ b: 1 }", "[1]", "0"],
     _values("({}) | ({ a: 1 }) | ({ a: '1' }) | ({ a: 0 }) | ({ a: null }) | ({ a: [1] }) | ({ a: { b: 1 } })")
@@ -352,6 +372,8 @@ THROWING = Family(
     assert.throws(() => product(), { message: /$A/, code: 1 })
     assert.throws(() => product(), new TypeError('$A'))
     assert.throws(() => product(), e => e.message === '$A')
+    jest: t.assert.throws(() => product(), 'wanted $A')
+    jest: t.assert.throws(() => product(), /$A/)
     assert.doesNotThrow(() => product())
     assert.doesNotThrow(() => product(), TypeError)
     chai.assert.throws(() => product(), '$A')
@@ -390,6 +412,16 @@ PROMISES = Family(
     await assert.rejects(() => product(), TypeError)
     await assert.rejects(product(), /$A/)
     await assert.rejects(product(), { message: '$A' })
+    await assert.doesNotReject(product())
+    await assert.doesNotReject(() => product(), TypeError)
+    jest: await t.assert.rejects(product(), /$A/)
+    jest: await $CHAI(product()).to$NOT.be.rejected
+    jest: await $CHAI(product()).to.be.rejectedWith(TypeError)
+    jest: await $CHAI(product()).to.be.rejectedWith(TypeError, '$A')
+    jest: await product().should.be.rejectedWith(/$A/)
+    jest: await $CHAI(product()).to.become({ a: 1 })
+    jest: await $CHAI(product()).to$NOT.eventually.equal(1)
+    jest: await chai.assert.isRejected(product(), '$A')
     vitest: await expect(product()).resolves.to.equal(1)
     vitest: await expect(product()).rejects.to.have.property('code', 1)
     """,
@@ -429,6 +461,50 @@ MOCKS = Family(
     mistaken_for={"undefined": "f()"},
 )
 
+SPIES = Family(
+    """
+    jest: sinon.assert.called(f)
+    jest: sinon.assert.notCalled(f)
+    jest: sinon.assert.calledOnce(f)
+    jest: sinon.assert.calledTwice(f)
+    jest: sinon.assert.calledThrice(f)
+    jest: sinon.assert.callCount(f, 2)
+    jest: sinon.assert.calledWith(f, $A)
+    jest: sinon.assert.calledWithExactly(f, $A)
+    jest: sinon.assert.calledOnceWithExactly(f, $A)
+    jest: $CHAI(f).to$NOT.have.been.called
+    jest: $CHAI(f).to$NOT.have.been.calledOnce
+    jest: $CHAI(f).to.have.been.calledTwice
+    jest: $CHAI(f).to.have.been.calledThrice
+    jest: $CHAI(f).to$NOT.have.callCount(0)
+    jest: $CHAI(f).to$NOT.have.been.calledWith($A)
+    jest: $CHAI(f).to.always.have.been.calledWith($A)
+    jest: $CHAI(f).to$NOT.have.been.calledWithExactly($A)
+    jest: $CHAI(f).to$NOT.have.been.calledOnceWithExactly($A)
+    """,
+    ["1", "1, 2", "undefined", "{ a: 1 }"],
+    _values("0 | f() | f(1) | f(2) | f(1, 2) | f({ a: 1 }) | f({ a: 1 }, 2) | f(undefined) | f(1, undefined)")
+    | _values("(f(1), f(2)) | (f(1), f(1)) | (f(1, 2), f(2), f({ a: 1 }))"),
+    start="const f = sinon.spy(); product(f);",
+)
+
+RESPONSES = Family(
+    """
+    jest: await request(x).get('/').expect($A)
+    jest: await request(x).get('/').expect($A, 'a')
+    jest: await request(x).get('/').expect('a').expect($A)
+    jest: await request(x).get('/').expect('ETag', 'a').expect($A, 'a')
+    jest: await request(x).get('/').expect('a')
+    jest: await request(x).get('/').expect('ETag', 'a')
+    jest: expect((await request(x).get('/')).status).toBe($A)
+    """,
+    ["200", "404"],
+    {
+        f"(_, response) => response.writeHead({status}, {{ ETag: '{tag}' }}).end('{body}')": frozenset()
+        for status, tag, body in ((200, "a", "a"), (200, "b", "a"), (200, "a", "b"), (404, "a", "a"), (404, "b", "b"))
+    },
+)
+
 FAMILIES = {
     "scalars": SCALARS,
     "kinds": KINDS,
@@ -439,4 +515,6 @@ FAMILIES = {
     "throwing": THROWING,
     "promises": PROMISES,
     "mocks": MOCKS,
+    "spies": SPIES,
+    "responses": RESPONSES,
 }

@@ -1,4 +1,4 @@
-"""What the comparison proves of JavaScript checks, against what Jest, Vitest, Chai and `node:assert` make of them."""
+"""What the comparison proves of JavaScript checks, against what the real assertion libraries make of them."""
 
 import json
 import shutil
@@ -21,11 +21,18 @@ IMPORTS = {
     "jest": """import * as chai from "chai";
 import { expect } from "expect";
 import * as vi from "jest-mock";
+import { test } from "node:test";
+import asPromised from "chai-as-promised";
+import sinon from "sinon";
+import sinonChai from "sinon-chai";
+import request from "supertest";
+chai.use(asPromised);
+chai.use(sinonChai);
 """,
     "vitest": 'import { chai, expect, it, vi } from "vitest";\n',
 }
 MAIN = {
-    "jest": "await run({ expect, chai, vi });",
+    "jest": 'test("runs the checks", (t) => run({ expect, chai, vi, t, sinon, request }));',
     "vitest": 'it("runs the checks", () => run({ expect, chai, vi }), 0);',
 }
 COMMANDS = {
@@ -38,10 +45,13 @@ SAMPLE = Sample(
     """import assert from "node:assert";
 import * as chai from "chai";
 import { expect, it, vi } from "vitest";
+import sinon from "sinon";
+import request from "supertest";
 import { Point, product, shared } from "../src/a.js";
+const should = chai.should();
 CODE
 """,
-    'it("works", async () => {\nCODE\n});',
+    'it("works", async (t) => {\nCODE\n});',
     {
         "src/a.js": """export class Point {}
 export const shared = make();
@@ -59,7 +69,7 @@ def checks_of(family, library, seed):
     found = []
     for line in family.templates.strip().splitlines():
         template = line.strip().removeprefix(f"{library}: ")
-        if template.startswith("vitest: "):
+        if template.startswith(("vitest: ", "jest: ")):
             continue
         template = template.replace("$CHAI", "expect" if library == "vitest" else "chai.expect")
         for constant in constants_of(family, seed):
@@ -92,8 +102,10 @@ def executed(tmp_path_factory):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("name", FAMILIES)
-@pytest.mark.parametrize("library", COMMANDS)
+@pytest.mark.parametrize(
+    ("library", "name"),
+    [(library, name) for library in COMMANDS for name in FAMILIES if checks_of(FAMILIES[name], library, 0)],
+)
 def test_no_value_refutes_a_proof(executed, library, name, seed):
     family, results = FAMILIES[name], executed(library)[name]
     passing = {check: set(results[check]) for check in checks_of(family, library, seed)}

@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript, as Vitest, Jest and Playwright run them.
+"""JavaScript and TypeScript, as their test runners run them.
 
 One class lowers a file. It is built up in layers: `expressions`, `calls`, `statements`, `fixtures` and `suites`.
 """
@@ -35,7 +35,8 @@ class JavaScriptReader(Reader):
 
         Its global `assert` is Chai's.
         """
-        return {"vi": External("jest"), "assert": External(library.CHAI_ASSERT)}.get(name)
+        known = {"vi": "jest", "assert": library.CHAI_ASSERT, **library.HOOK_ALIASES}
+        return External(known[name]) if name in known else None
 
     def model(self, name: str) -> Function | None:
         return library.model(name)

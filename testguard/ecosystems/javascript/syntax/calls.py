@@ -7,7 +7,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from testguard.ecosystems.javascript import nodes
-from testguard.ecosystems.javascript.syntax import chai, matchers, waiting
+from testguard.ecosystems.javascript.syntax import callbacks, chai, matchers, supertest, waiting
 from testguard.ecosystems.javascript.syntax.expressions import Expressions
 from testguard.ecosystems.javascript.syntax.library import TEST_LIBRARIES, handled, thrown_for_node
 from testguard.ecosystems.javascript.syntax.project import Project
@@ -16,12 +16,14 @@ from testguard.ecosystems.javascript.syntax.snapshots import stored_value
 from testguard.ecosystems.javascript.syntax.values import assuming, never_equal_if_nan
 from testguard.model.assumptions import Assumption
 from testguard.source import shape
-from testguard.source.braces.notation import NONE, call, check, function, op
+from testguard.source.braces.notation import NONE, call, check, function, op, returns
 from testguard.source.nodes import child_of, child_text, enclosing, field, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, Name
 
 _EXPECT = re.compile(r"(?:\w+\.)?(expect)(?:\.(soft|poll|element))?")
-_SPECIAL_ASSERT = re.compile(r"(assert|strict|chai)(?:\.strict|\.assert)?\.(throws|rejects|\w*(?:[eE]qual|[iI]nclude))")
+_SPECIAL_ASSERT = re.compile(r"throws|rejects|isRejected|doesNotReject|\w*(?:[eE]qual|[iI]nclude)")
+_ASSERT_OWNER = re.compile(r"(\w+\.)?(assert|strict)(\.strict)?")
+_NODE_ASSERT = re.compile(r"(node:)?assert(/strict)?")
 _MODULE_FUNCTIONS = re.compile(
     r"(?:jest|vi)\.(?:(?:do)?(?:[uU]n)?[mM]ock|unstable_mockModule|(requireActual|importActual))"
 )
@@ -29,6 +31,7 @@ _RESETS = re.compile(r"(?:jest|vi)\.(?:(?:clear|reset|restore|unstub)All\w+|useR
 _SILENCES = re.compile(r"(?:jest|vi)\s*\.spyOn\(console, .\w+.\)\s*\.mock\w+\((?:\(\) => (?:\{\s*\}|undefined))?\)")
 _COUNTS_ASSERTIONS = re.compile(rb"expect\s*\.\s*(?:assertions|hasAssertions)\s*\(")
 _CERTAIN_CALLERS = re.compile(r"\.\s*(?:then|catch|forEach)$")  # Their models run the callback.
+_RESPONSE = Name("<response>")
 
 
 class Calls(Expressions):
@@ -46,10 +49,12 @@ class Calls(Expressions):
         if callee is None or given is None or given.type == "template_string":
             return call(self.expression(callee), self.expression(given))
         if callee.type == "member_expression":
-            special = self._expectation(node) or self._of_runner(callee, node) or self._of_assert(callee, node)
+            special = self._request(node) or self._expectation(node) or self._of_runner(callee, node)
             special = special or self._of_mock(callee, node) or self._of_object(callee, node)
             if special:
                 return special
+        if special := self._of_assert(callee, node):
+            return special
         untimed = waiting.arguments(node, self.path, self.project, drives_browser=self._drives_browser)
         return call(self.expression(callee), *self._arguments(untimed))
 
@@ -59,6 +64,26 @@ class Calls(Expressions):
     def expr_member_expression(self, node: Node) -> Expr:
         """Chai's `expect(x).to.be.true` checks without a call."""
         return self._expectation(node) or super().expr_member_expression(node)
+
+    def _request(self, node: Node) -> Expr | None:
+        """Send the request, and then make each `expect` a check of its own. Nothing is sent until it is awaited."""
+        whole = supertest.request_links(node)
+        split = supertest.split_callback(whole, callbacks.awaited_done(node)) if whole else None
+        if split is None:
+            return None
+        links, callback = split
+        sent = self.expression(nodes.receiver_of(links[0].call))
+        checks: list[shape.Statement] = []
+        for link in links:
+            if link.name == "expect":
+                checks += supertest.checks_of(self.span(node), _RESPONSE, self.expressions(link.given))
+            else:
+                sent = call(Attr(sent, link.name), *self.expressions(link.given))
+        body = (shape.Assign(self.span(node), _RESPONSE, op("await", sent)), *checks)
+        if callback is None:
+            return call(function(lambda: (*body, *returns(_RESPONSE)), deferred=True))
+        given = (NONE, _RESPONSE) if callback.type in nodes.FUNCTIONS else ()
+        return shape.Block((*body, shape.Do(self.span(callback), call(self.expression(callback), *given))))
 
     def _expectation(self, node: Node) -> Expr | None:
         """Lower a chain that starts with `expect(a)` or `a.should`."""
@@ -163,7 +188,8 @@ class Calls(Expressions):
                 return self.module(specifier)
             if specifier and (path := self.project.resolve(self.path, specifier)):
                 return call(self.expression(callee), shape.Source(path), *self.expressions(given[1:]))
-        if name in ("expect.assertions", "expect.hasAssertions"):
+        is_plan = name.endswith(".plan") and self._uses_node_test and nodes.is_parameter(field(callee, "object"))
+        if is_plan or name in ("expect.assertions", "expect.hasAssertions"):
             # Where every `expect` is sure to run, the count adds nothing and may come and go.
             at, owner = self.span(node), enclosing(node, *nodes.FUNCTIONS)
             is_needed = owner is not None and _may_miss_a_check(field(owner, "body"))
@@ -174,26 +200,54 @@ class Calls(Expressions):
 
     def _of_assert(self, callee: Node, node: Node) -> Expr | None:
         """Restate the assertions whose meaning depends on how their arguments are written."""
-        found = _SPECIAL_ASSERT.fullmatch(text(callee))
-        if not found or not nodes.arguments(node):
+        name, owner = child_text(callee, "property") or text(callee), field(callee, "object")
+        if not (_SPECIAL_ASSERT.fullmatch(name) or name in chai.ASSERTS_AS_CHAINS) or not nodes.arguments(node):
+            return None
+        is_node = self._is_of_node(owner or callee)
+        if not is_node and not (owner and _ASSERT_OWNER.fullmatch(text(owner))):
             return None
         target, (first, *rest) = self.expression(callee), self.expressions(nodes.arguments(node))
-        origin = self.project.declarations(self.root).get(found[1])
-        is_node = isinstance(origin, nodes.Imported) and origin.specifier not in TEST_LIBRARIES
-        if found[2] not in ("throws", "rejects"):
-            is_identity = not is_node and "deep" not in found[2].lower()
+        if name in chai.ASSERTS_AS_CHAINS:
+            links = chai.chain_for_assert(name, rest)
+            return None if is_node else chai.lowered(self.span(node), shape.External("expect"), first, links, ())
+        if name not in ("throws", "rejects", "isRejected", "doesNotReject"):
+            is_identity = not is_node and "deep" not in name.lower()
             return call(target, first, *map(never_equal_if_nan, rest)) if is_identity else None
         if is_node:
-            action = call(first) if found[2] == "rejects" and isinstance(first, shape.Function) else first
+            action = call(first) if name != "throws" and isinstance(first, shape.Function) else first
             return call(target, action, *thrown_for_node(rest[:1]))
         known = chai.throwing(rest)
-        return call(target, first, *known[1]) if known else call(Attr(target, "that very error"), first, *rest)
+        if known is None:
+            return call(Attr(target, "that very error"), first, *rest)
+        return call(Attr(self.expression(owner), "rejects") if name == "isRejected" else target, first, *known[1])
+
+    def _is_of_node(self, value: Node) -> bool:
+        """Say whether this is Node's `assert` or one of its members, and not Chai's."""
+        if specifier := nodes.required(value):
+            return bool(_NODE_ASSERT.fullmatch(specifier))
+        if owner := field(value, "object"):
+            is_of_context = child_text(value, "property") == "assert" and nodes.is_parameter(owner)
+            return is_of_context or self._is_of_node(owner)
+        origin = self.project.declaration(value) if value.type == "identifier" else None
+        if isinstance(origin, nodes.Imported):
+            # A project may hand it on from a file of its own.
+            is_handed_on = text(value) in ("assert", "strict") and origin.specifier not in TEST_LIBRARIES
+            return is_handed_on or bool(_NODE_ASSERT.fullmatch(origin.specifier))
+        if origin is None:
+            return text(value) == "assert" and self._uses_node_test and b"chai" not in (self.root.text or b"")
+        return bool(_NODE_ASSERT.fullmatch(nodes.required(field(origin, "object")) or ""))
+
+    @cached_property
+    def _uses_node_test(self) -> bool:
+        return b"node:test" in (self.root.text or b"")
 
     def _of_mock(self, callee: Node, node: Node) -> Expr | None:
         """Spell the ways of making a mock alike, and drop the tidying up between tests."""
         if _RESETS.fullmatch(text(callee)) and nodes.callee_given(enclosing(node, *nodes.FUNCTIONS)).endswith(HOOKS):
             return NONE
         made, name, given = field(callee, "object"), child_text(callee, "property"), nodes.arguments(node)
+        if name == "callCount" and not given and child_text(made, "property") == "mock":
+            return op("len", Attr(self.expression(made), "calls"))
         if name == "mockName":
             return self.expression(made)
         if made is None or not child_text(made, "function").endswith(".fn") or nodes.arguments(made) or len(given) > 1:
@@ -216,6 +270,8 @@ class Calls(Expressions):
         if name == "fill" and owner and (child_text(owner, "function") or child_text(owner, "constructor")) == "Array":
             size, is_plain = self.expressions(nodes.arguments(owner)), len(given) == len(nodes.arguments(owner)) == 1
             return op("*", op("list", *self.expressions(given)), *size) if is_plain else None
+        if name == "catch" and [text(each) for each in given] == [callbacks.awaited_done(node)]:
+            return self.expression(owner)  # It fails the test, as a rejection that is awaited does.
         if len(given) != 1 or given[0].type not in nodes.FUNCTIONS:
             return None
         if name in ("forEach", "map", "filter", "some", "every", "flatMap") and len(nodes.parameters(given[0])) > 1:
@@ -265,9 +321,11 @@ def must_be_reached(handler: Node) -> bool:
 
 
 def _may_miss_a_check(node: Node | None) -> bool:
-    """Say whether an `expect` is under a condition or in a callback, where only counting shows that it ran."""
-    if node is None or b"expect(" not in (node.text or b""):
+    """Say whether a check is under a condition or in a callback, where only counting shows that it ran."""
+    if node is None or not callbacks.CHECKS.search(text(node)):
         return False
+    if node.type in nodes.FUNCTIONS and nodes.callee_given(node).endswith(".test"):
+        return False  # A subtest counts for itself.
     if node.type in nodes.FUNCTIONS and not _CERTAIN_CALLERS.search(nodes.callee_given(node)):
         return True
     return node.type in ("if_statement", "switch_statement") or any(map(_may_miss_a_check, parts(node)))
@@ -275,7 +333,6 @@ def _may_miss_a_check(node: Node | None) -> bool:
 
 def _is_waited_for(chain: Node) -> bool:
     """A promise that ends by calling the test's `done` is waited for without `await`."""
-    owner = enclosing(chain, *nodes.FUNCTIONS)
-    names = [text(parameter).partition(":")[0] for parameter in nodes.parameters(owner)] if owner else []
+    done = callbacks.done_of(enclosing(chain, *nodes.FUNCTIONS))
     is_promise = not child_text(chain, "function").endswith("forEach")
-    return is_promise and any(re.search(rf"\b{re.escape(name)}\s*[()]", text(chain)) for name in names[-1:])
+    return is_promise and done is not None and bool(re.search(rf"\b{re.escape(done)}\s*[()]", text(chain)))

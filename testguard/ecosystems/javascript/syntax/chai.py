@@ -28,7 +28,6 @@ _THROWS = ("throw", "throws", "Throw")
 _EQUALS = ("equal", "equals", "eq")
 _OF_PROMISES = {"resolves": "resolves", "eventually": "resolves", "rejects": "rejects"}
 _MUST_BE_AWAITED = ("fulfilled", "rejected", "rejectedWith", "become")
-_TYPEOF = ("string", "number", "boolean", "bigint", "symbol", "function", "undefined")
 
 _COMPARISONS = {
     **dict.fromkeys(("above", "gt", "greaterThan"), "toBeGreaterThan"),
@@ -45,6 +44,7 @@ _METHODS = {
     **dict.fromkeys(("closeTo", "approximately"), "chai closeTo"),
     **dict.fromkeys(("match", "matches", "string"), "toMatch"),
     **dict.fromkeys(("satisfy", "satisfies"), "toSatisfy"),
+    **{word: matcher for word, matcher in matchers.SPY_CHECKS.items() if "With" in word or word == "callCount"},
 }
 _PROPERTIES: dict[str, Matcher] = {
     "true": ("toBe", (TRUE,)),
@@ -55,10 +55,19 @@ _PROPERTIES: dict[str, Matcher] = {
     "NaN": ("toBeNaN", ()),
     "empty": ("chai empty", ()),
     **dict.fromkeys(("exist", "exists"), ("chai exist", ())),
-    "called": ("toHaveBeenCalled", ()),
-    "calledOnce": ("toHaveBeenCalledOnce", ()),
+    **{word: (matchers.SPY_CHECKS[word], ()) for word in ("called", "calledOnce", "calledTwice", "calledThrice")},
 }
 _KNOWN_METHODS = frozenset({*_METHODS, *_INCLUDES, *_THROWS, *_EQUALS, "a", "an", "property", "oneOf"})
+ASSERTS_AS_CHAINS = {
+    "property": ("property", 1),
+    "notProperty": ("not property", 1),
+    "propertyVal": ("property", 2),
+    "deepPropertyVal": ("deep property", 2),
+    "nestedProperty": ("nested property", 1),
+    "nestedPropertyVal": ("nested property", 2),
+    "typeOf": ("a", 1),
+}
+"""The words of the chain that a member of `assert` stands for, and how many arguments come before the message."""
 _SUBJECT = Name("<subject>")
 
 
@@ -80,6 +89,7 @@ def follows_should(words: Sequence[str]) -> bool:
 
 def lowered(at: shape.Span, expect: Expr, actual: Expr, links: Sequence[Link], modifiers: Sequence[str]) -> Expr:
     """Make one check of each link that may be one. `modifiers` apply to them all."""
+    links = _without_promise_words(links)
     chain = _Chain(modifiers)
     # Under Jest, `expect(a).ok` is just undefined.
     chain.is_understood = links[-1].given is not None or any(word not in matchers.MODIFIERS for word, _ in links[:-1])
@@ -96,6 +106,24 @@ def lowered(at: shape.Span, expect: Expr, actual: Expr, links: Sequence[Link], m
         else:
             body += [shape.Do(at, checked), shape.Assign(at, _SUBJECT, successor)]
     return call(shape.Function((shape.Parameter(_SUBJECT),), lambda: tuple(body), chain.is_deferred), actual)
+
+
+def chain_for_assert(name: str, given: Sequence[Expr]) -> list[Link]:
+    words, count = ASSERTS_AS_CHAINS[name]
+    *flags, last = words.split()
+    return [*(Link(flag, None) for flag in flags), Link(last, [*given, NONE, NONE][:count])]
+
+
+def _without_promise_words(links: Sequence[Link]) -> Sequence[Link]:
+    """Restate what chai-as-promised adds, where it is all that a chain checks."""
+    *before, (word, given) = links
+    if any(link.word not in _FILLERS.split() or link.given is not None for link in before):
+        return links
+    if word == "become" and given:
+        return [*before, Link("eventually", None), Link("eql", given)]
+    if (word == "rejected" and given is None) or (word == "rejectedWith" and given is not None and throwing(given)):
+        return [*before, Link("rejects", None), Link("throw", given or ())]
+    return links
 
 
 class _Step(NamedTuple):
@@ -178,7 +206,7 @@ class _Chain:
         if word in _INCLUDES and self._flags.isdisjoint(("deep", "nested", "own")):
             return "chai include", [never_equal_if_nan(first)]
         if word in ("a", "an") and isinstance(first, Const):
-            return ("chai typeof" if first.value in _TYPEOF else "chai type"), [first]
+            return ("chai typeof" if first.value in matchers.TYPEOF_NAMES else "chai type"), [first]
         is_plain = isinstance(first, Op) and first.name == "list" and all(isinstance(x, Const) for x in first.args)
         return ("chai oneOf", given) if word == "oneOf" and is_plain and "contains" not in self._flags else None
 

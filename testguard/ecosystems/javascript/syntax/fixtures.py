@@ -1,4 +1,4 @@
-"""What a runner passes to a test: Jest's `done`, Vitest's context, and the fixtures of `test.extend`."""
+"""What a runner passes to a test: `done`, the context of Vitest or Node, and the fixtures of `test.extend`."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -14,7 +14,7 @@ from testguard.source.nodes import child_text, enclosing, field, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, External, Name
 
 _CODE = (*nodes.FUNCTIONS, "method_definition", "identifier", "call_expression")
-_CONTEXT_MEMBERS = {"expect": "expect", "skip": "context.skip", "task": "context.task"}
+_CONTEXT_MEMBERS = {"expect": "expect"} | {name: f"context.{name}" for name in ("skip", "task", "assert", "mock")}
 
 
 class Fixtures(Statements):

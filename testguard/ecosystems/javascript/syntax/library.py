@@ -8,7 +8,9 @@ from testguard.adapters.reader import Dialect
 from testguard.ecosystems.javascript.syntax.matchers import (
     ERROR,
     FORMULAS,
+    SPY_CHECKS,
     THAT,
+    TYPEOF_NAMES,
     expected_error,
     makes_error,
     matcher_model,
@@ -59,11 +61,23 @@ TEST_LIBRARIES = (
     "expect",
     "test",
     "bun:test",
+    "mocha",
 )
+HOOK_ALIASES = {"before": "beforeAll", "after": "afterAll", "setup": "beforeEach", "teardown": "afterEach"}
+HOOK_ALIASES |= {"suiteSetup": "beforeAll", "suiteTeardown": "afterAll"}
 CHAI_ASSERT = "chai.assert"
+_SHOULD = "chai.should()"
 _BUILT_IN = frozenset({"assert", "assert.strict", "fs", "fs.promises", "path", "url", "os", "util", "process"})
 _ERRORS = ("TypeError", "RangeError", "SyntaxError", "ReferenceError", "URIError", "EvalError", "AggregateError")
 _GLOBALS = "Array BigInt Buffer console Date Error JSON Map Math Number Object process Promise RegExp Set String Symbol"
+_HARMLESS = (
+    "console jest.setTimeout test.setTimeout test.slow test.info context.annotate context.diagnostic this.timeout"
+    " this.slow"
+)
+_PATCHERS = (
+    "jest.spyOn jest.replaceProperty jest.mock context.mock.method context.mock.getter context.mock.property"
+    " context.mock.module package.sinon.stub package.sinon.replace"
+)
 _MUTATORS = "push pop shift unshift splice sort reverse fill set delete clear next mockImplementation mockReturnValue"
 
 DIALECT = Dialect(
@@ -85,8 +99,8 @@ DIALECT = Dialect(
         ".flat": "flatten",
         ".concat": "+",
     },
-    harmless=frozenset({"console", "jest.setTimeout", "test.setTimeout", "test.slow", "test.info", "context.annotate"}),
-    effects=frozenset({"jest.spyOn", "jest.replaceProperty", "jest.mock", *(f".{name}" for name in _MUTATORS.split())}),
+    harmless=frozenset(_HARMLESS.split()),
+    effects=frozenset({*_PATCHERS.split(), *(f".{name}" for name in _MUTATORS.split())}),
     handles=frozenset({"require", "jest.spyOn", "jest.requireMock"}),
     standard=frozenset({"expect", "jest", "test", "context", "chai", *_BUILT_IN, *_GLOBALS.split()}),
     failures=frozenset({"Error", "AssertionError"}),
@@ -101,7 +115,8 @@ def package(specifier: str, name: str) -> Expr:
     """Name an import from outside the repository. What a runner exports is the same as its global."""
     specifier, is_whole = specifier.removeprefix("node:"), name in ("*", "default")
     if specifier in TEST_LIBRARIES and not is_whole:
-        return External({"vi": "jest", "vitest": "jest", "it": "test", "assert": CHAI_ASSERT}.get(name, name))
+        others = {"vi": "jest", "vitest": "jest", "it": "test", "assert": CHAI_ASSERT, "mock": "context.mock"}
+        return External((others | HOOK_ALIASES).get(name, name))
     dotted = specifier.replace("/", ".")
     whole = dotted if dotted in _BUILT_IN or specifier in TEST_LIBRARIES else f"package.{specifier}"
     return External(whole if is_whole else f"{whole}.{name}")
@@ -162,16 +177,27 @@ def _same(value: Expr) -> Expr:
     return value
 
 
+def _double(action: Expr = function(lambda: NONE)) -> Expr:  # noqa: B008 (a default of the model)
+    return op("double", action)
+
+
+def _is_a(kind: str) -> Formula:
+    formula = FORMULAS["chai typeof" if kind in TYPEOF_NAMES else "chai type"]
+    return lambda actual: formula(actual, Const(kind))
+
+
 _FUNCTIONS: dict[str, Recipe] = {
     **dict.fromkeys(("Promise.all", "Promise.resolve", "Object.freeze", "jest.mocked", "url.fileURLToPath"), _same),
     **dict.fromkeys(("fs.readFileSync", "fs.promises.readFile"), lambda file, *_: op("read", file)),
     **dict.fromkeys(("beforeEach", "beforeAll"), lambda hook, *_: do(op("await", call(hook)))),
     **dict.fromkeys(("fail", "expect.fail", "expect.unreachable", "context.fail"), lambda *_: check(FALSE)),
     **dict.fromkeys(("test.skip", "test.fixme", "test.fail"), lambda when=TRUE, *_: skip_if(NOWHERE, when)),
-    **dict.fromkeys(("context.skip", "this.skip", "pending"), lambda when=TRUE, *_: skip_if(NOWHERE, when)),
-    "context": lambda error=NONE: check(negation(error)),  # To call the context is to call Jest's `done`.
+    **dict.fromkeys(("context.skip", "pending"), lambda when=TRUE, *_: skip_if(NOWHERE, when)),
+    **dict.fromkeys(("this.skip", "context.todo"), lambda *_: skip_if(NOWHERE, TRUE)),
+    **dict.fromkeys(("chai.should", "should"), lambda: External(_SHOULD)),
+    "context": lambda error=NONE: check(negation(error)),  # To call the context is to call `done`.
     "test.step": lambda _title, action, *_: call(action),
-    "jest.fn": lambda action=function(lambda: NONE): op("double", action),  # noqa: B008 (a default of the model)
+    **dict.fromkeys(("jest.fn", "context.mock.fn"), _double),
     "RegExp": lambda source: regex(source, ""),
     "Object.is": lambda a, b: op("is", a, b),
     "Number.isNaN": FORMULAS["toBeNaN"],
@@ -216,6 +242,7 @@ _NODE_ASSERTS: dict[str, Formula] = {
     "deepEqual": lambda a, b: op("or", assuming(Assumption.EQUAL_VALUES, equal(a, b)), op("loosely alike", a, b)),
     "deepStrictEqual": lambda a, b: assuming(Assumption.EQUAL_VALUES, op("strict==", a, b)),
     "ifError": is_nullish,
+    "snapshot": lambda a: op("has snapshot", a),
 }
 _CHAI_ASSERTS: dict[str, Formula] = {
     **_ASSERTS,
@@ -236,9 +263,11 @@ _CHAI_ASSERTS: dict[str, Formula] = {
     "include": FORMULAS["chai include"],
     "instanceOf": FORMULAS["toBeInstanceOf"],
     "lengthOf": FORMULAS["toHaveLength"],
+    **{f"is{kind.title()}": _is_a(kind) for kind in ("string", "number", "boolean", "function", "array", "object")},
 }
+_OF_SHOULD = {"exist": "exists", "not.exist": "notExists", "equal": "strictEqual", "not.equal": "notStrictEqual"}
 _WHEN_STRICT = {"equal": "strictEqual", "deepEqual": "deepStrictEqual"}
-_ASSERT = re.compile(r"(chai\.)?assert(\.strict)?(?:\.(\w+))?")
+_ASSERT = re.compile(r"(?:(chai\.)|context\.)?assert(\.strict)?(?:\.(\w+))?")
 _NEGATED = re.compile(r"(?:not|doesNot|(is)Not)([A-Z])(\w+)")
 
 
@@ -248,6 +277,10 @@ def model(name: str) -> shape.Function | None:
         return matcher_model(matcher)
     if found := _ASSERT.fullmatch(name):
         return _assert_model(found[3] or "", _CHAI_ASSERTS if found[1] else _NODE_ASSERTS, is_strict=bool(found[2]))
+    if (word := name.removeprefix(f"{_SHOULD}.")) != name and word in _OF_SHOULD:
+        return model(f"{CHAI_ASSERT}.{_OF_SHOULD[word]}")
+    if (word := name.removeprefix("package.sinon.assert.")) != name and word in SPY_CHECKS:
+        return assertion(FORMULAS[SPY_CHECKS[word]])
     if name in _FUNCTIONS:
         return function(_FUNCTIONS[name])
     if recipe := _METHODS.get(name) or _PROMISE_METHODS.get(name):
@@ -256,6 +289,8 @@ def model(name: str) -> shape.Function | None:
 
 
 def _assert_model(name: str, formulas: dict[str, Formula], *, is_strict: bool) -> shape.Function | None:
+    if name == "doesNotReject":
+        return function(lambda promise, *_: do(op("await", promise)), deferred=True)
     if name in ("throws", "rejects"):
         run = call if name == "throws" else lambda promise: op("await", promise)
         return function(lambda action, kind, test: raises(do(run(action)), kind, test), deferred=name == "rejects")

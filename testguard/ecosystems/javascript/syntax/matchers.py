@@ -48,6 +48,15 @@ LENIENT = ("polled", "optional")
 THROWN = "thrown"
 """Like `toThrow`, and returns the error."""
 ERROR = Name("<error>")
+TYPEOF_NAMES = ("string", "number", "boolean", "bigint", "symbol", "function", "undefined")
+SPY_CHECKS = {
+    "called": "toHaveBeenCalled",
+    "calledOnce": "toHaveBeenCalledOnce",
+    "callCount": "toHaveBeenCalledTimes",
+    **{name: f"sinon {name}" for name in ("notCalled", "calledTwice", "calledThrice", "calledWith")},
+    **{name: f"sinon {name}" for name in ("calledWithExactly", "calledOnceWithExactly")},
+}
+"""The matcher for each word that `sinon.assert` and sinon-chai share."""
 
 
 def _calls(mock: Expr) -> Expr:
@@ -69,6 +78,15 @@ def _called_with(mock: Expr, given: Expr) -> Expr:
 
 def _called_at(mock: Expr, position: Expr, given: Expr) -> Expr:
     return op("and", equal(op("index", _calls(mock), position), op("as list", given)), _called_with(mock, given))
+
+
+def _called_with_at_least(mock: Expr, given: Expr) -> Expr:
+    """Sinon lets a call have more arguments than were named."""
+    return op("and", op("has a call that starts with", _calls(mock), op("as list", given)), _called(mock))
+
+
+def _called_with_just(mock: Expr, given: Expr) -> Expr:
+    return op("and", op("has the call", _calls(mock), op("as list", given)), _called_with_at_least(mock, given))
 
 
 def _close_to(actual: Expr, expected: Expr, digits: Expr = Const(2)) -> Expr:  # noqa: B008 (a default of the model)
@@ -152,12 +170,21 @@ FORMULAS: dict[str, Formula] = {
     "toHaveBeenCalledExactlyOnceWith": lambda mock, *given: op(
         "and", _called_times(mock, Const(1)), _called_at(mock, ZERO, *given)
     ),
+    "sinon notCalled": lambda mock: negation(_called(mock)),
+    "sinon calledTwice": lambda mock: _called_times(mock, Const(2)),
+    "sinon calledThrice": lambda mock: _called_times(mock, Const(3)),
+    "sinon calledWith": lambda mock, *given: _called_with_at_least(mock, *given),
+    "sinon calledWithExactly": lambda mock, *given: _called_with_just(mock, *given),
+    "sinon calledOnceWithExactly": lambda mock, *given: op(
+        "and", _called_times(mock, Const(1)), _called_with_just(mock, *given)
+    ),
     # Where Chai differs from Jest. No custom matcher can have a name with a space.
     "chai equal": strictly_equal,
     "chai eql": deeply_equal,
     "chai closeTo": _near,
     "chai within": _within,
     "chai typeof": _has_type,
+    "chai type": lambda a, name: op("chai type", a, name),
     "chai oneOf": lambda a, b: assuming(Assumption.EQUAL_VALUES, op("in", a, b)),
     "chai include": lambda a, b: holds(a, b, "has the properties of"),
     "chai exist": lambda a: negation(is_nullish(a)),

@@ -6,7 +6,16 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from testguard.ecosystems.javascript.nodes import FUNCTIONS, STRINGS, VARIABLES, arguments, key_of, unwrapped, value_of
+from testguard.ecosystems.javascript.nodes import (
+    FUNCTIONS,
+    STRINGS,
+    VARIABLES,
+    arguments,
+    key_of,
+    receiver_of,
+    unwrapped,
+    value_of,
+)
 from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.ecosystems.javascript.syntax.registrars import HOOKS, Registrar, Registrars
 from testguard.source import nodes
@@ -33,6 +42,8 @@ class Level:
     """For an `if`, the side that holds the tests."""
     declarations: list[Node] = field(default_factory=list)
     hooks: list[tuple[str, Node]] = field(default_factory=list)
+    retries: Node | None = None
+    """From Mocha's `it(...).retries(2)`."""
     context: tuple[str, ...] = ()
     helpers: tuple[Helper, ...] = ()
 
@@ -52,6 +63,8 @@ class Level:
 
     @property
     def name(self) -> str:
+        if self.title is None and (own := child_text(self.callback, "name")):  # Node goes by the function's name.
+            return own
         title = self.title or self.node
         return unescape(text(title)[1:-1]) if title.type in STRINGS else " ".join(text(title).split())
 
@@ -76,6 +89,18 @@ def _inert_name(statement: Node) -> str:
     name, value = child_text(parts(statement)[0], "name"), nodes.field(parts(statement)[0], "value")
     is_inert = value is None or value.type in FUNCTIONS or not _ACTS.search(text(value))
     return name if is_inert and name.isidentifier() else ""
+
+
+def _without_settings(call: Node) -> tuple[Node, Node | None]:
+    """Take `.timeout(...)` and the like off a call. Return what is left, and the number of retries."""
+    retries = None
+    while (inner := receiver_of(call)) and inner.type == "call_expression":
+        setting = child_text(nodes.field(call, "function"), "property")
+        if setting not in ("timeout", "slow", "retries"):
+            break
+        retries = next(iter(arguments(call)), None) if setting == "retries" else retries
+        call = inner
+    return call, retries
 
 
 class Outline:
@@ -114,21 +139,23 @@ class Outline:
         return self.read(level, statements, text_before(level.node, body))
 
     def _call(self, parent: Level, node: Node) -> bool:
-        callee, given = nodes.field(node, "function"), arguments(node)
+        registration, retries = _without_settings(node)
+        callee, given = nodes.field(registration, "function"), arguments(registration)
         registrar = self._registrars.of(self._path, callee)
         if registrar is None:
-            return self._indirect(parent, node, callee, given)
+            return registration == node and self._indirect(parent, node, callee, given)
         # Titles, time limits and options aside. Runners differ on whether options come before the function.
         code = [each for each in given if each.type not in (*STRINGS, "number", "object")]
         if registrar.kind in HOOKS:
             parent.hooks += [(registrar.kind, hook) for hook in code[:1]]
-            return True
+            return bool(code)
         # Playwright's `test.skip(condition, reason)` is a statement.
-        if not given or (registrar.kind == "test" and code == given[:1]):
+        if not given or (registrar.kind == "test" and code == given[:1] and given[0].type != "function_expression"):
             return False
         title = None if len(given) == 1 and given[0].type in FUNCTIONS else given[0]
         callback = next((unwrapped(each) for each in code if each != title), None)
-        level = Level(node, parent, registrar, title, callback, child_of(nodes.field(node, "arguments"), "object"))
+        options = child_of(nodes.field(registration, "arguments"), "object")
+        level = Level(node, parent, registrar, title, callback, options, retries=retries)
         function = self._project.value(callback) if callback else None
         if registrar.kind == "group" and function and function.type in FUNCTIONS:
             level.callback = function

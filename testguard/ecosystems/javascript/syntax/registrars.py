@@ -6,17 +6,27 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from testguard.ecosystems.javascript.nodes import FUNCTIONS, Imported, first_part, receiver_of, required, unwrapped
-from testguard.ecosystems.javascript.syntax.library import TEST_LIBRARIES
+from testguard.ecosystems.javascript.nodes import (
+    FUNCTIONS,
+    Imported,
+    arguments,
+    first_part,
+    is_parameter,
+    receiver_of,
+    required,
+    unwrapped,
+)
+from testguard.ecosystems.javascript.syntax.library import HOOK_ALIASES, TEST_LIBRARIES
 from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.source.braces.notation import FALSE, TRUE, negation, op
 from testguard.source.nodes import child_text, field, parts, text
 from testguard.source.shape import Expr
 
 HOOKS = ("beforeAll", "beforeEach", "afterEach", "afterAll")
-_SKIPS = ("skip", "todo", "fixme", "fails", "failing", "fail")  # A test that is expected to fail proves no more.
+# A test that is expected to fail proves no more than one that is skipped.
+_SKIPS = ("skip", "todo", "fixme", "fails", "failing", "fail", "expectFailure")
 _NEUTRAL = ("concurrent", "sequential", "serial", "parallel", "shuffle")
-_REGISTERS = re.compile(rb"(?<![\w.])(?:it|test|describe)(?:\.(?!step|skip\(\))\w+)*\s*[(`]")
+_REGISTERS = re.compile(rb"(?<![\w.])(?:it|test|describe|specify)(?:\.(?!step|skip\(\))\w+)*\s*[(`]")
 _MAX_HOPS = 8
 
 
@@ -29,6 +39,8 @@ class Registrar(NamedTuple):
     spreads_rows: bool = False
     fixtures: tuple[Node, ...] = ()
     """The entries given to `extend`, from the first."""
+    is_of_node: bool = False
+    """Node's `test` is also the module that has all the others."""
 
     def skipped_if(self, condition: Expr) -> "Registrar":
         return self._replace(skipped=condition if self.skipped == FALSE else op("or", self.skipped, condition))
@@ -43,6 +55,15 @@ GLOBALS = {
     "fdescribe": Registrar("group", only=True),
     **{hook: Registrar(hook) for hook in HOOKS},
 }
+# Projects use these words for other things too, so an import counts only if it is from a runner.
+_OF_MOCHA_AND_NODE = {
+    "specify": GLOBALS["it"],
+    "xspecify": GLOBALS["xit"],
+    "context": GLOBALS["describe"],
+    "xcontext": GLOBALS["xdescribe"],
+    **{name: Registrar(hook) for name, hook in HOOK_ALIASES.items()},
+}
+KNOWN_NAMES = GLOBALS | _OF_MOCHA_AND_NODE
 
 
 class Registrars:
@@ -55,9 +76,11 @@ class Registrars:
         node = unwrapped(node)
         if node.type == "identifier":
             declared = self._project.declaration(node)
-            return self._declared(path, declared, hops) if declared else GLOBALS.get(text(node))
-        if required(node) in TEST_LIBRARIES:
-            return Registrar("runner")
+            return self._declared(path, declared, hops) if declared else KNOWN_NAMES.get(text(node))
+        if specifier := required(node):
+            return _whole(specifier)
+        if is_subtest(node):
+            return GLOBALS["test"]
         if node.type in ("member_expression", "subscript_expression"):
             owner = self.of(path, field(node, "object"), hops)
             return _modified(owner, child_text(node, "property") or child_text(node, "index")[1:-1]) if owner else None
@@ -76,8 +99,10 @@ class Registrars:
     def _declared(self, path: str, declared: Node | Imported, hops: int) -> Registrar | None:
         if isinstance(declared, Node):
             return self.of(path, declared, hops + 1)
-        if declared.specifier.removeprefix("node:") in TEST_LIBRARIES and declared.name in ("*", "default"):
-            return Registrar("runner" if declared.name == "*" else "test")
+        if (whole := _whole(declared.specifier)) and declared.name != "*":
+            return whole._replace(kind="test") if declared.name == "default" else _modified(whole, declared.name)
+        if whole:
+            return whole
         # A project may export its own `test`. Following every import to find it would parse the whole product.
         if declared.name not in GLOBALS and not re.search(r"(?i)test|^it|describe", declared.name):
             return None
@@ -113,9 +138,22 @@ class Registrars:
         return bool(_REGISTERS.search(declared.text or b""))
 
 
+def is_subtest(callee: Node) -> bool:
+    """Say whether this is the `t.test` of `t.test("title", () => {})`."""
+    given = arguments(callee.parent) if callee.parent else []
+    takes_code = any(each.type in FUNCTIONS for each in given)
+    return child_text(callee, "property") == "test" and takes_code and is_parameter(field(callee, "object"))
+
+
+def _whole(specifier: str) -> Registrar | None:
+    if specifier == "node:test":
+        return Registrar("test", is_of_node=True)
+    return Registrar("runner") if specifier in TEST_LIBRARIES else None
+
+
 def _modified(owner: Registrar, name: str) -> Registrar | None:
-    if owner.kind == "runner":
-        return GLOBALS.get(name)
+    if owner.kind == "runner" or (owner.is_of_node and name in KNOWN_NAMES):
+        return KNOWN_NAMES.get(name)
     if name in _SKIPS:
         return owner._replace(skipped=TRUE)
     if name == "only":

@@ -7,11 +7,11 @@ from functools import cache, partial
 from tree_sitter import Node
 
 from testguard.ecosystems.javascript import nodes
-from testguard.ecosystems.javascript.syntax import snapshots
+from testguard.ecosystems.javascript.syntax import callbacks, snapshots
 from testguard.ecosystems.javascript.syntax.fixtures import Fixtures
 from testguard.ecosystems.javascript.syntax.outline import Level, Outline
 from testguard.ecosystems.javascript.syntax.project import Project
-from testguard.ecosystems.javascript.syntax.registrars import GLOBALS, HOOKS, Registrars
+from testguard.ecosystems.javascript.syntax.registrars import HOOKS, KNOWN_NAMES, Registrars, is_subtest
 from testguard.source import shape
 from testguard.source.braces.notation import FALSE, NONE, call, item, negation, nested, op, record, skip_if
 from testguard.source.nodes import child_text, field, parts, text
@@ -56,7 +56,8 @@ class Suites(Fixtures):
         if callee.endswith(".extend") and self._registrars.of(self.path, node):
             return self.fixtures(node)
         first = _FIRST_NAME.match(callee)
-        if first and first[0] in GLOBALS and first[0] not in HOOKS:
+        known = KNOWN_NAMES.get(first[0]) if first else None
+        if (known and known.kind not in HOOKS) or is_subtest(field(node, "function") or node):
             outline = Outline(self.path, self.project, self._registrars)
             if outline.read(Level(node), [node]):
                 once = op("tuple", NONE)
@@ -73,8 +74,12 @@ class Suites(Fixtures):
 
         def run(ordered: Sequence[tuple[str, Node]], *kinds: str) -> Iterator[shape.Statement]:
             for hook in (hook for wanted in kinds for kind, hook in ordered if kind == wanted):
-                yield shape.Do(self.span(hook), op("await", call(_name_of(hook), self.context(test, hook, 0))))
+                yield shape.Do(
+                    self.span(hook), op("await", call(_name_of(hook), self.context(test, hook, 0), External("context")))
+                )
 
+        if test.callback and callbacks.waits_for_checks(test.callback):
+            last = (*last, shape.Check(at, call(External("runner.waitsForCallback"))))
         subject = shape.Subject(at, (shape.Do(at, op("await", self._invocation(test))), *last))
         before, after = run(hooks, "beforeAll", "beforeEach"), run(hooks[::-1], "afterEach", "afterAll")
         body = self.with_fixtures(test, (*before, subject, *after))
@@ -101,12 +106,12 @@ class Suites(Fixtures):
             return (shape.For(at, _ROW, op("enumerate", items), unpacked + body, table=True),)
         if registrar is None:
             return body
-        if retries := level.option("retry"):
+        if retries := level.option("retry") or level.retries:
             body = (shape.With(at, call(External("test.retry"), self.expression(retries)), None, body),)
         if registrar.rows:
             unpacked = self._bound(level.callback, self._row(level)) if level.callback and not is_test else ()
             body = (shape.For(at, _ROW, self._rows(registrar.rows), unpacked + body, table=True),)
-        options = filter(None, map(level.option, ("skip", "todo", "fails")))
+        options = filter(None, map(level.option, ("skip", "todo", "fails", "expectFailure")))
         conditions = (registrar.skipped, *self.expressions(options))
         return tuple(skip for each in conditions if each != FALSE for skip in skip_if(at, each)) + body
 
@@ -120,7 +125,9 @@ class Suites(Fixtures):
         if test.callback is None:  # A test without a body is a to-do.
             return shape.Block((shape.Skip(self.span(test.node)),))
         row = self._row(test) if test.registrar and test.registrar.rows else []
-        return call(self.expression(test.callback), *row, self.context(test, test.callback, len(row)))
+        # Node gives the context, and then `done`.
+        given = [self.context(test, test.callback, len(row)), External("context")]
+        return call(self.expression(test.callback), *row, *given)
 
     # Tables
 
