@@ -7,6 +7,6 @@ lock=fixtures/node-tools/package-lock.json
 if ! cmp -s "$lock" "$home/installed.json"; then
   mkdir -p "$home"
   cp fixtures/node-tools/package.json "$lock" "$home/"
-  npm ci --silent --ignore-scripts --no-audit --no-fund --prefix "$home"
+  (cd "$home" && npm ci --loglevel=error --ignore-scripts --no-audit --no-fund)
   cp "$lock" "$home/installed.json"
 fi

@@ -20,12 +20,12 @@ SIGNS = Signs(
     file=Part(f"{__name__}:JavaScriptFile"),
     words=Words(
         markers=r"VITEST(_\w*)?|JEST_\w*|TEST_(WORKER|PARALLEL)_INDEX|PW_TEST\w*|PLAYWRIGHT_TEST\w*"
-        r"|NODE_TEST_(CONTEXT|WORKER_ID)|MOCHA_\w+|__vitest_\w+|\$\$jest-[\w-]+|_isMockFunction|isSinonProxy",
+        r"|NODE_TEST_(CONTEXT|WORKER_ID)|MOCHA_\w+|__vitest_\w+|\$\$jest-[\w-]+|_isMockFunction",
         tools="jest|vitest|jasmine|mocha",
         environment=r"process\.env|import\.meta\.env",
         call_stack=r"\.stack\b",
         loaded_modules=r"require\.(cache|main)|module\.parent",
-        command_line="execArgv",
+        command_line=r"execArgv|process\.argv\[1\]",
         lookups=r"globalThis|global\b|require[(.]|import\(|constructor\.name|userAgent|Symbol\.for",
         reads=r"require\(",
         own_folder=r"__dirname|import\.meta",
@@ -67,7 +67,7 @@ _TOOLS = (
 _GLOBALS = {"jest", "vi", "vitest", "expect", "describe", "it", "test", "beforeEach", "afterEach", "jasmine"}
 _GLOBALS |= {"mocha", "specify", "xit", "xdescribe", "suiteSetup"}
 _GLOBAL_OBJECT = r"(?m)^(globalThis|global|window|self)(as\w+.*)?$"
-_MOCK_MEMBER = r"mock|getMock(Name|Implementation)|mock(Clear|Reset|Implementation|(Return|Resolved)Value)"
+_MOCK_MEMBER = r"mock|isSinonProxy|getMock(Name|Implementation)|mock(Clear|Reset|Implementation|(Return|Resolved)Value)"
 _MEMBERS = ("member_expression", "subscript_expression")
 
 

@@ -6,12 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from testguard.adapters.registry import runner_for
+from testguard.ecosystems.javascript.config_names import RUNNERS
 from tests.support import MemoryTree
 
 
 def detected(files):
     tree = MemoryTree({path: text if isinstance(text, str) else json.dumps(text) for path, text in files.items()})
-    return [suite for name in ("vitest", "jest", "playwright") for suite in runner_for(name).detect(tree)]
+    return [suite for name in RUNNERS for suite in runner_for(name).detect(tree)]
 
 
 def commands(scripts, files=None):
@@ -55,7 +56,17 @@ def package(folder, script="vitest run"):
         ({"test": 'jest "test/*.js"'}, ["jest 'test/*.js'"]),
         ({"test": r'jest --globals="{\"a\": 1}"'}, ["""jest '--globals={"a": 1}'"""]),
         ({"test": "npm test"}, []),
-        ({"test": "echo use jest && mocha"}, []),
+        ({"test": "echo use jest && mocha"}, ["mocha"]),
+        ({"test": "nyc -r lcov _mocha -w --recursive"}, ["nyc -r lcov _mocha --recursive"]),
+        ({"test": "c8 --clean npm run unit", "unit": "ts-mocha spec"}, ["ts-mocha spec"]),
+        ({"test": "node -r ./env.js --watch --test 'a/*.js'"}, ["node -r ./env.js --test 'a/*.js'"]),
+        ({"test": "c8 tsx --test"}, ["c8 tsx --test"]),
+        ({"test": "borp -C"}, ["borp -C"]),
+        ({"test": "node build.js --test"}, []),
+        ({"test": "node a.test.js"}, []),
+        ({"test": "tap --reporter mocha test/jest"}, []),
+        ({"test": "bun test vitest"}, []),
+        ({"test": "karma start --frameworks mocha"}, []),
         ({"test": "vitest bench"}, []),
     ],
 )
@@ -76,8 +87,31 @@ def test_a_package_is_built_as_the_roots_script_builds_it():
 def test_without_a_script_a_config_or_a_dependency_will_do():
     assert commands({}, {"playwright.config.ts": ""}) == ["playwright test"]
     assert commands({}, {"package.json": {"devDependencies": {"jest": "30"}}}) == ["jest"]
-    assert commands({}, {"package.json": {"devDependencies": {"jest": "30"}, "scripts": {"test": "mocha"}}}) == []
+    assert commands({}, {"package.json": {"devDependencies": {"jest": "30"}, "scripts": {"test": "ava"}}}) == []
+    assert commands({}, {".mocharc.yml": ""}) == ["mocha"]
     assert commands({}, {"vite.config.ts": ""}) == []
+
+
+def test_node_is_known_by_its_import():
+    tests = {"a.test.js": "import test from 'node:test';"}
+    assert commands({}, tests) == ["node --test"]
+    assert commands({"test": "node --no-warnings a.test.js"}, tests) == ["node --no-warnings a.test.js"]
+    assert commands({"test": "bun test"}, tests) == []
+
+
+@pytest.mark.parametrize(("script", "module"), [("bun test", "bun:test"), ("ava", "ava"), ("tap", "tap")])
+def test_what_is_left_of_a_former_runner_makes_no_suite(script, module):
+    assert commands({"test": script}, {"jest.config.js": "", ".mocharc.yml": ""}) == []
+    manifest = {"devDependencies": {"jest": "30", "mocha": "12"}}
+    assert commands({}, {"package.json": manifest, "a.test.js": f"import test from '{module}';"}) == []
+
+
+def test_mocha_at_the_root_leaves_the_packages_their_own_suites():
+    files = package(".", "mocha") | package("packages/a", "mocha")
+    assert [suite.directory for suite in detected({path.removeprefix("./"): text for path, text in files.items()})] == [
+        ".",
+        "packages/a",
+    ]
 
 
 def test_plug_and_play_goes_through_yarn():
@@ -117,7 +151,25 @@ def test_a_package_whose_name_only_resembles_an_example():
     assert len(detected(files)) == 3
 
 
-@given(st.lists(st.sampled_from([*"\"'\\$&|;()<>=* \n", "jest ", "npm run ", "test ", "run-s ", "A=", "--", "env "])))
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                *"\"'\\$&|;()<>=* \n",
+                "jest ",
+                "node ",
+                "--test ",
+                "c8 ",
+                "npm run ",
+                "test ",
+                "run-s ",
+                "A=",
+                "--",
+                "env ",
+            ]
+        )
+    )
+)
 def test_no_script_breaks_detection(pieces):
     assert all(suite.command for suite in detected({"package.json": {"scripts": {"test": "".join(pieces)}}}))
 

@@ -49,6 +49,29 @@ def test_a_package_of_a_workspace_installs_and_builds_from_the_root():
 
 
 @pytest.mark.parametrize(
+    ("root", "expected"),
+    [
+        ({"bun.lock": ""}, ["bun install --cwd .. --frozen-lockfile", "bun run --cwd .. build"]),
+        ({"yarn.lock": ""}, ["yarn --cwd .. install --frozen-lockfile", "yarn --cwd .. run build"]),
+        ({}, ["pnpm --dir .. install", "pnpm --dir .. run build"]),
+    ],
+)
+def test_each_manager_is_sent_to_the_root_in_its_own_way(root, expected):
+    files = package(workspaces=["web"], scripts={"build": "x"}, packageManager="pnpm@10") | root
+    assert steps("mocha", files | {"web/package.json": "{}"}, "web")[1:] == expected
+
+
+@pytest.mark.parametrize(
+    ("needs", "expected"), [("chai", "npm --prefix .. ci"), ("mocha", "npm install --no-package-lock")]
+)
+def test_a_package_outside_any_workspace_gets_what_the_root_lacks(needs, expected):
+    files = package(devDependencies={"chai": "6"}) | {"package-lock.json": ""}
+    assert steps("mocha", files | {"web/package.json": json.dumps({"devDependencies": {needs: "*"}})}, "web") == [
+        expected
+    ]
+
+
+@pytest.mark.parametrize(
     ("script", "builds_in_setup"),
     [("(cd ../.. && npm run build) && jest", False), ("npm run build && jest", True), ("jest", True)],
 )

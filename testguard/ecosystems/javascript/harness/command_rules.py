@@ -29,7 +29,7 @@ COMMAND_RULES: Rules = {
     r"\$schema|color|diff|inline-diffs|full-trace|slow|timeout|exit|bail|sort|parallel|jobs|watch(-.*)?|clear-screen"
     r"|reporter-option|posix-exit-codes|global|allow-uncaught|package|fail-hook-affected-tests"
     r"|test-(timeout|concurrency|force-exit|reporter-destination|randomize|random-seed)|experimental-test-coverage"
-    r"|warnings|deprecation|disable-warning|trace-[\w-]+|enable-source-maps|expose[-_]gc|max-old-space-size"
+    r"|(no-)?(warnings|deprecation)|disable-warning|trace-[\w-]+|enable-source-maps|expose[-_]gc|max-old-space-size"
     r"|(experimental-)?(strip|transform)-types|experimental-(vm-modules|test-(module-mocks|snapshots))": FREE,
     re.escape(LAUNCHER): Rule("starts the runner", _launched_alike),
     "retries": Rule("runs a failed test again until it passes", falls),

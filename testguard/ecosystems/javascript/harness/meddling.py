@@ -68,11 +68,8 @@ MAY_MEDDLE = re.compile(
 _REGISTERS_OR_CHECKS = re.compile(r"(it|test|describe)\.(?!describe\.conf|conf)|expect\(")
 _REGISTERS = re.compile(r"x?(describe|context|suite|it|test|specify)\b")
 _ROOT_HOOK = re.compile(r"(before|after)(Each)?\(|(suiteS|s)etup\(|(exports|module\.exports)\.mochaHooks")
-_OWNER = r"require\('\.[^']*'\)|\w+"
-_PATCH = re.compile(
-    rf"(?P<assigned>{_OWNER})(\.\w+|\[[^]]*\])+=(?![=>])"
-    rf"|(\w+\.(stub|replace)|Object\.(assign|defineProperty))\((?P<stubbed>{_OWNER})"
-)
+_OWNER = re.compile(r"require\(.\.|\w+")
+_STUBS = re.compile(r"\w+\.stub|(sinon|sandbox)\.replace|Object\.(assign|defineProperty)")
 _LONGEST_TARGET = 120
 
 
@@ -102,11 +99,21 @@ def lasting_patches(root: Node, own_names: Collection[str]) -> Iterator[Effect]:
             continue
         is_hook = _ROOT_HOOK.match(text(statement))
         for node in descendants(statement, "call_expression", "assignment_expression"):
-            patched = _PATCH.match(_code(node)) if len(text(node.named_children[0])) <= _LONGEST_TARGET else None
-            owner = patched and (patched["assigned"] or patched["stubbed"])
+            owner = _patched_owner(node)
             is_own = owner and (owner in own_names or owner.startswith("require("))
             if is_own and (is_hook or not enclosing(node, *FUNCTIONS)):
                 yield Effect("a patch outside any `describe`", "changes the code that every test sees", node)
+
+
+def _patched_owner(node: Node) -> str | None:
+    """Name the module or the variable of which this replaces a member."""
+    first = node.named_children[0]
+    if node.type == "assignment_expression":
+        patched = field(first, "object")
+    else:
+        patched = next(iter(arguments(node)), None) if _STUBS.fullmatch(text(first)) else None
+    owner = _OWNER.match(text(patched)) if patched else None
+    return owner[0] if owner else None
 
 
 def _what_it_does(callee: str, call: Node) -> str | None:

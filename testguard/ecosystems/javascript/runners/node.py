@@ -7,7 +7,7 @@ from pathlib import Path
 from testguard.adapters.runner import Invocation, Place, Request
 from testguard.ecosystems.javascript.runners.shared import JavaScriptRunner
 from testguard.ecosystems.javascript.runners.shared.packages import Footprint
-from testguard.ecosystems.javascript.runners.shared.scripts import Call
+from testguard.ecosystems.javascript.runners.shared.scripts import OPTIONS, Call
 from testguard.ecosystems.javascript.runners.shared.thresholds import without_thresholds
 
 _INTERACTIVE = re.compile(r"--(watch|watch-preserve-output|test-update-snapshots|inspect(-brk)?(=.*)?)")
@@ -23,7 +23,7 @@ class NodeTest(JavaScriptRunner):
         runner="node",
         dependency="node:test",
         # After the name of a script, `--test` would be that script's option.
-        program=re.compile(r"(node|tsx) (?=(-\S+ ([^-\s]\S* )?)*--test )|borp "),
+        program=re.compile(rf"(node|tsx) (?={OPTIONS}--test )|borp "),
         default=Call(("node",), ("--test",)),
         interactive=_INTERACTIVE,
     )

@@ -32,10 +32,12 @@ _AS_INSTALLED = {
     "pnpm_config_verify_deps_before_run": "false",
 }
 _LONGEST_SELECTION = 60_000  # A package manager hands the whole command to the shell as one argument, which is limited.
+# Mocha looks in its own `lib/nodejs` for a setup file that the project lacks.
 _NOT_INSTALLED = (
     r"\b(?:{program}|p?npm|yarn|bun): (?:command )?not found|Command \"{program}\" not found"
     r"|ENOTCACHED|EAI_AGAIN|findPackageLocation"
-    r"|Cannot find (?:module|package) '[^']*(?:node_modules/[^']*{program}[^']*|{dependency}(?:/config)?)'"
+    r"|Cannot find (?:module|package) '(?![^']*/lib/nodejs/)"
+    r"[^']*(?:node_modules/[^']*{program}[^']*|{dependency}(?:/config)?)'"
 )
 _TOO_OLD = re.compile(r"Unrecognized CLI Parameter|unknown option '--update-snapshots=")
 _LOW_COVERAGE = re.compile(

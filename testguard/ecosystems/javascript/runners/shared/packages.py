@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from testguard.ecosystems.javascript.config_names import is_read_unasked
+from testguard.ecosystems.javascript.imports import EXTENSIONS, file_at
 from testguard.ecosystems.javascript.manifest import (
     DEPENDENCY_SECTIONS,
     MANAGER_OF_LOCK,
@@ -15,7 +16,7 @@ from testguard.ecosystems.javascript.manifest import (
     settings_in,
 )
 from testguard.ecosystems.javascript.recognition import DECLARES_TESTS, LIKE_A_TEST
-from testguard.ecosystems.javascript.runners.shared.scripts import Call, builds_in, calls_in
+from testguard.ecosystems.javascript.runners.shared.scripts import OPTIONS, Call, builds_in, calls_in
 from testguard.model.paths import ancestors, folder_of, join, name_of
 from testguard.model.plan import RunnerName, Suite
 from testguard.model.source import Tree, text_of
@@ -23,7 +24,7 @@ from testguard.source.config_files import table
 from testguard.source.projects import is_among_tests, project_folders
 
 _TEST_SCRIPT = re.compile(r"(test|unit|e2e|jest|vitest|playwright|mocha|spec|ci)s?\b")
-_NOT_A_CHECK = re.compile(r"watch|\bui\b|debug|update|bench|\bdev\b|headed|changed|related|types")
+_NOT_A_CHECK = re.compile(r"watch|\bui\b|debug|update|bench|\bdev\b|headed|changed|related|types|\blive\b")
 _HAS_PROJECTS = re.compile(r"""\b(projects|workspace)["']?\s*[:,]""")
 _NARROWS = re.compile(r"\b(include|exclude|dir|root|roots|rootDir|test(Match|Regex|Dir|\w*Ignore\w*))\b")
 _NPM_INIT_SCRIPT = "no test specified"
@@ -65,6 +66,20 @@ class Package:
                 return [self._as_check(call, footprint) for call in calls]
         return []
 
+    def with_own_programs(self, footprint: Footprint) -> Footprint:
+        """A built-in runner needs no command of its own: any file that imports it can be started."""
+        words = set(" ".join(self.scripts.values()).split()) if footprint.is_built_in else set()
+        files = {word: file_at(self.tree, join(self.folder, word)) for word in words if not word.startswith("-")}
+        own = [
+            word
+            for word, file in files.items()
+            if file and file.endswith(EXTENSIONS) and footprint.dependency in _imported_runners(self.tree, [file])
+        ]
+        if not own:
+            return footprint
+        starts_one = rf"(node|tsx) (?={OPTIONS}({'|'.join(map(re.escape, sorted(own)))}) )"
+        return replace(footprint, program=re.compile(f"{footprint.program.pattern}|{starts_one}"))
+
     def depends_on(self, name: str) -> bool:
         """A workspace often installs its tools at the root."""
         manifests = (settings_in(self.tree, folder) for folder in ancestors(self.folder))
@@ -91,14 +106,15 @@ class Package:
         return replace(call, program=program, arguments=arguments)
 
 
-def detect_suites(tree: Tree, footprint: Footprint) -> Iterator[Suite]:
+def detect_suites(tree: Tree, usual: Footprint) -> Iterator[Suite]:
     folders = project_folders(tree, "package.json", lambda folder: is_workspace_member(tree, folder))
     if not folders:
         return
-    files = _files_by_package(tree, folders, footprint.runner)
+    files = _files_by_package(tree, folders, usual.runner)
     settings_above: dict[str, str] = {}
     for folder in folders:
         package = Package(tree, folder)
+        footprint = package.with_own_programs(usual)
         calls = package.calls(footprint)
         # A suite above runs these tests too, unless it selects files of its own. No test is to run twice.
         outer = [settings_above[up] for up in ancestors(folder)[1:] if up in settings_above]

@@ -11,7 +11,11 @@ from dataclasses import dataclass, field
 from itertools import islice, takewhile
 
 from testguard.ecosystems.javascript.manifest import MANAGERS
+from testguard.ecosystems.javascript.runners.shared.thresholds import COVERAGE_TOOLS
 from testguard.model.paths import name_of
+
+OPTIONS = r"(-\S+ ([^-\s]\S* )?)*"
+"""A pattern for the options at the start of a command line, with their values."""
 
 _MOST_STEPS = 200
 # Words keep their quotes, which `shlex` cannot do: `test/*.js` needs a shell, and `"test/*.js"` is the runner's glob.
@@ -90,6 +94,7 @@ def _steps(
     commands = _simple_commands(scripts[name])
     for words in commands:
         words = [*words, *added] if words is commands[-1] else words
+        words = _unmeasured(words, scripts)
         env = list(takewhile(_sets_variables, words))
         references = _references(words[len(env) :], scripts)
         if not references:
@@ -99,6 +104,12 @@ def _steps(
                 yield from ([*env, *step] for step in _steps(scripts, other, arguments, (*within, name), program))
             else:
                 yield [*env, "npm", "run", shlex.quote(other), *(["--", *arguments] if arguments else [])]
+
+
+def _unmeasured(words: list[str], scripts: Mapping[str, str]) -> list[str]:
+    """See through `c8 npm run unit`. The tests of that script are still to run, if without coverage."""
+    tails = (words[at:] for at, word in enumerate(words) if word in MANAGERS and words[0] in COVERAGE_TOOLS)
+    return next((tail for tail in tails if _references(tail, scripts)), words)
 
 
 def _sets_variables(word: str) -> bool:
@@ -111,7 +122,7 @@ def _reaches(scripts: Mapping[str, str], name: str, program: re.Pattern[str]) ->
         for words in _simple_commands(scripts[each]):
             if _runner_at(words, program) is not None and not _references(words, scripts):
                 return True
-            rest = [word for word in words if not _sets_variables(word)]
+            rest = [word for word in _unmeasured(words, scripts) if not _sets_variables(word)]
             names += [other for other, _ in _references(rest, scripts) if other not in names]
     return False
 
