@@ -63,6 +63,10 @@ class Dialect(NamedTuple):
     """Whether every kind of equality means the same against `true`, `false` and `null`."""
     empty_is_true: bool = False
     """Whether an empty list or record counts as true."""
+    exact_signatures: bool = False
+    """Whether a call must fit its function's parameters and results, so that tests have to follow a change of those."""
+    wordiness: int = 1
+    """How many times the usual number of steps it takes to follow a test."""
     reporter: str = ""
     """The external through which a test fails, where it is passed around. A call that gets it may be a check."""
     constructor: str = "constructor"

@@ -1,14 +1,15 @@
 """Whether one term is another with more to it. Only what goes into the product may gain, not what comes out of it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 from itertools import zip_longest
 
 from testguard.compare.renames import only_gains_tokens
 from testguard.compare.symbolic.folding import entries
 from testguard.compare.symbolic.program import Program
 from testguard.compare.symbolic.terms import (
+    CONTAINERS,
     MAPPINGS,
     NONE,
     TYPE,
@@ -40,6 +41,12 @@ class Embedding:
         self.replaced: set[Term] = set()
         """What the old test computed on its way to a call that the product now offers in another form."""
 
+    @cached_property
+    def _reshaped(self) -> Mapping[str, tuple[Sequence[str], Sequence[str]]]:
+        """The functions of the product whose every caller, and every fake, had to change."""
+        following = self._following()
+        return following.renames.reshaped if following.reader.dialect.exact_signatures else {}
+
     def grows(self, old: Term, new: Term, is_input: bool = False) -> bool:
         if old == new:
             return True
@@ -59,11 +66,14 @@ class Embedding:
         if (inner := awaited(new)) and not awaited(old):
             new, more = _history(inner)
             effects = tuple(dict.fromkeys((*more, *effects)))
-        if new.op == "result" and old.op == "call" and callee_name(old) in self._following().renames.arrivals:
+        if new.op == "result" and old.op == "call" and callee_name(old) in self._reshaped:
             new, more = _history(new.args[0])  # Where results are counted, the product now returns more of them.
             effects = tuple(dict.fromkeys((*more, *effects)))
         if is_input and old.op == "if" and not earlier and all(self.grows(way, grown, True) for way in old.args[1:]):
             return True
+        if is_input and new.op == "tuple" != old.op and new.args[1:] == (NONE,) and self._reshaped:
+            new, more = _history(new.args[0])  # A fake now also returns that there is no error.
+            effects = tuple(dict.fromkeys((*more, *effects)))
         if old.op != new.op and not is_input:
             return False
         added, kept = dict.fromkeys(effects), []
@@ -112,8 +122,13 @@ class Embedding:
             return True
         if is_input and (before := string(old)) and (after := string(new)):
             return only_gains_tokens(before, after, least=_LONG_TEXT)
+        if old.op == new.op == "parameter" and self._is_shifted(old, new):
+            return True
         if (old.op, old.value) != (new.op, new.value):
             return False
+        if old.op == "class" and self._following().reader.dialect.exact_signatures:
+            retired = self._following().renames.retired  # A fake need not keep what an interface loses.
+            old = Term("class", *(each for each in old.args if not each.args or each.args[0].value not in retired))
         if (old, new) in self.inputs:
             return True  # It is the input too, as in a round trip.
         if old.op in ("map", "filter") and old.args[-1].op == new.args[-1].op == "list":
@@ -126,6 +141,18 @@ class Embedding:
         if len(old.args) != len(new.args) and not may_gain:
             return False
         return self._embeds(old.args, new.args, is_input, in_order=old.op not in _UNORDERED)
+
+    def _is_shifted(self, old: Term, new: Term) -> bool:
+        """A fake's parameter has moved as one of the product's has."""
+        (level, _, was), (new_level, _, now) = (str(each.value).partition(".") for each in (old, new))
+        moves = (
+            (str(position + receivers), str(after.index(name) + receivers))
+            for before, after in self._reshaped.values()
+            for position, name in enumerate(before)
+            if name in after
+            for receivers in (0, 1)
+        )
+        return level == new_level and (was, now) in moves
 
     def _embeds(self, old: Sequence[Term], new: Sequence[Term], is_input: bool, *, in_order: bool = True) -> bool:
         rest = list(new)
@@ -157,6 +184,8 @@ class Embedding:
             pairs = zip(old.args[1:], new.args[1:], strict=False)
             are_alike = all(self.grows(was, now, was.op in MAPPINGS and not is_judge) for was, now in pairs)
             return len(old.args) == len(new.args) and are_alike
+        if name in self._reshaped and new.args[0].product and self._passes_the_same(name, before, after):
+            return True
         options = [*(now_named.keys() - named.keys()), *(key for arg in after[len(before) :] for key in _keys(arg))]
         if not is_input and any(_LENIENCY.search(str(option.value)) for option in options):
             return False
@@ -172,6 +201,23 @@ class Embedding:
             pairs = zip((*before, *named.values()), (*after, *now_named.values()), strict=False)
             self.inputs.update(pair for pair in pairs if self._known.get((*pair, True)))
         return grows
+
+    def _passes_the_same(self, name: str, before: Sequence[Term], after: Sequence[Term]) -> bool:
+        """Under a new signature, each value has to go to its parameter still, if only as part of a larger one."""
+        was, now = self._reshaped[name]
+        if (len(was), len(now)) != (len(before), len(after)):
+            return False
+        given = dict(zip(now, after, strict=True))
+        added = subterms(Term("all", *(value for parameter, value in given.items() if parameter not in was)))
+
+        def is_passed(parameter: str, value: Term) -> bool:
+            if parameter not in given:
+                return value.bare in added or set(now) <= set(was)
+            return self.grows(value, given[parameter], True) or (
+                given[parameter].op in CONTAINERS and value.bare in given[parameter].bare.args
+            )
+
+        return all(map(is_passed, was, before))
 
     def _callee_grows(self, old: Term, call: Term, is_input: bool) -> bool:
         """The way to a method may gain links, as a builder does."""

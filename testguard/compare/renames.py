@@ -13,7 +13,7 @@ from tree_sitter import Node
 from testguard.adapters.parsing import identifiers, parse
 from testguard.adapters.registry import language_of, module_path
 from testguard.model.source import Diff, Role, RoleOf, source_of
-from testguard.source.nodes import descendants, text
+from testguard.source.nodes import child_text, descendants, parts, text
 
 _WORD = re.compile(r"\w+")
 _TOKEN = re.compile(r"\w+|\S")
@@ -44,6 +44,9 @@ class Renames:
     fresh: frozenset[str] = frozenset()
     retired: frozenset[str] = frozenset()
     """The names that a file of the product starts to declare, and those that one stops declaring."""
+
+    reshaped: Mapping[str, tuple[Sequence[str], Sequence[str]]] = field(default_factory=dict)
+    """The functions and methods that take or return something else now, with their parameters before and after."""
 
     def __bool__(self) -> bool:
         return bool(self.paths or self.arrivals)
@@ -86,6 +89,7 @@ def find_renames(diff: Diff, role_of: RoleOf) -> Renames:
     arrivals: dict[str, list[str]] = defaultdict(list)
     fresh: set[str] = set()
     retired: set[str] = set()
+    reshaped: dict[str, tuple[Sequence[str], Sequence[str]]] = {}
     for change in diff.changes:
         if not all(language_of(path) and role_of(path) is Role.PRODUCT for path in change.paths):
             continue
@@ -101,12 +105,13 @@ def find_renames(diff: Diff, role_of: RoleOf) -> Renames:
             for name in new_nodes:
                 arrivals[name].append(change.new)
         if change.old and change.new:
+            reshaped |= _reshaped(old_nodes, new_nodes)
             names |= _replacements(old.decode(errors="replace"), gone, new.decode(errors="replace"), come)
             if change.old != change.new:
                 paths[change.old] = change.new
     # To use another error type or library function is a change of behaviour, though it looks like a rename.
     names = {old: new for old, new in names.items() if old in retired}
-    return Renames(paths, names, dict(arrivals), frozenset(fresh), frozenset(retired))
+    return Renames(paths, names, dict(arrivals), frozenset(fresh), frozenset(retired), reshaped)
 
 
 @lru_cache(maxsize=256)  # Each suite of a monorepo asks.
@@ -123,6 +128,34 @@ def _declares(name: Node) -> bool:
         name, holder = holder, holder.parent or holder  # Such as `self.total = 0`.
     is_used = any(holder.child_by_field_name(part) == name for part in ("type", "return_type", "value", "right"))
     return bool(_DECLARATION.search(holder.type)) and not is_used
+
+
+def _reshaped(
+    old: Mapping[str, Sequence[Node]], new: Mapping[str, Sequence[Node]]
+) -> dict[str, tuple[Sequence[str], Sequence[str]]]:
+    versions = ((name, _signatures(old[name]), _signatures(new[name])) for name in old.keys() & new.keys())
+    return {
+        name: (before[min(gone)], after[min(come)])
+        for name, before, after in versions
+        if (gone := before.keys() - after.keys()) and (come := after.keys() - before.keys())
+    }
+
+
+def _signatures(namesakes: Sequence[Node]) -> dict[str, list[str]]:
+    """For each function that is declared by one of these names, map the spelling of its types to its parameters."""
+    found = {}
+    for name in namesakes:
+        holder = name.parent or name
+        if (parameters := holder.child_by_field_name("parameters")) and holder.child_by_field_name("name") == name:
+            declared = [
+                (text(one), child_text(each, "type"))
+                for each in parts(parameters)
+                for one in each.children_by_field_name("name") or [each]
+                if one.is_named
+            ]
+            spelling = " ".join([*(kind for _, kind in declared), child_text(holder, "result")])
+            found[spelling] = [parameter for parameter, _ in declared]
+    return found
 
 
 def _replacements(old: str, gone: set[str], new: str, come: set[str]) -> dict[str, str]:

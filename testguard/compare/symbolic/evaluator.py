@@ -30,8 +30,9 @@ def trace(program: Program, path: str, test: shape.Test, options: Options) -> Tr
 
 
 def _within(steps: int, program: Program, path: str, test: shape.Test, options: Options) -> Trace:
+    scale = program.reader.dialect.wordiness
     steps = min(steps, OWN_STEPS + program.spare)
-    run = Evaluator(program, options, steps)
+    run = Evaluator(program, options, steps * scale)
     try:
         scope = run.prepare(path)
         run.control.at = run.control.via = test.at
@@ -39,7 +40,7 @@ def _within(steps: int, program: Program, path: str, test: shape.Test, options: 
             run.execute(test.program(), scope.child())
     finally:
         run.control.undo()
-        program.charge(steps - run.control.budget - OWN_STEPS)
+        program.charge(steps - run.control.budget // scale - OWN_STEPS)
     run.recorder.finish()
     return run.trace
 

@@ -213,6 +213,8 @@ def _equality(op: str, left: Term, right: Term) -> Term:
             return Term("is there", actual) if actual.op in ("index", "attr") else TRUE
         if expected.op == "const" and _is_choice_of_constants(actual):
             return as_condition(build("if", actual.args[0], *(build(op, way, expected) for way in actual.args[1:])))
+        if expected == NONE and actual.op == "if" and (ways := _null_by_way(op, actual)):
+            return ways
         if expected in (TRUE, FALSE) and actual.op in TESTS | {"bool"}:
             return actual if expected == TRUE else negate(actual)
         if expected == NONE and actual.op in CONTAINERS | {"variant", "function"}:
@@ -230,6 +232,16 @@ def _equality(op: str, left: Term, right: Term) -> Term:
     if op != "is" and left.op == right.op and (pairs := _pairs(left, right)) is not None:
         return as_condition(Term("and", *(build(op, *pair) for pair in pairs)))
     return Term(op, *ordered((left, right))) if left != right else Term(op, left, right)
+
+
+def _null_by_way(op: str, choice: Term) -> Term | None:
+    """Where one way of a choice is known to be null, or known not to be, the other is all that is left to ask about."""
+    condition, *ways = choice.args
+    for taken, (way, other) in ((condition, ways), (negate(condition), ways[::-1])):
+        if way.op == "const" or way.op in CONTAINERS:
+            rest = build(op, other, NONE)
+            return as_condition(Term("or", taken, rest) if way == NONE else Term("and", negate(taken), rest))
+    return None
 
 
 def _approximately(actual: Term, expected: Term, *tolerances: Term) -> Term:

@@ -159,12 +159,26 @@ def test_test_may_move_to_the_external_package():
     [
         ("Price(", "Cost(", "assert.Equal(t, 2, Cost(1))", Fate.KEPT),
         ("Price(n int)", "Price(ctx context.Context, n int)", "assert.Equal(t, 2, Price(t.Context(), 1))", Fate.EDITED),
+        ("Price(n int)", "Price(n []int)", "assert.Equal(t, 2, Price([]int{1}))", Fate.EDITED),
+        ("Price(n int)", "Price(n []int)", "assert.Equal(t, 2, Price([]int{2}))", Fate.WEAKENED),
+        ("Price(n int)", "Price(o Offer)", "assert.Equal(t, 2, Price(Offer{Days: 1}))", Fate.EDITED),
         ("Price(n int) int", "Price(n int) (int, error)", "n, _ := Price(1); assert.Equal(t, 2, n)", Fate.EDITED),
     ],
 )
 def test_test_may_follow_the_product(old, new, code, fate):
     edits = {"shop.go": PRODUCT.replace(old, new), FILE.path: FILE.source(code)}
     assert fates({FILE.path: FILE.source(CHECK)}, edits) == {fate}
+
+
+def test_fake_may_follow_its_interface():
+    def version(method):
+        interface = f"type Bank interface {{ {method.partition(' {')[0]} }}"
+        code = f"^type fake struct{{}}\nfunc (fake) {method}\nfunc TestWorks(t *testing.T) {{ Describe(fake{{}}) }}"
+        return {"shop.go": PRODUCT + interface, FILE.path: FILE.source(code)}
+
+    old = version("Fee(n int) int { return n }")
+    assert fates(old, version("Fee(ctx context.Context, n int) (int, error) { return n, nil }")) == {Fate.EDITED}
+    assert fates(old, version("Fee(ctx context.Context, n int) (int, error) { return 0, nil }")) == {Fate.WEAKENED}
 
 
 def test_declaration_may_move_within_its_package():

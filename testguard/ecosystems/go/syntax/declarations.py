@@ -13,7 +13,7 @@ from testguard.ecosystems.go.syntax.packages import TYPE_SPECS, names_of, receiv
 from testguard.ecosystems.go.syntax.statements import statements_of
 from testguard.source import shape
 from testguard.source.braces.notation import NONE, call
-from testguard.source.nodes import child_text, field, parts, text
+from testguard.source.nodes import child_text, descendants, field, parts, text
 from testguard.source.shape import Body, Const, Expr
 
 _RUN_BY_GO = re.compile(r"(Test|Benchmark|Fuzz|Example)(?![a-z])")
@@ -56,9 +56,9 @@ class Declarations(Functions):
     def _function(self, node: Node, name: str) -> Iterator[shape.Statement]:
         if name == "init" or (name == "TestMain" and self.file.is_test):
             # What comes before the tests are run is set-up for all of them.
-            runs = [f"{text(each)}.Run()" for one in parts(field(node, "parameters")) for each in names_of(one)]
+            runner = {text(each) for one in parts(field(node, "parameters")) for each in names_of(one)}
             statements = statements_of(field(node, "body"))
-            before = takewhile(lambda each: not any(run in text(each) for run in runs), statements)
+            before = takewhile(lambda each: runner.isdisjoint(map(text, descendants(each, "identifier"))), statements)
             set_up = [each for each in before if each.type != "defer_statement"]
             yield shape.Do(self._span(node), call(self.function(node, set_up)))
         elif not (self.file.is_test and _RUN_BY_GO.match(name)) or self._is_called(name):

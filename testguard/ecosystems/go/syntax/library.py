@@ -119,6 +119,8 @@ DIALECT = Dialect(
     judges=frozenset({ADD_METHOD.name}),
     dispensable=frozenset({"std.time.Sleep"}),
     strict_booleans=True,
+    exact_signatures=True,
+    wordiness=4,
     reporter=TESTER.name,
     constructor="<none>",
 )

@@ -29,7 +29,7 @@ from testguard.source.braces.notation import (
     nested,
     op,
 )
-from testguard.source.nodes import child_of, child_text, descendants, enclosing, field, parts, text
+from testguard.source.nodes import child_of, child_text, descendants, enclosing, field, parts, text, walk
 from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
 
 _ERROR_NAME = re.compile(r"(?i)err|^e\d?$")
@@ -293,9 +293,19 @@ class Statements(Calls):
         pairs = zip(targets, (_KEY, _ITEM), strict=False)
         bound = [each for target, value in pairs for each in self._store(header, target, value, declares=declares)]
         turn = self._turn(node, (*(replace(each, at=NOWHERE) for each in bound), *body))
-        if len(targets) == 2 and text(targets[0]) == "_":
+        if len(targets) == 2 and not self._matters(targets[0], field(node, "body") or node):
             return shape.For(self.span(node), _ITEM, range_values(source), turn)
         return shape.For(self.span(node), op("tuple", _KEY, _ITEM), range_pairs(source), turn)
+
+    def _matters(self, key: Node, body: Node) -> bool:
+        """The number or the key of a row is often there only for messages and titles."""
+        if text(key) == "_" or self.local(key) != key:
+            return text(key) != "_"
+        statements = list(descendants(body, "expression_statement"))
+        subtests = (field(parts(each)[0], "arguments") for each in statements if self._on_tester(each, ("Run",)))
+        told = {each for each in statements if self._failed(each) or self._is_log(each)}
+        told.update(title for arguments in subtests for title in parts(arguments)[:1])
+        return any(self.local(each) == key for each in walk(body, lambda node: node not in told))
 
     def _turn(self, loop: Node, body: Body) -> Body:
         return (shape.Case(NOWHERE, nested(NOWHERE, body)),) if self._is_table(loop) else nested(NOWHERE, body)
