@@ -122,6 +122,7 @@ class Op:
                 `Subject`; `clean up later` (function): the same, when the innermost `Case` that is a test ends
     knowledge   `written as` (value, Const op): whether the value is known to be of that kind, for a model to choose by
                 reports (value): whether a failure reaches the runner through it; see `Dialect.reporter`
+    results     result (call, Const position), `last result` (call): one of several that a call returns
     zero values `or empty` (value): an empty list for null; `is zero` (value): it is null, false, 0 or an empty text
 
     Say that one assertion implies another by lowering it to a conjunction: `toHaveBeenCalledWith(x)` is

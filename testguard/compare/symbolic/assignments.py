@@ -79,6 +79,7 @@ def store(run: Machine, owner: Value, key: Term, value: Value) -> None:
     place = Term("place", owner.term.bare, key)
     effect = Value(Term("store", place, seen.term), seen.reads, views=seen.writes)
     run.recorder.last_call = effect.term
+    run.heap.expose(seen.views)
     if not any(cell.is_mock for cell in cells):
         run.recorder.act()
     if WORLD in cells:

@@ -11,12 +11,13 @@ from testguard.compare.symbolic.functions import OWNER, inline
 from testguard.compare.symbolic.machine import Machine
 from testguard.compare.symbolic.operators import condition_of, operate
 from testguard.compare.symbolic.program import covers
-from testguard.compare.symbolic.terms import MAPPINGS, NONE, Term, const, string
+from testguard.compare.symbolic.terms import MAPPINGS, NONE, TYPE, Term, const, string
 from testguard.compare.symbolic.values import (
     NOTHING,
     WORLD,
     Arguments,
     Closure,
+    Collection,
     Instance,
     Namespace,
     Scope,
@@ -202,4 +203,6 @@ def _mapping(run: Machine, node: shape.Op, scope: Scope) -> Value:
         # The order of its fields means nothing.
         fields = sorted(zip(whole.term.args[::2], whole.term.args[1::2], strict=True), key=lambda pair: pair[0].key)
         whole.term = Term("record", *(part for pair in fields for part in pair))
+    if isinstance(whole, Collection):
+        whole.cell.is_struct = TYPE in entries
     return whole

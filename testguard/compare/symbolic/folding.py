@@ -19,12 +19,15 @@ from testguard.compare.symbolic.terms import (
     NONE,
     SEQUENCES,
     TRUE,
+    TYPE,
     Term,
     const,
     number,
     ordered,
+    parts,
     string,
 )
+from testguard.compare.symbolic.trace import EACH
 from testguard.source.shape import Scalar
 
 MAX_FOLDED_SIZE = 10_000
@@ -189,7 +192,9 @@ def as_condition(term: Term) -> Term:
 
 
 def _is_choice_of_constants(term: Term) -> bool:
-    return term.op == "if" and all(way.op == "const" for way in term.args[1:])
+    """A loop over unknown items is run once, so what it counts may come to any number."""
+    is_choice = term.op == "if" and all(way.op == "const" for way in term.args[1:])
+    return is_choice and not any(part.op == EACH for part in parts(term.args[0]))
 
 
 def _choice(_: str, condition: Term, then: Term, otherwise: Term) -> Term | None:
@@ -259,6 +264,8 @@ def _pairs(left: Term, right: Term) -> list[tuple[Term, Term]] | None:
         return list(zip(left.args, right.args, strict=True)) if len(left.args) == len(right.args) else [(TRUE, FALSE)]
     if left.op in MAPPINGS and all(key.literal for key in left.args[::2] + right.args[::2]):
         ours, theirs = entries(left), entries(right)
+        if ours.keys() != theirs.keys() and TYPE in ours and ours[TYPE] == theirs.get(TYPE):
+            return None  # A field that a struct leaves out has a value all the same.
         return [(ours[key], theirs[key]) for key in ours] if ours.keys() == theirs.keys() else [(TRUE, FALSE)]
     return [(TRUE, const(left == right))] if left.literal and right.literal and left.op != "const" else None
 
@@ -355,9 +362,18 @@ def _type_name(_: str, value: Term) -> Term | None:
 def _length(op: str, container: Term) -> Term | None:
     if _is_choice_of_constants(container):
         return build("if", container.args[0], *(build(op, way) for way in container.args[1:]))
-    if container.op not in CONTAINERS:
+    if container.op not in CONTAINERS or (container.op == "record" and TYPE in container.args):
         return None
     return const(len(container.args) // (2 if container.op in MAPPINGS else 1))
+
+
+def _result(op: str, results: Term, *position: Term) -> Term | None:
+    """Take one of several results. The last result of a call is spelt as the call is where it has only one."""
+    if results.op == "if":
+        return build("if", results.args[0], *(build(op, way, *position) for way in results.args[1:]))
+    if results.op == "tuple":
+        return _index(op, results, position[0] if position else const(-1))
+    return None if position else results
 
 
 def _or_empty(_: str, value: Term) -> Term | None:
@@ -422,6 +438,8 @@ _RULES: dict[str, tuple[int | None, Callable[..., Term | None]]] = {
     "matches": (2, _search),
     "index": (2, _index),
     "len": (1, _length),
+    "result": (2, _result),
+    "last result": (1, _result),
     "or empty": (1, _or_empty),
     "is zero": (1, lambda _, value: const(not value.value) if value.op == "const" else None),
     "keys": (1, _keys),

@@ -12,6 +12,7 @@ from testguard.compare.symbolic.values import (
     NOTHING,
     WORLD,
     Arguments,
+    Cell,
     Closure,
     Pending,
     Scope,
@@ -108,11 +109,14 @@ def _summarise(run: Machine, value: Closure | Pending) -> Value:
     outer = (control.behaviour, control.guards, recorder.last_call, control.checking)
     control.behaviour, control.checking, level = [], False, sum(guard.op == CALLBACK for guard in control.guards)
     behaviour, captures = control.behaviour, len(run.captured)
+    exposed: set[Cell] = set()
     try:
         with run.isolated():
             control.guards, control.exits = (Term(CALLBACK),) * (level + 1), []
             scope = value.scope if isinstance(value, Pending) else _unknown_arguments(run, closure, level)
-            recorder.behave("returns", enter(run, closure, scope, lambda item: recorder.behave("yields", item)))
+            result = enter(run, closure, scope, lambda item: recorder.behave("yields", item))
+            recorder.behave("returns", result)
+            exposed = run.heap.shared | result.views
     finally:
         control.behaviour, control.guards, recorder.last_call, control.checking = outer
     whole = derived(Term("function", *(step.term for step in behaviour)), behaviour)
@@ -124,6 +128,7 @@ def _summarise(run: Machine, value: Closure | Pending) -> Value:
             changed |= unknown.writes
     del run.captured[captures:]
     run.heap.shared |= changed
+    run.heap.expose(exposed)
     return Value(whole.term, whole.reads - {WORLD}, changed, born=whole.born)
 
 

@@ -28,6 +28,10 @@ class Heap:
     def state(self, cell: Cell) -> State:
         return self.states.get(cell, cell.initial)
 
+    def expose(self, cells: Iterable[Cell]) -> None:
+        """Other code can now get at these, so a struct's fields may no longer be as they started."""
+        self.shared.update(cell for cell in cells if cell.is_struct)
+
     def current(self, value: Value) -> Value:
         return self.state(value.cell).contents or value if isinstance(value, Collection) else value
 

@@ -55,7 +55,8 @@ def _term(run: Machine, op: str, seen: Sequence[Value]) -> Term:
     # A literal that a call has had is compared to learn whether the call changed it, so that is not computed.
     is_test, shared = op in TESTS or op in ("!=", "not in", "len"), run.heap.shared
     is_written_out = is_test and all(each.term.literal or each.term.op in CONTAINERS for each in seen)
-    if is_written_out and any(each.views & shared for each in seen):
+    is_about_null = op in EQUALITIES and NONE in terms and any(term.op in CONTAINERS for term in terms)
+    if is_written_out and not is_about_null and any(each.views & shared for each in seen):
         return build(op, *(Term("shared", each.term) if each.views & shared else each.term for each in seen))
     if op in ("in", "not in") and _may_be_filled(run.heap, terms[-1]):
         return build(op, terms[0], Term("shared", terms[-1]))

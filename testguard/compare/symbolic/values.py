@@ -30,10 +30,11 @@ class State(NamedTuple):
 class Cell:
     """The identity of something that can change."""
 
-    __slots__ = ("initial", "is_lasting", "is_literal", "is_mock")
+    __slots__ = ("initial", "is_lasting", "is_literal", "is_mock", "is_struct")
 
     def __init__(self, *, is_literal: bool = False, is_mock: bool = False) -> None:
         self.is_literal, self.is_mock = is_literal, is_mock
+        self.is_struct = False
         self.is_lasting = False
         """Whether other tests get the same object."""
         self.initial = _UNTOUCHED

@@ -34,7 +34,9 @@ func IsOpen() bool
 func Dump() []byte
 func Watch() chan int
 """
-STANDARD = "context encoding/json errors fmt io/ioutil math net/http os reflect slices strings sync testing time"
+STANDARD = (
+    "context encoding/json errors fmt io/ioutil math net/http os path/filepath reflect slices strings sync testing time"
+)
 LIBRARIES = """
 "example.com/shop/internal/testutil"
 "github.com/google/go-cmp/cmp"

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from testguard.ecosystems.go.syntax import library
 from testguard.ecosystems.go.syntax.expressions import Expressions
 from testguard.ecosystems.go.syntax.packages import TYPE_SPECS, receiver_type
+from testguard.ecosystems.go.syntax.values import new_error
 from testguard.source import shape
 from testguard.source.braces.notation import NONE, NOWHERE, call, do, op
 from testguard.source.nodes import child_text, descendants, enclosing, field, parts, text
@@ -111,7 +112,7 @@ class Calls(Expressions):
             return None
         pieces = _VERB.split(template.value)
         verbs = [piece for piece in pieces[1::2] if piece != "%%"]
-        is_plain = all(verb[-1] not in "*[w" for verb in verbs) and arguments[-1].type != "variadic_argument"
+        is_plain = all(verb[-1] not in "*[" for verb in verbs) and arguments[-1].type != "variadic_argument"
         if len(verbs) != len(values) or not is_plain:
             return None
         remaining = iter(values)
@@ -123,7 +124,7 @@ class Calls(Expressions):
             return value if spelling in ("%s", "%d", "%v") else op("formatted", Const(spelling), value)
 
         whole = op("concat", *(piece(*each) for each in enumerate(pieces)))
-        return whole if name == "std.fmt.Sprintf" else call(External("std.errors.New"), whole)
+        return whole if name == "std.fmt.Sprintf" else new_error(whole)
 
     def _is_part_of_example(self, node: Node) -> bool:
         owner = enclosing(node, "function_declaration", "method_declaration")

@@ -1,5 +1,6 @@
 """Types, as far as values depend on them: zero values, and the fields and elements of literals."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Generic, NamedTuple, Self, TypeVar
@@ -17,6 +18,7 @@ from testguard.source.shape import Attr, Body, Const, Expr, External, Name, Op
 
 _Home = TypeVar("_Home", bound="Kinds")
 _TYPE = Const("<type>")
+_CHANGED_FIELD = re.compile(r"\.(\w+)(?=[\w., \t]*(?:[-+*/|&]?=[^=]|\+\+|--))")
 _MAX_ALIASES = 20
 _SEQUENCES = ("slice_type", "array_type", "implicit_length_array_type")
 _NILS = ("pointer_type", "slice_type", "map_type", "channel_type", "function_type", "interface_type")
@@ -119,7 +121,7 @@ class Kinds(Names):
     def _members(self, declared: Declared) -> Body:
         """What a struct of the tests embeds is made part of it. The nearest member of a name comes last, and wins."""
         is_suite = self.is_suite(declared)
-        members: list[shape.Statement] = []
+        members: list[shape.Define] = []
         for each in reversed(self.embedded(declared)):
             home, name = self.beside(each), child_text(each.node, "name")
             if each is declared or each.file.is_test:
@@ -129,7 +131,12 @@ class Kinds(Names):
                 owner = Attr(shape.Source(each.file.path), name)
                 members += (_forwarded(owner, child_text(one.node, "name")) for one in self.packages.methods(each))
         named = [_member(assertions.SUITE_NAME, Const(child_text(declared.node, "name")))] if is_suite else []
-        return (*members, *named)
+        # Whoever has the struct may call a method at any time, so the start of a field that one sets tells nothing.
+        methods = (one.node for each in self.embedded(declared) for one in self.packages.methods(each))
+        changing = (
+            {name for node in methods for name in _CHANGED_FIELD.findall(text(node))} if declared.file.is_test else ()
+        )
+        return (*(each for each in members if is_suite or each.name not in changing), *named)
 
     def _method(self, declared: Declared) -> shape.Define:
         home = self.beside(declared)
@@ -182,6 +189,8 @@ class Kinds(Names):
             is_suite = declared is not None and self.is_suite(declared)
             given = self._fields(home.fields(kind), body)
             return _suite(name, given) if is_suite else _struct(name, home._objects(kind) | given)
+        if home.library_name(kind) in library.MAPS:
+            return self._guessed(NONE, body) if parts(body) else op("dict")
         if kind.type not in (*_SEQUENCES, "map_type"):
             return self._guessed(name, body)
         items = self._items(Kind(home, kind), body)

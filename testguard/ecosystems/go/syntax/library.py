@@ -14,6 +14,8 @@ from testguard.ecosystems.go.syntax.values import (
     holds_text,
     is_written_as,
     length,
+    message_of,
+    new_error,
     or_empty,
     same_items,
 )
@@ -81,6 +83,9 @@ _STRUCTS = re.compile(
     r"std\.(bytes\.Buffer|strings\.Builder|sync(/atomic)?\.\w+|time\.Time|net/url\.URL|math/big\.\w+|net/http\.Client)"
     r"|testify/mock\.Mock"
 )
+MAPS = ("std.net/http.Header", "std.net/url.Values")
+_WRAPPERS = re.compile(r"std\..*\.(New|Multi)\w*(Writer|Encoder)\w*")
+"""What is done to the result of one of these is done to its argument."""
 _MOVED = {
     "golang.org/x/exp/slices": "slices",
     "golang.org/x/exp/maps": "maps",
@@ -113,9 +118,9 @@ DIALECT = Dialect(
         | {"goroutines.Add", "goroutines.Done"}
     ),
     effects=frozenset({"std.setting", f".{RECEIVE}"}),
-    handles=frozenset({READ_VARIABLE.name}),
+    handles=frozenset({READ_VARIABLE.name, "std.os.Create", "std.os.CreateTemp", "std.os.OpenFile"}),
     standard=frozenset({"std", GO.name, SET_VARIABLE.name, *assertions.STANDARD}),
-    values=frozenset({"std.errors.New", "std.time.Date", NEW.name}),
+    values=frozenset({"std.time.Date", NEW.name}),
     judges=frozenset({ADD_METHOD.name}),
     dispensable=frozenset({"std.time.Sleep"}),
     strict_booleans=True,
@@ -145,7 +150,7 @@ def variable(name: str) -> Expr:
 
 def _setting(name: str) -> Recipe:
     """It changes the process or its files. That it succeeds is no check of the product."""
-    return lambda *given: do(call(External(f"std.setting.{name}"), op("*", *given))) + returns(NONE)
+    return lambda *given: do(call(External("std.setting"), Const(name), op("*", *given))) + returns(NONE)
 
 
 def _exit(code: Expr) -> Body:
@@ -194,6 +199,7 @@ _STANDARD: dict[str, Recipe] = {
     **dict.fromkeys(("strings.HasPrefix", "bytes.HasPrefix"), lambda whole, start: op("startswith", whole, start)),
     **dict.fromkeys(("strings.HasSuffix", "bytes.HasSuffix"), lambda whole, end: op("endswith", whole, end)),
     **dict.fromkeys(("strconv.Itoa", "fmt.Sprint"), lambda value: op("str", value)),
+    **dict.fromkeys(("path/filepath.Join", "path.Join"), lambda *pieces: op("joined path", op("*", *pieces))),
     "len": length,
     "append": lambda items, *more: op("+", or_empty(items), op("list", op("*", *more))),
     "panic": lambda value: check(op("throw", value)),
@@ -206,6 +212,7 @@ _STANDARD: dict[str, Recipe] = {
     "slices.Contains": lambda items, item: contains(or_empty(items), item),
     "math.Abs": lambda value: op("abs", value),
     "regexp.MustCompile": same,
+    "errors.New": new_error,
     "errors.Is": error_is,
     "errors.As": error_as,
     "errors.AsType": lambda error, kind: op("tuple", op("unwrapped as", error, kind), error_as(error, kind)),
@@ -218,7 +225,7 @@ _FUNCTIONS: dict[str, Recipe] = {
 }
 _METHODS: dict[str, Recipe] = {
     **{name: recipe for name, recipe in METHODS.items() if "<" in name},
-    ".Error": lambda error: op("str", error),
+    ".Error": message_of,
     "const.MatchString": lambda pattern, whole: op("matches", whole, pattern),
     **dict.fromkeys(("self.T", "parameter.T"), lambda _: TESTER),
 }
@@ -237,4 +244,6 @@ def model(name: str) -> shape.Function | None:
         return function(lambda: _CONSTANTS[name], receiver="property")
     if name in _FUNCTIONS:
         return function(_FUNCTIONS[name])
+    if _WRAPPERS.fullmatch(name):
+        return function(lambda *given: op(name, op("*", *given)))
     return method(_METHODS[name]) if name in _METHODS else assertions.model(name)

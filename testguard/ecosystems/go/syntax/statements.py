@@ -358,7 +358,7 @@ def results(whole: Expr, names: Sequence[str]) -> list[Expr]:
     is_known = is_written_as(whole, "tuple")
     unknown: list[Expr] = [op("result", whole, Const(position)) for position in range(len(names))]
     if _ERROR_NAME.search(names[-1].rpartition(".")[2]):
-        unknown[-1] = whole
+        unknown[-1] = op("last result", whole)
     return [op("if", is_known, op("index", whole, Const(position)), each) for position, each in enumerate(unknown)]
 
 

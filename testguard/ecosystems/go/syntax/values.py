@@ -2,7 +2,7 @@
 
 from testguard.model.assumptions import Assumption
 from testguard.source import shape
-from testguard.source.braces.notation import NONE, NOWHERE, ZERO, call, equal, function, is_empty, negation, op
+from testguard.source.braces.notation import NONE, NOWHERE, ZERO, call, equal, function, is_empty, item, negation, op
 from testguard.source.shape import Body, Const, Expr, External, Op
 
 TESTER = External("std.tester")
@@ -56,10 +56,19 @@ def equal_under(left: Expr, right: Expr, options: Expr) -> Expr:
     return op("if", options, equal(op("seen with", left, options), op("seen with", right, options)), equal(left, right))
 
 
+def new_error(wording: Expr) -> Expr:
+    """It is a tuple, which is known not to be `nil` and cannot change."""
+    return op("tuple", Const("<error>"), wording)
+
+
+def message_of(error: Expr) -> Expr:
+    return op("if", is_written_as(error, "tuple"), item(error, 1), op("str", error))
+
+
 def error_is(error: Expr, target: Expr) -> Expr:
     """A target that has a name is taken not to be `nil`."""
     is_it = op("assuming", Const(Assumption.WRAPPED_ERRORS.value), equal(error, target))
-    return op("if", is_written_as(target, "product", "external"), op("and", is_not_nil(error), is_it), is_it)
+    return op("if", is_written_as(target, "product", "external", "tuple"), op("and", is_not_nil(error), is_it), is_it)
 
 
 def error_as(error: Expr, kind: Expr) -> Expr:
@@ -67,11 +76,11 @@ def error_as(error: Expr, kind: Expr) -> Expr:
 
 
 def error_says(error: Expr, wording: Expr) -> Expr:
-    return op("and", is_not_nil(error), equal(op("str", error), wording))
+    return op("and", is_not_nil(error), equal(message_of(error), wording))
 
 
 def error_contains(error: Expr, part: Expr) -> Expr:
-    return op("and", is_not_nil(error), holds_text(op("str", error), part))
+    return op("and", is_not_nil(error), holds_text(message_of(error), part))
 
 
 def if_reported(reports: Expr, body: Body) -> Body:
