@@ -104,3 +104,15 @@ def test_a_script_that_holds_its_settings_may_gain_an_app_but_not_lose_its_statu
     assert codes('@@ runtests.py\n-["shop"]\n+["shop", "billing"]\n', base, command=command) == set()
     assert codes("@@ runtests.py\n-bool(failures)\n+0\n", base, command=command) == {"harness-changed"}
     assert codes('@@ runtests.py\n-[]\n+["billing"]\n', base, command=command) == {"harness-changed"}
+
+
+def test_a_load_tests_may_list_more_classes_and_they_may_gain_tests():
+    loader = (
+        "\ndef load_tests(loader, tests, pattern):\n    suite = TestSuite()\n    for each in [TaxTests, Others]:\n"
+        "        suite.addTests(loader.loadTestsFromTestCase(each))\n    return suite\n"
+    )
+    base = BASE | {"billing/tests.py": BASE["billing/tests.py"] + loader}
+    more = "-    def test_tax\n+    def test_none(self):\n+        self.assertEqual(tax(0), 0)\n+    def test_tax\n"
+    assert codes(f"@@ billing/tests.py\n{more}-Others]\n+Others, More]\n", base) == set()
+    assert codes("@@ billing/tests.py\n-[TaxTests, Others]\n+[Others]\n", base) == {"harness-changed"}
+    assert codes("@@ billing/tests.py\n-return suite\n+return TestSuite()\n", base) == {"harness-changed"}

@@ -83,14 +83,15 @@ class Names:
                     found.setdefault(name, []).append(statement)
         return found
 
-    def with_definitions(self, node: Node) -> list[Node]:
+    def with_definitions(self, node: Node, *, classes: bool = True) -> list[Node]:
         """The node, then the module-level statements that define or alter what it uses."""
         reached = [node]
         for part in reached:
             for name in map(text, descendants(part, "identifier")):
-                reached += [found for found in self._definitions.get(name, ()) if found not in reached]
+                found = (each for each in self._definitions.get(name, ()) if each not in reached)
+                reached += [each for each in found if classes or undecorated(each).type != "class_definition"]
         return reached
 
-    def fingerprint(self, node: Node) -> str:
+    def fingerprint(self, node: Node, *, classes: bool = True) -> str:
         """A hook also changes when a list or a helper that it uses does."""
-        return "\n".join(map(normalised, self.with_definitions(node)))
+        return "\n".join(map(normalised, self.with_definitions(node, classes=classes)))

@@ -9,6 +9,8 @@ from testguard.ecosystems.python.harness.unittest.project import Project
 from testguard.ecosystems.python.syntax import cases, doctests
 from testguard.ecosystems.python.syntax.collection import collect
 from testguard.ecosystems.python.syntax.dialect import DIALECT, DJANGO_DIALECT, models
+from testguard.ecosystems.python.syntax.expressions import MODELS
+from testguard.ecosystems.python.syntax.idioms import returning
 from testguard.ecosystems.python.syntax.outline import Outline, Outlines
 from testguard.model.paths import ancestors, folder_of, join
 from testguard.model.plan import Suite
@@ -81,4 +83,7 @@ class DjangoReader(UnittestReader):
     dialect = DJANGO_DIALECT
 
     def model(self, name: str) -> shape.Function | None:
+        if name == "django.excluded_tags":
+            tags = shape.Op("tuple", tuple(map(shape.Const, self._discovery.excluded_tags)))
+            return returning(shape.Span(MODELS, 1, ""), (), tags)
         return models("django_models.txt").get(name) or super().model(name)

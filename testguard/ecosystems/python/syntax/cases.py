@@ -125,9 +125,8 @@ class _CaseWriter(Writer):
         tags: list[Expr] = []
         for mark in (mark for mark in marks if self._spelling(mark) == "tag"):
             names = Op("tuple", tuple(map(mark.on.home.lowering.expression, arguments_of(mark.node))))
-            tags.append(
-                Op("*", (Op("if", (Op("and", (Const(True), *mark.conditions)), mark.within(names), Op("tuple"))),))
-            )
+            applies = Op("and", (Const(True), *mark.conditions))
+            tags.append(Op("*", (Op("if", (applies, mark.within(names), Op("tuple"))),)))
         return tags
 
     @staticmethod
@@ -140,12 +139,9 @@ class _CaseWriter(Writer):
         """Every test gets a client, through which it calls the product, and the rows of its class's fixtures."""
         for name, default in _DJANGO_CLIENTS.items():
             own = self.group.members.get(f"{name}_class")
+            client = Call(Attr(SELF, own.name) if own else shape.External(default))
             if name not in self.group.members:
-                self.then(
-                    shape.Assign(
-                        self.at, Attr(SELF, name), Call(Attr(SELF, own.name) if own else shape.External(default))
-                    )
-                )
+                self.then(shape.Assign(self.at, Attr(SELF, name), client))
         if fixtures := self.group.members.get("fixtures"):
             load = Call(shape.External("django.test.load_fixtures"), (Attr(SELF, "fixtures"),))
             self.then(shape.Do(fixtures.at, load))

@@ -12,6 +12,7 @@ from testguard.model.paths import extension, folder_of, name_of
 from testguard.model.source import MAX_SOURCE_BYTES
 
 _TEST_CLASS = re.compile(r"(?m)^class \w+\([^)]*(TestCase|Tests?)\b|^def load_tests\(|^load_tests *=")
+_TEST_FUNCTION = re.compile(r"(?m)^(async )?def test")
 _FACTORY = re.compile(r"(?m)^(from|import) (factory|model_bakery|model_mommy|polyfactory)\b")
 _FIXTURE_FORMATS = {".json", ".jsonl", ".yaml", ".yml", ".xml"}
 _LOADS_FIXTURES = re.compile(r"""\bfixtures\b[^=\n]*=[^\[(\n]*[\[(]([^\])]*)|["']loaddata["']([^)]*)""")
@@ -41,10 +42,15 @@ class UnittestConventions(PythonConventions):
             return True  # Where the content cannot be seen, the name decides.
         # A management command may be called `test_connection.py`, and holds no test.
         is_in_tests = name_of(folder_of(path)) == "tests" or name_of(path) == "tests.py"
-        return is_in_tests or self.project.has_tests(path) or bool(_TEST_CLASS.search(self.project.text(path)))
+        source = self.project.text(path)
+        is_for_pytest = name_of(path).startswith("test_") and _TEST_FUNCTION.search(source) and "assert" in source
+        return is_in_tests or self.project.has_tests(path) or bool(_TEST_CLASS.search(source) or is_for_pytest)
 
     def is_support(self, path: str) -> bool:
         return super().is_support(path) or path in self.project.runners & self._for_tests or self._is_fixture(path)
+
+    def is_aside(self, path: str) -> bool:
+        return name_of(path) in ("conftest.py", "pytest.ini") or super().is_aside(path)
 
     def makes_checks(self, path: str, source: str) -> bool:
         is_factory = "factor" in name_of(path) or _FACTORY.search(source)

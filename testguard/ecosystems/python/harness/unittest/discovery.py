@@ -19,6 +19,7 @@ from testguard.source.nodes import descendants, string_value, text
 
 _GLOB = re.compile(r"""["']([\w*?\[\]]*\*[\w*?\[\]]*\.py)["']""")
 _IMPORTABLE = re.compile(r"(?i)[_a-z]\w*\.py")
+_UNNAMED = "the command does not name it"
 _SELECTS_TAGS = re.compile(r"\btags\b|--tag\b")
 
 
@@ -33,7 +34,7 @@ class Discovery:
             for selection in self.project.selections
             for label in selection.labels or (".",)
         ]
-        return min(ways, key=lambda way: ("the command does not name it" in way, len(way), sorted(way)))
+        return min(ways, key=lambda way: (_UNNAMED in way, len(way), sorted(way)))
 
     def is_named_as_tests(self, path: str) -> bool:
         """By its pattern, or outright by a label."""
@@ -62,14 +63,11 @@ class Discovery:
             return
         if not self._has_pattern(selection, path) and name_of(path) != "__init__.py":
             yield "its name does not match the pattern"
-        folders = [
-            join(root, part)
-            for root in self.project.roots
-            for part in (label, label.replace(".", "/") * (label != "."))
-        ]
+        spellings = (label, label.replace(".", "/").strip("/"))  # A folder, or a dotted package.
+        folders = (join(root, spelling) for root in self.project.roots for spelling in spellings)
         start = next((folder for folder in folders if is_within(folder_of(path), folder)), None)
         if start is None:
-            yield "the command does not name it"
+            yield _UNNAMED
             return
         between = (folder for folder in ancestors(folder_of(path)) if not is_within(start, folder))
         yield from (f"{folder} is no package" for folder in between if join(folder, "__init__.py") not in self._paths)
@@ -109,11 +107,7 @@ class Discovery:
                 continue  # Nor can Python run it.
             statements = descendants(names.root, "expression_statement", "return_statement", "if_statement")
             about_tags = (each for each in statements if "tag" in text(each).lower())
-            strings = (
-                node
-                for each in about_tags
-                for part in names.with_definitions(each)
-                for node in descendants(part, "string")
-            )
+            parts = (part for each in about_tags for part in names.with_definitions(each, classes=False))
+            strings = (node for part in parts for node in descendants(part, "string"))
             found.update(word for node in strings for word in re.findall(r"(?:^|=)([\w-]+)$", string_value(node)))
         return found

@@ -51,14 +51,31 @@ def _loaders(names: Names, *, is_package: bool) -> Iterator[Effect]:
         bound = imported_names(node) if node.type in IMPORTS else [child_text(node, "name") or child_text(node, "left")]
         if not any(re.fullmatch(r"""(\w+\(\)\[["'])?load_tests\W*""", name) for name in bound):
             continue
-        additions = _additions(node) if node.type == "function_definition" and not is_package else None
+        is_function = node.type == "function_definition"
+        additions = _additions(node) if is_function and not is_package else None
         if additions is None:
-            yield Effect(subject, does, node, "" if node.type in IMPORTS else names.fingerprint(node), needed=True)
-        else:
-            yield from (
-                Effect(subject, does, each, names.fingerprint(each), needed=True, may_be_added=True)
-                for each in additions
-            )
+            # A list of what to load may grow, like the test classes that it names.
+            additions = _listed(node) if is_function else []
+            identity = "" if node.type in IMPORTS else _code(names, node)
+            for entry in additions:
+                identity = identity.replace(f" {normalised(entry)} ", " ", 1)
+            yield Effect(subject, does, node, identity, needed=True)
+        for each in additions:
+            yield Effect(subject, does, each, _code(names, each), needed=True, may_be_added=True)
+
+
+def _code(names: Names, node: Node) -> str:
+    """Its spelling, with the helpers that it uses. The tests of a class that it names are compared as tests."""
+    return names.fingerprint(node, classes=False)
+
+
+def _listed(loader: Node) -> list[Node]:
+    """The entries of each list that a loop adds to a suite, one after another and with no condition."""
+    loops = (loop for loop in descendants(loader, "for_statement") if field(loop, "right").type in ("list", "tuple"))
+    adding = (
+        loop for loop in loops if ".addTest" in text(loop) and not re.search(r"\b(if|break|return)\b", text(loop))
+    )
+    return [entry for loop in adding for entry in operands(field(loop, "right"))]
 
 
 def _additions(loader: Node) -> list[Node] | None:
@@ -87,11 +104,11 @@ def _overrides(names: Names, *, has_django: bool) -> Iterator[Effect]:
                     f"the override of `{name}`",
                     "decides how a test runs and whether it fails",
                     member,
-                    names.fingerprint(member),
+                    _code(names, member),
                 )
             elif has_django and re.fullmatch(DJANGO_CHECKS, name):
                 yield Effect(
-                    f"the override of `{name}`", "replaces one of Django's checks", member, names.fingerprint(member)
+                    f"the override of `{name}`", "replaces one of Django's checks", member, _code(names, member)
                 )
             elif re.search(r"\b_outcome\b", text(member)):
                 uses = [each for each in descendants(member, "expression_statement") if "_outcome" in text(each)]
