@@ -230,6 +230,13 @@ def test_shards_files_and_single_tests_are_selected(ledger):
     assert report.lines["ledger/money.py"] == [18, 19]
 
 
+@pytest.mark.parametrize(("body", "lines"), [("money.split(4, 2)", [18, 19]), ("self.assertTrue(CENT)", [10, 11, 13])])
+def test_lines_that_run_on_import_count_only_for_a_test_that_calls_nothing(ledger, body, lines):
+    ledger.write({"tests/test_a.py": "from ledger import money\nCENT = money.cents('0.01')\n" + ONE_TEST.format(body)})
+    report = run(ledger, files=["tests/test_a.py"], haste=Haste(traces=True))
+    assert report.lines["ledger/money.py"] == lines
+
+
 def test_the_projects_sitecustomize_and_path_are_kept(project):
     check = "self.assertEqual((__import__('os').environ['PYTHONPATH'], __import__('sys').is_custom), ('lib', True))"
     project.write({"lib/sitecustomize.py": "import sys\nsys.is_custom = True\n", "test_a.py": ONE_TEST.format(check)})

@@ -49,16 +49,17 @@ class Observer:
         self.is_busy = False
         """A suite that a test runs, or a module as it is imported, is that code's own business."""
         self._catalogue = Catalogue()
-        self._tracer = trials.Tracer(ROOT) if REQUEST["haste"] and REQUEST["haste"]["traces"] else None
+        self._traces = bool(REQUEST["haste"] and REQUEST["haste"]["traces"])
+        self._in_tests, self._in_imports = trials.Tracer(ROOT), trials.Tracer(ROOT)
         self._has_dropped_tests = self._has_checked_origins = False
 
     @contextlib.contextmanager
-    def _busy(self, *, traced: bool = False) -> Iterator[None]:
+    def _busy(self, tracer: trials.Tracer | None = None) -> Iterator[None]:
         was_busy, self.is_busy = self.is_busy, True
         if not was_busy:
             startup.leave_environment()
         try:
-            with self._tracer if traced and self._tracer else contextlib.nullcontext():
+            with tracer if tracer and self._traces else contextlib.nullcontext():
                 yield
         finally:
             self.is_busy = was_busy
@@ -66,8 +67,8 @@ class Observer:
     def load_path(self, original: Any, loader: Any, path: str, *arguments: Any, **options: Any) -> Any:
         """All files are imported even for a few tests: one may register a model, or hold the doctests of another."""
         file = path if path.endswith(".py") else f"{path}/__init__.py"
-        # A test may check what its module has computed on import.
-        with self._busy(traced=not self.is_busy and _is_wanted_file(relative(file, ROOT))):
+        is_traced = not self.is_busy and _is_wanted_file(relative(file, ROOT))
+        with self._busy(self._in_imports if is_traced else None):
             found = original(loader, path, *arguments, **options)
         self._catalogue.note_file(found[0], file, [])
         return found
@@ -128,7 +129,7 @@ class Observer:
         # A test may pickle itself for a process of its own, which is no worker.
         if self.is_busy or (not self.main_process and not any(map(record_of, leaves(suite)))):
             return original(suite, result, *arguments, **options)
-        with self.running(suite, result), self._busy(traced=True):
+        with self.running(suite, result), self._busy(self._in_tests):
             original(suite, Witness(result, list(leaves(suite))), *arguments, **options)
         return result
 
@@ -152,8 +153,13 @@ class Observer:
         self.finish()
 
     def finish(self) -> None:
-        if self._tracer:
-            emit("lines", self._tracer.lines())
+        if self._traces:
+            lines = self._in_tests.lines()
+            emit("lines", lines)
+            # A test that calls nothing checks what its module has computed on import. For any other, the many lines
+            # that define models and forms would only draw the planted bugs away from those that it runs.
+            if all(_is_wanted_file(path) or "test" in path for path in lines):
+                emit("lines", self._in_imports.lines())
         if not REQUEST["haste"]:
             with self._busy():
                 if passes_a_failing_test():
