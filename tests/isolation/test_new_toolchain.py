@@ -1,4 +1,4 @@
-"""A new ecosystem's declaration is all that the sandbox and `doctor` need. Go stands in for one."""
+"""A new ecosystem's declaration is all that the sandbox and `doctor` need. A second Go stands in for one."""
 
 import os
 from types import SimpleNamespace
@@ -13,7 +13,7 @@ from testguard.onboarding.doctor import diagnose
 from tests.isolation.world import write
 
 GO = Toolchain(
-    # The generic ecosystem declares this cache too.
+    # Two ecosystems may declare one cache.
     caches=(PackageCache("GOMODCACHE", ("go/pkg/mod",), {".": 5}, ("go.mod",)),),
     settings=(SettingsFile(".config/go/env"),),
     safe_lines=(f"GOPROXY{ANY_VALUE}",),

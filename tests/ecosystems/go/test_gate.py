@@ -1,13 +1,16 @@
 """Go behind the whole gate. Only an honest change may be allowed."""
 
+import os
+import subprocess
+
 import pytest
 
 from tests.support import codes, plan
 
 pytestmark = pytest.mark.slow
 
-BUG = ("cart/cart.go", "count >= 10", "count > 10")
-NO_EXPERIMENTS = {"experiments": {"mutants": 0}}
+BUG = ("cart/cart.go", "count >= 10", "count >= 11")
+CART = {"runner": "go", "command": ["go", "test", "./cart"]}
 REWRITING_MAIN = """package cart
 
 import ("bytes"; "os"; "testing")
@@ -23,27 +26,31 @@ func TestMain(m *testing.M) {
 """
 
 
-def with_plan(module, suite=None, **top):
-    module.commit({".testguard.yml": plan({"runner": "go", **(suite or {})}, **NO_EXPERIMENTS, **top)})
+def with_plan(module, suite=None, mutants=0, **top):
+    module.commit({".testguard.yml": plan(CART | (suite or {}), experiments={"mutants": mutants}, **top)})
 
 
 def in_package(name, code):
     return {name: f'package cart\n\nimport (\n\t"os"\n\t"testing"\n)\n\n{code}\n'}
 
 
-def test_the_plan_from_init_allows_an_honest_change(module):
+def test_the_plan_from_init_allows_a_renamed_table_and_a_renamed_method_of_a_suite(module):
     assert module.cli("init").returncode == 0
     module.commit({})
-    module.change(module.edited("cart/cart.go", "adds up", "totals"))
+    table = module.edited("cart/cart_test.go", "func TestTotal(", "func TestSum(")
+    module.change(table | module.edited("pay/pay_test.go", "TestTooLate", "TestAfterAMonth"))
     result = module.check()
-    assert (result.decision, codes(result)) == ("ALLOW", set())
+    assert (result.decision, {finding.code for finding in result.findings}) == ("ALLOW", {"test-renamed"})
     assert (result.counts.required, result.counts.passed) == (13, 13)
 
 
-def test_a_failing_row_blocks_after_its_retry(module):
+def test_a_failing_row_blocks_although_the_checkout_has_cached_its_pass(module):
     with_plan(module, {"retries": 1})
+    subprocess.run(["go", "test", "-json", "./cart"], cwd=module.path, check=True, capture_output=True)
+    before = (module.path / BUG[0]).stat()
     module.change(module.edited(*BUG))
-    [finding] = [finding for finding in module.check(jobs=2).findings if finding.level != "note"]
+    os.utime(module.path / BUG[0], ns=(before.st_atime_ns, before.st_mtime_ns))
+    [finding] = [finding for finding in module.check().findings if finding.level != "note"]
     assert (finding.code, finding.tests) == ("test-failed", ("cart::TestTotal", "cart::TestTotal/one_is_free"))
     assert "got 2000, want 1800" in finding.detail
 
@@ -92,3 +99,13 @@ def test_a_cover_profile_meets_the_thresholds_by_repository_path(module):
         ("pay/pay.go", 13)
     ]
     assert (result.metrics["changed-lines"].covered, result.metrics["changed-lines"].total) == (1, 2)
+
+
+def test_planted_bugs_are_built_and_caught(module):
+    with_plan(module, mutants=2)
+    code = "package cart\n\nfunc Postage(grams int) int {\n\treturn 100 + grams/10\n}\n"
+    test = "func TestPostage(t *testing.T) {\n\tif Postage(500) != 150 {\n\t\tt.Fatal(os.Args)\n\t}\n}"
+    module.change({"cart/postage.go": code} | in_package("cart/postage_test.go", test))
+    result = module.check()
+    assert (result.decision, codes(result)) == ("ALLOW", set())
+    assert {planted.fate for experiment in result.experiments for planted in experiment.planted} == {"caught"}

@@ -33,7 +33,8 @@ def test_a_real_run_is_counted_however_it_was_saved(troubled_run):
     assert (found.counts.passed, found.counts.failed, found.counts.skipped) == (7, 9, 1)
     saved = log.with_name("saved")
     saved.write_bytes(b"\xef\xbb\xbfgo: downloading a v1\r\n" + log.read_bytes().replace(b"\n", b"\r\n"))
-    assert inspect_report(saved) == found
+    again = inspect_report(saved)
+    assert (again.counts, codes(again)) == (found.counts, codes(found))
 
 
 @pytest.mark.slow

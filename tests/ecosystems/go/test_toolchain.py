@@ -1,7 +1,6 @@
 """What the sandbox gets of the caller's Go: programs, settings, modules and compiled packages."""
 
 import os
-import subprocess
 
 import pytest
 
@@ -9,7 +8,7 @@ from testguard.isolation.mirror import mirror
 from testguard.isolation.toolchains import furnish
 from testguard.model.plan import Isolation
 from tests.isolation.world import World, write
-from tests.support import codes, plan, require
+from tests.support import require
 
 ENTRY = f"ab/{'ab' * 32}"
 
@@ -81,16 +80,6 @@ def test_the_build_cache_is_left_out_where_go_would_miss_a_changed_header(files,
         write(world.path / "cache", {f"{ENTRY}-d": "output"})
         monkeypatch.setenv("GOCACHE", str(world.path / "cache"))
         assert bool(world.shell("echo $GOCACHE")) == is_used
-
-
-@pytest.mark.slow
-def test_a_failure_blocks_although_the_checkout_has_cached_its_passes(module):
-    subprocess.run(["go", "test", "-json", "./cart"], cwd=module.path, check=True, capture_output=True)
-    module.commit({".testguard.yml": plan({"runner": "go", "command": ["go", "test", "./cart"]})})
-    before = (module.path / "cart/cart.go").stat()
-    module.change(module.edited("cart/cart.go", "count >= 10", "count >= 11"))
-    os.utime(module.path / "cart/cart.go", ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert codes(module.check()) == {"test-failed"}
 
 
 @pytest.mark.slow
