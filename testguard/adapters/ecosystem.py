@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from testguard.adapters.first_plan import Folder, Recipe
     from testguard.adapters.harness import Harness
     from testguard.adapters.mutator import Mutator
+    from testguard.adapters.provisions import Provisions
     from testguard.adapters.reader import Reader
     from testguard.adapters.runner import Runner
     from testguard.adapters.signs import Signs
@@ -118,6 +119,7 @@ class Ecosystem(NamedTuple):
     sources: frozenset[str]
     """The extensions of its code, also of code that cannot be compared."""
     toolchain: Part[Toolchain]
+    provisions: Part[Provisions] = Part("testguard.adapters.provisions:NONE")
     language: Language | None = None
     """Without one, its tests may be in any language."""
     measured_together: frozenset[str] = frozenset()

@@ -25,8 +25,8 @@ def command(github: bool, gitlab: bool, source: str | None) -> int:
     if adoption.written:
         click.echo("\nNext:")
         first = (
-            f"Read and commit the new files, and try them with `testguard check --base HEAD`. They guard "
-            f"{adoption.branch} once they are merged into it."
+            f"Read and commit the new files, and try them with `testguard doctor --run` and "
+            f"`testguard check --base HEAD`. They guard {adoption.branch} once they are merged into it."
         )
         for number, step in enumerate([first, *adoption.settings], 1):
             lines = textwrap.wrap(step, 96, break_long_words=False, break_on_hyphens=False)

@@ -1,11 +1,11 @@
 """All the attempts of one job, in order. This only gathers evidence; the rules decide what it means."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -17,11 +17,11 @@ from testguard.execution.baseline import Baseline
 from testguard.execution.dependencies import Dependencies
 from testguard.execution.experiments import Experiments, OwnRun
 from testguard.execution.ignored.missed import missed, not_found
+from testguard.execution.levels import best_workspace
 from testguard.execution.questions import Questions
 from testguard.execution.session import Session
 from testguard.execution.workspace import Task, Workspace, open_workspace
 from testguard.git.tree import GitTree
-from testguard.isolation.sandbox import available_levels, obstacle
 from testguard.model.cases import Case, Outcome
 from testguard.model.codes import Code
 from testguard.model.evidence import Mismatch, Purpose, Shard, Stop
@@ -48,7 +48,7 @@ class JobRun:
         for output in provider.irreplaceable(outdated):
             raise output.refusal()
         self._supplies = provider.supplies(outdated)
-        self._workspace = self._best_workspace()
+        self._workspace = best_workspace(session, job, partial(self._opened, session.change.tested), stack)
         self._baseline = Baseline(session, job, self._workspace.level, stack.enter_context(ExitStack()))
         self._shared_durations = self._recorded_durations()
         self._other_workers: list[Workspace] = []
@@ -83,33 +83,6 @@ class JobRun:
     def measure_base(self) -> None:
         self._say("measuring the base")
         self._baseline.attempt(Task(Purpose.BASELINE, MEASURED, shard=self._shard, durations=self._shared_durations))
-
-    def _best_workspace(self) -> Workspace:
-        """Take the best level at which the runner really starts."""
-        plan, options = self._change.plan, self._session.options
-        demands = [
-            plan.isolation or options.least_isolation,
-            Isolation.NAMESPACE if self._suite.network is False else None,
-        ]
-        least = max(filter(None, demands), key=lambda level: level.rank, default=Isolation.PROCESS)
-        available = available_levels()
-        closed: list[str] = []
-        for level in available:
-            with ExitStack() as trial:
-                workspace = trial.enter_context(self._opened(self._change.tested, level))
-                if place := workspace.out_of_reach():
-                    closed.append(f"at `{level}` isolation the tests cannot use {place}")
-                    continue
-                if level.rank < least.rank:
-                    raise _insufficient(self._job, least, level, closed)
-                for reason in closed:
-                    self._say(f"{reason}, so they run at `{level}`")
-                self._stack.enter_context(trial.pop_all())
-                return workspace
-        if available[0].rank < least.rank:
-            raise _insufficient(self._job, least, available[0], [])
-        # It starts nowhere. The attempt will say which program is missing.
-        return self._stack.enter_context(self._opened(self._change.tested, available[0]))
 
     def _checked_dependencies(self) -> Dependencies | None:
         role_of = self._change.delta.roles[self._job]
@@ -277,8 +250,3 @@ class JobRun:
 
 def _targets(overlay: Overlay) -> list[str] | None:
     return None if overlay.targets is None else sorted(overlay.targets)
-
-
-def _insufficient(job: Job, least: Isolation, best: Isolation, closed: Sequence[str]) -> GateError:
-    message = f"{job} needs `{least}` isolation, and the best that works here is `{best}`"
-    return GateError(Code.ISOLATION_INSUFFICIENT, message, detail=obstacle(least) or "\n".join(closed))

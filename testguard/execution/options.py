@@ -19,3 +19,5 @@ class RunOptions:
     hidden: Sequence[Path] = ()
     cache: bool = True
     progress: Callable[[str], None] | None = None
+    is_bare: bool = False
+    """The tests get nothing that is installed in the checkout, and none of the caller's package caches."""

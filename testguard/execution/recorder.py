@@ -3,16 +3,33 @@
 import itertools
 import json
 import threading
-from collections.abc import Iterator
+import uuid
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 from testguard.evidence.bundle import PROCESSES_FILE, attempt_folder, write_atomically, write_document
+from testguard.execution.machine import machine_name
+from testguard.execution.options import RunOptions
 from testguard.model.evidence import MANIFEST_FILE, Attempt, Manifest, Mismatch, Purpose, Run
 from testguard.model.experiments import Inquiry
 from testguard.model.finding import Finding
-from testguard.model.frozen import Binding
+from testguard.model.frozen import Binding, Job
+from testguard.model.version import VERSION
+
+
+def new_run(jobs: Sequence[Job], environment: str, options: RunOptions) -> Run:
+    return Run(
+        id=uuid.uuid4().hex[:8],
+        version=VERSION,
+        machine=machine_name(),
+        environment=environment,
+        started=datetime.now(UTC),
+        jobs=tuple(jobs),
+        shard=options.shard,
+        trigger=options.trigger,
+    )
 
 
 class Recorder:

@@ -1,9 +1,7 @@
 """One run: every job that was asked for, recorded into a bundle."""
 
-import uuid
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
-from datetime import UTC, datetime
 from pathlib import Path
 
 from testguard.adapters.registry import runner_for
@@ -15,20 +13,19 @@ from testguard.execution.cache import BaselineCache, cache_folder
 from testguard.execution.experiments import Experiments
 from testguard.execution.ignored.supplies import Provider
 from testguard.execution.job import JobRun
-from testguard.execution.machine import environment_digest, machine_name
+from testguard.execution.machine import environment_digest
 from testguard.execution.options import RunOptions
-from testguard.execution.recorder import Recorder
+from testguard.execution.recorder import Recorder, new_run
 from testguard.execution.session import Session
 from testguard.git.submodules import empty_submodules
 from testguard.git.worktree import ignored_paths
 from testguard.isolation.environment import withheld_settings
 from testguard.model.codes import Code
-from testguard.model.evidence import Run, Stop
+from testguard.model.evidence import Stop
 from testguard.model.facts import Reading
 from testguard.model.finding import Finding, GateError
 from testguard.model.frozen import FrozenPlan, Job, jobs_of
 from testguard.model.source import Role, text_of
-from testguard.model.version import VERSION
 from testguard.model.wire import digest_of
 from testguard.rules.decision import cancelled, finding_for
 
@@ -115,17 +112,7 @@ def _session(analyst: Analyst, jobs: list[Job], bundle: Path, options: RunOption
     hidden = tuple(path.absolute() for path in (bundle, cache, *options.hidden))
     providers = {job: Provider(change, job, ignored, hidden) for job in jobs}
     environments = {job: environment_digest(change.suites[job], repository, providers[job].digests()) for job in jobs}
-    run = Run(
-        id=uuid.uuid4().hex[:8],
-        version=VERSION,
-        machine=machine_name(),
-        environment=digest_of(list(environments.values())),
-        started=datetime.now(UTC),
-        jobs=tuple(jobs),
-        shard=options.shard,
-        trigger=options.trigger,
-    )
-    recorder = Recorder(bundle, change.binding, run)
+    recorder = Recorder(bundle, change.binding, new_run(jobs, digest_of(list(environments.values())), options))
     baselines = BaselineCache(cache) if options.cache else None
     return Session(analyst, options, recorder, baselines, providers, hidden, environments)
 

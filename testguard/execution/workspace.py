@@ -304,7 +304,7 @@ def open_workspace(
         scratch.mkdir()
         make_copy(repository, tree, copy)
         layout = Layout(
-            checkout=repository.root,
+            checkout=folder / "empty" / copy.name if session.options.is_bare else repository.root,
             copy=copy,
             scratch=scratch,
             private=supplies.private,
@@ -313,6 +313,7 @@ def open_workspace(
             objects=repository.object_folders,
             hidden=session.hidden,
             home_files=suite.pass_home,
+            has_caches=not session.options.is_bare,
         )
         with open_sandbox(level, layout) as sandbox:
             yield Workspace(session, job, tree, sandbox, layout)

@@ -33,6 +33,8 @@ class Layout:
     """What the tests must not read: the bundle, the cache, a key."""
     home_files: tuple[str, ...] = ()
     """Files of the real home to copy into the throwaway one."""
+    has_caches: bool = True
+    """The tests can use the caller's package caches."""
 
     @property
     def withheld_from_borrowed(self) -> list[Path]:

@@ -77,7 +77,7 @@ class NamespaceSandbox(ConfinedSandbox):
 
     def _replaced_caches(self) -> Iterator[tuple[str, Path, Path]]:
         """Yield the variable, the original and the mirror of each cache whose mirror takes the original's place."""
-        for cache in (cache for cache in known_tools().caches if cache.keeps_its_path):
+        for cache in (cache for cache in known_tools().caches if cache.keeps_its_path and self.layout.has_caches):
             original, mirror = locate(cache.variable, cache.places), self.home / cache.places[0]
             # An earlier command may have put a link there, which bubblewrap would follow.
             is_plain = stays_inside(self.home, f"{cache.places[0]}/.x") and mirror.is_dir()

@@ -148,6 +148,8 @@ class Sandbox:
         return folder
 
     def _may_use(self, cache: PackageCache, folder: Path) -> bool:
+        if not self.layout.has_caches:
+            return False
         return cache.is_sound_for is None or (self._can_read(folder) and cache.is_sound_for(self.layout.copy))
 
     def _can_read(self, folder: Path) -> bool:

@@ -1,4 +1,4 @@
-"""What this machine can do for TestGuard. Nothing is installed, and no project code runs."""
+"""What this machine can do for TestGuard. Unless the plan is to be tried, no project code runs."""
 
 import platform
 import re
@@ -12,6 +12,7 @@ from pydantic import Field
 from testguard.adapters.registry import runner_for
 from testguard.adapters.runner import Place
 from testguard.adapters.toolchain import known_tools
+from testguard.change.change import resolve_change
 from testguard.execution.ignored.survey import survey
 from testguard.execution.reach import out_of_reach
 from testguard.git.copies import make_copy
@@ -26,6 +27,8 @@ from testguard.model.frozen import Job, jobs_of
 from testguard.model.plan import PLAN_PATH, Isolation, Plan, Suite
 from testguard.model.version import VERSION
 from testguard.model.wire import Wire
+from testguard.onboarding.bare import Progress, try_plan
+from testguard.onboarding.checks import Check
 from testguard.plan.freeze import base_plan
 
 _OWN_VERSION_COMMANDS = ("git --version", "bwrap --version")
@@ -35,15 +38,6 @@ _HOW_TO_GET = {
     "as root or allow `sudo -n bwrap`; in Docker's default profile only `user` is possible",
     Isolation.USER: "run as root on Linux, as in most CI containers",
 }
-
-
-class Check(Wire):
-    area: Literal["tools", "isolation", "project"]
-    name: str
-    status: Literal["ok", "absent", "problem"]
-    """Only a `problem` would stop a check."""
-    detail: str
-    help: str | None = None
 
 
 class Diagnosis(Wire):
@@ -59,9 +53,9 @@ class Diagnosis(Wire):
         return sum(check.status == "problem" for check in self.checks)
 
 
-def diagnose(path: Path, base: str | None = None) -> Diagnosis:
+def diagnose(path: Path, base: str | None = None, *, run: bool = False, progress: Progress = None) -> Diagnosis:
     tools = list(_tools())
-    project = _project(path, base) if all(check.status != "problem" for check in tools) else ()
+    project = _project(path, base, run, progress) if all(check.status != "problem" for check in tools) else ()
     return Diagnosis(
         platform=f"{platform.system()} {platform.release()} {platform.machine()}, Python {platform.python_version()}",
         isolation=available_levels()[0],
@@ -102,27 +96,41 @@ def _levels() -> Iterator[Check]:
         yield Check(area="isolation", name=level, status="absent" if reason else "ok", detail=detail, help=advice)
 
 
-def _project(path: Path, base: str | None) -> Iterator[Check]:
+def _project(path: Path, base: str | None, run: bool, progress: Progress) -> Iterator[Check]:
     inside = False
     try:
         with open_repository(path) as repository:
             inside = True
-            base = base or repository.default_base()
-            tree, work = repository.tree(repository.resolve(base)), repository.working_tree()
-            origin = f"{PLAN_PATH} on {base} loads" if PLAN_PATH in tree.paths else f"derived from the files of {base}"
-            if PLAN_PATH not in tree.paths and PLAN_PATH in work.paths:
-                # Straight after `init`, the question is whether the new plan can work.
-                tree, origin = work, f"your new {PLAN_PATH} loads; `check` uses it once it is on the base, {base}"
+            tree, origin = _working_plan(repository) if run and not base else _plan_in_force(repository, base)
             plan = base_plan(tree)
             yield Check(area="project", name="plan", status="ok", detail=origin)
             yield from _submodules(repository.root, tree)
-            for job, suite in jobs_of(plan).items():
-                yield _suite(job, suite, plan, repository, tree)
+            if run:
+                yield from try_plan(resolve_change(repository, tree.commit, tree.commit), progress)
+            else:
+                yield from (_suite(job, suite, plan, repository, tree) for job, suite in jobs_of(plan).items())
     except GateError as error:
         where = ":".join(str(part) for part in (error.finding.path, error.finding.line) if part)
         detail = f"{where}: {error}" if where else str(error)
-        status: Literal["problem", "absent"] = "problem" if inside else "absent"
+        status: Literal["problem", "absent"] = "problem" if inside or run else "absent"
         yield Check(area="project", name="plan", status=status, detail=detail, help=error.finding.help)
+
+
+def _plan_in_force(repository: Repository, base: str | None) -> tuple[GitTree, str]:
+    base = base or repository.default_base()
+    tree, work = repository.tree(repository.resolve(base)), repository.working_tree()
+    if PLAN_PATH in tree.paths:
+        return tree, f"{PLAN_PATH} on {base} loads"
+    if PLAN_PATH in work.paths:
+        # Straight after `init`, the question is whether the new plan can work.
+        return work, f"your new {PLAN_PATH} loads; `check` uses it once it is on the base, {base}"
+    return tree, f"derived from the files of {base}"
+
+
+def _working_plan(repository: Repository) -> tuple[GitTree, str]:
+    """Whoever tries a plan means to edit it and try again."""
+    work = repository.working_tree()
+    return work, f"your working {PLAN_PATH} loads" if PLAN_PATH in work.paths else "derived from your working files"
 
 
 def _submodules(checkout: Path, tree: GitTree) -> Iterator[Check]:

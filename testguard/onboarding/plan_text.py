@@ -2,7 +2,7 @@
 
 import io
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ruamel.yaml import YAML
 
@@ -61,11 +61,19 @@ def _suite_lines(suite: Suite, recipe: Recipe) -> Iterator[str]:
     steps = [*recipe.steps, *keys.pop("setup", ())]
     if steps:
         yield "# Runs first, in the sandbox but with network. Commands are lists and never pass through a shell."
-        yield "setup:"
-        yield from (f"  - {_flow(step)}" for step in steps)
+        yield from key_lines({"setup": steps})
     for note in recipe.notes:
         yield from (f"# {line}" for line in textwrap.wrap("".join(filter(str.isprintable, note)), 110))
-    yield from (f"{key}: {_flow(value)}" for key, value in keys.items() if value)
+    yield from key_lines({key: value for key, value in keys.items() if value})
+
+
+def key_lines(keys: Mapping[str, object]) -> Iterator[str]:
+    """Spell keys of a suite, with a line for each step of `setup`."""
+    for key, value in keys.items():
+        if key == "setup" and isinstance(value, list):
+            yield from ("setup:", *(f"  - {_flow(step)}" for step in value))
+        else:
+            yield f"{key}: {_flow(value)}"
 
 
 def _flow(value: object) -> str:

@@ -101,7 +101,11 @@ def _rewritten(standing: Standing, *purposes: Purpose) -> list[str]:
     job = standing.tally.facts
     trees = {reading.attempt.tree for reading in job.current(*purposes)}
     attempts = [reading.attempt for reading in job.readings if not reading.earlier and reading.attempt.tree in trees]
-    return sorted({path for attempt in attempts for path in attempt.changed_files if not _MAY_CHANGE.fullmatch(path)})
+    return sorted({path for attempt in attempts for path in attempt.changed_files if not may_change(path)})
+
+
+def may_change(path: str) -> bool:
+    return _MAY_CHANGE.fullmatch(path) is not None
 
 
 def _listed(paths: list[str]) -> str:

@@ -7,6 +7,7 @@ ECOSYSTEM = Ecosystem(
     sources=frozenset({".rb", ".php", ".cs", ".swift"}),
     measured_together=frozenset({".c", ".cc", ".cpp"}),
     toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
+    provisions=Part(f"{__name__}.provisions:PROVISIONS"),
     runners=(
         RunnerEntry(
             name="junit",

@@ -40,6 +40,7 @@ ECOSYSTEM = Ecosystem(
     language=LANGUAGE,
     sources=frozenset({".go"}),
     toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
+    provisions=Part(f"{__name__}.provisions:PROVISIONS"),
     runners=(
         RunnerEntry(
             name="go",

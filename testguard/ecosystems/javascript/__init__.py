@@ -44,6 +44,7 @@ ECOSYSTEM = Ecosystem(
     measured_together=frozenset(LANGUAGE.grammars),
     never_run=(".d.ts",),
     toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
+    provisions=Part(f"{__name__}.provisions:PROVISIONS"),
     runners=(
         _runner("vitest", "Vitest", "node_recipe", _JEST_JSON),
         _runner("jest", "Jest", "node_recipe", _JEST_JSON),

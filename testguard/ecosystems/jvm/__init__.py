@@ -29,6 +29,7 @@ ECOSYSTEM = Ecosystem(
     sources=frozenset({".java", ".kt", ".groovy", ".scala"}),
     measured_together=frozenset({".java", ".kt"}),
     toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
+    provisions=Part(f"{__name__}.provisions:PROVISIONS"),
     runners=(
         RunnerEntry(
             name="maven",

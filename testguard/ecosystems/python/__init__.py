@@ -37,6 +37,7 @@ ECOSYSTEM = Ecosystem(
     language=LANGUAGE,
     sources=frozenset({".py", ".pyi", ".pyx"}),
     toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
+    provisions=Part(f"{__name__}.provisions:PROVISIONS"),
     runners=(
         RunnerEntry(
             name="pytest",

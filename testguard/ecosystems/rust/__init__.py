@@ -25,6 +25,7 @@ ECOSYSTEM = Ecosystem(
     language=LANGUAGE,
     sources=frozenset({".rs"}),
     toolchain=Part(f"{__name__}.toolchain:TOOLCHAIN"),
+    provisions=Part(f"{__name__}.provisions:PROVISIONS"),
     runners=(
         RunnerEntry(
             name="nextest",

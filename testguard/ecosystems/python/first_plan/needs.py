@@ -54,7 +54,7 @@ class Needs:
 
 def needs_of_pytest(folder: Folder, pyproject: dict[str, Any], tox: Tox) -> Needs:
     """Believe tox first, then lists that are named for tests, then any list that has pytest."""
-    sources = _sources(folder, pyproject)
+    sources = sources_of(folder, pyproject)
     needs = _named_by_tox(folder, sources, tox)
     if not needs.has("pytest"):
         needs.sources += _for_tests(sources)
@@ -68,7 +68,7 @@ def needs_of_pytest(folder: Folder, pyproject: dict[str, Any], tox: Tox) -> Need
 
 def needs_of_unittest(folder: Folder, pyproject: dict[str, Any], tox: Tox, *, may_need_tools: bool) -> Needs:
     """No package marks the list that the tests need. Those for development are taken only if there is no other."""
-    sources = _sources(folder, pyproject)
+    sources = sources_of(folder, pyproject)
     needs = _named_by_tox(folder, sources, tox)
     if not any(source.entries for source in needs.sources):
         needs.sources += _for_tests(sources)
@@ -89,7 +89,7 @@ def _for_tests(sources: list[Source]) -> list[Source]:
     return [source for source in sources if source.words and source.words <= _FOR_TESTS | {"hatch"}]
 
 
-def _sources(folder: Folder, pyproject: dict[str, Any]) -> list[Source]:
+def sources_of(folder: Folder, pyproject: dict[str, Any]) -> list[Source]:
     extras = (
         table(pyproject, "project", "optional-dependencies")
         or table(folder.parsed("setup.cfg", parse_ini), "options.extras_require")

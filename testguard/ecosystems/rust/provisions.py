@@ -1,0 +1,11 @@
+"""What a bare machine has of Rust."""
+
+from testguard.adapters.provisions import Provisions
+
+_TOOLS = ("cargo-nextest", "cargo-llvm-cov", "cargo-insta", "cargo-hack", "just")
+
+PROVISIONS = Provisions(
+    programs=("cargo", "rustc", "rustdoc", "rustup", "rustfmt", "cargo-fmt", "cargo-clippy", "clippy-driver"),
+    installers={name: [["cargo", "install", "--locked", name]] for name in _TOOLS},
+    missing_variable=(r"environment variable `(\w+)` not defined",),
+)
