@@ -3,19 +3,32 @@
 import re
 
 from testguard.adapters.first_plan import Folder, Recipe
-from testguard.ecosystems.go.modules import is_passed_over
+from testguard.ecosystems.go.modules import WORKSPACE, is_passed_over
 from testguard.ecosystems.go.runners.gotest.selection import relative
-from testguard.ecosystems.go.runners.gotest.sources import PLATFORM, packages_of
+from testguard.ecosystems.go.runners.gotest.sources import PLATFORM, packages_of, tags_in
 from testguard.model.paths import is_within
 
 _SET_BY_GO = re.compile(rf"{PLATFORM}|unix|cgo|gc|gccgo|race|[am]san|go1\.\d+|goexperiment\.\w+|ignore")
 
 
 def go_recipe(folder: Folder) -> Recipe:
-    steps = [] if folder.has("vendor/modules.txt") else [["go", "mod", "download"]]
-    tags = ", ".join(sorted(_tags_of_tests(folder) - set(re.findall(r"[\w.]+", " ".join(folder.command)))))
+    tags = ", ".join(sorted(_tags_of_tests(folder) - tags_in(folder.command)))
     notes = [f"Some tests are behind build tags ({tags}). To require them, add -tags to the command."] if tags else []
-    return Recipe(steps, notes)
+    return Recipe([] if folder.has("vendor/modules.txt") else [_download(folder)], notes)
+
+
+def _download(folder: Folder) -> list[str]:
+    """In a workspace, `go mod download` fetches more than the tests need, and adds its sums to `go.work.sum`."""
+    if not folder.has(WORKSPACE):
+        return ["go", "mod", "download"]
+    return [
+        "go",
+        "list",
+        "-e",
+        "-deps",
+        "-test",
+        *(word for word in folder.command if word.startswith(("-tags=", "./"))),
+    ]
 
 
 def _tags_of_tests(folder: Folder) -> set[str]:

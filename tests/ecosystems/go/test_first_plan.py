@@ -67,6 +67,12 @@ def test_setup_downloads_unless_the_modules_are_vendored_and_a_note_names_unused
     assert (recipe.steps, recipe.notes) == ([], [])
 
 
+def test_a_workspace_fetches_only_what_its_tests_need_so_that_its_sums_stay():
+    command = ("go", "test", "-tags=a", "-short", "./api/...")
+    [step] = go_recipe(Folder(MemoryTree(under("api") | {"go.work": "use ./api"}), ".", command)).steps
+    assert step == ["go", "list", "-e", "-deps", "-test", "-tags=a", "./api/..."]
+
+
 def test_the_lines_of_a_block_have_its_verb():
     text = 'module "a.b/c" // x\nuse ()\nrequire (\n\tx v1 // indirect\n)\nreplace a => ../b//c\n'
     assert list(directives(text)) == [
