@@ -54,6 +54,7 @@ SIGNS = Signs(
         "string": itemgetter(0),
     },
     common_files=frozenset({"go.mod", "go.sum", "go.work", "main.go"}),
+    runtime_names=lambda path: ["testdata"] if "/testdata/" in path else [],
     loads_folders=True,
 )
 

@@ -165,3 +165,9 @@ def test_a_file_that_replaces_another_under_a_tag_for_tests_is_found():
     base, helper = GO.files() | {"rate.go": "package shop\n"}, {"rate_fake.go": "//go:build unit\n\npackage shop\n"}
     assert GO.findings(base, helper) == []
     assert codes(GO.findings(base, helper | {"rate.go": "//go:build !unit\n\npackage shop\n"})) == {"test-aware-code"}
+
+
+def test_each_package_finds_its_own_testdata_by_the_bare_name():
+    base = {"go.mod": "module shop\n", "pay/pay_test.go": TESTS, "pay/testdata/fees.json": ""}
+    [finding] = GO.findings(base, {"pay/pay.go": 'package pay\n\nvar _, absent = os.Stat("testdata")\n'})
+    assert "reads `testdata`" in finding.message
