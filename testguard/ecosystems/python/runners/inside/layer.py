@@ -30,7 +30,8 @@ def layer(folder: Path) -> None:
     venv.create(folder, symlinks=True, with_pip=importlib.util.find_spec("pip") is None)
     [packages] = folder.glob("lib/*/site-packages")
     # Sorted last, so that what setup installs comes first.
-    lines = [f"import site; site.addsitedir({path!r})\n" for path in site.getsitepackages()]
+    # Only by the plain line does pip know to keep these out of a build, which would else get an old setuptools.
+    lines = [f"{path}\nimport site; site.addsitedir({path!r})\n" for path in site.getsitepackages()]
     (packages / "zzz-testguard.pth").write_text("".join(lines))
     for script in Path(sysconfig.get_path("scripts")).iterdir():
         own = folder / "bin" / script.name
