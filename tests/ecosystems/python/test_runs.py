@@ -234,3 +234,20 @@ def test_shards_partition_the_tests_in_whatever_order_they_were_collected(weight
 def test_shards_are_balanced_by_duration():
     tests = [(name, "a.py", [name]) for name in "abcd"]
     assert share(tests, 1, 2, {"a": 1, "b": 9, "c": 2, "d": 3}) == {"b"}
+
+
+def test_a_subtest_that_only_the_candidate_skips_blocks(shop):
+    rows = """\
+import unittest, shop
+
+class Rows(unittest.TestCase):
+    def test_rows(self):
+        for n in (1, 2):
+            with self.subTest(n=n):
+                if n > shop.LIMIT:
+                    self.skipTest("over the limit")
+                self.assertEqual(shop.double(n), n + n)
+"""
+    shop.commit({"tests/test_rows.py": rows, **shop.edited("shop.py", "def ", "LIMIT = 2\ndef ")})
+    shop.change(shop.edited("shop.py", "LIMIT = 2", "LIMIT = 1"))
+    assert codes(shop.check()) == {"test-skipped"}

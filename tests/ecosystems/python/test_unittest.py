@@ -163,7 +163,7 @@ def test_every_way_to_end_is_told_apart_although_the_command_stops_at_a_failure(
         "Ends.test_fails": "failed",
         "Ends.test_raises": "failed",
         "Ends.test_one_subtest_fails": "failed",
-        "Ends.test_one_subtest_skips": "passed",
+        "Ends.test_one_subtest_skips": "skipped",
         "Ends.test_all_subtests_skip": "skipped",
         "Ends.test_surprises": "failed",
         "Ends.test_cleanup_fails": "failed",

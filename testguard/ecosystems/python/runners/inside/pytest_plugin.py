@@ -165,7 +165,7 @@ class Observer:
                 emit("failed", self.as_typed(report.nodeid, self.file_of(report)), _message(report))
         elif report.failed:
             emit("failed", self.id_of(self.current), _message(report))
-        elif not hasattr(report, "context"):  # A subtest speaks for its test only by failing.
+        elif report.skipped or not hasattr(report, "context"):  # A subtest that passes says nothing of its test.
             self.reports.append(report)
 
     def conclude(self, test: str) -> None:

@@ -35,7 +35,7 @@ class Record:
         self.returned: object = None
         self.started = 0.0
         self.verdict = "listed", ""
-        self.has_failed_assertion = self.has_passing_subtest = self.has_ended = False
+        self.has_failed_assertion = self.has_ended = False
 
 
 def record_of(test: Any) -> Record | None:
@@ -127,7 +127,7 @@ class Witness:
         self._result.stopTest(test)
 
     def addSuccess(self, test: Any) -> None:
-        if record := record_of(test):
+        if (record := record_of(test)) and record.verdict[0] != "skipped":
             record.verdict = _verdict_on_success(test, record)
         self._result.addSuccess(test)
 
@@ -138,11 +138,7 @@ class Witness:
         self._result.addError(test, self._failed(test, error))
 
     def addSubTest(self, test: Any, subtest: Any, error: Any) -> None:
-        if error is None and (record := record_of(test)):
-            record.has_passing_subtest = True
-            if record.verdict[0] == "skipped":
-                record.verdict = "passed", ""
-        elif error is not None:
+        if error is not None:
             error = self._failed(test, error, f"the subtest {subtest._subDescription()}")
         if error is not None and self._is_remote:
             self._result.addFailure(test, error)
@@ -153,8 +149,8 @@ class Witness:
         is_subtest = isinstance(test, unittest.case._SubTest)  # type: ignore[attr-defined]
         message = str(reason)[:MESSAGE_CHARACTERS]
         if record := record_of(test.test_case if is_subtest else test):
-            # After a skipped subtest, unittest says nothing of the test as a whole.
-            record.verdict = ("passed", "") if is_subtest and record.has_passing_subtest else ("skipped", message)
+            # A subtest has no id of its own, so only as a skip of its test can the base's run show that it is new.
+            record.verdict = "skipped", message
         elif _FIXTURE.match(test.id()) and test.id().startswith("setUp"):
             for record in self._affected(test):
                 emit("ended", record.id, "skipped", 0, message)
