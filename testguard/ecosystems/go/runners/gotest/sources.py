@@ -16,7 +16,7 @@ _FUNCTION = re.compile(
     r"(?P<name>(?:Test|Fuzz|Example|Benchmark)\w*)\s*\(",
     re.MULTILINE,
 )
-_PACKAGE = re.compile(r"^\s*package\s+(\w+)", re.MULTILINE)
+_PACKAGE = re.compile(r"^[ \t]*package\s+(\w+)", re.MULTILINE)
 _CONSTRAINT = re.compile(r"^//(?:go:build| ?\+build) (.*)", re.MULTILINE)
 _ALWAYS_RUN = re.compile(r"(?!TestMain$)(Test|Fuzz)($|[A-Z\d_])")
 PLATFORM = (
