@@ -44,8 +44,11 @@ class Embedding:
     @cached_property
     def _reshaped(self) -> Mapping[str, tuple[Sequence[str], Sequence[str]]]:
         """The functions of the product whose every caller, and every fake, had to change."""
-        following = self._following()
-        return following.renames.reshaped if following.reader.dialect.exact_signatures else {}
+        return self._following().renames.reshaped if self._is_typed else {}
+
+    @cached_property
+    def _is_typed(self) -> bool:
+        return self._following().reader.dialect.exact_signatures
 
     def grows(self, old: Term, new: Term, is_input: bool = False) -> bool:
         if old == new:
@@ -126,7 +129,7 @@ class Embedding:
             return True
         if (old.op, old.value) != (new.op, new.value):
             return False
-        if old.op == "class" and self._following().reader.dialect.exact_signatures:
+        if old.op == "class" and self._is_typed:
             retired = self._following().renames.retired  # A fake need not keep what an interface loses.
             old = Term("class", *(each for each in old.args if not each.args or each.args[0].value not in retired))
         if (old, new) in self.inputs:
@@ -134,6 +137,10 @@ class Embedding:
         if old.op in ("map", "filter") and old.args[-1].op == new.args[-1].op == "list":
             has_rows = self.grows(old.args[-1], new.args[-1], True)
             return has_rows and self._embeds(old.args[:-1], new.args[:-1], is_input)
+        if old.op == "index" and old.args[0].op == new.args[0].op == "dict" and self._is_typed:
+            # A table of expected values, looked up by what the product lists, gains rows.
+            has_rows = entries(old.args[0]).items() <= entries(new.args[0]).items()
+            return (has_rows and self.grows(old.args[1], new.args[1])) or self._embeds(old.args, new.args, is_input)
         if old.op in MAPPINGS:
             return self._has_entries(entries(old), entries(new), is_input)
         # An empty list is a case of its own, and an effect that gains a condition may no longer happen.

@@ -1,9 +1,10 @@
 """Puts a value in the place of a term, and computes what then can be."""
 
 from testguard.compare.symbolic.folding import build, entries, marked
-from testguard.compare.symbolic.terms import TRUE, Term, const, number, parts, subterms
+from testguard.compare.symbolic.terms import TRUE, TYPE, Term, const, number, parts, subterms
 
 _OPAQUE = ("call", "after", "function", "class")
+_ZERO = Term("zero value")
 
 
 def substituted(term: Term, subject: Term, value: Term) -> Term:
@@ -33,7 +34,12 @@ def _substituted(term: Term, subject: Term, value: Term, done: dict[Term, Term])
 
 def _rebuilt(term: Term, args: list[Term]) -> Term:
     if term.op == "attr" and args[0].op == "record":
-        return entries(args[0]).get(const(term.value), term)
+        fields = entries(args[0])
+        # A name that a struct lacks may also belong to something that it embeds.
+        is_flat = TYPE in fields and all(value.literal for key, value in fields.items() if key != TYPE)
+        return fields.get(const(term.value), _ZERO if is_flat else term)
+    if _ZERO in args and term.op in ("==", "not") and all(arg == _ZERO or _is_falsy(arg) for arg in args):
+        return TRUE
     if term.op == "attr" and args[0].op == "mock call" and term.value in ("args", "kwargs"):
         return args[0].args[term.value == "kwargs"]
     if term.value is not None:
@@ -47,6 +53,10 @@ def _rebuilt(term: Term, args: list[Term]) -> Term:
     if term.op == "sorted" and len(args) == 1 and args[0].op == "list" and all(a.op == "const" for a in args[0].args):
         return Term("list", *sorted(args[0].args, key=lambda item: (number(item) or 0, str(item.value))))
     return build(term.op, *args)
+
+
+def _is_falsy(term: Term) -> bool:
+    return term.op == "const" and not term.value
 
 
 def fits(left: Term, right: Term) -> bool:

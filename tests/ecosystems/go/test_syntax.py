@@ -20,6 +20,7 @@ func NewCart() *Cart { return &Cart{} }
 func (c *Cart) Add(n int) error { c.n += n; return nil }
 func (c *Cart) Total() int { return Price(c.n) }
 func Price(n int) int { return Rounding(n * 2) }
+func Ptr[T any](value T) *T { return &value }
 func Reset() { rate = 0 }
 func Describe(value any) any { store(value); return value }
 func Parse(text string) (int, error)

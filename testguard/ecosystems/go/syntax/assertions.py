@@ -19,6 +19,7 @@ from testguard.ecosystems.go.syntax.values import (
     if_reported,
     is_nil,
     is_not_nil,
+    is_written_as,
     length,
     or_empty,
 )
@@ -44,6 +45,7 @@ from testguard.source.braces.notation import (
     op,
     returns,
     same,
+    skip_if,
 )
 from testguard.source.shape import Attr, Body, Expr, Name
 
@@ -199,6 +201,17 @@ def _through_object(holder: Expr) -> Expr:
     return op("operand", holder)
 
 
+def _through_suite(suite: Expr) -> Expr:
+    """A suite's assertions are those of a field, which it may replace."""
+    own = Attr(suite, "Assertions")
+    return op(
+        "if",
+        is_written_as(own, "testify"),
+        _through_object(own),
+        op("or", is_written_as(own, "attr"), op("reports", own)),
+    )
+
+
 def _testify(name: str) -> Formula | None:
     plain = name if name in _TESTIFY else name.removesuffix("f")
     if plain in _ON_FILES:
@@ -252,6 +265,7 @@ _FUNCTIONS: dict[str, Recipe] = {
 _METHODS: dict[str, Recipe] = {
     **dict.fromkeys(("self.Require", "self.Assert"), lambda _: op("testify", TRUE)),
     "self.Run": _suite_run,
+    "self.SetT": lambda _, tester: skip_if(NOWHERE, negation(op("reports", tester))),
     "gomega object.Expect": lambda holder, actual, *extra: _expectation(_through_object(holder), actual, *extra),
     **dict.fromkeys(("expectation.To", "expectation.Should"), _verdict(same)),
     **dict.fromkeys(("expectation.NotTo", "expectation.ToNot", "expectation.ShouldNot"), _verdict(negation)),
@@ -275,7 +289,7 @@ def model(name: str) -> shape.Function | None:
         case "testify":
             return _asserting(_testify(member) or _unknown(member), _through_object, is_method=True)
         case "self" if formula := _testify(member):
-            return _asserting(formula, lambda _: TRUE, is_method=True)
+            return _asserting(formula, _through_suite, is_method=True)
         case "testify/suite" if member == "Run":
             return _asserting(_runs_suite, _through_tester)
     return _other_model(owner, member)

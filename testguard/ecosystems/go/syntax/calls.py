@@ -66,6 +66,8 @@ class Calls(Expressions):
         name = self.library_name(callee)
         if len(arguments) == 1 and (converted := self._conversion(callee, name, arguments[0])):
             return converted
+        if len(arguments) == 1 and self._only_takes_address(callee):
+            return self.expression(arguments[0])
         if name in ("std.make", "std.new") and arguments:
             return self._made(name, arguments)
         if name in ("std.fmt.Sprintf", "std.fmt.Errorf") and (formatted := self._formatted(name, arguments)):
@@ -90,6 +92,14 @@ class Calls(Expressions):
         if text(kind) == "[]rune":
             return op("runes", self.expression(operand))
         return self.expression(operand) if is_written_out or name in library.PLAIN_TYPES else None
+
+    def _only_takes_address(self, callee: Node) -> bool:
+        declared = next((each.node for each in self.declarations(callee)), None)
+        name = child_text(next(iter(parts(field(declared, "parameters"))), None), "name")
+        return bool(name) and "".join(child_text(declared, "body").split()) in (
+            f"{{return&{name}}}",
+            f"{{returnnew({name})}}",
+        )
 
     def _made(self, name: str, arguments: list[Node]) -> Expr:
         kind, sizes = arguments[0], self.expressions(arguments[1:2])

@@ -9,15 +9,20 @@ from tree_sitter import Node
 
 from testguard.ecosystems.go.syntax import library
 from testguard.ecosystems.go.syntax.functions import Functions
-from testguard.ecosystems.go.syntax.packages import TYPE_SPECS, names_of, receiver_type, specifications
+from testguard.ecosystems.go.syntax.packages import (
+    FOUND_BY_INTERFACE,
+    TYPE_SPECS,
+    names_of,
+    receiver_type,
+    specifications,
+)
 from testguard.ecosystems.go.syntax.statements import statements_of
 from testguard.source import shape
 from testguard.source.braces.notation import NONE, call
 from testguard.source.nodes import child_text, descendants, field, parts, text
-from testguard.source.shape import Body, Const, Expr
+from testguard.source.shape import Body, Const
 
 _RUN_BY_GO = re.compile(r"(Test|Benchmark|Fuzz|Example)(?![a-z])")
-_FOUND_BY_INTERFACE = re.compile(r"Equal|Is|As|Unwrap|Error|(Go)?String|Format|Compare|Less|(Un)?[mM]arshal\w+")
 
 
 class Declarations(Functions):
@@ -61,12 +66,8 @@ class Declarations(Functions):
             before = takewhile(lambda each: runner.isdisjoint(map(text, descendants(each, "identifier"))), statements)
             set_up = [each for each in before if each.type != "defer_statement"]
             yield shape.Do(self._span(node), call(self.function(node, set_up)))
-        elif not (self.file.is_test and _RUN_BY_GO.match(name)) or self._is_called(name):
+        elif not (self.file.is_test and _RUN_BY_GO.match(name)) or name in self.packages.called_tests(self.file.folder):
             yield shape.Define(self._span(node), name, cache(lambda: self.function(node)))
-
-    def _is_called(self, name: str) -> bool:
-        uses = re.compile(rb"(?m)(?<!func )(?<!// )\b%b\b(?![ \t]+\w)" % name.encode())
-        return any(uses.search(file.source) for file in self.packages.mentioning(self.file.folder, name))
 
     def _methods(self, kind: str, methods: Sequence[Node]) -> Iterator[shape.Statement]:
         """Methods are part of their type. These definitions tell which tests an edit to one in another file reaches."""
@@ -84,9 +85,9 @@ class Declarations(Functions):
         """A method that the tests give to the product's type may be called by anyone who looks for an interface."""
         value = cache(lambda: self.function(node))
         yield shape.Define(at, f"{receiver_type(node)}.{name}", value)
-        if _FOUND_BY_INTERFACE.fullmatch(name) or name not in self.packages.added_methods(self.file.folder):
-            added: Expr = call(library.ADD_METHOD, Const(receiver_type(node)), Const(name), value())
-            yield shape.Do(at, added)
+        if name not in self.packages.added_methods(self.file.folder):
+            action = library.ADD_JUDGE if FOUND_BY_INTERFACE.fullmatch(name) else library.ADD_METHOD
+            yield shape.Do(at, call(action, Const(receiver_type(node)), Const(name), value()))
 
 
 def _helpers(methods: Sequence[Node]) -> list[Node]:

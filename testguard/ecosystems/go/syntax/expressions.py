@@ -74,8 +74,15 @@ class Expressions(Kinds):
         return Attr(self.expression(owner), text(member))
 
     expr_package_identifier = expr_identifier
-    expr_index_expression = Kinds.indexed
     expr_type_instantiation_expression = Kinds.inner
+
+    def expr_index_expression(self, node: Node) -> Expr:
+        """The first piece of a split text is what `strings.Cut` leaves before the separator."""
+        whole = field(node, "operand")
+        is_split = self.library_name(field(whole, "function")) == "std.strings.Split"
+        if is_split and child_text(node, "index") == "0":
+            return op("text before", *self.expressions(parts(field(whole, "arguments"))))
+        return self.indexed(node)
 
     def expr_slice_expression(self, node: Node) -> Expr:
         whole, start, end = (self.expression(field(node, part)) for part in ("operand", "start", "end"))

@@ -51,7 +51,8 @@ NEW, FILLED, POINTEE = (
     function(lambda pointer: op("if", is_written_as(pointer, "const"), op("pointee", pointer), pointer)),
 )
 READ_VARIABLE, SET_VARIABLE = External("variable.read"), External("variable.set")
-ADD_METHOD, PRINT = External("std.add method"), External("example.print")
+ADD_METHOD, ADD_JUDGE = External("std.add method"), External("std.add judge")
+PRINT = External("example.print")
 SEND, RECEIVE = "<send>", "<receive>"
 
 FAILURES = ("Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow")
@@ -86,6 +87,8 @@ _STRUCTS = re.compile(
 MAPS = ("std.net/http.Header", "std.net/url.Values")
 _WRAPPERS = re.compile(r"std\..*\.(New|Multi)\w*(Writer|Encoder)\w*")
 """What is done to the result of one of these is done to its argument."""
+ITERATORS = ("std.strings.SplitSeq", "std.strings.FieldsSeq")
+"""They give what a slice would have as its values."""
 _MOVED = {
     "golang.org/x/exp/slices": "slices",
     "golang.org/x/exp/maps": "maps",
@@ -106,6 +109,8 @@ _SUCCESSORS = {
     "os.ErrExist": "io/fs.ErrExist",
     "os.ErrPermission": "io/fs.ErrPermission",
     "reflect.Ptr": "reflect.Pointer",
+    "strings.SplitSeq": "strings.Split",
+    "strings.FieldsSeq": "strings.Fields",
     "sort.Strings": "slices.Sort",
     "sort.Ints": "slices.Sort",
     "bytes.NewBufferString": "bytes.NewBuffer",
@@ -121,7 +126,7 @@ DIALECT = Dialect(
     handles=frozenset({READ_VARIABLE.name, "std.os.Create", "std.os.CreateTemp", "std.os.OpenFile"}),
     standard=frozenset({"std", GO.name, SET_VARIABLE.name, *assertions.STANDARD}),
     values=frozenset({"std.time.Date", NEW.name}),
-    judges=frozenset({ADD_METHOD.name}),
+    judges=frozenset({ADD_JUDGE.name}),
     dispensable=frozenset({"std.time.Sleep"}),
     strict_booleans=True,
     exact_signatures=True,
@@ -170,6 +175,12 @@ def _difference(left: Expr, right: Expr, *options: Expr) -> Expr:
     return op("if", equal_under(left, right, *options), Const(""), Const("<difference>"))
 
 
+def _cut(whole: Expr, separator: Expr) -> Expr:
+    return op(
+        "tuple", op("text before", whole, separator), op("text after", whole, separator), holds_text(whole, separator)
+    )
+
+
 def _temporary() -> Expr:
     return op("given", Const("tmp_path"))
 
@@ -200,6 +211,8 @@ _STANDARD: dict[str, Recipe] = {
     **dict.fromkeys(("strings.HasSuffix", "bytes.HasSuffix"), lambda whole, end: op("endswith", whole, end)),
     **dict.fromkeys(("strconv.Itoa", "fmt.Sprint"), lambda value: op("str", value)),
     **dict.fromkeys(("path/filepath.Join", "path.Join"), lambda *pieces: op("joined path", op("*", *pieces))),
+    "strings.Cut": _cut,
+    "strings.ReplaceAll": lambda *given: call(External("std.strings.Replace"), op("*", *given), Const(-1)),
     "len": length,
     "append": lambda items, *more: op("+", or_empty(items), op("list", op("*", *more))),
     "panic": lambda value: check(op("throw", value)),
@@ -222,6 +235,7 @@ _FUNCTIONS: dict[str, Recipe] = {
     **{f"std.{name}": recipe for name, recipe in _STANDARD.items()},
     "github.com/google/go-cmp/cmp.Equal": lambda left, right, *options: equal_under(left, right, *options),
     "github.com/google/go-cmp/cmp.Diff": _difference,
+    **dict.fromkeys(("k8s.io/utils/ptr.To", "github.com/samber/lo.ToPtr"), same),
 }
 _METHODS: dict[str, Recipe] = {
     **{name: recipe for name, recipe in METHODS.items() if "<" in name},

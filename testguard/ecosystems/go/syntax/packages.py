@@ -16,6 +16,9 @@ from testguard.model.source import Tree, source_of
 from testguard.source.nodes import child_of, child_text, field, parts, text
 
 TYPE_SPECS = ("type_spec", "type_alias")
+FOUND_BY_INTERFACE = re.compile(r"Equal|Is|As|Unwrap|Error|(Go)?String|Format|Compare|Less|(Un)?[mM]arshal\w+")
+"""Methods that libraries call on whatever has them, also in order to compare it."""
+_TEST_NAME = re.compile(rb"(func |// )?\b((?:Test|Benchmark|Fuzz|Example)\w*)")
 _GROUPS = ("var_declaration", "var_spec_list", "const_declaration", "type_declaration")
 _CONSTANTS = ("true", "false", "nil")
 _PREDECLARED = re.compile(rb"(true|false|nil)[ \t]*(?:bool[ \t]*)?:?=[^=]")
@@ -102,6 +105,7 @@ class Packages:
         self.test_paths = cache(lambda folder: [path for path in self._paths(folder) if path.endswith(TEST_SUFFIX)])
         self.tester_fields = cache(self._tester_fields)
         self.added_methods = cache(self._added_methods)
+        self.called_tests = cache(self._called_tests)
         self.redeclared = cache(self._redeclared)
 
     def _paths(self, folder: str) -> list[str]:
@@ -148,11 +152,17 @@ class Packages:
             for kind, methods in file.methods.items() if b"\nfunc (" in file.source else ():
                 if not any(each.file.is_test for each in self.declarations(folder, kind)):
                     found |= {child_text(method, "name"): Declared(file, method) for method in methods}
-        return {name: method for name, method in found.items() if self._count_methods(folder, name) == 1}
+        unique = (name for name in found if self._count_methods(folder, name) == 1)
+        return {name: found[name] for name in unique if not FOUND_BY_INTERFACE.fullmatch(name)}
 
     def _count_methods(self, folder: str, name: str) -> int:
         methods = (each for file in self.mentioning(folder, name) for group in file.methods.values() for each in group)
         return sum(child_text(method, "name") == name for method in methods)
+
+    def _called_tests(self, folder: str) -> frozenset[str]:
+        """Name the tests that other code may use as helpers."""
+        found = (each for path in self.test_paths(folder) for each in _TEST_NAME.findall(self.file(path).source))
+        return frozenset(name.decode() for before, name in found if not before)
 
     def _redeclared(self, folder: str) -> frozenset[str]:
         """Find which of `true`, `false` and `nil` the package's test files declare anew."""

@@ -265,6 +265,8 @@ class Statements(Calls):
 
     def stmt_for_statement(self, node: Node) -> Body:
         at, block, header = self.span(node), field(node, "body"), parts(node)[0]
+        if search := self._search(node, header):
+            return search
         body = self.branch(block)
         if header.type == "range_clause":
             loop: Body = (self._range(node, header, body),)
@@ -278,6 +280,22 @@ class Statements(Calls):
             loop = (shape.For(at, Name("<turn>"), turns, nested(NOWHERE, body)),)
         return self._crossed(node, loop)
 
+    def _search(self, loop: Node, header: Node) -> Body:
+        """Lower a loop that only looks for an item, and stops there, as `slices.Contains`."""
+        targets, inner = parts(field(header, "left")), statements_of(field(loop, "body"))
+        if header.type != "range_clause" or len(targets) != 2 or [each.type for each in inner] != ["if_statement"]:
+            return ()
+        test, found = field(inner[0], "condition"), statements_of(field(inner[0], "consequence"))
+        uses = [each for each in descendants(inner[0], "identifier") if self.local(each) in targets]
+        wanted = [side for side in parts(test) if side not in uses]
+        is_search = child_text(test, "operator") == "==" and len(wanted) == len(uses) == 1 and len(parts(inner[0])) == 2
+        is_plain = all(each.type == "assignment_statement" for each in found[:-1])
+        stops = bool(found) and (text(found[-1]) == "break" or found[-1].type == "return_statement")
+        if not (is_search and is_plain and stops and self.local(uses[0]) == targets[1] != self.local(wanted[0])):
+            return ()
+        is_there = contains(range_values(self.expression(field(header, "right"))), self.expression(wanted[0]))
+        return (shape.If(self.span(loop), is_there, self.statements(each for each in found if text(each) != "break")),)
+
     def _counted(self, node: Node, loop: shape.Statement) -> shape.Statement:
         """Counting from zero is spelt as `range` is."""
         assert isinstance(loop, shape.For)
@@ -290,10 +308,11 @@ class Statements(Calls):
     def _range(self, node: Node, header: Node, body: Body) -> shape.For:
         targets, source = parts(field(header, "left")), self.expression(field(header, "right"))
         declares = child_of(header, ":=") is not None
-        pairs = zip(targets, (_KEY, _ITEM), strict=False)
+        has_no_keys = self.library_name(field(field(header, "right"), "function")) in library.ITERATORS
+        pairs = zip(targets, (_ITEM,) if has_no_keys else (_KEY, _ITEM), strict=False)
         bound = [each for target, value in pairs for each in self._store(header, target, value, declares=declares)]
         turn = self._turn(node, (*(replace(each, at=NOWHERE) for each in bound), *body))
-        if len(targets) == 2 and not self._matters(targets[0], field(node, "body") or node):
+        if has_no_keys or (len(targets) == 2 and not self._matters(targets[0], field(node, "body") or node)):
             return shape.For(self.span(node), _ITEM, range_values(source), turn)
         return shape.For(self.span(node), op("tuple", _KEY, _ITEM), range_pairs(source), turn)
 

@@ -16,10 +16,11 @@ from testguard.source.nodes import child_text, descendants, field, parts, text
 from testguard.source.shape import Attr, Body, Const, External, Name, Source
 
 _NAME = re.compile(r"(Test|Fuzz|Example)(.?)")
-_PARAMETERS = {"Test": ["std.testing.T"], "Fuzz": ["std.testing.F"], "Example": []}
+_PARAMETERS = {"Test": ["T"], "Fuzz": ["F"], "Example": []}
 _OUTPUT = re.compile(r"(?is)\s*(unordered )?output:(.*)")
 _SUITE = Name("<suite>")
-_BEFORE, _AFTER = ("SetupSuite", "SetupTest", "BeforeTest"), ("AfterTest", "TearDownTest", "TearDownSuite")
+_BEFORE = ("SetupSuite", "SetupTest", "BeforeTest", "SetupSubTest")
+_AFTER = ("TearDownSubTest", "AfterTest", "TearDownTest", "TearDownSuite")
 
 
 def tests_of(lowering: Declarations) -> Iterator[shape.Test]:
@@ -42,8 +43,9 @@ def _is_run(lowering: Declarations, node: Node) -> bool:
     found = _NAME.match(child_text(node, "name"))
     if not found or found[2].islower() or (found[1] == "Example" and not _output(lowering, node)):
         return False
-    pointers = (field(each, "type") for each in parts(field(node, "parameters")))
-    return [lowering.library_name(next(iter(parts(each)), None)) for each in pointers] == _PARAMETERS[found[1]]
+    spelt = (child_text(each, "type").lstrip("* ").rpartition(".") for each in parts(field(node, "parameters")))
+    kinds = [name if lowering.imports.get(package or ".testing") == "testing" else "" for package, _, name in spelt]
+    return kinds == _PARAMETERS[found[1]]
 
 
 def _test(
@@ -114,8 +116,11 @@ def _in_suites(lowering: Declarations, method: Node, suites: Sequence[Declared])
     at, cases = lowering.span(method), []
     for suite in suites:
         methods = (each for kind in lowering.embedded(suite) for each in lowering.packages.methods(kind))
+        title = (Const(child_text(suite.node, "name")), Const(child_text(method, "name")))
         names = {child_text(each.node, "name") for each in methods}
-        before, after = ([call(Attr(_SUITE, hook)) for hook in hooks if hook in names] for hooks in (_BEFORE, _AFTER))
+        before, after = (
+            [call(Attr(_SUITE, hook), *title) for hook in hooks if hook in names] for hooks in (_BEFORE, _AFTER)
+        )
         made = op("object", Attr(Source(suite.file.path), child_text(suite.node, "name")))
         subject = shape.Subject(at, (shape.Do(at, call(Attr(_SUITE, child_text(method, "name")))),))
         body = (shape.Assign(NOWHERE, _SUITE, made), *sum(map(do, before), ()), subject, *sum(map(do, after), ()))
