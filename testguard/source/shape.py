@@ -123,6 +123,7 @@ class Op:
     knowledge   `written as` (value, Const op): whether the value is known to be of that kind, for a model to choose by
                 reports (value): whether a failure reaches the runner through it; see `Dialect.reporter`
     results     result (call, Const position), `last result` (call): one of several that a call returns
+                `set-up error` (): the error of a library's call that sets the scene; it is no check that there is none
     zero values `or empty` (value): an empty list for null; `is zero` (value): it is null, false, 0 or an empty text
 
     Say that one assertion implies another by lowering it to a conjunction: `toHaveBeenCalledWith(x)` is

@@ -49,14 +49,22 @@ def top_level(program: Program, path: str) -> Loaded:
     if path in program.too_large:
         raise TooLargeError
     if path not in program.modules:
-        loaded = program.modules[path] = Loaded(Scope(path))  # Modules may import each other.
         try:
-            Evaluator(program, Options(), MAX_STEPS, is_top_level=True).run_module(path, loaded)
+            try:
+                _load(program, path, Options())
+            except TooLargeError:
+                _load(program, path, Options(unroll=False))
         except (TooLargeError, RecursionError):
             del program.modules[path]
             program.too_large.add(path)
             raise
     return program.modules[path]
+
+
+def _load(program: Program, path: str, options: Options) -> None:
+    loaded = program.modules[path] = Loaded(Scope(path))  # Modules may import each other.
+    steps = MAX_STEPS * program.reader.dialect.wordiness
+    Evaluator(program, options, steps, is_top_level=True).run_module(path, loaded)
 
 
 class Evaluator(Machine):
@@ -136,10 +144,11 @@ class _Deferred:
         if not self.run.control.is_top_level:
             return self.run.evaluate(self.definition.value(), self.scope)
         program = self.run.program
-        run = Evaluator(program, Options(), steps := min(MAX_STEPS, OWN_STEPS + program.spare), is_top_level=True)
+        steps, scale = min(MAX_STEPS, OWN_STEPS + program.spare), program.reader.dialect.wordiness
+        run = Evaluator(program, Options(), steps * scale, is_top_level=True)
         try:
             value = run.evaluate(self.definition.value(), self.scope)
         finally:
-            program.charge(steps - run.control.budget - OWN_STEPS)
+            program.charge(steps - run.control.budget // scale - OWN_STEPS)
         run.publish()
         return value

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from testguard.compare.symbolic.folding import as_condition, negate
+from testguard.compare.symbolic.folding import as_condition, build, negate
 from testguard.compare.symbolic.heap import ROLE, Heap
 from testguard.compare.symbolic.terms import FALSE, NONE, TRUE, Term, callee_name, conjuncts, ordered, subterms
 from testguard.compare.symbolic.trace import CALLBACK, CAUGHT, EACH, Duty, Fact
 from testguard.compare.symbolic.values import Cells, Value, tick
 
 _REMEMBERED_STEPS = 30
+_SET_UP_WORKS = build("==", Term("set-up error"), NONE)
 _RESULTS = ("call", "attr", "index")
 
 
@@ -84,6 +85,8 @@ class Recorder:
             control.behaviour.append(Value(Term("checks", condition, *guards)))
         if condition == FALSE and guards and guards[-1].op not in (CAUGHT, EACH, CALLBACK):
             condition = negate(guards.pop())  # `if c: fail()` is `assert not c`.
+        if condition == _SET_UP_WORKS:
+            return
         is_idle = condition == TRUE or condition.op == "itself" or control.is_swallowed(guards) or self._is_solo(value)
         trace.can_fail |= not is_idle
         trace.has_idle_check |= is_idle and any(not cell.is_literal for cell in value.reads)

@@ -20,7 +20,8 @@ def computed(heap: Heap, op: str, operands: Sequence[Value]) -> Value | None:
         return replace(collect(heap, "tuple", values), names=[name.term.value for name in names])
     if op == "range":
         return _range([operand.term.value for operand in operands])
-    if op in ("items", "keys", "values") and (pairs := pairs_of(heap, first)) is not None:
+    is_listed = op in ("items", "keys", "values") and items_of(heap, first) is not None  # A call may have filled it.
+    if is_listed and (pairs := pairs_of(heap, first)) is not None:
         rows = [(Value(key), value) for key, value in pairs.items()]
         return collect(heap, "list", [collect(heap, "tuple", r) if op == "items" else r[op == "values"] for r in rows])
     if op in ("|", "as dict", "as record"):

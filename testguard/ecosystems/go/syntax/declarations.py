@@ -20,7 +20,7 @@ from testguard.ecosystems.go.syntax.statements import statements_of
 from testguard.source import shape
 from testguard.source.braces.notation import NONE, call
 from testguard.source.nodes import child_text, descendants, field, parts, text
-from testguard.source.shape import Body, Const
+from testguard.source.shape import Attr, Body, Const, Source
 
 _RUN_BY_GO = re.compile(r"(Test|Benchmark|Fuzz|Example)(?![a-z])")
 
@@ -77,13 +77,15 @@ class Declarations(Functions):
         is_added = self.file.is_test and not any(each.file.is_test for each in owners)
         for node in _helpers(methods):
             at, name = self._span(node), child_text(node, "name")
-            yield shape.Define(at, name if is_added else f"{kind}", lambda: NONE)
             if is_added:
                 yield from self._added(at, node, name)
+            elif owners:
+                yield shape.Define(at, kind, lambda: Attr(Source(owners[0].file.path), kind))
 
     def _added(self, at: shape.Span, node: Node, name: str) -> Iterator[shape.Statement]:
         """A method that the tests give to the product's type may be called by anyone who looks for an interface."""
         value = cache(lambda: self.function(node))
+        yield shape.Define(at, name, lambda: NONE)  # Tests mention it by this name.
         yield shape.Define(at, f"{receiver_type(node)}.{name}", value)
         if name not in self.packages.added_methods(self.file.folder):
             action = library.ADD_JUDGE if FOUND_BY_INTERFACE.fullmatch(name) else library.ADD_METHOD

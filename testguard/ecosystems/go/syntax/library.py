@@ -22,7 +22,6 @@ from testguard.ecosystems.go.syntax.values import (
 from testguard.source import shape
 from testguard.source.braces.notation import (
     FALSE,
-    NONE,
     NOWHERE,
     TRUE,
     ZERO,
@@ -89,6 +88,7 @@ _WRAPPERS = re.compile(r"std\..*\.(New|Multi)\w*(Writer|Encoder)\w*")
 """What is done to the result of one of these is done to its argument."""
 ITERATORS = ("std.strings.SplitSeq", "std.strings.FieldsSeq")
 """They give what a slice would have as its values."""
+_SET_UP_ERROR = op("set-up error")
 _MOVED = {
     "golang.org/x/exp/slices": "slices",
     "golang.org/x/exp/maps": "maps",
@@ -155,7 +155,7 @@ def variable(name: str) -> Expr:
 
 def _setting(name: str) -> Recipe:
     """It changes the process or its files. That it succeeds is no check of the product."""
-    return lambda *given: do(call(External("std.setting"), Const(name), op("*", *given))) + returns(NONE)
+    return lambda *given: do(call(External("std.setting"), Const(name), op("*", *given))) + returns(_SET_UP_ERROR)
 
 
 def _exit(code: Expr) -> Body:
@@ -220,7 +220,7 @@ _STANDARD: dict[str, Recipe] = {
     "testing.Short": lambda: op("is short"),
     "testing.Verbose": lambda: op("is verbose"),
     "testing/synctest.Test": _subtest,
-    "os.MkdirTemp": lambda *_: op("tuple", _temporary(), NONE),
+    "os.MkdirTemp": lambda *_: op("tuple", _temporary(), _SET_UP_ERROR),
     "reflect.DeepEqual": equal,
     "slices.Contains": lambda items, item: contains(or_empty(items), item),
     "math.Abs": lambda value: op("abs", value),
