@@ -9,6 +9,7 @@ from testguard.adapters.mutations.site import Site, decoded
 from testguard.adapters.mutator import Mutator
 from testguard.ecosystems.go.awareness import GoFile
 from testguard.ecosystems.go.mutations.sites import ASSIGNMENTS, GUARDED_CASE, GoSite
+from testguard.ecosystems.go.runners.gotest.sources import PLATFORM
 from testguard.ecosystems.go.sources import build_constraint, is_generated
 from testguard.model.mutants import Mutant
 
@@ -20,10 +21,7 @@ _DECLARATIONS = (
 _ERROR = r"(?:\w*[eE]rr|err[A-Z\d]\w*)"
 _HAS_FAILED = re.compile(rf"{_ERROR} != nil")
 _DURATION = re.compile(r"time\.(Nano|Micro|Milli)?(Second|second|Minute|Hour)\b")
-_FOR_ONE_PLATFORM = re.compile(
-    r"_(aix|android|darwin|dragonfly|\w+bsd|illumos|ios|js|linux|plan9|solaris|wasip1|windows|zos"
-    r"|386|amd64|arm(64)?|loong64|mips\w*|ppc64\w*|riscv64|s390x|wasm)\.go$"
-)
+_FOR_ONE_PLATFORM = re.compile(rf"_({PLATFORM})\.go$")
 _REFUSED_BY_VET = re.compile(r"([\w.\[\]()]+) (== \S+ &&.* \1 ==|!= \S+ \|\|.* \1 !=) ")
 _HOLDS_ANYWHERE = re.compile(r"unix|go1\.\d+|!(windows|js|wasm|wasip1|plan9|appengine|tinygo|ignore)")
 
