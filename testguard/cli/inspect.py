@@ -15,8 +15,8 @@ def command(file: Path, output_format: str) -> int:
     """Show what TestGuard reads in a test, coverage or mutation report.
 
     \b
-    Tests:     JUnit XML; Jest, Vitest and Playwright JSON; the output of `cargo test`
-    Coverage:  Cobertura, JaCoCo, LCOV
+    Tests:     JUnit XML; Jest, Vitest and Playwright JSON; `cargo test`; `go test -json`
+    Coverage:  Cobertura, JaCoCo, LCOV, Go's cover profiles
     Mutation:  Stryker, PIT, cargo-mutants, mutmut
 
     Exit codes: 0 clean; 2 a test failed, none passed or the run broke; 3 flaky at worst; 4 unreadable.
