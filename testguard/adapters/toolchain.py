@@ -49,12 +49,9 @@ class PackageCache(NamedTuple):
     keeps_its_path: bool = False
     """The tests should find the mirror at the original's path, where the isolation level can do that."""
     is_sound_for: Callable[[Path], bool] | None = None
-    """For a cache of build results: says whether its tool notices every change to the project in this folder.
-
-    Such a cache only saves time, so it is also left out where the tests cannot read it.
-    """
-    most_entries: int | None = None
-    """Mirror only this many of its last level, the newest first. Each takes time in every sandbox."""
+    """For a cache of build results: says whether its tool notices every change to the project in this folder."""
+    may_show: Callable[[str], bool] | None = None
+    """For such a cache that also holds what the tests must not see: picks the files that they get."""
 
 
 class SettingsFile(NamedTuple):

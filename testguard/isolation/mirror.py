@@ -3,29 +3,46 @@
 import heapq
 import os
 import shutil
-from collections.abc import Iterator
+import stat
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from testguard.adapters.toolchain import any_of, known_tools
 
+_MOST_SIFTED = 20_000  # Each takes time in every sandbox.
 
-def mirror(source: Path, target: Path, seen_as: Path, depth: int, most_entries: int | None = None) -> None:
+
+def mirror(source: Path, target: Path, seen_as: Path, depth: int) -> None:
     """Make `depth` levels of real folders, and below them links to the place where the tests see `source`."""
     target.parent.mkdir(parents=True, exist_ok=True)
     if depth == 0 or not source.is_dir():
         target.symlink_to(seen_as)
         return
-    entries = list(_make_folders(source, target, depth))
-    if most_entries is not None and len(entries) > most_entries:
-        entries = heapq.nlargest(most_entries, entries, key=lambda each: _modified(each[1]))
     is_rewritten = any_of(known_tools().rewritten).search
-    for path, entry in entries:
+    for path, entry in _make_folders(source, target, depth):
         with suppress(PermissionError, FileNotFoundError):
             if entry.is_file() and is_rewritten(path):
                 shutil.copy2(entry, f"{target}/{path}")
             else:
                 os.symlink(f"{seen_as}/{path}", f"{target}/{path}")  # noqa: PTH211 - thousands of them
+
+
+def sift(source: Path, target: Path, depth: int, may_show: Callable[[str], bool], most: int = _MOST_SIFTED) -> None:
+    """Gather the newest files that the tests may see, so that the folder around them can stay out of sight.
+
+    They are hard links, so a folder on another file system gives none.
+    """
+    target.parent.mkdir(parents=True, exist_ok=True)
+    for path, entry in heapq.nlargest(most, _make_folders(source, target, depth), key=lambda each: _modified(each[1])):
+        with suppress(OSError):
+            if entry.is_file(follow_symlinks=False) and _is_read_only_to_tests(entry) and may_show(entry.path):
+                os.link(entry, f"{target}/{path}")
+
+
+def _is_read_only_to_tests(entry: os.DirEntry[str]) -> bool:
+    """Under root they have another uid. Otherwise it is the mount that keeps them from writing."""
+    return os.getuid() != 0 or entry.stat().st_mode & (stat.S_IROTH | stat.S_IWOTH) == stat.S_IROTH
 
 
 def _make_folders(source: Path, target: Path, depth: int) -> Iterator[tuple[str, os.DirEntry[str]]]:

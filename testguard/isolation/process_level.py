@@ -147,14 +147,8 @@ class Sandbox:
         """Return where the tests will see a folder of the machine that links lead to."""
         return folder
 
-    def _may_use(self, cache: PackageCache, folder: Path) -> bool:
-        if not self.layout.has_caches:
-            return False
-        return cache.is_sound_for is None or (self._can_read(folder) and cache.is_sound_for(self.layout.copy))
-
-    def _can_read(self, folder: Path) -> bool:
-        """Say whether the tests can read a folder of the caller's that links lead to."""
-        return True
+    def _may_use(self, cache: PackageCache) -> bool:
+        return self.layout.has_caches and (cache.is_sound_for is None or cache.is_sound_for(self.layout.copy))
 
     def _borrow(self, importer: Importer, paths: list[str]) -> None:
         # An import follows a link before it looks for a package's neighbours, and would find the checkout's workspace.

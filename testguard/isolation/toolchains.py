@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from testguard.adapters.toolchain import PackageCache, any_of, known_tools
-from testguard.isolation.mirror import mirror
+from testguard.isolation.mirror import mirror, sift
 from testguard.model.credentials import URL, URL_LOGIN, url_credentials
 from testguard.model.paths import folder_of, name_of
 
@@ -52,7 +52,7 @@ def furnish(
     home: Path,
     project_files: Collection[str] = (),
     seen_as: Callable[[Path], Path] = Path,
-    may_use: Callable[[PackageCache, Path], bool] = lambda cache, _: cache.is_sound_for is None,
+    may_use: Callable[[PackageCache], bool] = lambda cache: cache.is_sound_for is None,
 ) -> Furnishing:
     """Fill a new home with the caller's toolchains. `seen_as` says where the tests will find a real folder."""
     tools = Furnishing()
@@ -65,21 +65,25 @@ def furnish(
         is_needed = not cache.markers or any(name in project_files for name in cache.markers)
         if os.environ.get(cache.variable) in cache.keywords:
             tools.env[cache.variable] = os.environ[cache.variable]
-        elif is_needed and (found := locate(cache.variable, cache.places)) and may_use(cache, found):
-            _mirror_cache(tools, cache, found, home / cache.places[0], seen_as)
+        elif is_needed and (found := locate(cache.variable, cache.places)) and may_use(cache):
+            _mirror_cache(tools, cache, found, home, seen_as)
     _copy_settings(home)
     return tools
 
 
 def _mirror_cache(
-    tools: Furnishing, cache: PackageCache, real: Path, own: Path, seen_as: Callable[[Path], Path]
+    tools: Furnishing, cache: PackageCache, real: Path, home: Path, seen_as: Callable[[Path], Path]
 ) -> None:
+    own, aside = home / cache.places[0], home.with_name("sifted")
     tools.env[cache.variable] = str(own)
     behind_variable = tools.homes.setdefault(cache.variable, [])
     for part, depth in cache.parts.items():
         # Two ecosystems may declare the same part.
         if os.access(source := real / part, os.R_OK) and not os.path.lexists(own / part):
-            mirror(source, own / part, seen_as(source), depth, cache.most_entries)
+            if cache.may_show:
+                source = aside / cache.variable / part
+                sift(real / part, source, depth, cache.may_show)
+            mirror(source, own / part, seen_as(source), depth)
             tools.mirrored.append(source)
             if any(source.iterdir()):  # Nobody misses an empty one.
                 behind_variable.append(source)

@@ -43,12 +43,6 @@ class ConfinedSandbox(Sandbox):
             orders["confinement"]["threads"] = command.limits.processes * _THREADS_PER_PROCESS + _SPARE_THREADS
         return super()._enclose(command, orders)
 
-    def _can_read(self, folder: Path) -> bool:
-        real = folder.resolve()
-        # Where the folder is shown at another place, those above it do not stand in the way.
-        way = (real, *real.parents) if self._seen_as(folder) == folder else (real,)
-        return os.getuid() != 0 or all(step.stat().st_mode & stat.S_IXOTH for step in way)
-
     def _visible(self, command: Command, orders: Orders) -> tuple[set[Path], list[Path]]:
         """Return what the tests may read outside their own folders, and what within that they may not."""
         layout = self.layout

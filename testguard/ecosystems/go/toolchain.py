@@ -10,6 +10,7 @@ from testguard.adapters.toolchain import ALL_LEVELS, ANY_VALUE, Installation, Pa
 _SOURCES_OF_MODULES = "GO(PROXY|SUMDB|PRIVATE|NOPROXY|NOSUMDB|INSECURE|TOOLCHAIN)"
 _MAY_INCLUDE = frozenset({".go", ".s", ".S", ".sx", ".c", ".cc", ".cpp", ".cxx", ".m", ".h", ".hh", ".hpp", ".hxx"})
 _OTHER_FOLDER = re.compile(rb'#\s*include\s*"[^"\n]*/|#cgo .*(SRCDIR|-[IL] ?[^/\s]|\.[ao]\b)')
+_LAST_LINE_OF_A_PASS = re.compile(rb"ok  \t[^\n]*\n\Z")
 _SYSTEM_HEADER = re.compile(rb"#\s*include\s*<([\w.+-]+)/")
 
 
@@ -32,6 +33,17 @@ def _reads_other_folders(package: Path, folders: list[str], names: list[str]) ->
     return False
 
 
+def _is_no_record_of_a_test(path: str) -> bool:
+    """The cache also keeps what the tests of any project printed, and which files and variables they read."""
+    if path.endswith("-a"):  # Only digests.
+        return True
+    with open(path, "rb") as file:  # noqa: PTH123 - thousands of them
+        if file.readline(20) == b"# test log\n":
+            return False
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 4096))
+        return not _LAST_LINE_OF_A_PASS.search(file.read())
+
+
 TOOLCHAIN = Toolchain(
     installations=(Installation("GOROOT"),),
     caches=(
@@ -48,7 +60,7 @@ TOOLCHAIN = Toolchain(
             {".": 2},
             ("go.mod",),
             is_sound_for=_has_only_known_inputs,
-            most_entries=20_000,  # Go stamps an entry whenever it uses it.
+            may_show=_is_no_record_of_a_test,
         ),
     ),
     rewritten=(r"^\w\w/\w{64}-a$", r"^(trim|testexpire)\.txt$", "^cache/lock$", "/@v/list$", "/FETCH_HEAD$"),

@@ -1,10 +1,11 @@
 """What the sandbox gets of the caller's Go: programs, settings, modules and compiled packages."""
 
 import os
+import subprocess
 
 import pytest
 
-from testguard.isolation.mirror import mirror
+from testguard.isolation.mirror import sift
 from testguard.isolation.toolchains import furnish
 from testguard.model.plan import Isolation
 from tests.isolation.world import World, write
@@ -43,7 +44,7 @@ def test_a_module_is_one_link_and_further_versions_can_be_added(tmp_path, monkey
 def test_of_a_large_cache_the_newest_entries_are_mirrored(tmp_path):
     write(tmp_path / "cache", dict.fromkeys(("aa/old", "aa/new", "bb/new"), ""))
     os.utime(tmp_path / "cache/aa/old", (1, 1))
-    mirror(tmp_path / "cache", tmp_path / "own", tmp_path / "cache", depth=2, most_entries=2)
+    sift(tmp_path / "cache", tmp_path / "own", depth=2, may_show=bool, most=2)
     assert [file.name for file in tmp_path.glob("own/*/*")] == ["new", "new"]
 
 
@@ -55,12 +56,11 @@ def test_the_build_cache_is_read_and_never_changed(world, monkeypatch):
     assert sorted(file.read_text() for file in (cache / "ab").iterdir()) == ["index", "output"]
 
 
-def test_a_build_cache_that_the_tests_cannot_read_is_left_out(world, monkeypatch):
+def test_a_build_cache_in_a_private_home_can_be_read(world, monkeypatch):
     write(world.path / "private/cache", {f"{ENTRY}-d": "output"})
     (world.path / "private").chmod(0o700)
     monkeypatch.setenv("GOCACHE", str(world.path / "private/cache"))
-    seen = world.shell(f'test -z "$GOCACHE" || cat $GOCACHE/{ENTRY}-d')
-    assert seen == ("" if world.level is Isolation.USER else "output")
+    assert world.shell(f"cat $GOCACHE/{ENTRY}-d") == "output"
 
 
 @pytest.mark.parametrize(
@@ -88,3 +88,20 @@ def test_a_tool_from_go_install_is_on_path():
     with World(Isolation.NAMESPACE) as world:
         write(world.copy, {"go.mod": "module hello\n", "main.go": 'package main\nfunc main() { println("here") }\n'})
         assert world.shell("go install .; hello") == "here"
+
+
+@pytest.mark.slow
+def test_what_the_tests_of_another_project_printed_stays_unseen(tmp_path):
+    require("go")
+    secret = f"dummy-{os.urandom(8).hex()}"
+    test = 'package p\nimport ("os"; "testing")\nfunc TestA(t *testing.T) { t.Log(os.Getenv("WORD")) }\n'
+    write(tmp_path, {"go.mod": "module other\n", "a_test.go": test})
+    for _ in range(2):
+        done = subprocess.run(
+            ["go", "test", "-v", "."], cwd=tmp_path, env=os.environ | {"WORD": secret}, capture_output=True
+        )
+    assert b"(cached)" in done.stdout
+    with World(Isolation.NAMESPACE) as world:
+        write(world.copy, {"go.mod": "module m\n"})
+        search = f"find $GOCACHE/ /run/testguard/originals -name '*-d' -size -4 | xargs grep -l {secret}"
+        assert world.shell(f"test -d $GOCACHE && echo mirrored; {search} || true") == "mirrored"
