@@ -33,17 +33,13 @@ def _is_as_strict(old: Step, new: Step) -> bool:
     return len(rest) == 1 and keeps_checks and flags(_NARROWING_FLAG, after) <= flags(_NARROWING_FLAG, before)
 
 
+CHECKS_OF_MODULES = (changed_startup, replaced_libraries, edited_vendored_libraries, hidden_packages, looser_equality)
+"""They hold whatever starts `go test`."""
+
+
 class GoHarness(Harness):
     conventions = GoConventions
-    checks = (
-        changed_startup,
-        replaced_libraries,
-        edited_vendored_libraries,
-        hidden_packages,
-        looser_equality,
-        partial(changed_scripts, as_strict=_is_as_strict),
-        new_exclusions,
-    )
+    checks = (*CHECKS_OF_MODULES, partial(changed_scripts, as_strict=_is_as_strict), new_exclusions)
 
 
 HARNESS = GoHarness()
