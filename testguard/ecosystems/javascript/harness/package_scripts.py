@@ -20,7 +20,7 @@ _CALL = re.compile(rf"({'|'.join(MANAGERS)})( run| run-script)?( -s)? (?P<script
 # Steps that come and go in honest work, and decide nothing about the tests.
 _BUILDERS = re.compile(
     r"(tsup|tsdown|unbuild|obuild|rollup|webpack|esbuild|rimraf|husky|simple-git-hooks|automd|vite build"
-    r"|playwright install"
+    r"|playwright install|tstyche|attw|installed-check"
     r"|nuxi prepare|svelte-kit sync|prisma generate|(npm|pnpm|yarn) (run )?(build|lint|typecheck))\b[^|;>&]*"
 )
 _NEAR_THE_TESTS = re.compile("node_modules|test|jest|spec|mocha|chai")

@@ -72,7 +72,7 @@ _ERRORS = ("TypeError", "RangeError", "SyntaxError", "ReferenceError", "URIError
 _GLOBALS = "Array BigInt Buffer console Date Error JSON Map Math Number Object process Promise RegExp Set String Symbol"
 _HARMLESS = (
     "console jest.setTimeout test.setTimeout test.slow test.info context.annotate context.diagnostic this.timeout"
-    " this.slow"
+    " this.slow .unref"
 )
 _PATCHERS = (
     "jest.spyOn jest.replaceProperty jest.mock context.mock.method context.mock.getter context.mock.property"
