@@ -31,7 +31,7 @@ _RESETS = re.compile(r"(?:jest|vi)\.(?:(?:clear|reset|restore|unstub)All\w+|useR
 _SILENCES = re.compile(r"(?:jest|vi)\s*\.spyOn\(console, .\w+.\)\s*\.mock\w+\((?:\(\) => (?:\{\s*\}|undefined))?\)")
 _COUNTS_ASSERTIONS = re.compile(rb"expect\s*\.\s*(?:assertions|hasAssertions)\s*\(")
 _CERTAIN_CALLERS = re.compile(r"\.\s*(?:then|catch|forEach)$")  # Their models run the callback.
-_RESPONSE = Name("<response>")
+_PROMISE, _RESPONSE = Name("<promise>"), Name("<response>")
 
 
 class Calls(Expressions):
@@ -276,6 +276,10 @@ class Calls(Expressions):
             return None
         if name in ("forEach", "map", "filter", "some", "every", "flatMap") and len(nodes.parameters(given[0])) > 1:
             name = f"{name} with index"
+        elif name == "then" and nodes.parameters(given[0]):
+            # Its result is used, as in `const result = await call()`, so the call is no mere step.
+            held = (shape.Assign(self.span(node), _PROMISE, self.expression(owner)),)
+            return shape.Block(held, call(Attr(_PROMISE, name), self.expression(given[0])))
         elif name == "catch" and must_be_reached(given[0]):
             name = "catch for certain"
         elif name == "catch" and node.parent and node.parent.type == "await_expression":
