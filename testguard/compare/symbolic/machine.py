@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from testguard.compare.symbolic.control import FAILURE, Control, Frame, Leave, Variables
+from testguard.compare.symbolic.control import FAILURE, Changes, Control, Frame, Leave, Variables
 from testguard.compare.symbolic.folding import build, negate
 from testguard.compare.symbolic.heap import Heap
 from testguard.compare.symbolic.program import Loaded, Program
 from testguard.compare.symbolic.recorder import Recorder
 from testguard.compare.symbolic.terms import Term
-from testguard.compare.symbolic.trace import EACH, Options, Trace
+from testguard.compare.symbolic.trace import CAUGHT, EACH, Options, Trace
 from testguard.compare.symbolic.values import NOTHING, Binding, Scope, Value, derived, forced
 from testguard.source import shape
 
@@ -58,8 +58,8 @@ class Machine(ABC):
 
     def fork(self, condition: Term, then: Callable[[], object], otherwise: Callable[[], object]) -> None:
         """Take both ways, and go on with what either may have assigned."""
-        taken, left = self.control.branch(condition, then)
-        other, other_left = self.control.branch(negate(condition), otherwise)
+        taken, left = self._branch(condition, then)
+        other, other_left = self._branch(negate(condition), otherwise)
         if left and other_left:
             raise other_left if left.frame is FAILURE else left
         surviving = other if left else taken if other_left else taken | other
@@ -71,6 +71,17 @@ class Machine(ABC):
             if not (left or other_left) and first is not None and second is not None:
                 value = self.choose(condition, forced(first), forced(second))
             self.control.put(variables, key[1], value)
+
+    def _branch(self, condition: Term, action: Callable[[], object]) -> tuple[Changes, Leave | None]:
+        """A test that passes never took a way that fails it, so what is done on that way leaves no trace."""
+        control, states = self.control, dict(self.heap.states)
+        control.spend(len(states) // 64)
+        exits = len(control.exits)
+        assigned, left = control.branch(condition, action)
+        may_go_on = control.catchers or len(control.exits) > exits or any(each.op == CAUGHT for each in control.guards)
+        if left and left.frame is FAILURE and not may_go_on and control.behaviour is None:
+            self.heap.states = states
+        return assigned, left
 
     @contextmanager
     def inside(self, frame: Frame, own: Variables | None = None) -> Iterator[None]:

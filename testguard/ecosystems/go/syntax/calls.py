@@ -74,6 +74,8 @@ class Calls(Expressions):
             return formatted
         if name in _PRINTS and self._is_part_of_example(callee):
             return call(library.PRINT, Const(name), *self.expressions(arguments))
+        if name.startswith("std.fmt.Fprint") and arguments and self.library_name(arguments[0]) == "std.os.Stderr":
+            return call(library.LOG, *self.expressions(arguments[1:]))
         if name == "std.recover":
             return library.RECOVERED
         if _AS.fullmatch(text(callee).rpartition(".")[2]) and (found := self._unwrapped(callee, arguments)):
