@@ -2,13 +2,14 @@
 
 from testguard.adapters.reader import Dialect
 from testguard.compare.symbolic.calls import drained
-from testguard.compare.symbolic.containers import collect, entry, items_of, set_entry, set_field
+from testguard.compare.symbolic.containers import collect, entry, is_private_struct, items_of, set_entry, set_field
+from testguard.compare.symbolic.folding import as_condition
 from testguard.compare.symbolic.machine import Machine
-from testguard.compare.symbolic.names import attribute, renamed
+from testguard.compare.symbolic.names import attribute, known_member, renamed
 from testguard.compare.symbolic.operators import operate
 from testguard.compare.symbolic.program import covers
 from testguard.compare.symbolic.terms import MAPPINGS, Term, callee_name, const
-from testguard.compare.symbolic.trace import Duty, Kind
+from testguard.compare.symbolic.trace import CALLBACK, CAUGHT, EACH, Duty, Kind
 from testguard.compare.symbolic.values import WORLD, Instance, Namespace, Scope, Symbol, Type, Value, constant
 from testguard.model.assumptions import Assumption
 from testguard.source import shape
@@ -69,7 +70,7 @@ def store(run: Machine, owner: Value, key: Term, value: Value) -> None:
             return
     if key.op != "field" and set_entry(run.heap, owner, key, value):
         return
-    if key.op == "field" and set_field(run.heap, owner, renamed(run, owner, str(key.value)), value):
+    if key.op == "field" and _fills_in(run, owner, str(key.value), value):
         return
     is_class = isinstance(owner, Type) or owner.term.op == "type" or owner.term.value == "__class__"
     owner, seen = run.settle(owner), run.heap.observe(value)
@@ -87,6 +88,18 @@ def store(run: Machine, owner: Value, key: Term, value: Value) -> None:
     run.heap.change(
         cells, effect, place, Kind.STAND_IN if stands_in(run.dialect, owner, seen.term) else Kind.ALTERATION
     )
+
+
+def _fills_in(run: Machine, owner: Value, name: str, value: Value) -> bool:
+    """To fill in a struct that only the test has seen is to write it so in the first place."""
+    conditions = run.control.conditions()
+    if not is_private_struct(run.heap, owner) or any(part.op in (CAUGHT, EACH, CALLBACK) for part in conditions):
+        return False
+    if conditions:
+        before = known_member(run, owner, name) or Value(Term("left out"))
+        value = run.choose(as_condition(Term("and", *conditions)), value, before)
+    set_field(run.heap, owner, renamed(run, owner, name), value)
+    return True
 
 
 def stands_in(dialect: Dialect, owner: Value, replacement: Term) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from testguard.compare.symbolic.folding import build
 from testguard.compare.symbolic.heap import Heap
-from testguard.compare.symbolic.terms import CONTAINERS, MAPPINGS, TYPE, Term, const, string
+from testguard.compare.symbolic.terms import CONTAINERS, MAPPINGS, Term, const, string
 from testguard.compare.symbolic.values import Cell, Collection, State, Value, constant, derived, tick
 
 MAX_RANGE = 2000
@@ -81,22 +81,27 @@ def set_entry(heap: Heap, value: Value, key: Term, item: Value) -> bool:
     return _refill(heap, container, [part for pair in pairs for part in pair])
 
 
-def set_field(heap: Heap, value: Value, name: str, item: Value) -> bool:
-    """To fill in a struct that only the test has seen is to write it so in the first place."""
-    container = _private(heap, value, "record")
-    pairs = pairs_of(heap, container) if container else None
-    if container is None or pairs is None or TYPE not in pairs:
-        return False
-    fields = sorted((pairs | {const(name): item}).items(), key=lambda pair: pair[0].key)
-    return _refill(heap, container, [part for key, each in fields for part in (Value(key), each)])
+def is_private_struct(heap: Heap, value: Value) -> bool:
+    container = known(heap, value)
+    return container is not None and container.cell.is_struct and _is_private(heap, container, "record")
+
+
+def set_field(heap: Heap, struct: Value, name: str, item: Value) -> None:
+    if (container := known(heap, struct)) and (pairs := pairs_of(heap, container)):
+        fields = sorted((pairs | {const(name): item}).items(), key=lambda pair: pair[0].key)
+        _refill(heap, container, [part for key, each in fields for part in (Value(key), each)])
 
 
 def _private(heap: Heap, value: Value, kind: str) -> Collection | None:
     """Return a container that only this test has seen, if it is certain that control gets here."""
     container, control = known(heap, value), heap.control
-    if not container or container.term.op != kind or container.cell in heap.shared or control.guards or control.exits:
-        return None
-    return container if control.is_top_level or not container.cell.is_lasting else None
+    is_certain = not (control.guards or control.exits)
+    return container if container and is_certain and _is_private(heap, container, kind) else None
+
+
+def _is_private(heap: Heap, container: Collection, kind: str) -> bool:
+    is_own = heap.control.is_top_level or not container.cell.is_lasting
+    return container.term.op == kind and container.cell not in heap.shared and is_own
 
 
 def _refill(heap: Heap, container: Collection, items: Sequence[Value]) -> bool:
