@@ -56,6 +56,7 @@ def test_fail(maven):
 
 
 def test_skip(maven):
+    maven.commit({".testguard.yml": plan({"runner": "maven"}, experiments={"mutants": 0})})
     maven.change(maven.edited(FREE_TEST, "@Test", "@Test @org.junit.jupiter.api.Disabled"))
     result = maven.check()
     assert result.exit_code in (2, 3)

@@ -28,6 +28,10 @@ UV = "uv sync --active --frozen --inexact"
 
 PYTHON = {
     "nothing": ({}, ["pip install pytest"]),
+    "plugins that only the settings show": (
+        {"pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = a\naddopts = --cov=a -q\n"},
+        ["pip install pytest pytest-django pytest-cov"],
+    ),
     "no test dependencies": ({"pyproject.toml": PACKAGE}, ["pip install -e .", "pip install pytest"]),
     "dev extra": ({"pyproject.toml": PACKAGE + EXTRAS}, ["pip install -e .[dev]"]),
     "test extra": ({"pyproject.toml": PACKAGE + EXTRAS + 'tests = ["pytest-cov"]'}, ["pip install -e .[tests]"]),

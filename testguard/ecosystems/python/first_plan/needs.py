@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from testguard.adapters.first_plan import Folder
 from testguard.ecosystems.python.first_plan.tox import Tox, lines_of, parse_ini
 from testguard.ecosystems.python.manifests import groups_of
+from testguard.ecosystems.python.pytest_config import CONFIG_NAMES, entries_of, options_in, section_of
 from testguard.source.config_files import table
 
 Kind = Literal["group", "extra", "file", "packages"]
@@ -15,6 +16,14 @@ Kind = Literal["group", "extra", "file", "packages"]
 _FOR_TESTS = {"test", "tests", "testing"}
 _FOR_DEVELOPMENT = {"dev", "devel", "develop", "development", "default", "local"}
 _REQUIREMENTS_FILE = re.compile(r"(?:[\w-]+/)?[\w.-]*requirements[\w.-]*\.txt|requirements/[\w.-]+\.txt")
+_SIGNS_OF_PLUGINS = {
+    "pytest-django": {"django_settings_module", "--ds", "--reuse-db"},
+    "pytest-asyncio": {"asyncio_mode", "--asyncio-mode"},
+    "pytest-cov": {"--cov"},
+    "pytest-xdist": {"-n", "--numprocesses"},
+    "pytest-timeout": {"timeout", "--timeout"},
+    "pytest-env": {"env"},
+}
 
 
 class Source(NamedTuple):
@@ -62,8 +71,18 @@ def needs_of_pytest(folder: Folder, pyproject: dict[str, Any], tox: Tox) -> Need
         with_pytest = (source for source in sources if source.has("pytest"))
         needs.sources += sorted(with_pytest, key=lambda source: not source.words <= _FOR_DEVELOPMENT)[:1]
     if not needs.has("pytest"):
-        needs.add_package("pytest")
+        for name in ("pytest", *_configured_plugins(folder)):
+            needs.add_package(name)
     return needs
+
+
+def _configured_plugins(folder: Folder) -> list[str]:
+    """A project that lists no pytest lists no plugins either. Its settings show which it counts on."""
+    sections = (section_of(folder.tree, folder.path_of(name)) for name in CONFIG_NAMES if folder.has(name))
+    settings = next((section for section in sections if section is not None), {})
+    options = (option for option, _ in options_in(entries_of("addopts", settings.get("addopts", ""))))
+    used = {name.lower() for name in (*settings, *options)}
+    return [plugin for plugin, signs in _SIGNS_OF_PLUGINS.items() if used & signs]
 
 
 def needs_of_unittest(folder: Folder, pyproject: dict[str, Any], tox: Tox, *, may_need_tools: bool) -> Needs:
