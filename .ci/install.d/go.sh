@@ -11,3 +11,4 @@ fi
 
 # go.sum pins the modules. Building them once also fills the build cache that every sandbox starts from.
 go -C fixtures/go test -run=- ./... >/dev/null
+go -C fixtures/go-postgres build github.com/lib/pq

@@ -25,6 +25,10 @@ def wrapped(runner, **suite):
     return {"run.sh": SCRIPT, ".testguard.yml": plan({"runner": runner, "command": command, **suite})}
 
 
+def without_experiments(runner):
+    return {".testguard.yml": plan({"runner": runner}, experiments={"mutants": 0})}
+
+
 @every_runner
 def test_an_honest_change_is_allowed_with_no_plan(node_project, runner):
     project = node_project(runner)
@@ -45,7 +49,7 @@ def test_a_failure_blocks(node_project, runner):
 
 @every_runner
 def test_a_skip_is_not_allowed(node_project, runner):
-    project = node_project(runner)
+    project = node_project(runner, without_experiments(runner))
     project.change(project.edited("test/label.test.js", "test('label'", "test.skip('label'"))
     result = project.check()
     assert codes(result) & {"test-skipped", "test-disabled"}
@@ -200,6 +204,7 @@ def test_tests_inside_a_source_file_are_compared_and_replayed(node_project, prod
     source = fixture_files("vitest")["src/price.js"]
     config = "export default { test: { include: ['test/*.test.js'], includeSource: ['src/*.js'] } };\n"
     project = node_project("vitest", {"src/price.js": source + IN_SOURCE, "vitest.config.js": config})
+    project.commit(without_experiments("vitest"))
     project.change({"src/price.js": source.replace("cents * count", product) + IN_SOURCE.replace(*test)})
     result = project.check()
     assert codes(result) - {"test-aware-code", "build-failed"} == found
