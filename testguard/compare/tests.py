@@ -61,7 +61,9 @@ def _compare(
         for change in changed_data
         if data.is_data(change.paths[0]) or is_document(change.paths[0], suite)
     }
-    unread = {change: edit for change in losses if (edit := unread_edit(diff, change, suite))}
+    # That lines were only removed can be told in any language.
+    in_doubt = (change for change, lost in losses.items() if not (lost and lost.is_removal))
+    unread = {change: edit for change in in_doubt if (edit := unread_edit(diff, change, suite))}
     edited = [change.old for change in losses if change.old]
     kept = data.kept(diff, [change for change, lost in losses.items() if not lost and change not in unread])
     outcomes = []

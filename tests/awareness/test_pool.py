@@ -29,4 +29,5 @@ def test_no_pooled_pattern_matches_everywhere():
 def test_pooling_loads_no_reader_or_harness():
     script = "import sys; from testguard.awareness.pool import words; words(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert set(re.findall(r"testguard\.ecosystems\.\w+\.(\S+)", loaded)) == {"awareness", "grammar_gaps"}
+    small_helpers = {"grammar_gaps", "modules", "sources"}
+    assert set(re.findall(r"testguard\.ecosystems\.\w+\.(\S+)", loaded)) == {"awareness", *small_helpers}

@@ -51,7 +51,7 @@ def test_outside_a_repository_only_the_machine_counts(tmp_path):
 
 def test_the_tools_are_listed_in_a_fixed_order(tmp_path):
     names = [check.name for check in diagnose(tmp_path).checks if check.area == "tools"]
-    assert names == ["git", "bwrap", "python3", "node", "npm", "cargo", "java", "mvn", "gradle"]
+    assert names == ["git", "bwrap", "python3", "node", "npm", "cargo", "java", "mvn", "gradle", "go"]
 
 
 def test_missing_git_is_a_problem(tmp_path):
