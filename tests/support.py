@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "fixtures"
 TESTGUARD = str(Path(sys.executable).with_name("testguard"))
+_STARTED = f"{time.time():.0f} +0000"
 
 
 def require(*programs):
@@ -44,16 +46,21 @@ def plan(suite=None, **top):
 
 
 class Project:
-    """A repository with a `main` branch. In `files`, None deletes a file and a `Path` makes a link."""
+    """A repository with a `main` branch. In `files`, None deletes a file and a `Path` makes a link.
 
-    def __init__(self, path):
+    With `is_repeatable`, the same files make the same commit, so that tests in one folder share the base's cached run.
+    """
+
+    def __init__(self, path, *, is_repeatable=False):
         self.path = path
+        self._dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), _STARTED) if is_repeatable else {}
         path.mkdir(parents=True, exist_ok=True)
         self.git("init", "-q", "-b", "main")
 
     def git(self, *args):
         identity = ["-c", "user.name=Author", "-c", "user.email=author@example.com", "-c", "commit.gpgsign=false"]
-        done = subprocess.run(["git", *identity, *args], cwd=self.path, check=True, capture_output=True, text=True)
+        command, env = ["git", *identity, *args], os.environ | self._dates
+        done = subprocess.run(command, cwd=self.path, env=env, check=True, capture_output=True, text=True)
         return done.stdout.strip()
 
     def write(self, files):

@@ -28,7 +28,7 @@ def node_project(_folder_with_packages):
         for old in _folder_with_packages.iterdir():
             if old.name != "node_modules":
                 shutil.rmtree(old) if old.is_dir() else old.unlink()
-        project = Project(_folder_with_packages)
+        project = Project(_folder_with_packages, is_repeatable=True)
         merged = {".gitignore": "node_modules\n"} | (fixture_files(fixture) if fixture else {}) | (files or {})
         project.commit({path: text for path, text in merged.items() if text is not None})
         return project
