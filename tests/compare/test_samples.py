@@ -5,7 +5,7 @@ import pytest
 from tests.compare.samples import BASE, KINDS, judge, reviewed, samples
 from tests.support import Project, codes
 
-FEW_BUGS = "version: 1\nsuites: {unit: {runner: pytest}}\nexperiments: {mutants: 1}\n"
+NO_BUGS = "version: 1\nsuites: {unit: {runner: pytest}}\nexperiments: {mutants: 0}\n"
 
 
 def tagged(tag, kinds=KINDS):
@@ -36,7 +36,7 @@ def test_more_set_up_or_input_is_only_a_note(sample):
 @tagged("edited", ["changed", "hidden-bug"])
 def test_replay_sends_an_edit_that_hides_something_to_review(sample, tmp_path):
     project = Project(tmp_path)
-    project.commit(BASE | {".gitignore": ".hypothesis\n", ".testguard.yml": FEW_BUGS})
+    project.commit(BASE | {".gitignore": ".hypothesis\n", ".testguard.yml": NO_BUGS})
     project.change(sample.edits()[0])
     assert "expectation-changed" in codes(project.check())
 

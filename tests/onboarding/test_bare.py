@@ -6,7 +6,9 @@ import venv
 
 import pytest
 
-from testguard.onboarding.doctor import diagnose
+from testguard.change.change import resolve_change
+from testguard.git.repository import open_repository
+from testguard.onboarding.bare import try_plan
 from tests.support import plan
 
 REPORT = """echo '<testsuite><testcase name="a"/><testcase name="b"/></testsuite>' > out.xml\n"""
@@ -14,7 +16,8 @@ SUITE = {"runner": "junit", "command": ["sh", "-eu", "run.sh"], "reports": ["out
 
 
 def tried(project):
-    return [check for check in diagnose(project.path, run=True).checks if check.name == "unit"]
+    with open_repository(project.path) as repository:
+        return list(try_plan(resolve_change(repository, "HEAD", "HEAD"), None))
 
 
 def install(program, tmp_path, monkeypatch):

@@ -9,11 +9,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from testguard.adapters.registry import ecosystems
+from testguard.isolation.sandbox import available_levels
 from testguard.isolation.visibility import search_path
 from testguard.model.source import Tree
 
 _SYSTEM = ("/usr/sbin", "/usr/bin", "/sbin", "/bin")
-_OWN_PROGRAMS = ("git", "git-lfs", "bwrap", "sudo")
+_OWN_PROGRAMS = ("git", "git-lfs")
 
 
 class BareMachine:
@@ -46,6 +47,7 @@ class BareMachine:
 
 @contextmanager
 def bare_machine(checkout: Path, tree: Tree) -> Iterator[BareMachine]:
+    available_levels()  # The ways to make a sandbox are found once, and that needs the real PATH.
     with tempfile.TemporaryDirectory(prefix="testguard-bare-") as name:
         folder = Path(name).resolve()
         folder.chmod(0o755)  # The tests may run as another user.
