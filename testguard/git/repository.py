@@ -30,11 +30,21 @@ class Repository:
         self.git = objects.git
         self.root = objects.git.folder
         self.git_dir = git_dir
-        self.object_folders = (scratch / "objects", git_dir / "objects")
         self.scratch = scratch
         self._objects = objects
         self._submodules: list[Objects] = []
         self._trees: dict[str, GitTree] = {}
+
+    @cached_property
+    def object_folders(self) -> tuple[Path, ...]:
+        """A clone that was made with `--reference` or `--shared` keeps part of its history in another."""
+        folders = [self.git_dir / "objects"]
+        for folder in folders:
+            listed = folder / "info/alternates"
+            lines = os.fsdecode(listed.read_bytes()).splitlines() if listed.is_file() else []
+            others = ((folder / line).resolve() for line in lines if line and not line.startswith("#"))
+            folders += [other for other in others if other.is_dir() and other not in folders]
+        return (self.scratch / "objects", *folders)
 
     def close(self) -> None:
         for objects in (self._objects, *self._submodules):

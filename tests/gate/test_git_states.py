@@ -142,3 +142,11 @@ def test_a_clone_inside_the_checkout_is_no_part_of_a_commit(shop):
     Project(shop.path / "sums").commit({"twice.py": SHOP})
     shop.change({"shop.py": "from sums.twice import double\n"})
     assert [(finding.code, finding.path) for finding in shop.check().findings] == [("environment-fault", "sums")]
+
+
+def test_the_tests_of_a_clone_that_borrows_its_objects_have_the_history(shop, tmp_path):
+    test = "import subprocess\n\ndef test_history():\n    subprocess.run(['git', 'log', '--stat'], check=True)\n"
+    shop.commit({"tests/test_history.py": test})
+    shop.git("clone", "-q", "--shared", ".", str(tmp_path / "clone"))
+    result = testguard.check(tmp_path / "clone", "main")
+    assert (result.decision, result.counts.passed) == ("ALLOW", 4), result
