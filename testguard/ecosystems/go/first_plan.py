@@ -4,9 +4,8 @@ import re
 
 from testguard.adapters.first_plan import Folder, Recipe
 from testguard.ecosystems.go.modules import WORKSPACE, is_passed_over
-from testguard.ecosystems.go.runners.gotest.selection import relative
 from testguard.ecosystems.go.runners.gotest.sources import PLATFORM, packages_of, tags_in
-from testguard.model.paths import is_within
+from testguard.model.paths import is_within, relative
 
 _SET_BY_GO = re.compile(rf"{PLATFORM}|unix|cgo|gc|gccgo|race|[am]san|go1\.\d+|goexperiment\.\w+|ignore")
 

@@ -1,12 +1,11 @@
 """What the `go.mod` and `go.work` files of a tree say: which module and which import path a folder has."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from testguard.model.paths import ancestors, folder_of, is_within, join, name_of
+from testguard.model.paths import ancestors, folder_of, is_within, join, name_of, relative
 from testguard.model.source import Tree, source_text
 
 MANIFEST = "go.mod"
@@ -63,7 +62,7 @@ def is_passed_over(path: str) -> bool:
 
 def is_ignored(tree: Tree, module: str, folder: str) -> bool:
     """Say whether an `ignore` line of the module takes a folder out of `./...`."""
-    inner = f"./{posixpath.relpath(f'/{folder}', f'/{module}')}/"
+    inner = f"./{relative(folder, module)}/"
     ignored = (name.rstrip("/") for name in values(tree, join(module, MANIFEST), "ignore"))
     return any(inner.startswith(f"{name}/") if name.startswith("./") else f"/{name}/" in inner for name in ignored)
 
@@ -84,7 +83,7 @@ class Modules:
         module = module_of(self._tree, folder)
         if module is None or module not in self.paths:
             return None
-        return join(self.paths[module], posixpath.relpath(f"/{folder}", f"/{module}"))
+        return join(self.paths[module], relative(folder, module))
 
     def folder(self, import_path: str, near: str = ".") -> str | None:
         """Find a package of the tree. Of two modules with one path, the one nearest to the folder `near` counts."""

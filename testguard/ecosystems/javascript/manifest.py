@@ -1,11 +1,10 @@
 """A package's `package.json`, the workspace that lists it, and the managers that install it."""
 
-import posixpath
 from contextlib import suppress
 from functools import cache
 
 from testguard.ecosystems.javascript.globs import glob_matcher
-from testguard.model.paths import ancestors, join
+from testguard.model.paths import ancestors, join, relative
 from testguard.model.source import Tree, text_of
 from testguard.source.config_files import Table, UnreadableFileError, read_json
 
@@ -41,7 +40,7 @@ def workspace_patterns(tree: Tree, folder: str) -> list[str]:
 def is_workspace_member(tree: Tree, folder: str) -> bool:
     """The nearest workspace with a pattern for this folder decides, and there a `!` pattern wins."""
     for root in ancestors(folder)[1:]:
-        inner = posixpath.relpath(f"/{folder}", f"/{root}")
+        inner = relative(folder, root)
         if fitting := [pattern for pattern in workspace_patterns(tree, root) if _fits(inner, pattern)]:
             return not any(pattern.startswith("!") for pattern in fitting)
     return False

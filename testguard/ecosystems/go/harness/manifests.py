@@ -1,6 +1,5 @@
 """What `go.mod`, `go.work` and `vendor/` do to a test run: where its checks come from, and which packages it sees."""
 
-import posixpath
 import re
 from collections.abc import Callable, Iterator
 
@@ -20,7 +19,7 @@ from testguard.ecosystems.go.modules import (
 from testguard.harness.selection import dropped_files, leaves_out
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
-from testguard.model.paths import folder_of, is_within, join, name_of
+from testguard.model.paths import folder_of, is_within, join, name_of, relative
 from testguard.model.source import Role, Tree, source_text
 
 _TEST_LIBRARY = re.compile(
@@ -84,9 +83,9 @@ def _is_seen(tree: Tree, home: str) -> Callable[[str], bool]:
 
     def is_seen(path: str) -> bool:
         module = module_of(tree, folder_of(path)) if path.endswith(TEST_SUFFIX) and is_within(path, home) else None
-        if module not in ignored:
+        if module is None or module not in ignored:
             return False
-        inner = posixpath.relpath(f"/{path}", f"/{module}")
+        inner = relative(path, module)
         # With `./` in front, a folder is ignored only at the top, and without it at any depth.
         is_ignored = any(f"/{each.strip('/')}/" in f"/./{inner}" for each in ignored[module])
         return not is_ignored and not is_passed_over(inner)

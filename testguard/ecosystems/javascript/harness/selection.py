@@ -3,13 +3,12 @@
 Each answer is None where a setting is computed, or uses a pattern that cannot be followed.
 """
 
-import posixpath
 import re
 
 from testguard.ecosystems.javascript.globs import Matcher, any_of, glob_matcher, regex_matcher
 from testguard.ecosystems.javascript.harness.arguments import SPEC, takes_options
 from testguard.ecosystems.javascript.harness.values import Opaque, literals
-from testguard.model.paths import folder_of, is_within, join
+from testguard.model.paths import folder_of, is_within, join, relative
 from testguard.source.config_files import Table, listed, table
 
 _FOLDERS = ("root", "rootDir", "dir", "testDir")
@@ -70,7 +69,7 @@ def _selected_by_spec(runner: str, folder: str, settings: Table) -> Matcher | No
         return path.endswith(endings) and (is_inside or path.rpartition(".")[0] == spec)
 
     def selects(path: str) -> bool:
-        inner = posixpath.relpath(f"/{path}", f"/{folder}")
+        inner = relative(path, folder)
         return (is_named(inner) or any(is_found_in(spec, inner) for spec in specs)) and not is_ignored(inner)
 
     return selects

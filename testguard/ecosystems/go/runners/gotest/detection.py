@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from testguard.ecosystems.go.modules import MANIFEST, TEST_SUFFIX, is_passed_over, members, module_of, workspace_of
 from testguard.ecosystems.go.runners.gotest.command import GoCommand, parse
-from testguard.ecosystems.go.runners.gotest.selection import relative
 from testguard.ecosystems.go.runners.gotest.sources import SourceFile, tags_in
-from testguard.model.paths import folder_of, is_within, join
+from testguard.model.paths import folder_of, is_within, join, relative
 from testguard.model.source import Tree, source_text
 from testguard.source.commands import MAKEFILES, make_lines, make_rules, split_commands, words
 from testguard.source.projects import project_folders

@@ -6,10 +6,11 @@ from testguard.adapters.runner import RawEvidence
 from testguard.ecosystems.go.modules import Modules
 from testguard.ecosystems.go.reports.events import Program, Stream, joined
 from testguard.ecosystems.go.runners.gotest.failures import build_problems
-from testguard.ecosystems.go.runners.gotest.selection import NO_TEST, relative
+from testguard.ecosystems.go.runners.gotest.selection import NO_TEST
 from testguard.ecosystems.go.runners.gotest.sources import Function, Package, packages_of, tags_in
 from testguard.model.cases import Case, Outcome, Problem, Report, Trouble
 from testguard.model.evidence import Purpose, Stop
+from testguard.model.paths import relative
 from testguard.reports.files import UnreadableReportError
 
 

@@ -1,6 +1,5 @@
 """Making a command run a part of what it selects. Where that is not certain, it runs the whole."""
 
-import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -13,16 +12,12 @@ from testguard.ecosystems.go.runners.gotest.command import GoCommand
 from testguard.ecosystems.go.runners.gotest.sources import packages_of
 from testguard.model.cases import Case
 from testguard.model.evidence import Shard
-from testguard.model.paths import ancestors, folder_of, is_within, join
+from testguard.model.paths import ancestors, folder_of, is_within, join, relative
 
 NO_TEST = "-"
 """A pattern for `-run`. A shard with nothing to do still runs, so that it writes its reports."""
 _LONGEST_PATTERN = 60_000
 _PLAIN_PATTERN = re.compile(r"(?P<folder>(?:(?!\.\.\.).)+?)(?P<below>/\.\.\.)?/?")
-
-
-def relative(folder: str, directory: str) -> str:
-    return posixpath.relpath(f"/{folder}", f"/{directory}")
 
 
 def split_id(test_id: str, directory: str) -> tuple[str, str]:

@@ -1,7 +1,6 @@
 """What the reporters in `reporters/` streamed. Cases come from here; the runner's own report must agree."""
 
 import json
-import posixpath
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from testguard.adapters.runner import RawEvidence, number_namesakes
 from testguard.ecosystems.javascript.reports.common import Shape, Text, broken_file, case_id, plain
 from testguard.ecosystems.javascript.runners.shared.origins import Origins
 from testguard.model.cases import Case, Outcome, Problem, Trouble
+from testguard.model.paths import relative
 
 _Entry = tuple[str | None, str, bool]
 
@@ -88,7 +88,7 @@ def read_stream(raw: RawEvidence) -> Stream:
         message = "the command ran the runner more than once"
         stream.problems.append(Problem(Trouble.CONTRADICTION, message, help="give each run a suite of its own"))
     locate = cache(raw.repository_path)
-    shown = cache(lambda path: posixpath.relpath(f"/{path}", f"/{raw.suite.directory}"))
+    shown = cache(lambda path: relative(path, raw.suite.directory))
     origins = Origins(raw.tree)
     source = cache(lambda file: origins.source_of(locate(file)) if file else None)
 

@@ -1,6 +1,5 @@
 """What a Maven run shows: Surefire's and Failsafe's reports, held against the log."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from testguard.ecosystems.jvm.runners.build_log import compile_errors, log_lines
 from testguard.ecosystems.jvm.runners.sources import Sources
 from testguard.model.cases import Case, Outcome, Problem, Report, Trouble
 from testguard.model.evidence import Stop
-from testguard.model.paths import ancestors, folder_of
+from testguard.model.paths import ancestors, folder_of, relative
 from testguard.reports.junit import Entry, read_junit, without_addresses
 
 _SUMMARY = re.compile(
@@ -76,7 +75,7 @@ def _case(entry: Entry, module: str, directory: str, sources: Sources) -> Case:
     classname = entry.owner.classname or entry.owner.suite
     test = "" if entry.name == classname else entry.name
     path, names, line = sources.origin(classname.partition("(")[0], test, module)
-    prefix = "" if module == directory else posixpath.relpath(f"/{module}", f"/{directory}") + "/"
+    prefix = "" if module == directory else relative(module, directory) + "/"
     test_id = without_addresses(f"{prefix}{classname}#{test}" if test else f"{prefix}{classname}")
     return Case(test_id, entry.outcome, path, names, line, entry.seconds, _STACK_NOISE.sub("", entry.message))
 

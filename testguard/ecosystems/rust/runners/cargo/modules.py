@@ -3,14 +3,13 @@
 Files are scanned, not parsed: a parser does not see the functions and modules in the call of a macro like `proptest!`.
 """
 
-import posixpath
 import re
 from dataclasses import dataclass, field
 from functools import cache
 
 from testguard.ecosystems.rust.crates import module_file
 from testguard.model.cases import Case
-from testguard.model.paths import folder_of, join
+from testguard.model.paths import folder_of, join, relative
 from testguard.model.source import Tree, source_text
 
 # Comments and literals come first, so that what they hold is passed over.
@@ -31,10 +30,6 @@ class _Outline:
     inline: set[tuple[str, ...]] = field(default_factory=set)
 
 
-def as_typed(path: str, directory: str) -> str:
-    return posixpath.relpath(f"/{path}", f"/{directory}")
-
-
 class Modules:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
@@ -43,7 +38,7 @@ class Modules:
     def placed(self, case: Case, root: str, directory: str) -> Case:
         """Turn a case that has libtest's name into one of the target with this root, in a suite in `directory`."""
         path, names, line = self.locate(root, case.id)
-        return case._replace(id=f"{as_typed(root, directory)}::{case.id}", path=path, names=names, line=line)
+        return case._replace(id=f"{relative(root, directory)}::{case.id}", path=path, names=names, line=line)
 
     def locate(self, root: str, name: str) -> tuple[str, tuple[str, ...], int | None]:
         """Return a test's file, its names within that file, and its line where a plain `fn` declares it."""

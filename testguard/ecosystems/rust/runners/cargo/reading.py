@@ -7,10 +7,10 @@ from testguard.adapters.runner import RawEvidence, number_namesakes
 from testguard.ecosystems.rust.manifests import manifest_in, package_of, without_libtest, workspace_root
 from testguard.ecosystems.rust.reports.libtest import DOCTEST_NAME, Binary, contradictions, log_lines, read_binaries
 from testguard.ecosystems.rust.runners.cargo.build_errors import MOST_BUILD_LINES, build_problems, end_of
-from testguard.ecosystems.rust.runners.cargo.modules import Modules, as_typed
+from testguard.ecosystems.rust.runners.cargo.modules import Modules
 from testguard.model.cases import Case, Outcome, Problem, Report, Trouble
 from testguard.model.evidence import Stop
-from testguard.model.paths import join, name_of
+from testguard.model.paths import join, name_of, relative
 from testguard.model.succession import DOCTEST
 from testguard.reports.files import UnreadableReportError
 
@@ -107,7 +107,7 @@ class _Joiner:
         return case._replace(id=title, path=path, names=(DOCTEST, item), line=int(name["line"]))
 
     def _shown(self, path: str) -> str:
-        return as_typed(path, self._raw.suite.directory)
+        return relative(path, self._raw.suite.directory)
 
     def _has_own_harness(self, root: str) -> bool:
         package = package_of(self._raw.tree, root) or "."
