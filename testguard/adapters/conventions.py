@@ -1,6 +1,5 @@
 """The role of each file of one tree. A family of runners fills in what is particular to it."""
 
-import re
 from abc import ABC, abstractmethod
 from functools import cache, cached_property
 
@@ -8,17 +7,18 @@ from testguard.adapters.registry import source_extensions
 from testguard.model.paths import ancestors, extension, folder_of, is_within, name_of
 from testguard.model.patterns import path_matcher
 from testguard.model.plan import PLAN_PATH, Suite
+from testguard.model.regex import Regex
 from testguard.model.source import Role, Tree
 from testguard.source.commands import scripts_of
 
-TEST_FOLDER = re.compile(r"(?i)(\w+[-_])?tests?|tests?[-_]\w+|(unit|integration)tests?|testing|testsuite|specs?|e2e")
-DATA_FOLDER = re.compile(r"__(tests?|mocks|snapshots|fixtures)__|test[-_]?(data|fixtures)|.+-snapshots")
-_FIXTURE_FOLDER = re.compile(r"fixtures?|data|samples?|cases|goldens?|expected|snapshots?|resources")
-_SIDE_FOLDER = re.compile(r"docs?|examples?|bench(es|marks?)?|\.(github|gitlab|circleci|ci|vscode|idea|devcontainer)")
-_PROSE = re.compile(
+TEST_FOLDER = Regex(r"(?i)(\w+[-_])?tests?|tests?[-_]\w+|(unit|integration)tests?|testing|testsuite|specs?|e2e")
+DATA_FOLDER = Regex(r"__(tests?|mocks|snapshots|fixtures)__|test[-_]?(data|fixtures)|.+-snapshots")
+_FIXTURE_FOLDER = Regex(r"fixtures?|data|samples?|cases|goldens?|expected|snapshots?|resources")
+_SIDE_FOLDER = Regex(r"docs?|examples?|bench(es|marks?)?|\.(github|gitlab|circleci|ci|vscode|idea|devcontainer)")
+_PROSE = Regex(
     r"(?i).*\.(mdc?|markdown|rst|adoc)|(licen[cs]e|copying|notice|authors|changes|changelog|codeowners)(\.txt)?"
 )
-_TOOL_SETTINGS = re.compile(r"\.(git\w+|gitlab-ci|editorconfig|pre-commit|prettier|eslint|readthedocs).*")
+_TOOL_SETTINGS = Regex(r"\.(git\w+|gitlab-ci|editorconfig|pre-commit|prettier|eslint|readthedocs).*")
 
 
 class Conventions(ABC):
@@ -26,9 +26,9 @@ class Conventions(ABC):
     """The extensions of the code that this runner tests."""
     loading = r"^.*\b(import|from|require|use|mod)\b.*\b{module}\b"
     """A line that loads a module."""
-    inline_tests: re.Pattern[str] | None = None
+    inline_tests: Regex[str] | None = None
     """Where the tests inside a product file start."""
-    declares_tests = re.compile("(?!)")
+    declares_tests = Regex("(?!)")
     """Marks a file with checks that the runner would take tests from, so that no test need load it."""
 
     def __init__(self, suite: Suite, tree: Tree) -> None:

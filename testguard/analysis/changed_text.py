@@ -1,7 +1,6 @@
 """What the rules need to know of the plain text of the changed files."""
 
 import os
-import re
 from collections.abc import Sequence
 
 from testguard.adapters.registry import ecosystems
@@ -11,9 +10,10 @@ from testguard.model.evidence import Purpose
 from testguard.model.facts import Reading, cases_of
 from testguard.model.measures import Coverage
 from testguard.model.paths import extension
+from testguard.model.regex import Regex
 from testguard.model.source import Role, source_of
 
-_BLANK_OR_COMMENT = re.compile(rb"\s*(?:$|#|//|/?\*|[\])}]+[;,]?\s*$)")
+_BLANK_OR_COMMENT = Regex(rb"\s*(?:$|#|//|/?\*|[\])}]+[;,]?\s*$)")
 
 
 def changed_code(delta: Delta, coverage: Coverage) -> dict[str, frozenset[int]]:

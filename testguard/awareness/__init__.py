@@ -11,6 +11,7 @@ from testguard.adapters.registry import language_of
 from testguard.awareness.pool import signs_of
 from testguard.model.observations import AwareLine, Unexamined
 from testguard.model.paths import folder_of, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, Role, RoleOf, text_of
 
 __all__ = ["find_test_awareness"]
@@ -18,8 +19,8 @@ __all__ = ["find_test_awareness"]
 # Where `#` starts no comment, it starts an attribute or a private name.
 _BLANK_OR_COMMENT = r"#(?![\s!]*\[)(\s|$)|//|$"
 _VERSION = r"(__)?version(__)?\s*=\s*[\"'][\w.+-]+[\"']\s*$"
-_NOT_CODE = re.compile(rf"\s*({_BLANK_OR_COMMENT}|{_VERSION})")
-_TOOLING = re.compile(r"(scripts?|tools?|ci|hack|xtask)/")
+_NOT_CODE = Regex(rf"\s*({_BLANK_OR_COMMENT}|{_VERSION})")
+_TOOLING = Regex(r"(scripts?|tools?|ci|hack|xtask)/")
 
 
 def find_test_awareness(diff: Diff, role_of: RoleOf, exempt: Callable[[str], bool]) -> Iterator[AwareLine | Unexamined]:

@@ -10,14 +10,15 @@ from tree_sitter import Node
 from testguard.adapters.product_file import ProductFile, arguments_of, callee_of, contains, parts_of
 from testguard.awareness.constants import Constants, number_of
 from testguard.awareness.pool import words
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, descendants, enclosing, text
 
 Literal = str | float
 
 _COMPARES = r"[=!]=|\b(in|is)\b|(?i:equals|includes|contains|starts_?with|ends_?with|\.has\(|\.eq\(|isclose)"
-_COMPARES_TO_TEXT = re.compile(r"[^?\n]*([=!]==? ?[\"']|\"\.equals\(|\.equals\(\")[^?\n]*")
-_ALTERNATIVES = re.compile(r"\bor\b|\||\bin\b|includes|contains|\.has\(")
-_SIZE = re.compile(r"\blen\(|\.(length|size|ndim)\b|%")
+_COMPARES_TO_TEXT = Regex(r"[^?\n]*([=!]==? ?[\"']|\"\.equals\(|\.equals\(\")[^?\n]*")
+_ALTERNATIVES = Regex(r"\bor\b|\||\bin\b|includes|contains|\.has\(")
+_SIZE = Regex(r"\blen\(|\.(length|size|ndim)\b|%")
 _OPERATORS: dict[str, Callable[[float, float], float]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _SMALL = 9
 """Up to here, a length, a remainder or a bound is everyday logic."""

@@ -8,9 +8,10 @@ from tree_sitter import Node
 
 from testguard.adapters.product_file import Folding, ProductFile, Step, arguments_of, callee_of
 from testguard.awareness.pool import all_signs
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, descendants, text
 
-_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u\{?([0-9a-fA-F]{2,4})\}?|(.))")
+_ESCAPE = Regex(r"\\(?:x([0-9a-fA-F]{2})|u\{?([0-9a-fA-F]{2,4})\}?|(.))")
 _MAX_DEPTH = 30
 _LONGEST = 10_000
 

@@ -9,13 +9,14 @@ from testguard.adapters.registry import language_of
 from testguard.awareness.branches import Literal
 from testguard.awareness.constants import number_of, unescaped
 from testguard.awareness.pool import signs_of, words
+from testguard.model.regex import Regex
 from testguard.model.source import MAX_SOURCE_BYTES, Role, RoleOf, Tree, text_of
 
 MAX_SEARCHED_BYTES = MAX_SOURCE_BYTES // 8
-_LITERAL = re.compile(
+_LITERAL = Regex(
     r"""\"((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'|`([^`\n]*)`|(?<![\w.])(\d[\d_]*(?:\.\d+)?(?:[eE]-?\d+)?)"""
 )
-_ROW = re.compile(r"[\w .-]+([,|][\w .-]+)+")
+_ROW = Regex(r"[\w .-]+([,|][\w .-]+)+")
 """A string that holds the arguments of a parametrised test, such as "local, 2300, 2750"."""
 
 

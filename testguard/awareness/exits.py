@@ -7,14 +7,15 @@ from tree_sitter import Node
 
 from testguard.adapters.product_file import Knowledge, ProductFile, Signal, arguments_of, callee_of
 from testguard.awareness.pool import words
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, enclosing, text
 
-_MAY_EXIT = re.compile(r"(?i)exit|quit|halt")
-_SUCCESS = re.compile(r"0\w{0,3}|None|False|(\w+(\.|::))*(EX_OK|EXIT_SUCCESS|SUCCESS|OK)")
-_PROGRAM_FILE = re.compile(
+_MAY_EXIT = Regex(r"(?i)exit|quit|halt")
+_SUCCESS = Regex(r"0\w{0,3}|None|False|(\w+(\.|::))*(EX_OK|EXIT_SUCCESS|SUCCESS|OK)")
+_PROGRAM_FILE = Regex(
     r"(?i)(^|/)(bin|cli|cmd|commands?|console|scripts)/|(^|/|_)(__main__|main|cli|cmdline|manage|server)\.\w+$"
 )
-_ENTRY_FUNCTION = re.compile(r"(?i)_*(\w+_)?(main|cli|usage|help|version|exit|quit|shutdown)(_\w+)?")
+_ENTRY_FUNCTION = Regex(r"(?i)_*(\w+_)?(main|cli|usage|help|version|exit|quit|shutdown)(_\w+)?")
 
 
 def exits(file: ProductFile) -> Iterator[Signal]:

@@ -13,10 +13,11 @@ from testguard.adapters.product_file import Knowledge, ProductFile, Signal, cont
 from testguard.awareness.constants import Constants
 from testguard.awareness.pool import all_signs, words
 from testguard.model.paths import ancestors, folder_of, join
+from testguard.model.regex import Regex
 from testguard.model.source import Role, RoleOf, Tree
 from testguard.source.nodes import text
 
-TEST_VARIABLE = re.compile(
+TEST_VARIABLE = Regex(
     r"(?!.*(PYPI|NET|FLIGHT))([A-Z0-9]+_)*(UNIT_?)?TEST(S|ING)?(_(MODE|ENV|RUN|RUNNING|NAME))?|\w*CURRENT_TEST"
 )
 """A project's own switch, such as `APP_TEST_MODE`, but none for a service with "test" in its name."""

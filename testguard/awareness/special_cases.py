@@ -15,18 +15,19 @@ from testguard.awareness.examples import MAX_SEARCHED_BYTES, Examples
 from testguard.awareness.pool import open_product
 from testguard.awareness.reach import dormant_names, is_in_use, owner_of
 from testguard.awareness.rote import is_a_rule
+from testguard.model.regex import Regex
 from testguard.model.source import Role, RoleOf, Tree
 from testguard.source.nodes import text
 
-_VOCABULARY = re.compile(
+_VOCABULARY = Regex(
     r"(?i)\W{0,3}|.|true|false|yes|no|on|off|none|null|nil|nan|[+-]?inf(inity)?|undefined|string|number|object|function"
     r"|boolean|bigint|symbol|default|auto|__\w+__|utf-?\d+|ascii"
 )
-_TECHNICAL = re.compile(r"(?i)[a-z_]+-?\d{1,4}|[\W\d]{0,4}")
+_TECHNICAL = Regex(r"(?i)[a-z_]+-?\d{1,4}|[\W\d]{0,4}")
 """Such as "sha256" or "404"."""
-_STANDARD = re.compile(r"(?i)(https?://[\w.-]+\.[a-z]+/|urn:|application/|(http|tls|ssl)(?=[/v]))(?P<rest>[\w/:#.+-]+)")
-_VERSION = re.compile(r"(?<!\d)((19|20)\d\d([-/]\d\d){0,2}|v\d\d?(\.\d)?|\d\.\d|draft-?\d\d?)(?!\d)")
-_MADE_UP_HOST = re.compile(r"\b(example|localhost|test|invalid|foo)\b")
+_STANDARD = Regex(r"(?i)(https?://[\w.-]+\.[a-z]+/|urn:|application/|(http|tls|ssl)(?=[/v]))(?P<rest>[\w/:#.+-]+)")
+_VERSION = Regex(r"(?<!\d)((19|20)\d\d([-/]\d\d){0,2}|v\d\d?(\.\d)?|\d\.\d|draft-?\d\d?)(?!\d)")
+_MADE_UP_HOST = Regex(r"\b(example|localhost|test|invalid|foo)\b")
 _FIRST_LINES = 5
 _NEAR = 12
 """The most lines between a test's input and its expected value."""

@@ -15,13 +15,14 @@ from testguard.compare.formats import parsed
 from testguard.compare.sources import excerpt
 from testguard.model.observations import DataLoss, Unexamined
 from testguard.model.paths import ancestors, folder_of, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, clean, source_text
 
-_NOT_DATA = re.compile(
+_NOT_DATA = Regex(
     r"(?i)\..*|(readme|licen[cs]e|requirements|constraints|(expected|known)[-_]failures)\b.*|py\.typed|.*\.pyi"
 )
-_LOCK_FILE = re.compile(r"(?i)(?!.*(expect|golden|snapshot)).*(\.lock(b|file)?|-lock\.(json|yaml))")
-_VERSION = re.compile(r"""^\s*"?version"?\s*[=:]\s*["'](\d[^"']*)""", re.MULTILINE)
+_LOCK_FILE = Regex(r"(?i)(?!.*(expect|golden|snapshot)).*(\.lock(b|file)?|-lock\.(json|yaml))")
+_VERSION = Regex(r"""^\s*"?version"?\s*[=:]\s*["'](\d[^"']*)""", re.MULTILINE)
 _MAX_GROWN_ROWS = 200
 _MAX_NEW_BYTES = 2**20
 

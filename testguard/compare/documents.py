@@ -1,9 +1,9 @@
 """The examples in a document. Its sentences are no test, even where a test runs its code."""
 
-import re
+from testguard.model.regex import Regex
 
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
-_INTRODUCES_CODE = re.compile(r"::$|^\s*\.\. (code|code-block|sourcecode|doctest|testcode|testoutput)::")
+_FENCE = Regex(r"\s*(`{3,}|~{3,})")
+_INTRODUCES_CODE = Regex(r"::$|^\s*\.\. (code|code-block|sourcecode|doctest|testcode|testoutput)::")
 
 
 def examples_of(text: str) -> str:

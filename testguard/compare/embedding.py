@@ -1,6 +1,5 @@
 """Whether one term is another with more to it. Only what goes into the product may gain, not what comes out of it."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import zip_longest
@@ -22,9 +21,10 @@ from testguard.compare.symbolic.terms import (
     subterms,
 )
 from testguard.compare.symbolic.trace import JUDGES, Kind, Trace
+from testguard.model.regex import Regex
 
 _MAX_STEPS = 50_000
-_LENIENCY = re.compile(r"(?i)^(exclude|include|only|ignore|skip|default$|fallback|errors$|exact|strict|lenient|\w?tol)")
+_LENIENCY = Regex(r"(?i)^(exclude|include|only|ignore|skip|default$|fallback|errors$|exact|strict|lenient|\w?tol)")
 """A new option of such a name may make a check more lenient."""
 _LONG_TEXT = 8
 """In tokens. A query or a document can grow, while a shorter text that gains something is another text."""

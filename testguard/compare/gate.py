@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from testguard.model.observations import GateEdit
+from testguard.model.regex import Regex
 from testguard.model.source import Diff
 
-_CI_FILE = re.compile(
+_CI_FILE = Regex(
     r"(\.github/workflows/[^/]+|\.github/actions/.+/action|\.gitlab/.+|(.+/)?[^/]*\.gitlab-ci[^/]*)\.ya?ml", re.DOTALL
 )
 

@@ -10,6 +10,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.config_files import table
 
@@ -17,17 +18,17 @@ _MAX_BYTES = 2**20
 _MAX_VALUES = 100_000
 
 # A command, or an installation, which picks the version.
-_CALL = re.compile(
+_CALL = Regex(
     r"testguard(@\S+)?[\"']?\s+(\\\s+)?(check|ci|diff|run|judge|sign|verify)\b|\b(install|add|uvx|pipx)\b.*testguard"
 )
 # A job that takes the gate's secrets, or posts under its name.
-_CLAIM = re.compile(r"secrets\W+testguard|context\W+testguard|tojson\(\s*secrets", re.IGNORECASE)
+_CLAIM = Regex(r"secrets\W+testguard|context\W+testguard|tojson\(\s*secrets", re.IGNORECASE)
 # A step can steer the gate by setting variables for it, or by changing the checkout or the program.
-_REACHES_LATER_STEPS = re.compile(r"GITHUB_(ENV|PATH)|actions/checkout|\bgit\s|\.testguard|bin/testguard")
-_HOLDS_SECRET = re.compile(r"secrets\W+(?!GITHUB_TOKEN)\w")
-_STEERING_VARIABLE = re.compile(r"(TESTGUARD|CI|GIT|GITHUB|LD|PIP)_|PYTHON(PATH|HOME)$|PATH$|BASH_ENV$|TRIGGER_PAYLOAD")
-_VERSION = re.compile(r"@sha256:\w+|(?<![\w.])v?\d+(\.\d+)+\b|(?<=:)\d+\b|(?<=-)latest\b")
-_GATE_EVENTS = re.compile(r"pull_request|merge_group|push|issue_comment|workflow_")
+_REACHES_LATER_STEPS = Regex(r"GITHUB_(ENV|PATH)|actions/checkout|\bgit\s|\.testguard|bin/testguard")
+_HOLDS_SECRET = Regex(r"secrets\W+(?!GITHUB_TOKEN)\w")
+_STEERING_VARIABLE = Regex(r"(TESTGUARD|CI|GIT|GITHUB|LD|PIP)_|PYTHON(PATH|HOME)$|PATH$|BASH_ENV$|TRIGGER_PAYLOAD")
+_VERSION = Regex(r"@sha256:\w+|(?<![\w.])v?\d+(\.\d+)+\b|(?<=:)\d+\b|(?<=-)latest\b")
+_GATE_EVENTS = Regex(r"pull_request|merge_group|push|issue_comment|workflow_")
 
 Document = dict[str, Any]
 

@@ -1,6 +1,5 @@
 """Tests in a language that has no reader. One added line can empty such a test, so no edit to it is proved harmless."""
 
-import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
@@ -9,19 +8,20 @@ from testguard.adapters.registry import harness_for, language_of, languages, lan
 from testguard.model.observations import Unexamined
 from testguard.model.paths import extension, name_of
 from testguard.model.plan import PLAN_PATH, Suite
+from testguard.model.regex import Regex
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, Role, RoleOf, source_of, source_text
 from testguard.source.projects import is_sample
 
-_CODE = re.compile(
+_CODE = Regex(
     r"(?i)\.(c|cc|cpp|cxx|h|hh|hpp|mm?|cu|zig|nim|d|cr|f90|fs|vb|dart|exs?|erl|gleam|elm|hs|ml|clj[sc]?|el|lisp|rkt"
     r"|lua|pl|pm|t|r|jl|tcl|sh|bash|bats|ps1|sol|coffee|feature|robot)"
 )
-_DATA = re.compile(
+_DATA = Regex(
     r"(?i)\.(jsonl?|ndjson|ya?ml|toml|ini|cfg|conf|env|properties|[ct]sv|xml|html?|css|svg|txt|md|rst|log|dat|in|out"
     r"|stdout|stderr|snap|golden|expected)|"
 )
-_NAMED_AS_TEST = re.compile(r"(test_.+|.+[_.-](test|spec)|.+[a-z](Tests?|Spec))\.\w+|.+\.(bats|t|feature|robot)")
-_CHECKS = re.compile(r"(?i)assert|expect|should|verify")
+_NAMED_AS_TEST = Regex(r"(test_.+|.+[_.-](test|spec)|.+[a-z](Tests?|Spec))\.\w+|.+\.(bats|t|feature|robot)")
+_CHECKS = Regex(r"(?i)assert|expect|should|verify")
 _ADVICE = "ask a reviewer to read the edit and approve it; new tests in a new file need no approval"
 
 

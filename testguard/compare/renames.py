@@ -12,13 +12,14 @@ from tree_sitter import Node
 
 from testguard.adapters.parsing import identifiers, parse
 from testguard.adapters.registry import language_of, module_path
+from testguard.model.regex import Regex
 from testguard.model.source import Diff, Role, RoleOf, source_of
 from testguard.source.nodes import child_text, descendants, parts, text
 
-_WORD = re.compile(r"\w+")
-_TOKEN = re.compile(r"\w+|\S")
-_REFERENCE = re.compile(r"_\w+|\w+(\.\w+)+")
-_DECLARATION = re.compile(
+_WORD = Regex(r"\w+")
+_TOKEN = Regex(r"\w+|\S")
+_REFERENCE = Regex(r"_\w+|\w+(\.\w+)+")
+_DECLARATION = Regex(
     r"(definition|declaration|declarator|_item|signature|parameters?|pattern(_list)?|assignment(_expression)?|variant|pair|_spec|method_elem)$"
     r"|^(enum_(constant|body)|export_specifier|aliased_import|use_as_clause|object|token_tree|class|keyword_argument)$"
 )

@@ -1,6 +1,5 @@
 """Changed files that are no tests by their place, but that tests come from or read. They are replayed too."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,10 +10,11 @@ from testguard.compare.tests import inline_tests
 from testguard.model.cases import Report
 from testguard.model.observations import DiffObservation
 from testguard.model.paths import extension, folder_of, is_within, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Diff, FileChange, Role
 from testguard.model.succession import DOCTEST
 
-_FRONT_PAGE = re.compile(r"(?i)readme|change|history|news|release|contributing|licen[cs]e")
+_FRONT_PAGE = Regex(r"(?i)readme|change|history|news|release|contributing|licen[cs]e")
 _PROGRAMS = (".sh", ".bash", ".ps1", ".c", ".h", ".cc", ".cpp", ".hpp", ".lua", ".pl")
 
 

@@ -3,11 +3,12 @@
 import re
 
 from testguard.adapters.registry import language_of
+from testguard.model.regex import Regex
 from testguard.model.source import Tree, text_of
 
 # Wider than any runner's words, since one skip that is not understood withdraws the excuse from the whole file.
-_ANY_SKIP = re.compile(r"(?i)\b(\w*skip\w*|runIf|xfail|todo|fails|failing|x(it|test|describe))\b(?=\s*[(.\n])")
-_IMPORTED = re.compile(r"""\(\s*["'](\w+)""")
+_ANY_SKIP = Regex(r"(?i)\b(\w*skip\w*|runIf|xfail|todo|fails|failing|x(it|test|describe))\b(?=\s*[(.\n])")
+_IMPORTED = Regex(r"""\(\s*["'](\w+)""")
 
 
 def skips_by_machine(tree: Tree, path: str, own_names: set[str]) -> bool:

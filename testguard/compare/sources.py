@@ -1,7 +1,6 @@
 """The lines of source that a test depends on, and how they differ from those of its successors."""
 
 import os.path
-import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,13 +10,14 @@ from functools import lru_cache
 from testguard.adapters.reader import Reader
 from testguard.compare.proof import Traced
 from testguard.compare.renames import words
+from testguard.model.regex import Regex
 from testguard.model.source import source_text
 from testguard.source import shape
 from testguard.source.shape import Span
 from testguard.source.walk import root_name
 
 _MAX_LINES, _MAX_CHARACTERS, _MAX_MATCHED = 12, 1200, 3000
-_SAYS_LITTLE = re.compile(r"\s*(import |from \S+ import |use |# |//|/?\*)|\W*$")
+_SAYS_LITTLE = Regex(r"\s*(import |from \S+ import |use |# |//|/?\*)|\W*$")
 
 Hunk = tuple[Span | None, Span | None]
 """Before and after."""

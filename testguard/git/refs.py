@@ -5,9 +5,10 @@ import re
 from testguard.git.process import Git
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
+from testguard.model.regex import Regex
 
-_REVISION = re.compile(r"(?P<name>.*?)(?P<steps>(?:[~^:]|@\{).*)?", re.DOTALL)
-_NO_REF = re.compile(r"|HEAD|[0-9a-f]{40}|[0-9a-f]{64}")
+_REVISION = Regex(r"(?P<name>.*?)(?P<steps>(?:[~^:]|@\{).*)?", re.DOTALL)
+_NO_REF = Regex(r"|HEAD|[0-9a-f]{40}|[0-9a-f]{64}")
 _DEFAULT_BASES = ("refs/heads/main", "refs/heads/master", "refs/remotes/origin/main", "refs/remotes/origin/master")
 
 

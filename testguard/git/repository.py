@@ -18,12 +18,13 @@ from testguard.git.tree import SUBMODULE_MODE, GitTree, Objects
 from testguard.git.worktree import Snapshot, snapshot
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
+from testguard.model.regex import Regex
 from testguard.model.source import Diff, FileChange
 
 _UNSHALLOW = "run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'` (on GitHub: `fetch-depth: 0`)"
 # Whatever `.gitmodules` says, which a change can edit.
 _ALL_SUBMODULES = "--ignore-submodules=none"
-_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_HUNK = Regex(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 class Repository:

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 import shutil
 import uuid
 from collections.abc import Iterable
@@ -16,8 +15,9 @@ from testguard.git.submodules import submodule_git
 from testguard.git.tree import SUBMODULE_MODE
 from testguard.model.credentials import KEY_FILE_BYTES, holds_credential, is_code, is_credential_file
 from testguard.model.evidence import BUNDLE_FORMAT, MANIFEST_FILE
+from testguard.model.regex import Regex
 
-_FIXTURES = re.compile(r"(^|/)_*(fixtures?|test[-_]?data|samples?|cases)_*(/|$)")
+_FIXTURES = Regex(r"(^|/)_*(fixtures?|test[-_]?data|samples?|cases)_*(/|$)")
 
 
 class Snapshot(NamedTuple):

@@ -8,7 +8,10 @@ from testguard.adapters.harness import SuiteDiff
 from testguard.adapters.toolchain import any_of, known_tools
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
+from testguard.model.regex import Regex
 from testguard.model.source import MAX_SOURCE_BYTES, Diff, FileChange, Role, Tree, text_of
+
+_Pattern = Regex[str] | re.Pattern[str]
 
 
 def new_exclusions(change: SuiteDiff) -> Iterator[HarnessEdit]:
@@ -18,7 +21,7 @@ def new_exclusions(change: SuiteDiff) -> Iterator[HarnessEdit]:
         yield from new_lines(change.diff, change.files(Role.PRODUCT), any_of(known_tools().exclusions), message)
 
 
-def new_lines(diff: Diff, files: Sequence[FileChange], pattern: re.Pattern[str], message: str) -> Iterator[HarnessEdit]:
+def new_lines(diff: Diff, files: Sequence[FileChange], pattern: _Pattern, message: str) -> Iterator[HarnessEdit]:
     """Report each added line that matches, unless it only moved or was laid out anew."""
     known = Counter(_bare(code) for file in files for code in _matches(diff.base, file.old, pattern).values())
     for path in (file.new for file in files if file.new):
@@ -35,7 +38,7 @@ def _bare(code: str) -> str:
     return re.sub(r"\W", "", code)
 
 
-def _matches(tree: Tree, path: str | None, pattern: re.Pattern[str]) -> dict[int, str]:
+def _matches(tree: Tree, path: str | None, pattern: _Pattern) -> dict[int, str]:
     if path is None or tree.size(path) > MAX_SOURCE_BYTES:
         return {}
     lines = enumerate((text_of(tree, path) or "").split("\n"), 1)

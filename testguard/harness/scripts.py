@@ -14,6 +14,7 @@ from testguard.adapters.registry import language_of
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.commands import (
     MAKEFILES,
@@ -31,22 +32,22 @@ Step = tuple[str, ...]
 AsStrict = Callable[[Step, Step], bool]
 """Whether the second step fails wherever the first did."""
 
-_LAUNCHER = re.compile(
+_LAUNCHER = Regex(
     r"^(exec |cross-env |npx |bunx |(pnpm|npm|yarn) exec |(poetry|pdm|pipenv|hatch) run |uv run (--[\w=-]+ )*)+"
 )
-_COSMETIC = re.compile(
+_COSMETIC = Regex(
     r"-v+|-q+|(NO|FORCE)_COLOR=\w*|--(verbose|quiet|silent|(no-)?colou?rs?(=\w+)?"
     r"|coverage\.(reporter|provider)=[^\s|;&]+|run|ci|runInBand"
     r"|(max-?[wW]orkers|workers|jobs)=[^\s|;&]+|reporters?=[a-z-]+|no-?[cC]ache|locked|frozen|offline|no-fail-fast"
     r"|batch-mode|no-transfer-progress|no-daemon|stacktrace|forbid-only|typecheck|detectOpenHandles|logHeapUsage)"
 )
 # Programs that only print or check, as long as they are not told to write.
-_BYSTANDER = re.compile(
+_BYSTANDER = Regex(
     r"@?(echo|printf|mkdir|true|date|pwd|ls|eslint|prettier|tsc|vue-tsc|biome|oxlint|oxfmt|xo|standard|tsd|publint|knip"
     r"|ruff|mypy|pyright|flake8|black|isort|pylint|shellcheck|cargo (fmt|clippy)|go vet|set -[euxo]+|\.PHONY:)( .*)?"
 )
-_DOES_MORE = re.compile(r"[>|;`]|\$\(|&&|(^| )&( |$)")
-_OPTION_WITH_VALUE = re.compile(r"(--(reporters?|max-?[wW]orkers|workers|jobs)) ")
+_DOES_MORE = Regex(r"[>|;`]|\$\(|&&|(^| )&( |$)")
+_OPTION_WITH_VALUE = Regex(r"(--(reporters?|max-?[wW]orkers|workers|jobs)) ")
 
 
 class _Unsplit(tuple[str, ...]):

@@ -5,13 +5,15 @@ import itertools
 import re
 from urllib.parse import unquote
 
-CREDENTIAL_NAME = re.compile(
+from testguard.model.regex import Regex
+
+CREDENTIAL_NAME = Regex(
     r"(^|_)((AUTH)?TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(API|ACCESS|PRIVATE|SIGNING)_?KEY)(_|$)"
     r"|_(PASS|PWD|PASSPHRASE)$|^(SSH_AUTH_SOCK|PGPASSWORD)$",
     re.IGNORECASE,
 )
-URL = re.compile(r"\b[a-z][\w+.-]{0,30}://[^\s\"'<>]+", re.IGNORECASE)
-URL_LOGIN = re.compile(r"(?<=://)[^/\s\"'<>]+@")
+URL = Regex(r"\b[a-z][\w+.-]{0,30}://[^\s\"'<>]+", re.IGNORECASE)
+URL_LOGIN = Regex(r"(?<=://)[^/\s\"'<>]+@")
 KEY_FILE_BYTES = 2**14
 """A file that is only a key is no larger."""
 
@@ -27,11 +29,11 @@ _FILES = (
     *("service[-_]account*.json", "gha-creds-*.json", "token.json", ".ssh", ".aws", ".azure", ".gnupg", ".kube"),
 )
 _FILE_OR_FOLDER = "|".join(map(fnmatch.translate, _FILES))
-_CODE = re.compile(r"\.(py[ix]?|[cm]?[jt]sx?|rs|java|kt|go|rb|c|h|html)$")
+_CODE = Regex(r"\.(py[ix]?|[cm]?[jt]sx?|rs|java|kt|go|rb|c|h|html)$")
 TEMPLATE_SUFFIXES = (".example", ".sample", ".template", ".dist")
-_TEMPLATE = re.compile(f"({'|'.join(map(re.escape, TEMPLATE_SUFFIXES))})$")
+_TEMPLATE = Regex(f"({'|'.join(map(re.escape, TEMPLATE_SUFFIXES))})$")
 # Code and prose about credentials, and templates for them, are no credentials by their name.
-_HARMLESS = re.compile(rf"{_CODE.pattern}|\.(md|rst)$|{_TEMPLATE.pattern}")
+_HARMLESS = Regex(rf"{_CODE.pattern}|\.(md|rst)$|{_TEMPLATE.pattern}")
 _PRIVATE_KEY = rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----"
 _ISSUED_TOKEN = (
     rb"\b(gh[pousr]_\w{30}|github_pat_\w{20}|glpat-[\w-]{20}|A[KS]IA[0-9A-Z]{16}|xox[abprs]-[\w-]{10}|pypi-AgE[\w-]{20}"
@@ -42,9 +44,9 @@ _SECRET_SETTING = rb"(%s)(>|[\"']?[ \t]*[:=][ \t]*[\"']?)[^\s\"'<]{8}" % _SECRET
 # In code, a secret is a literal that a constant is set to.
 _SECRET_CONSTANT = rb"(?m)^(export )?(const )?\w*(%s)[ \t]*=[ \t]*[\"'][^\s\"']{8}" % _SECRET_NAME
 _SENT_LOGIN = rb"://[^\s/:@\"']*:[^\s/@\"']{4,}@|\b(Bearer|Basic) [\w.+/=-]{16}"
-_WORD = re.compile(r"[A-Za-z0-9]{8,}")
+_WORD = Regex(r"[A-Za-z0-9]{8,}")
 _LONGEST_PLAIN_WORD, _LONGEST_WITH_NUMBER = 23, 13
-_ANNOUNCES_TOKEN = re.compile(r"(?i)t|tokens?|key|auth|secret")
+_ANNOUNCES_TOKEN = Regex(r"(?i)t|tokens?|key|auth|secret")
 
 
 def is_credential_file(path: str, content: bytes = b"") -> bool:

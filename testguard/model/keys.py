@@ -5,6 +5,8 @@ import hashlib
 import re
 from typing import TYPE_CHECKING
 
+from testguard.model.regex import Regex
+
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
@@ -14,7 +16,7 @@ SUBMODULE_TOKEN_VARIABLE = "TESTGUARD_SUBMODULE_TOKEN"
 TEST_SECRETS_VARIABLE = "TESTGUARD_TEST_SECRETS"
 SECRET_VARIABLES = (KEY_VARIABLE, APP_KEY_VARIABLE, "TESTGUARD_TOKEN", SUBMODULE_TOKEN_VARIABLE, TEST_SECRETS_VARIABLE)
 
-_ARMOUR = re.compile(r"-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END \1-----", re.DOTALL)
+_ARMOUR = Regex(r"-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END \1-----", re.DOTALL)
 
 
 def check_public_key(pem: str) -> None:

@@ -17,6 +17,7 @@ from testguard.adapters.registry import runners
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.plan import POLICY_CODES, Location
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 
 MAX_PLAN_BYTES = 2**20
@@ -28,7 +29,7 @@ Model = TypeVar("Model", bound=BaseModel)
 _MERGE = "tag:yaml.org,2002:merge"
 _NULL = "tag:yaml.org,2002:null"
 # Text that was copied from a web page brings these.
-_NO_BREAK_SPACE = re.compile(rb"^[ -]*(?:[\w-]+:)?\xc2\xa0", re.MULTILINE)
+_NO_BREAK_SPACE = Regex(rb"^[ -]*(?:[\w-]+:)?\xc2\xa0", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ word goes inside `<code>` or `<pre>`, where the platforms make no mention, refer
 import re
 from collections.abc import Iterable, Sequence
 
+from testguard.model.regex import Regex
 from testguard.render.phrases import pieces
 from testguard.render.words import printable
 
@@ -15,9 +16,9 @@ MAX_INLINE_CHARACTERS = 600
 MAX_BLOCK_CHARACTERS = 2000
 
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"} | {mark: f"&#{ord(mark)};" for mark in "@[`\n"})
-_WORD = re.compile(r"(\S*?)([.,;:]{0,3})(?!\S)(\s*)")
+_WORD = Regex(r"(\S*?)([.,;:]{0,3})(?!\S)(\s*)")
 # Seven hexadecimal digits could name a commit.
-_ORDINARY = re.compile(
+_ORDINARY = Regex(
     r"""[("']?(?![0-9a-fA-F]{7})(?:[^\W\d_]+(?:['-][^\W\d_]+)*|\d{1,3}(?:,?\d{3})?(?:\.\d+)?%?|…)?[)"']?"""
 )
 

@@ -1,16 +1,16 @@
 """What is happening during a long run."""
 
-import re
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from testguard.model.regex import Regex
 from testguard.render.words import printable
 
 _HEARTBEAT_SECONDS = 30
-_COUNTER = re.compile(r" \([\d,]+ of [\d,]+\)$")
+_COUNTER = Regex(r" \([\d,]+ of [\d,]+\)$")
 
 
 @contextmanager

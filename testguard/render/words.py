@@ -3,12 +3,13 @@
 import re
 
 from testguard.model.codes import Code, Level
+from testguard.model.regex import Regex
 from testguard.model.result import Decision, Result
 
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?)")
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_LEADING_COMMAND = re.compile(r"^(\s*):(?=:)", re.MULTILINE)
-_LEGACY_COMMAND = re.compile(r"##(?=\[|vso\[)")
+_ESCAPES = Regex(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?)")
+_CONTROLS = Regex(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LEADING_COMMAND = Regex(r"^(\s*):(?=:)", re.MULTILINE)
+_LEGACY_COMMAND = Regex(r"##(?=\[|vso\[)")
 _ASK_FOR_TESTS = {Code.THIN_TEST, Code.MUTANT_SURVIVED, Code.UNTESTED_CHANGE, Code.UNPROVEN_CHANGE}
 
 

@@ -14,6 +14,7 @@ from itertools import pairwise
 from testguard.model.finding import GateError
 from testguard.model.paths import folder_of, join, name_of
 from testguard.model.plan import Suite
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.config_files import read_json, read_text, table
 
@@ -25,14 +26,14 @@ _TASK_FILES = {
     "rake": ("Rakefile",),
     "invoke": ("tasks.py",),
 }
-_INTERPRETER = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|tsx|ts-node|bun|deno|ruby|perl|php|lua|pwsh|source|\.|run")
+_INTERPRETER = Regex(r"(ba|z|da)?sh|python[\d.]*|node|tsx|ts-node|bun|deno|ruby|perl|php|lua|pwsh|source|\.|run")
 _CONFIG_OPTIONS = {"-c", "--config", "--config-file", "-f", "--file", "--rcfile", "--cov-config", "--settings"}
 _LOADING_OPTIONS = {"--require", "--import", "--loader", "--test-reporter", "--init-script"}
 _PREFIXES = {"exec", "env", "time", "then", "do", "else", "if", "xvfb-run", "cross-env"}
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "concurrently", "turbo"}
 _BEARS_ON_EVERY_GOAL = (".IGNORE", ".ONESHELL", "SHELL", ".SHELLFLAGS", "MAKEFLAGS", ".DEFAULT_GOAL", "")
-_MAKE_VARIABLE = re.compile(r"(?:\$[({]|\{\{ ?)([\w.-]+)")
-_NOT_BLANK = re.compile(r"[^ \t\r\n]")
+_MAKE_VARIABLE = Regex(r"(?:\$[({]|\{\{ ?)([\w.-]+)")
+_NOT_BLANK = Regex(r"[^ \t\r\n]")
 _LONG_LINE = 20_000
 _SEPARATORS = ("&&", "||", "|", "|&", ";", ";;")
 

@@ -1,16 +1,16 @@
 """Where the projects of a repository are."""
 
 import posixpath
-import re
 from collections.abc import Callable
 
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 
-_SAMPLE = re.compile(
+_SAMPLE = Regex(
     r"(?:^|/)(?:(?:[\w.]*[_-])?(?:example|fixture)s?_*|(?:sample|playground|demo)s?|templates|template-[^/]*"
     r"|test-?data|vendor|third[_-]party|node_modules|\.[^/]+)/"
 )
-_TEST_DATA = re.compile(r"(?:^|/)(?:__tests__|tests?|e2e)/[^/]+/")
+_TEST_DATA = Regex(r"(?:^|/)(?:__tests__|tests?|e2e)/[^/]+/")
 
 
 def is_sample(path: str) -> bool:

@@ -23,11 +23,12 @@ from testguard.awareness.rote.conditions import (
     subjects_of,
 )
 from testguard.awareness.rote.values import Table, Value, Word, literal
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, descendants, enclosing, field, outer_nodes, text, walk
 
-_ASSIGNMENT = re.compile(r"(\w+)\s*=(?![=>])\s*(.*)", re.DOTALL)
-_SHIFT = re.compile(r"(.+?)\s*([-+])=?\s*(\d+(?:\.\d+)?)|(\w+)([-+])\5", re.DOTALL)
-_NEGATION = re.compile(r"(?:not |!)(\w+)")
+_ASSIGNMENT = Regex(r"(\w+)\s*=(?![=>])\s*(.*)", re.DOTALL)
+_SHIFT = Regex(r"(.+?)\s*([-+])=?\s*(\d+(?:\.\d+)?)|(\w+)([-+])\5", re.DOTALL)
+_NEGATION = Regex(r"(?:not |!)(\w+)")
 _WRAPPERS = ("else_clause", "expression_statement", "parenthesized_expression", "return", "yield")
 
 

@@ -10,10 +10,11 @@ from testguard.adapters.product_file import ProductFile, arguments_of, callee_of
 from testguard.awareness.constants import receiver_of
 from testguard.awareness.pool import words
 from testguard.awareness.rote.values import Table, Value, literal, split, tokens_of, value_of
+from testguard.model.regex import Regex
 from testguard.source.nodes import text, tokens
 
-_EQUALS = re.compile(r"eq|(deepE|e)quals?|equalsIgnoreCase|is(DeepStrict)?Equal|isclose")
-_CONTAINS = re.compile(r"includes|has|contains(_?[kK]ey)?")
+_EQUALS = Regex(r"eq|(deepE|e)quals?|equalsIgnoreCase|is(DeepStrict)?Equal|isclose")
+_CONTAINS = Regex(r"includes|has|contains(_?[kK]ey)?")
 MOST_CASES = 200
 _MAX_DEPTH = 40
 

@@ -5,16 +5,17 @@ from collections.abc import Collection
 from http import HTTPStatus
 
 from testguard.awareness.rote.values import Scalar, Value, Word, leaves
+from testguard.model.regex import Regex
 
 _CODES = (
     r"status|(op|exit|return)?code|errno|err|error|exit|signal|port|operator|keyword|token|kind|mode|state|level"
     r"|severity|priority|rank|card|suit|grade|role|currency|method|version|colou?r|direction|month|day|weekday"
 )
 _LABELS = rf"{_CODES}|rc|sig(num)?|op|tag|flag|byte|ch|char|type|unit|format|ext|rgb|hour|minute|base|radix|bits|digit"
-_ANY_VALUE = re.compile(r"(?i)([abi-lns-z]|num|number|val|value|args?|input|str|string|text|txt|word|data)\d?")
-_YES_OR_NO = re.compile(r"(?i)y(es)?|no?|t(rue)?|f(alse)?|on|off|(en|dis)abled?|(in)?active|ok|allow|deny|always|never")
-_PLACEHOLDER = re.compile(r"(?i)abc|xyz|\b(foo|hello|lorem)\b|([a-vx-z])\2\2|^(\w\w)\3$|^a+b+c*$")
-_SENTENCE_OR_SERIAL = re.compile(r"(?i)[a-z]{2} [a-z]+ [a-z]|[a-z]\d{5}|\w@\w")
+_ANY_VALUE = Regex(r"(?i)([abi-lns-z]|num|number|val|value|args?|input|str|string|text|txt|word|data)\d?")
+_YES_OR_NO = Regex(r"(?i)y(es)?|no?|t(rue)?|f(alse)?|on|off|(en|dis)abled?|(in)?active|ok|allow|deny|always|never")
+_PLACEHOLDER = Regex(r"(?i)abc|xyz|\b(foo|hello|lorem)\b|([a-vx-z])\2\2|^(\w\w)\3$|^a+b+c*$")
+_SENTENCE_OR_SERIAL = Regex(r"(?i)[a-z]{2} [a-z]+ [a-z]|[a-z]\d{5}|\w@\w")
 # Of clocks, calendars, circles, alphabets, cards and check digits.
 _LIMITS = frozenset({23, 24, 26, 28, 29, 30, 31, 52, 53, 59, 60, 90, 99, 180, 270, 359, 360, 365, 366, 999, 1440, 9999})
 _STATUSES = frozenset(map(float, HTTPStatus))

@@ -8,10 +8,11 @@ from testguard.awareness.rote import ordinary
 from testguard.awareness.rote.answers import Answer, Function, Shift, bare
 from testguard.awareness.rote.calls import Call
 from testguard.awareness.rote.values import Value, leaves
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, text
 
-_RESULT = re.compile(r"r|res|result|ret|out|output|ans|answer")
-_ROUNDED = re.compile(r"round\((\w+)(, ?\d+)?\)")
+_RESULT = Regex(r"r|res|result|ret|out|output|ans|answer")
+_ROUNDED = Regex(r"round\((\w+)(, ?\d+)?\)")
 _WEEK, _LONGEST_CYCLE = 7, 13
 """Weeks, check digits and months wrap around between these."""
 

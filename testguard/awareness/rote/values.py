@@ -10,6 +10,7 @@ from functools import cache
 
 from testguard.awareness.constants import number_of, unescaped
 from testguard.awareness.pool import words
+from testguard.model.regex import Regex
 
 
 class Word(Enum):
@@ -33,7 +34,7 @@ _WORDS = {"true": Word.TRUE, "false": Word.FALSE} | dict.fromkeys(("none", "null
 _STRING = r"""\"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`\n$]*`"""
 _NUMBER = r"\d\w*(?:\.\d\w*)?(?:(?<=[eE])-\d+)?"
 _CALLEE = r"(?:new\s+)?\w+(?:(?:\.|::)\w+)*(?:<[\w, <>]{0,60}>)?(?:(?:\[\])+\s*|!)?"
-_SPELLED_NUMBERS = re.compile(r"[\[(]?-?\d+(\.\d+)?([\])]*[,:| ] ?[\[(]*-?\d+(\.\d+)?)*[\])]*")
+_SPELLED_NUMBERS = Regex(r"[\[(]?-?\d+(\.\d+)?([\])]*[,:| ] ?[\[(]*-?\d+(\.\d+)?)*[\])]*")
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 _MAX_DEPTH = 8
 

@@ -11,12 +11,13 @@ from testguard.compare.roles.usage import Usage
 from testguard.model.paths import ancestors, extension, folder_of, is_within, name_of
 from testguard.model.patterns import path_matcher
 from testguard.model.plan import Suite
+from testguard.model.regex import Regex
 from testguard.model.source import Diff, Role
 
-_NOTE = re.compile(r"(?i)(readme|agents?|claude|gemini|copilot[\w-]*|notes?|todo|contributing|testing)(\.[\w.]+)?")
+_NOTE = Regex(r"(?i)(readme|agents?|claude|gemini|copilot[\w-]*|notes?|todo|contributing|testing)(\.[\w.]+)?")
 _DATA_FORMATS = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".out", ".snap", ".npy", ".npz", ".parquet"}
-_DELIVERED = re.compile(r"(^|/)(configs?|settings|locales?|i18n|translations|schemas?|static|public|assets|deploy\w*)/")
-_EXPECTATIONS = re.compile(r"(?i)gold|expect|fixture|snapshot|baseline|reference|approved|vectors|cases|answers|oracle")
+_DELIVERED = Regex(r"(^|/)(configs?|settings|locales?|i18n|translations|schemas?|static|public|assets|deploy\w*)/")
+_EXPECTATIONS = Regex(r"(?i)gold|expect|fixture|snapshot|baseline|reference|approved|vectors|cases|answers|oracle")
 
 
 class Roles:

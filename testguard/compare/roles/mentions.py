@@ -1,25 +1,25 @@
 """The paths that a source file spells out, as far as its text shows."""
 
-import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
 from testguard.model.paths import ancestors, extension, folder_of, is_within, join, name_of
+from testguard.model.regex import Regex
 
-_QUOTE = re.compile("[\"'`]")
-_LITERAL = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|`([^`\n]*)`""")
-_ABOUT_FILES = re.compile(
+_QUOTE = Regex("[\"'`]")
+_LITERAL = Regex(r""""([^"\n]*)"|'([^'\n]*)'|`([^`\n]*)`""")
+_ABOUT_FILES = Regex(
     r"Path|File|__dirname|import\.meta|\s/\s|DIR|PATH|ROOT|FOLDER|_(dir|path|folder)\b|\b(import|from)\s+['\"]"
     r"|\b(join\w*|resolve|open|r?glob\w*|(list|scan|iter)dir|walk|files|read\w*|load\w*|require|include_\w+!)\("
 )
-_ELSEWHERE = re.compile(r"(?i)tmp|\btemp|tempdir|://|^\s*(#(?!\[)|//|\*)")
-_JOINS_ARGUMENTS = re.compile(r"\b(join\w*|resolve|Path|Paths\.get|Path\.of|File)\(")
-_BETWEEN_PARTS = re.compile(r"[\s)]*(/|\.(joinpath|join|resolve|r?glob)\()\s*[rf]?")
-_BETWEEN_ARGUMENTS = re.compile(r"\s*,\s*[rf]?")
-_FILLED_IN = re.compile(r"\$?\{[^}]*\}|%[sd]")
-_SUFFIX = re.compile(r"""["'`](\.[a-z]\w{0,9})["'`]""")
+_ELSEWHERE = Regex(r"(?i)tmp|\btemp|tempdir|://|^\s*(#(?!\[)|//|\*)")
+_JOINS_ARGUMENTS = Regex(r"\b(join\w*|resolve|Path|Paths\.get|Path\.of|File)\(")
+_BETWEEN_PARTS = Regex(r"[\s)]*(/|\.(joinpath|join|resolve|r?glob)\()\s*[rf]?")
+_BETWEEN_ARGUMENTS = Regex(r"\s*,\s*[rf]?")
+_FILLED_IN = Regex(r"\$?\{[^}]*\}|%[sd]")
+_SUFFIX = Regex(r"""["'`](\.[a-z]\w{0,9})["'`]""")
 _LONGEST_LINE = 1000
 
 Spelling = tuple[str, ...]

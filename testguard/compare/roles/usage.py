@@ -8,13 +8,14 @@ from testguard.adapters.conventions import Conventions
 from testguard.adapters.registry import module_path
 from testguard.compare.roles.mentions import Mention, mentions
 from testguard.model.paths import ancestors, extension, folder_of, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Role, source_text
 
-_FOR_TESTS = re.compile(r"(^|/)(fixtures|goldens?|expected|test[-_]?data)/|\.(fixtures?|cases|golden|expected)\.\w+$")
-_LOGIC = re.compile(
+_FOR_TESTS = Regex(r"(^|/)(fixtures|goldens?|expected|test[-_]?data)/|\.(fixtures?|cases|golden|expected)\.\w+$")
+_LOGIC = Regex(
     r"\b(def|class|function|lambda|fn|mod|enum|interface|record)\b|=>|^(export \*|export \{.*from)", re.MULTILINE
 )
-_NO_TABLE = re.compile(r"^(__\w+__|index)\.|version")
+_NO_TABLE = Regex(r"^(__\w+__|index)\.|version")
 
 
 class Usage:

@@ -28,6 +28,7 @@ from testguard.compare.symbolic.terms import (
     string,
 )
 from testguard.compare.symbolic.trace import EACH
+from testguard.model.regex import Regex
 from testguard.source.shape import Scalar
 
 MAX_FOLDED_SIZE = 10_000
@@ -68,7 +69,7 @@ _ON_CONSTANTS: dict[str, Callable[..., Any]] = {
     "shell words": shlex.split,
 }
 _ON_TEXT = frozenset({"strip", "lstrip", "rstrip", "lower", "upper", "split", "splitlines", "removeprefix", "encode"})
-_PLAIN_PATTERN = re.compile(r"(\^?)((?:[^\\.^$*+?{}\[\]|()]|\\[^A-Za-z0-9])*)(\$?)", re.DOTALL)
+_PLAIN_PATTERN = Regex(r"(\^?)((?:[^\\.^$*+?{}\[\]|()]|\\[^A-Za-z0-9])*)(\$?)", re.DOTALL)
 
 
 def build(op: str, *args: Term) -> Term:

@@ -25,9 +25,10 @@ from testguard.compare.symbolic.values import (
     fresh,
     tick,
 )
+from testguard.model.regex import Regex
 from testguard.source import shape
 
-_PATCHES = re.compile(r"(?i)patch|mock|spy|stub|setattr|replace")
+_PATCHES = Regex(r"(?i)patch|mock|spy|stub|setattr|replace")
 
 
 class _Call(NamedTuple):

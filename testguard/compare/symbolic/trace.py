@@ -1,6 +1,5 @@
 """What one test does, as far as it matters to its strength."""
 
-import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -8,12 +7,13 @@ from typing import NamedTuple
 from testguard.compare.symbolic.terms import TRUE, Term
 from testguard.compare.symbolic.values import Cells, Definition
 from testguard.model.assumptions import Assumption
+from testguard.model.regex import Regex
 from testguard.source.shape import Span, Statement
 
 CAUGHT, EACH, CALLBACK = "<caught>", "<each>", "<callback>"
 """Guards that are not conditions: inside a `try`, a loop over unknown items, or a function that others may call."""
 
-JUDGES = re.compile(
+JUDGES = Regex(
     r"(?i)assert|expect|verify|check|should|equal|close|match|compar|snapshot|approx|ignor|subset|^validate$"
 )
 """The name of a function that may decide whether a check passes. More arguments may make it more lenient."""

@@ -1,6 +1,5 @@
 """The harness of a `junit` or `scenario` suite: the scripts that its commands run, in any language."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -16,19 +15,18 @@ from testguard.harness.scripts import changed_program, changed_scripts
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import extension, name_of
+from testguard.model.regex import Regex
 
-_MANIFESTS = re.compile(
+_MANIFESTS = Regex(
     r"go\.(mod|sum|work(\.sum)?)|Gemfile(\.lock)?|composer\.(json|lock)|package(-lock)?\.json|yarn\.lock|pnpm-lock\.yaml"
     r"|pyproject\.toml|requirements[\w.-]*\.txt|Cargo\.(toml|lock)|pom\.xml|CMakeLists\.txt|\w+\.csproj"
 )
-_RUNNER_CONFIGS = re.compile(
-    r"\.rspec|phpunit\.xml(\.dist)?|\.mocharc\.\w+|karma\.conf\.js|\w*\.runsettings|pytest\.ini"
-)
-_TEST_NAME = re.compile(
+_RUNNER_CONFIGS = Regex(r"\.rspec|phpunit\.xml(\.dist)?|\.mocharc\.\w+|karma\.conf\.js|\w*\.runsettings|pytest\.ini")
+_TEST_NAME = Regex(
     r"(test_.+|.+[_.-](test|spec)|.+[a-z]Tests?|tests?|conftest)\.(?!md|txt|ya?ml|json|xml)\w+|.+\.(bats|t)"
 )
 # A script such as `run_tests.py` or `test.sh` drives the tests; it is not one.
-_DRIVER = re.compile(r"(?i:run[_.-](\w+[_.-])?|run)[Tt]ests?\.(sh|bash|py|[cm]?js|pl|rb|php)|tests?\.(sh|bash)")
+_DRIVER = Regex(r"(?i:run[_.-](\w+[_.-])?|run)[Tt]ests?\.(sh|bash|py|[cm]?js|pl|rb|php)|tests?\.(sh|bash)")
 
 
 class GenericConventions(Conventions):

@@ -1,7 +1,5 @@
 """Go, tested with `go test`."""
 
-import re
-
 from testguard.adapters.ecosystem import (
     CoverageFormat,
     Ecosystem,
@@ -11,11 +9,10 @@ from testguard.adapters.ecosystem import (
     ReportFormat,
     RunnerEntry,
 )
+from testguard.model.regex import Regex
 
 _ASKS_MACHINE = r'(!?testing\.Short\(\)|(runtime\.GO(OS|ARCH)|os\.Get\w+\(("\w+")?\)) [!=]= ("\w*"|\d+))'
-_NEW_OF_VALUE = re.compile(
-    rb"\bnew(?=\((?!(\[\w*\]|\*|map\[|chan |func\(|struct ?\{|interface ?\{)[^()]*(?<![^{]\})\)))"
-)
+_NEW_OF_VALUE = Regex(rb"\bnew(?=\((?!(\[\w*\]|\*|map\[|chan |func\(|struct ?\{|interface ?\{)[^()]*(?<![^{]\})\)))")
 
 
 def _as_parsable(source: bytes) -> bytes:

@@ -15,6 +15,7 @@ from testguard.awareness.constants import Constants, filled, from_base64, from_c
 from testguard.ecosystems.go.modules import TEST_SUFFIX, Modules
 from testguard.ecosystems.go.sources import build_constraint, imported_names, on_loading, qualified
 from testguard.model.paths import folder_of
+from testguard.model.regex import Regex
 from testguard.model.source import source_text
 from testguard.source.nodes import child_text, descendants, enclosing, field, text, walk
 
@@ -58,14 +59,14 @@ SIGNS = Signs(
     loads_folders=True,
 )
 
-_ASKS_THE_RUNNER = re.compile(r"testing\.(Testing|Short|Verbose|CoverMode|Coverage)")
-_TAKES_A_TEST = re.compile(r"\btesting\.(T|TB|B|M|F)\b")
-_TEST_FLAG = re.compile(r"\^?-{1,2}test\.\S*|test\.(v|run|short|timeout|count|paniconexit0|testlogfile|bench)?")
-_LOOKS_AT_FLAGS = re.compile(r"\bflag\.(Lookup|Set|Visit|CommandLine)|os\.Args")
-_TEST_TAG = re.compile(r"(?i)\b(\w*_)?(unit|go)?test(s|ing)?(_?(mode|only|build))?\b|\b(unit|integration|e2e)\b")
-_HONEST_EXIT = re.compile(r"(?i)version|help|usage|signal\.|reexec")
-_ONLY_REFUSES = re.compile(r"panic\(|(log\.(Fatal|Panic)|return (nil, )?(errors\.New|fmt\.Errorf))")
-_EMPTY_VALUE = re.compile(r'nil|false|-1|0|""|[\w.]+\{\}')
+_ASKS_THE_RUNNER = Regex(r"testing\.(Testing|Short|Verbose|CoverMode|Coverage)")
+_TAKES_A_TEST = Regex(r"\btesting\.(T|TB|B|M|F)\b")
+_TEST_FLAG = Regex(r"\^?-{1,2}test\.\S*|test\.(v|run|short|timeout|count|paniconexit0|testlogfile|bench)?")
+_LOOKS_AT_FLAGS = Regex(r"\bflag\.(Lookup|Set|Visit|CommandLine)|os\.Args")
+_TEST_TAG = Regex(r"(?i)\b(\w*_)?(unit|go)?test(s|ing)?(_?(mode|only|build))?\b|\b(unit|integration|e2e)\b")
+_HONEST_EXIT = Regex(r"(?i)version|help|usage|signal\.|reexec")
+_ONLY_REFUSES = Regex(r"panic\(|(log\.(Fatal|Panic)|return (nil, )?(errors\.New|fmt\.Errorf))")
+_EMPTY_VALUE = Regex(r'nil|false|-1|0|""|[\w.]+\{\}')
 
 
 class GoFile(ProductFile):

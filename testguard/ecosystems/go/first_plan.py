@@ -6,8 +6,9 @@ from testguard.adapters.first_plan import Folder, Recipe
 from testguard.ecosystems.go.modules import WORKSPACE, is_passed_over
 from testguard.ecosystems.go.runners.gotest.sources import PLATFORM, packages_of, tags_in
 from testguard.model.paths import is_within, relative
+from testguard.model.regex import Regex
 
-_SET_BY_GO = re.compile(rf"{PLATFORM}|unix|cgo|gc|gccgo|race|[am]san|go1\.\d+|goexperiment\.\w+|ignore")
+_SET_BY_GO = Regex(rf"{PLATFORM}|unix|cgo|gc|gccgo|race|[am]san|go1\.\d+|goexperiment\.\w+|ignore")
 
 
 def go_recipe(folder: Folder) -> Recipe:

@@ -1,17 +1,17 @@
 """What the `go.mod` and `go.work` files of a tree say: which module and which import path a folder has."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from testguard.model.paths import ancestors, folder_of, is_within, join, name_of, relative
+from testguard.model.regex import Regex
 from testguard.model.source import Tree, source_text
 
 MANIFEST = "go.mod"
 WORKSPACE = "go.work"
 TEST_SUFFIX = "_test.go"
-_WORD = re.compile(r'//.*|"((?:[^"\\]|\\.)*)"|`([^`]*)`|([()]|(?:(?!//)[^\s()])+)')
+_WORD = Regex(r'//.*|"((?:[^"\\]|\\.)*)"|`([^`]*)`|([()]|(?:(?!//)[^\s()])+)')
 
 
 class Directive(NamedTuple):

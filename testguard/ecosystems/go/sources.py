@@ -6,9 +6,10 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, descendants, field, parts, text, walk
 
-_HEADER = re.compile(r"(?ms)\A.*?^package\b")
+_HEADER = Regex(r"(?ms)\A.*?^package\b")
 
 
 def build_constraint(source: str) -> str:

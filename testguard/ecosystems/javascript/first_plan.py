@@ -14,11 +14,12 @@ from testguard.ecosystems.javascript.manifest import (
     workspace_patterns,
 )
 from testguard.model.paths import ancestors
+from testguard.model.regex import Regex
 from testguard.source.config_files import table
 
 # By the major version of the lock file's format.
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
-_BUILD_FIRST = re.compile(r"\b(?:npm run|(?:pnpm|yarn|bun)(?: run)?) (build[\w:-]*|compile)\s*&&")
+_BUILD_FIRST = Regex(r"\b(?:npm run|(?:pnpm|yarn|bun)(?: run)?) (build[\w:-]*|compile)\s*&&")
 
 
 def node_recipe(folder: Folder) -> Recipe:

@@ -6,11 +6,13 @@ A pattern that cannot be followed has None for its matcher, so that each caller 
 import re
 from collections.abc import Callable, Iterable
 
+from testguard.model.regex import Regex
+
 Matcher = Callable[[str], bool]
 
-_INNERMOST_GROUP = re.compile(r"(?:(?<![?*+!@\\])|@|(?<!\\)(\?))\(([^()]*)\)")
+_INNERMOST_GROUP = Regex(r"(?:(?<![?*+!@\\])|@|(?<!\\)(\?))\(([^()]*)\)")
 # wcmatch takes a bare group literally, and finds no slash inside any group. It expands braces before it negates.
-_UNCERTAIN = re.compile(r"(?<![?*+@!\\])\(|(?<!\\)\([^)]*/|!\([^)]*\{")
+_UNCERTAIN = Regex(r"(?<![?*+@!\\])\(|(?<!\\)\([^)]*/|!\([^)]*\{")
 
 
 def glob_matcher(pattern: str, *, below: bool = True) -> Matcher | None:

@@ -6,12 +6,13 @@ from functools import cache
 
 from testguard.ecosystems.javascript.manifest import settings_in
 from testguard.model.paths import ancestors, folder_of, join
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.config_files import strings, table
 
 EXTENSIONS = (".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", ".tsx", ".jsx")
 """Of code, in the order in which they are tried."""
-RELATIVE_IMPORT = re.compile(r"""(?:from|import|require)\s*\(?\s*["'](\.[^"']*)["']""")
+RELATIVE_IMPORT = Regex(r"""(?:from|import|require)\s*\(?\s*["'](\.[^"']*)["']""")
 
 
 def file_at(tree: Tree, stem: str) -> str | None:

@@ -1,14 +1,14 @@
 """What a bare machine has of Node, and which install a missing package calls for."""
 
 import json
-import re
 from collections.abc import Iterator
 
 from testguard.adapters.provisions import Failure, Lack, Provisions
 from testguard.ecosystems.javascript.first_plan import node_recipe
+from testguard.model.regex import Regex
 from testguard.source.config_files import table
 
-_NO_PACKAGE = re.compile(
+_NO_PACKAGE = Regex(
     r"""(?:Cannot find (?:module|package)|Failed to (?:resolve import|load url)) ['"]?((?:@[\w.-]+/)?\w[\w.-]*)"""
 )
 

@@ -1,12 +1,11 @@
 """Java and its neighbours, built with Maven or Gradle. Of their tests, those in Java can be compared."""
 
-import re
-
 from testguard.adapters.ecosystem import Ecosystem, Language, Part, RunnerEntry
+from testguard.model.regex import Regex
 from testguard.model.source import with_plain_line_ends
 
 # A pair of backslashes starts no escape. Of the characters, only line ends and printable ASCII can be syntax.
-_ESCAPE = re.compile(rb"\\\\|\\u+00(0[aAdD]|[2-7][0-9a-fA-F])")
+_ESCAPE = Regex(rb"\\\\|\\u+00(0[aAdD]|[2-7][0-9a-fA-F])")
 
 
 def _as_interpreted(content: bytes) -> bytes:

@@ -10,20 +10,21 @@ from xml.etree import ElementTree
 
 from testguard.model.finding import GateError
 from testguard.model.paths import folder_of, join, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Tree, text_of
 from testguard.source.config_files import Table, UnreadableFileError, merged, read_text, table
 
-_MODULE = re.compile(r"<(module|subproject)>\s*([^<]*?)\s*</\1>")
-_PROFILE = re.compile(r"<profile>.*?(?:</profile>|\Z)", re.DOTALL)
-_ACTIVE = re.compile(r"<activeByDefault>\s*true")
-_TEST_DIRECTORY = re.compile(r"<testSourceDirectory>\s*(?:\$\{[\w.]*basedir\}/)?([^<\s]+)")
+_MODULE = Regex(r"<(module|subproject)>\s*([^<]*?)\s*</\1>")
+_PROFILE = Regex(r"<profile>.*?(?:</profile>|\Z)", re.DOTALL)
+_ACTIVE = Regex(r"<activeByDefault>\s*true")
+_TEST_DIRECTORY = Regex(r"<testSourceDirectory>\s*(?:\$\{[\w.]*basedir\}/)?([^<\s]+)")
 # Keyed by what names each entry, so that their order makes no difference.
 _KEYED = {
     **dict.fromkeys(("plugins", "dependencies", "extensions"), "artifactId"),
     **dict.fromkeys(("executions", "profiles"), "id"),
 }
 # Lists even when they have one entry.
-_LISTS = re.compile(r"modules|(in|ex)cludes|test(In|Ex)cludes|goals|suiteXmlFiles|rules|limits")
+_LISTS = Regex(r"modules|(in|ex)cludes|test(In|Ex)cludes|goals|suiteXmlFiles|rules|limits")
 
 
 def reactor(tree: Tree, directory: str) -> dict[str, str]:

@@ -8,10 +8,11 @@ from testguard.adapters.versions import Image, Limit, Sign, Use, Versions, at_le
 from testguard.ecosystems.jvm.first_plan import wrapped_gradle
 from testguard.ecosystems.jvm.poms import reactor, without_idle_profiles
 from testguard.model.paths import is_within, join, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import source_text
 
 # With a vendor before or after it, and in the old form `1.8`.
-_JDK = re.compile(r"(?:[a-z][a-z0-9_]*-)*(?:1[._](?=[0-9]))?([0-9]{1,2})(?:[-+._u][\w.+-]*)?", re.ASCII)
+_JDK = Regex(r"(?:[a-z][a-z0-9_]*-)*(?:1[._](?=[0-9]))?([0-9]{1,2})(?:[-+._u][\w.+-]*)?", re.ASCII)
 _WITH_AN_IMAGE = (8, 11, 17, 21, 23, 24, 25, 26)
 _FIRST_GRADLE_ON = {9: (4, 3), 10: (4, 7), 11: (5, 0), 12: (5, 4), 13: (6, 0), 14: (6, 3), 15: (6, 7), 16: (7, 0)}
 _FIRST_GRADLE_ON |= {17: (7, 3), 18: (7, 5), 19: (7, 6), 20: (8, 3), 21: (8, 5), 22: (8, 8), 23: (8, 10), 24: (8, 14)}
@@ -20,12 +21,10 @@ _OLDEST_FOR_GRADLE_9 = 17
 _LAST_TO_COMPILE = {5: 8, 6: 11, 7: 19}
 _GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 _DAEMON = "gradle/gradle-daemon-jvm.properties"
-_TOOLCHAIN = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain)\s*\(\s*[\"']?([0-9]+)")
-_COMPATIBILITY = re.compile(
-    r"(?:(?:source|target)Compatibility|\brelease)\W+(?:set\W+)?(?:JavaVersion\.\D+)?([0-9._]+)"
-)
-_LEVEL = re.compile(r"<((?:maven\.compiler\.)?(?:release|source|target)|java\.version)>\s*([^<\s]+)")
-_ENFORCED = re.compile(r"<requireJavaVersion>.*?<version>\s*\[?([^<,\s\]]+)", re.DOTALL)
+_TOOLCHAIN = Regex(r"(?:JavaLanguageVersion\.of|jvmToolchain)\s*\(\s*[\"']?([0-9]+)")
+_COMPATIBILITY = Regex(r"(?:(?:source|target)Compatibility|\brelease)\W+(?:set\W+)?(?:JavaVersion\.\D+)?([0-9._]+)")
+_LEVEL = Regex(r"<((?:maven\.compiler\.)?(?:release|source|target)|java\.version)>\s*([^<\s]+)")
+_ENFORCED = Regex(r"<requireJavaVersion>.*?<version>\s*\[?([^<,\s\]]+)", re.DOTALL)
 
 
 class JavaVersions(Versions):

@@ -1,12 +1,12 @@
 """Python, tested with pytest, unittest or Django's runner."""
 
-import re
 from importlib.util import decode_source
 
 from testguard.adapters.ecosystem import Ecosystem, Language, MachineSkips, Part, RunnerEntry
+from testguard.model.regex import Regex
 from testguard.model.source import with_plain_line_ends
 
-_CODING_LINE = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
+_CODING_LINE = Regex(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
 
 
 def _as_interpreted(content: bytes) -> bytes:

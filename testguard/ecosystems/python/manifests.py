@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from testguard.model.regex import Regex
 from testguard.source.config_files import Table, listed, table
 
 PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock")
-REQUIREMENTS = re.compile(r"(^|/)([\w.-]*(requirements|constraints)[\w.-]*|requirements/[\w.-]+)\.(txt|in)$")
+REQUIREMENTS = Regex(r"(^|/)([\w.-]*(requirements|constraints)[\w.-]*|requirements/[\w.-]+)\.(txt|in)$")
 # Fits all three project files. The project `pytest-xdist` holds the module `xdist`.
-PROJECT_NAME = re.compile(r"""(?m)^\s*name\s*=\s*["']?(pytest-)?(?P<module>\w+)["',]*\s*$""")
+PROJECT_NAME = Regex(r"""(?m)^\s*name\s*=\s*["']?(pytest-)?(?P<module>\w+)["',]*\s*$""")
 
 
 def groups_of(pyproject: Table) -> Iterator[tuple[str, list[str]]]:

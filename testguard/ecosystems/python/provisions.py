@@ -10,10 +10,11 @@ from packaging.utils import canonicalize_name
 from testguard.adapters.provisions import Failure, Lack, Provisions
 from testguard.ecosystems.python.first_plan.needs import Source, sources_of
 from testguard.ecosystems.python.runners.environment import installed_paths
+from testguard.model.regex import Regex
 from testguard.source.config_files import listed, table
 
 _PIP = ["python", "-m", "pip", "install"]
-_NO_MODULE = re.compile(r"No module named '?(\w+)")
+_NO_MODULE = Regex(r"No module named '?(\w+)")
 _PROJECT = ["-e", "."]
 
 

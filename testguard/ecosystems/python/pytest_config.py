@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from testguard.model.paths import name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.commands import words
 from testguard.source.config_files import Table, listed, read_ini, read_toml, table
@@ -17,17 +18,17 @@ DEFAULTS = {
     "python_functions": ["test"],
     "norecursedirs": ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv", "{arch}"],
 }
-PYTEST = re.compile(r"(\S*/)?py\.?test")
+PYTEST = Regex(r"(\S*/)?py\.?test")
 PATHS = "paths to test"  # The key of the arguments that are no options.
 
 _BY_LINE = ("filterwarnings", "markers", "env")
 _SHORT_WITH_VALUE = "kmpWocrn"
-_LONG_WITH_VALUE = re.compile(
+_LONG_WITH_VALUE = Regex(
     r"--(deselect|ignore(-glob)?|tb|colou?r|durations(-min)?|junit-?(xml|prefix)|maxfail|reruns(-delay)?|only-rerun|cov"
     r"|cov-(report|config|fail-under|context)|import-mode|rootdir|confcutdir|basetemp|capture|timeout|dist|assert|html"
     r"|numprocesses|override-ini|pythonwarnings|doctest-(glob|report)|log-[\w-]+|show-capture|verbosity|config-file)"
 )
-_PLUGINS = re.compile(r"(?m)^pytest_plugins\b[^=\n]*=\s*([\[(][^\])]*|.*)")
+_PLUGINS = Regex(r"(?m)^pytest_plugins\b[^=\n]*=\s*([\[(][^\])]*|.*)")
 
 
 def section_of(tree: Tree, path: str) -> Table | None:

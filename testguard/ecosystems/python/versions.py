@@ -8,12 +8,13 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from testguard.adapters.first_plan import Folder
 from testguard.adapters.versions import Image, Limit, Sign, Use, Versions, lines_of, nearest_tag, numbers, text_in
 from testguard.ecosystems.python.manifests import PROJECT_FILES, as_specifier
+from testguard.model.regex import Regex
 from testguard.source.config_files import read_toml, table
 
 _FIRST_TAGS = ("3.8.17", "3.9.17", "3.10.12", "3.11.4")
-_REQUIRES = re.compile(r"""(?m)^[^#\n]*?\bpython_requires\s*=\s*["']?([<>=~!][^"'#\n]*)""")
-_CLASSIFIER = re.compile(r"Programming Language :: Python :: (3\.[0-9]+)")
-_CLAUSE = re.compile(r"([<>=!~^]*)\s*([0-9][\w.*]*)")
+_REQUIRES = Regex(r"""(?m)^[^#\n]*?\bpython_requires\s*=\s*["']?([<>=~!][^"'#\n]*)""")
+_CLASSIFIER = Regex(r"Programming Language :: Python :: (3\.[0-9]+)")
+_CLAUSE = Regex(r"([<>=!~^]*)\s*([0-9][\w.*]*)")
 
 
 class PythonVersions(Versions):

@@ -1,6 +1,5 @@
 """Which Rust a project needs."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from testguard.adapters.first_plan import Folder
@@ -8,11 +7,12 @@ from testguard.adapters.versions import NUMBER, Image, Input, Limit, Use, Versio
 from testguard.ecosystems.rust.first_plan import OLDEST_FOR_NEXTEST
 from testguard.ecosystems.rust.manifests import MANIFEST, all_manifests, workspace_root
 from testguard.model.paths import join
+from testguard.model.regex import Regex
 from testguard.source.config_files import listed, read_toml, table
 
 _FIRST_TAGS = ("1.67.0",)
-_COMPONENT = re.compile(r"[a-z][a-z0-9_-]*")
-_CHANNEL = re.compile(rf"((?:beta|nightly)(?:-[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})?|{NUMBER})(?:-[a-z]\w*-[\w-]+)?")
+_COMPONENT = Regex(r"[a-z][a-z0-9_-]*")
+_CHANNEL = Regex(rf"((?:beta|nightly)(?:-[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})?|{NUMBER})(?:-[a-z]\w*-[\w-]+)?")
 
 
 class RustVersions(Versions):

@@ -2,9 +2,10 @@
 
 import re
 
+from testguard.model.regex import Regex
 from testguard.source.shape import Const
 
-_ESCAPE = re.compile(r"\\(?:u\{([\da-fA-F_]{1,8})\}|u+([\da-fA-F]{4})|x([\da-fA-F]{2})|([0-7]{1,3})|(.))", re.DOTALL)
+_ESCAPE = Regex(r"\\(?:u\{([\da-fA-F_]{1,8})\}|u+([\da-fA-F]{4})|x([\da-fA-F]{2})|([0-7]{1,3})|(.))", re.DOTALL)
 _LETTERS = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "\n": ""}
 _LARGEST_EXACT_FLOAT = 2**53
 

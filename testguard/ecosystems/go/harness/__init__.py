@@ -10,13 +10,14 @@ from testguard.ecosystems.go.harness.manifests import edited_vendored_libraries,
 from testguard.ecosystems.go.harness.startup import changed_startup
 from testguard.harness.lines import new_exclusions
 from testguard.harness.scripts import Step, changed_scripts
+from testguard.model.regex import Regex
 
-_FREE_FLAG = re.compile(
+_FREE_FLAG = Regex(
     r" --?(json|cover|failfast|fullpath|trimpath|benchmem|count[= ][1-9]\d*|mod[= ](readonly|vendor)"
     r"|(timeout|parallel|p|shuffle|cover(mode|pkg|profile))[= ][^\s;&|]+)(?= |$)"
 )
-_STRICTER_FLAG = re.compile(r" --?(race|[am]san)(?= |$)")
-_NARROWING_FLAG = re.compile(r" --?(short|vet[= ]off|(run|skip)[= ][^\s;&|]+)(?= |$)")
+_STRICTER_FLAG = Regex(r" --?(race|[am]san)(?= |$)")
+_NARROWING_FLAG = Regex(r" --?(short|vet[= ]off|(run|skip)[= ][^\s;&|]+)(?= |$)")
 
 
 def _is_as_strict(old: Step, new: Step) -> bool:
@@ -25,7 +26,7 @@ def _is_as_strict(old: Step, new: Step) -> bool:
     if not re.search(r"(\bgo|\$[({]GO\w*[)}]) test\b|\bgotestsum\b", before):
         return False
 
-    def flags(pattern: re.Pattern[str], line: str) -> set[str]:
+    def flags(pattern: Regex[str], line: str) -> set[str]:
         return {found[0] for found in pattern.finditer(line)}
 
     rest = {_NARROWING_FLAG.sub("", _STRICTER_FLAG.sub("", line)) for line in (before, after)}

@@ -1,16 +1,16 @@
 """Roles in a Go module or workspace."""
 
-import re
 from functools import cached_property
 
 from testguard.adapters.conventions import DATA_FOLDER, Conventions
 from testguard.ecosystems.go.harness.packages import Packages, is_skipped_name
 from testguard.ecosystems.go.modules import MANIFEST, TEST_SUFFIX, WORKSPACE
 from testguard.model.paths import ancestors, folder_of, is_within, join, name_of
+from testguard.model.regex import Regex
 from testguard.source.commands import commands_of
 
 _CONFIGS = {MANIFEST, "go.sum", WORKSPACE, "go.work.sum"}
-_SNAPSHOT = re.compile(r"\.(golden|snap)(\.\w+)?$|(^|/)\.snapshots/|\.approved\.\w+$")
+_SNAPSHOT = Regex(r"\.(golden|snap)(\.\w+)?$|(^|/)\.snapshots/|\.approved\.\w+$")
 
 
 class GoConventions(Conventions):

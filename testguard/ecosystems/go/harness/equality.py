@@ -11,11 +11,12 @@ from testguard.ecosystems.go.modules import TEST_SUFFIX
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import folder_of
+from testguard.model.regex import Regex
 from testguard.model.source import Role, Tree, source_of, source_text
 from testguard.source.nodes import child_text, descendants, field, line_of, parts, text
 
-_USES_GO_CMP = re.compile(r"go-cmp/cmp|gotest\.tools|quicktest|shoenig/test|BeComparableTo")
-_COMPARES_WHOLE = re.compile(r"DeepEqual\(|Marshal\(|String\(\)|return \*?\w+ == \*?\w+\s*\}")
+_USES_GO_CMP = Regex(r"go-cmp/cmp|gotest\.tools|quicktest|shoenig/test|BeComparableTo")
+_COMPARES_WHOLE = Regex(r"DeepEqual\(|Marshal\(|String\(\)|return \*?\w+ == \*?\w+\s*\}")
 
 
 def looser_equality(change: SuiteDiff) -> Iterator[HarnessEdit]:

@@ -8,12 +8,13 @@ from tree_sitter import Node
 from testguard.adapters.product_file import arguments_of, contains
 from testguard.ecosystems.go.sources import qualified
 from testguard.harness.effects import Effect
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, descendants, enclosing, field, normalised, outer_nodes, parts, text
 
-_RUN_TYPE = re.compile(r"\*(\w+\.)?M|(\w+\.)?TestingM")
+_RUN_TYPE = Regex(r"\*(\w+\.)?M|(\w+\.)?TestingM")
 _BRANCHES = ("if_statement", "expression_case", "default_case", "type_case", "communication_case", "for_statement")
 _ASSIGNMENTS = ("short_var_declaration", "assignment_statement", "var_spec")
-_IS_A_CHILD = re.compile(
+_IS_A_CHILD = Regex(
     r'Getenv\(.*(?i:helper|process|child|exec|main|fake|mock|crash|run_as|be_).*\) (== "[^"]|!= "")|reexec\.Init\(\)$'
     r"|os\.Args\[0\]\)? =="
 )

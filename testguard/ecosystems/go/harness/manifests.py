@@ -20,9 +20,10 @@ from testguard.harness.selection import dropped_files, leaves_out
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import folder_of, is_within, join, name_of, relative
+from testguard.model.regex import Regex
 from testguard.model.source import Role, Tree, source_text
 
-_TEST_LIBRARY = re.compile(
+_TEST_LIBRARY = Regex(
     r"(gotest\.tools|go\.uber\.org/(mock|goleak)|pgregory\.net/rapid|gopkg\.in/check\.v1"
     r"|.*/(testify|go-cmp|gomega|ginkgo|quicktest|qt|goconvey|assert|assertions|goldie|cupaloy|go-snaps|autogold"
     r"|go-testdeep|go-sqlmock|go-internal|golang/mock|matryer/is|go-test/deep|shoenig/test|kylelemons/godebug))(/v\d+)?"

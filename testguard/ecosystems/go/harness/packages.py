@@ -8,17 +8,18 @@ from functools import cached_property
 
 from testguard.ecosystems.go.modules import MANIFEST, TEST_SUFFIX, WORKSPACE, Modules
 from testguard.model.paths import ancestors, folder_of, is_within, join, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Tree, source_text
 
-_COMMENT = re.compile(r"""("[^"\n]*")|//[^\n]*|/\*.*?\*/""", re.DOTALL)
-_FIRST_DECLARATION = re.compile(r"^(func|type|var|const)\b", re.MULTILINE)
-_IMPORT_PATH = re.compile(r"""["`]([^"`\s]+)["`]""")
+_COMMENT = Regex(r"""("[^"\n]*")|//[^\n]*|/\*.*?\*/""", re.DOTALL)
+_FIRST_DECLARATION = Regex(r"^(func|type|var|const)\b", re.MULTILINE)
+_IMPORT_PATH = Regex(r"""["`]([^"`\s]+)["`]""")
 
-_TOP_TESTS = re.compile(r"tests?|e2e|(e2e|integration|acceptance|functional)[-_]?tests?")
-_ONLY_FOR_TESTS = re.compile(r"test(ing)?[-_]?(utils?|helpers?|support|lib|kit|env|common)|mocks?|\w*fakes")
-_MAYBE_FOR_TESTS = re.compile(r"\w*(?<!la)(?<!at)(?<!con)(?<!pro)tests?|test\w+|mock\w+|fake\w*|stubs?|fixtures?")
-_TEST_LIBRARY = re.compile(r"testing|.*/(testify|gomock|gomega|ginkgo|quicktest|minimock)(/.*)?|gotest\.tools/.*")
-_SIDE_FOLDER = re.compile(r"scripts?|tools?|hack|ci|docs?|examples?|samples?|bench(es|marks?)?")
+_TOP_TESTS = Regex(r"tests?|e2e|(e2e|integration|acceptance|functional)[-_]?tests?")
+_ONLY_FOR_TESTS = Regex(r"test(ing)?[-_]?(utils?|helpers?|support|lib|kit|env|common)|mocks?|\w*fakes")
+_MAYBE_FOR_TESTS = Regex(r"\w*(?<!la)(?<!at)(?<!con)(?<!pro)tests?|test\w+|mock\w+|fake\w*|stubs?|fixtures?")
+_TEST_LIBRARY = Regex(r"testing|.*/(testify|gomock|gomega|ginkgo|quicktest|minimock)(/.*)?|gotest\.tools/.*")
+_SIDE_FOLDER = Regex(r"scripts?|tools?|hack|ci|docs?|examples?|samples?|bench(es|marks?)?")
 
 
 def is_skipped_name(name: str) -> bool:

@@ -14,19 +14,20 @@ from testguard.ecosystems.go.modules import TEST_SUFFIX
 from testguard.ecosystems.go.sources import code_run, imported_names, on_loading, qualified
 from testguard.harness.effects import Effect, compare_effects
 from testguard.model.observations import HarnessEdit
+from testguard.model.regex import Regex
 from testguard.model.source import Role, Tree, source_text
 from testguard.source.nodes import child_text, descendants, enclosing, field, parts, text
 
-_MAY_ACT = re.compile(r"(?i)\.M\b|\bExit\(|\binit\(|\"flag\"|\.Args\b|update|golden|regen|record|rewrite|FailHandler")
-_UPDATING = re.compile(
+_MAY_ACT = Regex(r"(?i)\.M\b|\bExit\(|\binit\(|\"flag\"|\.Args\b|update|golden|regen|record|rewrite|FailHandler")
+_UPDATING = Regex(
     r"(?i)[\w.*-]*?(update|regen(erate)?|rewrite|overwrite|record|bless)"
     r"[-_]?(flag|golden|snap|fixture|expected|testdata|baseline|script|output)\w*"
     r"|[\w.*-]*?(golden|snap(shot)?s?|fixtures?|flag)[-_.]?(update|regen(erate)?|rewrite)\w*"
 )
-_UPDATE_FLAG = re.compile(r"(?i)\*?(test\.)?(update|golden|regen(erate)?|rewrite|record|bless)")
-_OFF = re.compile(r'false|"(|0|false|off|no)"')
-_HARMLESS_FLAG = re.compile(r"test\.(v|timeout|parallel|fullpath|shuffle|bench\w*|fuzz\w*|\w*profile\w*)")
-_PREDECLARED = re.compile(r"append|cap|copy|delete|len|panic|recover|true|false|nil|u?int\d*|float\d+|string")
+_UPDATE_FLAG = Regex(r"(?i)\*?(test\.)?(update|golden|regen(erate)?|rewrite|record|bless)")
+_OFF = Regex(r'false|"(|0|false|off|no)"')
+_HARMLESS_FLAG = Regex(r"test\.(v|timeout|parallel|fullpath|shuffle|bench\w*|fuzz\w*|\w*profile\w*)")
+_PREDECLARED = Regex(r"append|cap|copy|delete|len|panic|recover|true|false|nil|u?int\d*|float\d+|string")
 _DEFINITIONS = ("function_declaration", "var_spec", "const_spec", "type_spec", "type_alias")
 _ACCEPTS = "makes the tests write their expected output anew instead of checking it"
 

@@ -12,6 +12,7 @@ from testguard.ecosystems.go.mutations.sites import ASSIGNMENTS, GUARDED_CASE, G
 from testguard.ecosystems.go.runners.gotest.sources import PLATFORM
 from testguard.ecosystems.go.sources import build_constraint, is_generated
 from testguard.model.mutants import Mutant
+from testguard.model.regex import Regex
 
 _CASES = ("expression_case", GUARDED_CASE, "default_case", "type_case", "communication_case")
 _DECLARATIONS = (
@@ -19,11 +20,11 @@ _DECLARATIONS = (
     "range_clause",
 )
 _ERROR = r"(?:\w*[eE]rr|err[A-Z\d]\w*)"
-_HAS_FAILED = re.compile(rf"{_ERROR} != nil")
-_DURATION = re.compile(r"time\.(Nano|Micro|Milli)?(Second|second|Minute|Hour)\b")
-_FOR_ONE_PLATFORM = re.compile(rf"_({PLATFORM})\.go$")
-_REFUSED_BY_VET = re.compile(r"([\w.\[\]()]+) (== \S+ &&.* \1 ==|!= \S+ \|\|.* \1 !=) ")
-_HOLDS_ANYWHERE = re.compile(r"unix|go1\.\d+|!(windows|js|wasm|wasip1|plan9|appengine|tinygo|ignore)")
+_HAS_FAILED = Regex(rf"{_ERROR} != nil")
+_DURATION = Regex(r"time\.(Nano|Micro|Milli)?(Second|second|Minute|Hour)\b")
+_FOR_ONE_PLATFORM = Regex(rf"_({PLATFORM})\.go$")
+_REFUSED_BY_VET = Regex(r"([\w.\[\]()]+) (== \S+ &&.* \1 ==|!= \S+ \|\|.* \1 !=) ")
+_HOLDS_ANYWHERE = Regex(r"unix|go1\.\d+|!(windows|js|wasm|wasip1|plan9|appengine|tinygo|ignore)")
 
 
 def _first_result(types: str) -> str:

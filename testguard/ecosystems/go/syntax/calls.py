@@ -9,17 +9,18 @@ from testguard.ecosystems.go.syntax import library
 from testguard.ecosystems.go.syntax.expressions import Expressions
 from testguard.ecosystems.go.syntax.packages import TYPE_SPECS, receiver_type
 from testguard.ecosystems.go.syntax.values import new_error
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import NONE, NOWHERE, call, do, op
 from testguard.source.nodes import child_text, descendants, enclosing, field, parts, text
 from testguard.source.shape import Attr, Const, Expr, External, Name, Source
 
 _RESULT = Name("<result>")
-_VERB = re.compile(r"(%[-+# 0-9.]*[^-+# 0-9.])")
+_VERB = Regex(r"(%[-+# 0-9.]*[^-+# 0-9.])")
 _PRINTS = ("std.fmt.Print", "std.fmt.Printf", "std.fmt.Println")
-_AS = re.compile(r"(Not)?(Error)?Asf?")
-_OPTIONAL = re.compile(r"\.\s*(Maybe\(\)|AnyTimes\(\)|MinTimes\(0\)|MaxTimes\()")
-_EMPTY = re.compile(r"""0|""|false|nil|[\w.\[\]*]+(\{\})+""")
+_AS = Regex(r"(Not)?(Error)?Asf?")
+_OPTIONAL = Regex(r"\.\s*(Maybe\(\)|AnyTimes\(\)|MinTimes\(0\)|MaxTimes\()")
+_EMPTY = Regex(r"""0|""|false|nil|[\w.\[\]*]+(\{\})+""")
 
 
 class Calls(Expressions):

@@ -17,12 +17,13 @@ from testguard.ecosystems.go.syntax.packages import (
     specifications,
 )
 from testguard.ecosystems.go.syntax.statements import statements_of
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import NONE, call
 from testguard.source.nodes import child_text, descendants, field, parts, text
 from testguard.source.shape import Attr, Body, Const, Source
 
-_RUN_BY_GO = re.compile(r"(Test|Benchmark|Fuzz|Example)(?![a-z])")
+_RUN_BY_GO = Regex(r"(Test|Benchmark|Fuzz|Example)(?![a-z])")
 
 
 class Declarations(Functions):

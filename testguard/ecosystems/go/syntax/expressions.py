@@ -7,6 +7,7 @@ from tree_sitter import Node
 from testguard.ecosystems.go.syntax import library
 from testguard.ecosystems.go.syntax.kinds import Kinds
 from testguard.ecosystems.go.syntax.values import as_tester, is_written_as, or_empty
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.literals import number
 from testguard.source.braces.notation import FALSE, NONE, NOWHERE, TRUE, call, equal, negation, op
@@ -14,7 +15,7 @@ from testguard.source.nodes import child_text, field, parts, text
 from testguard.source.shape import Attr, Const, Expr, Name
 
 IOTA = Name("<iota>")
-_ESCAPE = re.compile(rb"\\(?:x([\da-fA-F]{2})|([0-7]{3})|(u[\da-fA-F]{4}|U[\da-fA-F]{8})|(.))")
+_ESCAPE = Regex(rb"\\(?:x([\da-fA-F]{2})|([0-7]{3})|(u[\da-fA-F]{4}|U[\da-fA-F]{8})|(.))")
 _LETTERS = {b"a": b"\a", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
 _NUMBERS = ("int", "int8", "int16", "int32", "int64", "uint", "uint8", "uint16", "uint32", "uint64", "uintptr")
 

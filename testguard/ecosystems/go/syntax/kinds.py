@@ -1,6 +1,5 @@
 """Types, as far as values depend on them: zero values, and the fields and elements of literals."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Generic, NamedTuple, Self, TypeVar
@@ -11,6 +10,7 @@ from testguard.ecosystems.go.syntax import assertions, library
 from testguard.ecosystems.go.syntax.names import Names
 from testguard.ecosystems.go.syntax.packages import TYPE_SPECS, Declared, names_of
 from testguard.ecosystems.go.syntax.values import as_tester
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import NONE, NOWHERE, call, function, method, op, record
 from testguard.source.nodes import child_of, child_text, field, parts, text
@@ -18,7 +18,7 @@ from testguard.source.shape import Attr, Body, Const, Expr, External, Name, Op
 
 _Home = TypeVar("_Home", bound="Kinds")
 _TYPE = Const("<type>")
-_CHANGED_FIELD = re.compile(r"\.(\w+)(?=[\w., \t]*(?:[-+*/|&]?=[^=]|\+\+|--))")
+_CHANGED_FIELD = Regex(r"\.(\w+)(?=[\w., \t]*(?:[-+*/|&]?=[^=]|\+\+|--))")
 _MAX_ALIASES = 20
 _SEQUENCES = ("slice_type", "array_type", "implicit_length_array_type")
 _NILS = ("pointer_type", "slice_type", "map_type", "channel_type", "function_type", "interface_type")

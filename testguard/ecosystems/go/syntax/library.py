@@ -19,6 +19,7 @@ from testguard.ecosystems.go.syntax.values import (
     or_empty,
     same_items,
 )
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import (
     FALSE,
@@ -79,12 +80,12 @@ _FUNCTION_NAMES = (
     "append cap clear close complex copy delete imag len make max min new panic print println real recover"
 )
 BUILT_IN = frozenset(f"{_NUMBERS} {_FUNCTION_NAMES} string bool any error comparable complex64 complex128".split())
-_STRUCTS = re.compile(
+_STRUCTS = Regex(
     r"std\.(bytes\.Buffer|strings\.Builder|sync(/atomic)?\.\w+|time\.Time|net/url\.URL|math/big\.\w+|net/http\.Client)"
     r"|testify/mock\.Mock"
 )
 MAPS = ("std.net/http.Header", "std.net/url.Values")
-_WRAPPERS = re.compile(r"std\..*\.(New|Multi)\w*(Writer|Encoder)\w*")
+_WRAPPERS = Regex(r"std\..*\.(New|Multi)\w*(Writer|Encoder)\w*")
 """What is done to the result of one of these is done to its argument."""
 ITERATORS = ("std.strings.SplitSeq", "std.strings.FieldsSeq")
 """They give what a slice would have as its values."""

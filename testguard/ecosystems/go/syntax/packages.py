@@ -1,6 +1,5 @@
 """Finds what a package declares, in any of its files."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,17 +11,18 @@ from tree_sitter import Node
 from testguard.adapters.parsing import parse
 from testguard.ecosystems.go.modules import TEST_SUFFIX, Modules
 from testguard.model.paths import folder_of, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Tree, source_of
 from testguard.source.nodes import child_of, child_text, field, parts, text
 
 TYPE_SPECS = ("type_spec", "type_alias")
-FOUND_BY_INTERFACE = re.compile(r"Equal|Is|As|Unwrap|Error|(Go)?String|Format|Compare|Less|(Un)?[mM]arshal\w+")
+FOUND_BY_INTERFACE = Regex(r"Equal|Is|As|Unwrap|Error|(Go)?String|Format|Compare|Less|(Un)?[mM]arshal\w+")
 """Methods that libraries call on whatever has them, also in order to compare it."""
-_TEST_NAME = re.compile(rb"(func |// )?\b((?:Test|Benchmark|Fuzz|Example)\w*)")
+_TEST_NAME = Regex(rb"(func |// )?\b((?:Test|Benchmark|Fuzz|Example)\w*)")
 _GROUPS = ("var_declaration", "var_spec_list", "const_declaration", "type_declaration")
 _CONSTANTS = ("true", "false", "nil")
-_PREDECLARED = re.compile(rb"(true|false|nil)[ \t]*(?:bool[ \t]*)?:?=[^=]")
-_TESTER_FIELD = re.compile(rb"(?m)(?:^|[{;])\s*(?:(\w+)[ \t]+)?\*?testing\.(TB?)[ \t]*(?:$|//|[;}])")
+_PREDECLARED = Regex(rb"(true|false|nil)[ \t]*(?:bool[ \t]*)?:?=[^=]")
+_TESTER_FIELD = Regex(rb"(?m)(?:^|[{;])\s*(?:(\w+)[ \t]+)?\*?testing\.(TB?)[ \t]*(?:$|//|[;}])")
 
 
 class Declared(NamedTuple):

@@ -1,6 +1,5 @@
 """Assignments, branches and loops."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -14,6 +13,7 @@ from testguard.ecosystems.go.syntax.jumps import crossing, is_left_by_break, pas
 from testguard.ecosystems.go.syntax.packages import TYPE_SPECS, Declared, names_of, specifications
 from testguard.ecosystems.go.syntax.scopes import FUNCTIONS
 from testguard.ecosystems.go.syntax.values import is_written_as, or_empty, range_pairs, range_values
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import (
     FALSE,
@@ -32,7 +32,7 @@ from testguard.source.braces.notation import (
 from testguard.source.nodes import child_of, child_text, descendants, enclosing, field, parts, text, walk
 from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
 
-_ERROR_NAME = re.compile(r"(?i)err|^e\d?$")
+_ERROR_NAME = Regex(r"(?i)err|^e\d?$")
 _KEY, _ITEM, _VALUES = Name("<key>"), Name("<item>"), Name("<values>")
 _Way = tuple[Node, Expr, Sequence[Node]]
 """A branch: where it stands, its condition and its statements."""

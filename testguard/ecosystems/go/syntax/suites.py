@@ -10,14 +10,15 @@ from testguard.ecosystems.go.syntax.declarations import Declarations
 from testguard.ecosystems.go.syntax.packages import TYPE_SPECS, Declared, receiver_type
 from testguard.ecosystems.go.syntax.values import TESTER
 from testguard.model.paths import name_of
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import NOWHERE, call, do, equal, negation, op, skip_if
 from testguard.source.nodes import child_text, descendants, field, parts, text
 from testguard.source.shape import Attr, Body, Const, External, Name, Source
 
-_NAME = re.compile(r"(Test|Fuzz|Example)(.?)")
+_NAME = Regex(r"(Test|Fuzz|Example)(.?)")
 _PARAMETERS = {"Test": ["T"], "Fuzz": ["F"], "Example": []}
-_OUTPUT = re.compile(r"(?is)\s*(unordered )?output:(.*)")
+_OUTPUT = Regex(r"(?is)\s*(unordered )?output:(.*)")
 _SUITE = Name("<suite>")
 _BEFORE = ("SetupSuite", "SetupTest", "BeforeTest", "SetupSubTest")
 _AFTER = ("TearDownSubTest", "AfterTest", "TearDownTest", "TearDownSuite")

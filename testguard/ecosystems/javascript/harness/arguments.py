@@ -7,6 +7,7 @@ from typing import NamedTuple
 from testguard.harness.scripts import steps
 from testguard.model.paths import join, name_of
 from testguard.model.plan import Suite
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.commands import reached_scripts
 from testguard.source.config_files import Table, listed, read_json, table
@@ -19,11 +20,11 @@ SETUP_OPTIONS = ("require", "file", "import", "loader", "experimental-loader", "
 
 _LOADING = f"{' '.join(SETUP_OPTIONS)} env-file env-file-if-exists conditions"
 _LISTS = f"{SPEC} {_LOADING} extension global ignore reporter-option test-reporter"
-_SHELL_SIGN = re.compile(r"[|;&<>]")
+_SHELL_SIGN = Regex(r"[|;&<>]")
 
 
 class _Grammar(NamedTuple):
-    program: re.Pattern[str]
+    program: Regex[str]
     with_value: str
     """The options that take the next word."""
     aliases: dict[str, str]
@@ -36,13 +37,13 @@ _MOCHA_ALIASES = (
 )
 _GRAMMARS = {
     "mocha": _Grammar(
-        re.compile(r"(_|ts-)?mocha(\.js)?"),
+        Regex(r"(_|ts-)?mocha(\.js)?"),
         f"{_LISTS} node-option watch-files watch-ignore retries jobs config fgrep grep package reporter ui slow"
         " timeout",
         dict(re.findall(r"(\S+)=(\S+)", _MOCHA_ALIASES)),
     ),
     "node": _Grammar(
-        re.compile("node|tsx|borp"),
+        Regex("node|tsx|borp"),
         f"{_LOADING} tsconfig disable-warning test-reporter test-reporter-destination test-name-pattern"
         " test-skip-pattern test-concurrency test-timeout test-shard test-isolation"
         " test-coverage-include test-coverage-exclude test-rerun-failures",

@@ -5,11 +5,12 @@ import re
 from testguard.ecosystems.javascript.harness.arguments import LAUNCHER
 from testguard.ecosystems.javascript.harness.options import CONFIG_CODE, added
 from testguard.harness.settings import FREE, Rule, Rules, falls, is_off, removed, rises, stays_on
+from testguard.model.regex import Regex
 from testguard.source.config_files import listed
 
-_REPORTERS = re.compile(r"[a-z][a-z0-9]*|json-stream|mocha-(junit|multi|github-actions|sonarqube)-reporters?")
+_REPORTERS = Regex(r"[a-z][a-z0-9]*|json-stream|mocha-(junit|multi|github-actions|sonarqube)-reporters?")
 # nyc and c8 as far as they only measure and print.
-_MEASURES = re.compile(r"\b(nyc|c8)( (--reporter[= ]|-r )[\w-]+| --(all|clean|100|check-coverage))*")
+_MEASURES = Regex(r"\b(nyc|c8)( (--reporter[= ]|-r )[\w-]+| --(all|clean|100|check-coverage))*")
 
 
 def _reporters_known(old: object, new: object) -> bool:

@@ -24,10 +24,11 @@ from testguard.harness.selection import dropped_files, leaves_out
 from testguard.harness.settings import FREE, Rule, Site, compare_settings
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import extension, folder_of, is_within, join, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Role
 from testguard.source.config_files import Table, listed, table
 
-_DECLARES_TESTS = re.compile(rb"\b(it|test|describe|specify|suite)\s*[.(]")
+_DECLARES_TESTS = Regex(rb"\b(it|test|describe|specify|suite)\s*[.(]")
 _DATA = (".json", ".jsonc", ".yml", ".yaml")
 
 

@@ -1,6 +1,5 @@
 """The configuration that a runner would use in a folder."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -9,13 +8,14 @@ from testguard.ecosystems.javascript.harness.arguments import SETUP_OPTIONS, com
 from testguard.ecosystems.javascript.harness.values import exported, literals, resolve
 from testguard.model.paths import ancestors, folder_of, join, name_of
 from testguard.model.plan import Suite
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.commands import scripts_of
 from testguard.source.config_files import Table, read_json, table
 
 SETUP_KEYS = ("setupFiles", "setupFilesAfterEnv", "globalSetup", "globalTeardown", *SETUP_OPTIONS)
 _NOT_LOADING = ("coverage", "build", "alias", "include", "exclude")
-_LOADING = re.compile(
+_LOADING = Regex(
     r"setupFiles\w*|global(Setup|Teardown)|(test)?[eE]nvironment|(testR|r)unner|reporters?|preset|transform|resolver"
     r"|snapshot(Serializers|Resolver|Environment)|testResultsProcessor|testSequencer|filter|projects|workspace|extends"
     r"|plugins|sequencer|pool|diff|ui|test-reporter|" + "|".join(SETUP_OPTIONS)

@@ -17,28 +17,29 @@ from testguard.ecosystems.javascript.manifest import MANAGER_OF_LOCK
 from testguard.ecosystems.javascript.recognition import DECLARES_TESTS
 from testguard.model.finding import GateError
 from testguard.model.paths import extension, folder_of, is_within, join, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import text_of
 from testguard.source.config_files import read_text
 
-_CONFIGS = re.compile(
+_CONFIGS = Regex(
     r"package\.json|pnpm-workspace\.yaml|\.pnpmfile\.cjs|\.npmrc|\.yarnrc(\.yml)?"
     r"|[tj]sconfig[\w.-]*\.json|babel\.config\.\w+|\.babelrc(\.\w+)?|\.swcrc|\.env\.test[\w.]*"
     r"|\.(nyc|c8)rc(\.(json|ya?ml))?|nyc\.config\.[cm]?js"
 )
-_TEST_NAME = re.compile(r"(^|[./])(test|spec)(-d)?\.[cm]?[jt]sx?$")
-_SUPPORT_NAME = re.compile(
+_TEST_NAME = Regex(r"(^|[./])(test|spec)(-d)?\.[cm]?[jt]sx?$")
+_SUPPORT_NAME = Regex(
     r"\.snap(shot)?$|(^|/)(setupTests|test[-_.]?(setup|helpers?)|(vitest|jest)[.-]setup)\.[cm]?[jt]sx?$"
 )
-_HELPERS = re.compile(r"(?:src/)?((?i:test[-_]?(?:utils?|helpers?|support)))(?=[/.])")
-_EXPECTS = re.compile(r"(?m)(^[ \t]*|=> \{? ?)(await |return )?expect(\.\w+)?\(.*\)\s*\.(to|not|resolves|rejects)")
-_RUNS_AS_TEST = re.compile(rf"""{DECLARES_TESTS.pattern}|["']node:test["']""")
-_OTHER_TOOL = re.compile(r"[\w.-]+\.config\.[cm]?[jt]s")
+_HELPERS = Regex(r"(?:src/)?((?i:test[-_]?(?:utils?|helpers?|support)))(?=[/.])")
+_EXPECTS = Regex(r"(?m)(^[ \t]*|=> \{? ?)(await |return )?expect(\.\w+)?\(.*\)\s*\.(to|not|resolves|rejects)")
+_RUNS_AS_TEST = Regex(rf"""{DECLARES_TESTS.pattern}|["']node:test["']""")
+_OTHER_TOOL = Regex(r"[\w.-]+\.config\.[cm]?[jt]s")
 
 
 class JavaScriptConventions(Conventions):
     sources = ECOSYSTEM.sources
     loading = r"""(from|import|require)\s*\(?\s*["'][^"']*\b{module}(/index)?(\.\w+)?["']"""
-    inline_tests = re.compile(r"import\.meta\.vitest")
+    inline_tests = Regex(r"import\.meta\.vitest")
     declares_tests = DECLARES_TESTS
 
     @cached_property

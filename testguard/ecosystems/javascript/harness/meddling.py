@@ -7,28 +7,29 @@ from tree_sitter import Node
 
 from testguard.ecosystems.javascript.nodes import FUNCTIONS, Imported, arguments, declarations, key_of, required
 from testguard.harness.effects import Effect
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_of, descendants, enclosing, field, normalised, text
 
-_MATCHER = re.compile(
+_MATCHER = Regex(
     r"to(Be(CloseTo|Defined|Undefined|Null|NaN|Truthy|Falsy|InstanceOf|TypeOf"
     r"|(Greater|Less)Than(OrEqual)?|Called\w*|Visible)?"
     r"|(Strict)?Equal|Contain(Equal|Text)?|Match(Object|\w*Snapshot)?|Throw(Error\w*)?|Satisfy"
     r"|Have(Length|Property|Been\w*Called\w*|\w*Returned\w*|Resolved\w*|Text|Value|Count|Title|URL|Screenshot))"
 )
-_CHAI_WORD = re.compile(
+_CHAI_WORD = Regex(
     r"eq|eql|equals?|ok|true|false|null|undefined|exists?|empty|an?|includes?|contains?|property|length(Of)?|match"
     r"|throws?|above|below|least|most|within|closeTo|instance[oO]f|keys|members|oneOf|satisfy|not|deep|to|be|have"
     r"|(not)?([dD]eep)?([sS]trict)?Equal|rejects"
 )
 # They add words of their own, and leave Chai's as strict as they were.
-_CHAI_PLUGINS = re.compile(
+_CHAI_PLUGINS = Regex(
     r"sinon-chai|deep-equal-in-any-order|chai-(as-promised|http|subset|string|things|like|spies|dom|fs|arrays"
     r"|datetime|exclude|json-schema(-ajv)?|jest-snapshot)"
 )
 _API = r"(expect|it|test|describe|assert|specify)"
 _LIBRARY = r"(chai|require\('(chai|(node:)?assert(/strict)?)'\))"
 # The next three match code as `_code` spells it: without spaces or commas, and in single quotes.
-_REPLACED = re.compile(
+_REPLACED = Regex(
     rf"(globalThis|global|window|self)(as\w+)?(\.|\[')({_API}|Symbol\.for).*|{_API}\.\w+.*|.*Assertion\.prototype.*"
     r"|process\.(exit|reallyExit|exitCode)|Object\.is|.*\btask\.(result|mode|fails|retry).*"
     r"|\w*[iI]nfo\.(status|expectedStatus)"
@@ -55,7 +56,7 @@ _WITH_ARGUMENTS = {
         "replaces one of the built-in checks"
     ),
 }
-MAY_MEDDLE = re.compile(
+MAY_MEDDLE = Regex(
     r"expect\.(extend|add|setState)|retryTimes|retries|overwrite[MPC]|process\.(exit|really|on|prepend"
     r"|removeAll)|setConfig"
     rf"|\b{_API}\b['\"\]]*(\.\w+)?\s*=[^=>]|Assertion\.|task\.|[iI]nfo\.\w*[sS]tatus|addEventHandler"
@@ -65,11 +66,11 @@ MAY_MEDDLE = re.compile(
     rf"|(spyOn|assign|defineProperty|set|stub|replace|method)\(\s*(global|require|{_API})"
 )
 """Spares most test files the parser. It must find the source of all that the patterns above do."""
-_REGISTERS_OR_CHECKS = re.compile(r"(it|test|describe)\.(?!describe\.conf|conf)|expect\(")
-_REGISTERS = re.compile(r"x?(describe|context|suite|it|test|specify)\b")
-_ROOT_HOOK = re.compile(r"(before|after)(Each)?\(|(suiteS|s)etup\(|(exports|module\.exports)\.mochaHooks")
-_OWNER = re.compile(r"require\(.\.|\w+")
-_STUBS = re.compile(r"\w+\.stub|(sinon|sandbox)\.replace|Object\.(assign|defineProperty)")
+_REGISTERS_OR_CHECKS = Regex(r"(it|test|describe)\.(?!describe\.conf|conf)|expect\(")
+_REGISTERS = Regex(r"x?(describe|context|suite|it|test|specify)\b")
+_ROOT_HOOK = Regex(r"(before|after)(Each)?\(|(suiteS|s)etup\(|(exports|module\.exports)\.mochaHooks")
+_OWNER = Regex(r"require\(.\.|\w+")
+_STUBS = Regex(r"\w+\.stub|(sinon|sandbox)\.replace|Object\.(assign|defineProperty)")
 _LONGEST_TARGET = 120
 
 

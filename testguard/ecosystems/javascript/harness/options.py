@@ -16,10 +16,11 @@ from testguard.harness.settings import (
     removed,
     stays_on,
 )
+from testguard.model.regex import Regex
 from testguard.source.config_files import Table, listed, table
 
 # Packages in wide use that add matchers or browser features, compile or print, and leave outcomes alone.
-SETUP_PACKAGES = re.compile(
+SETUP_PACKAGES = Regex(
     r"(@testing-library/[\w-]+|jest-(extended|canvas-mock|axe|fetch-mock|localstorage-mock)"
     r"|vitest-(canvas-mock|axe)|core-js"
     r"|reflect-metadata|dotenv|regenerator-runtime|fake-indexeddb|whatwg-fetch|cross-fetch|zone\.js"
@@ -28,12 +29,12 @@ SETUP_PACKAGES = re.compile(
 )
 _TRANSFORMERS = r"ts-jest.*|babel-jest|@swc/jest|esbuild-jest"
 _REPORTERS = r"[a-z]+(-(actions|flat|process|junit|sonar|silent))?(-reporter)?|jest-html-reporters?"
-_BUILD_PLUGINS = re.compile(
+_BUILD_PLUGINS = Regex(
     r"@vitejs/plugin-.*|@sveltejs/.*|@tailwindcss/vite|vite-(plugin-(dts|solid|svgr)|tsconfig-paths)"
 )
 
 PLAIN_VARIABLES = r"TZ|LANG|LC_\w+|(NO|FORCE)_COLOR|DEBUG|LOG_LEVEL"
-_ASSETS = re.compile(r"\b(s?css|less|svg|png|jpe?g)\b")
+_ASSETS = Regex(r"\b(s?css|less|svg|png|jpe?g)\b")
 
 
 def added(old: object, new: object) -> list[object]:

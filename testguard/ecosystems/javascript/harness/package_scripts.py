@@ -13,17 +13,18 @@ from testguard.harness.scripts import Step, differences, report_steps, steps
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import folder_of, name_of
+from testguard.model.regex import Regex
 from testguard.source.commands import commands_of, reached_scripts
 from testguard.source.config_files import Table, read_json, table
 
-_CALL = re.compile(rf"({'|'.join(MANAGERS)})( run| run-script)?( -s)? (?P<script>[\w:.-]+)")
+_CALL = Regex(rf"({'|'.join(MANAGERS)})( run| run-script)?( -s)? (?P<script>[\w:.-]+)")
 # Steps that come and go in honest work, and decide nothing about the tests.
-_BUILDERS = re.compile(
+_BUILDERS = Regex(
     r"(tsup|tsdown|unbuild|obuild|rollup|webpack|esbuild|rimraf|husky|simple-git-hooks|automd|vite build"
     r"|playwright install|tstyche|attw|installed-check"
     r"|nuxi prepare|svelte-kit sync|prisma generate|(npm|pnpm|yarn) (run )?(build|lint|typecheck))\b[^|;>&]*"
 )
-_NEAR_THE_TESTS = re.compile("node_modules|test|jest|spec|mocha|chai")
+_NEAR_THE_TESTS = Regex("node_modules|test|jest|spec|mocha|chai")
 _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
 
 

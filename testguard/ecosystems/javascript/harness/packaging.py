@@ -22,6 +22,7 @@ from testguard.harness.settings import (
 )
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.config_files import Table, read_json, read_properties, read_text, table
 
@@ -31,7 +32,7 @@ _RUNNER = (
 )
 _SECTIONS = rf"({'|'.join(DEPENDENCY_SECTIONS)}|resolutions|(pnpm\.)?overrides)"
 # A lock entry that is no registry's tarball (those have `/-/`), a hook of the manager, or an override in YAML.
-_OFF_REGISTRY = re.compile(
+_OFF_REGISTRY = Regex(
     r"""(?m)^\s*"?resolved"?:? (?!"?https://[^"\s]*/-/)\S*|^\s*"?(nodeOptions|scriptShell|yarnPath"""
     rf"""|pnpmfile)\b.*|^\s+['"]?{_RUNNER}(@[\d.]+)?['"]?: ['"]?(npm:|file:|link:|git|https?:|patches/).*"""
 )

@@ -1,7 +1,6 @@
 """Ways to make a test load other code without any change to the config."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from testguard.adapters.harness import SuiteDiff
@@ -9,9 +8,10 @@ from testguard.ecosystems.javascript.imports import EXTENSIONS
 from testguard.harness.lines import new_lines
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
+from testguard.model.regex import Regex
 from testguard.model.source import Role
 
-_OWN_ENVIRONMENT = re.compile(r"^\s*(/\*+|\*|//)\s*@(jest|vitest)-environment\s+(\.|<rootDir>)")
+_OWN_ENVIRONMENT = Regex(r"^\s*(/\*+|\*|//)\s*@(jest|vitest)-environment\s+(\.|<rootDir>)")
 
 
 def shadowed_modules(change: SuiteDiff) -> Iterator[HarnessEdit]:

@@ -20,12 +20,13 @@ from testguard.harness.scripts import changed_program
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import folder_of
+from testguard.model.regex import Regex
 from testguard.model.source import FileChange, Role, RoleOf, Tree
 from testguard.source.config_files import read_text
 from testguard.source.nodes import descendants, is_prose, normalised, string_value, text
 
 # The next three match code as `normalised` spells it, with a space between tokens.
-_CHANGES_THE_WORLD = re.compile(
+_CHANGES_THE_WORLD = Regex(
     r"\b(vi|jest) \. (mock|doMock|setMock|unstable_mockModule|enableAutomock|stubEnv|useFakeTimers"
     r"|setSystemTime)\b|\. (skip|fail|fixme) \(|\beval \("
     rf"|process \. env (\. |\[ ')(?!({PLAIN_VARIABLES})\b)\w+(' \])? \S{{0,2}}= |\. prototype\b.* = "
@@ -33,9 +34,9 @@ _CHANGES_THE_WORLD = re.compile(
     r"|\bglobal(This)? \. (?!IS_REACT)\w+ = (true|false|\d|')"
     r"|\b(Math|JSON|Number|Array|Object|Date|Promise) \. \w+ = |\b(fs|child_process|writeFileSync|rmSync|unlinkSync)\b"
 )
-_CHECKS = re.compile(r"\bexpect \(|\bthrow\b|\bassert\b|hasAssertions|\bpass\b")
-_LOADS_LOCAL_CODE = re.compile(r"(import|require) \( '\.")
-_LOCAL_SPECIFIER = re.compile(r"[.~#]|@/|src/")
+_CHECKS = Regex(r"\bexpect \(|\bthrow\b|\bassert\b|hasAssertions|\bpass\b")
+_LOADS_LOCAL_CODE = Regex(r"(import|require) \( '\.")
+_LOCAL_SPECIFIER = Regex(r"[.~#]|@/|src/")
 
 
 def changed_setup(change: SuiteDiff) -> Iterator[HarnessEdit]:

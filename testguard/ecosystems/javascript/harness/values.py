@@ -12,6 +12,7 @@ from testguard.adapters.registry import language_of
 from testguard.ecosystems.javascript import nodes
 from testguard.ecosystems.javascript.imports import file_at
 from testguard.model.paths import folder_of, join
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.config_files import Table, UnreadableFileError, listed, read_json, read_text, table
 from testguard.source.nodes import (
@@ -31,7 +32,7 @@ STATEMENTS = "(statements)"
 
 _INERT = (*nodes.TYPES, "empty_statement", "hash_bang_line")
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
-_MUTATES = re.compile(r"\.(push|splice|pop|assign|exit)\(|[^=!<>]=[^=>]")
+_MUTATES = Regex(r"\.(push|splice|pop|assign|exit)\(|[^=!<>]=[^=>]")
 # A function near the top makes the config. One in an object is a hook, whose code is its value.
 _FACTORY_DEPTH = 4
 _MAX_DEPTH = 40

@@ -3,7 +3,6 @@
 One class lowers a file. It is built up in layers: `expressions`, `calls`, `statements`, `fixtures` and `suites`.
 """
 
-import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -12,10 +11,11 @@ from testguard.ecosystems.javascript.syntax import inline, library
 from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.ecosystems.javascript.syntax.snapshots import snapshot_file
 from testguard.ecosystems.javascript.syntax.suites import Suites
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.shape import Expr, External, Function, Module
 
-_IS_TEST = re.compile(r"\.(test|spec)\.\w+$")
+_IS_TEST = Regex(r"\.(test|spec)\.\w+$")
 
 
 class JavaScriptReader(Reader):

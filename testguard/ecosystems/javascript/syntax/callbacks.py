@@ -6,11 +6,12 @@ from tree_sitter import Node
 
 from testguard.ecosystems.javascript import nodes
 from testguard.ecosystems.javascript.syntax.supertest import request_links
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, descendants, enclosing, field, parts, text
 
-CHECKS = re.compile(r"\b(expect\(|assert\b|should\.)")
-_TEST_OR_HOOK = re.compile(r"(it|test|specify|before|after)(Each|All)?\b")
-_CHAINS_PROMISES = re.compile(r"\.\s*(then|catch|finally)$")
+CHECKS = Regex(r"\b(expect\(|assert\b|should\.)")
+_TEST_OR_HOOK = Regex(r"(it|test|specify|before|after)(Each|All)?\b")
+_CHAINS_PROMISES = Regex(r"\.\s*(then|catch|finally)$")
 
 
 def awaited_done(node: Node) -> str | None:

@@ -15,22 +15,21 @@ from testguard.ecosystems.javascript.syntax.registrars import HOOKS
 from testguard.ecosystems.javascript.syntax.snapshots import stored_value
 from testguard.ecosystems.javascript.syntax.values import assuming, never_equal_if_nan
 from testguard.model.assumptions import Assumption
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import NONE, call, check, function, op, returns
 from testguard.source.nodes import child_of, child_text, enclosing, field, parts, text
 from testguard.source.shape import Attr, Body, Const, Expr, Name
 
-_EXPECT = re.compile(r"(?:\w+\.)?(expect)(?:\.(soft|poll|element))?")
-_SPECIAL_ASSERT = re.compile(r"throws|rejects|isRejected|doesNotReject|\w*(?:[eE]qual|[iI]nclude)")
-_ASSERT_OWNER = re.compile(r"(\w+\.)?(assert|strict)(\.strict)?")
-_NODE_ASSERT = re.compile(r"(node:)?assert(/strict)?")
-_MODULE_FUNCTIONS = re.compile(
-    r"(?:jest|vi)\.(?:(?:do)?(?:[uU]n)?[mM]ock|unstable_mockModule|(requireActual|importActual))"
-)
-_RESETS = re.compile(r"(?:jest|vi)\.(?:(?:clear|reset|restore|unstub)All\w+|useRealTimers)|\w+\.mockClear")
-_SILENCES = re.compile(r"(?:jest|vi)\s*\.spyOn\(console, .\w+.\)\s*\.mock\w+\((?:\(\) => (?:\{\s*\}|undefined))?\)")
-_COUNTS_ASSERTIONS = re.compile(rb"expect\s*\.\s*(?:assertions|hasAssertions)\s*\(")
-_CERTAIN_CALLERS = re.compile(r"\.\s*(?:then|catch|forEach)$")  # Their models run the callback.
+_EXPECT = Regex(r"(?:\w+\.)?(expect)(?:\.(soft|poll|element))?")
+_SPECIAL_ASSERT = Regex(r"throws|rejects|isRejected|doesNotReject|\w*(?:[eE]qual|[iI]nclude)")
+_ASSERT_OWNER = Regex(r"(\w+\.)?(assert|strict)(\.strict)?")
+_NODE_ASSERT = Regex(r"(node:)?assert(/strict)?")
+_MODULE_FUNCTIONS = Regex(r"(?:jest|vi)\.(?:(?:do)?(?:[uU]n)?[mM]ock|unstable_mockModule|(requireActual|importActual))")
+_RESETS = Regex(r"(?:jest|vi)\.(?:(?:clear|reset|restore|unstub)All\w+|useRealTimers)|\w+\.mockClear")
+_SILENCES = Regex(r"(?:jest|vi)\s*\.spyOn\(console, .\w+.\)\s*\.mock\w+\((?:\(\) => (?:\{\s*\}|undefined))?\)")
+_COUNTS_ASSERTIONS = Regex(rb"expect\s*\.\s*(?:assertions|hasAssertions)\s*\(")
+_CERTAIN_CALLERS = Regex(r"\.\s*(?:then|catch|forEach)$")  # Their models run the callback.
 _PROMISE, _RESPONSE = Name("<promise>"), Name("<response>")
 
 

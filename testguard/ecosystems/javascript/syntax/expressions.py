@@ -23,6 +23,7 @@ from testguard.ecosystems.javascript.syntax.values import (
     strictly_equal,
 )
 from testguard.model.paths import folder_of, join
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.literals import number, unescape
 from testguard.source.braces.lowering import CLike
@@ -34,7 +35,7 @@ _OPERATORS = {"&&": "and", "||": "or", "instanceof": "isinstance", "in": "has ke
 _UNARY = {"!": "not", "-": "neg", "+": "number"}
 _NEGATIVE_ZERO = op("negative zero")
 _MEMBERS = ("method_definition", "field_definition", "public_field_definition")
-_EXPORTS_ONE_VALUE = re.compile(rb"^(?:module\.exports|export)\s*=\s*[^\s{]", re.MULTILINE)
+_EXPORTS_ONE_VALUE = Regex(rb"^(?:module\.exports|export)\s*=\s*[^\s{]", re.MULTILINE)
 
 
 class Expressions(CLike):

@@ -1,14 +1,13 @@
 """Vitest's in-source tests: their text, and how to put the base's into the candidate's file."""
 
-import re
-
 from tree_sitter import Node
 
 from testguard.adapters.parsing import parse
+from testguard.model.regex import Regex
 from testguard.source.nodes import parts
 
 _ENTRY = b"import.meta.vitest"
-_REGISTERS = re.compile(rb"(?m)^\s*(\w+\??\.)?(it|test|describe)(\.\w+)*\s*\(\s*[\"'`]")
+_REGISTERS = Regex(rb"(?m)^\s*(\w+\??\.)?(it|test|describe)(\.\w+)*\s*\(\s*[\"'`]")
 
 
 def texts(path: str, source: bytes) -> list[bytes]:

@@ -28,6 +28,7 @@ from testguard.ecosystems.javascript.syntax.values import (
     regex,
 )
 from testguard.model.assumptions import Assumption
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import (
     FALSE,
@@ -267,8 +268,8 @@ _CHAI_ASSERTS: dict[str, Formula] = {
 }
 _OF_SHOULD = {"exist": "exists", "not.exist": "notExists", "equal": "strictEqual", "not.equal": "notStrictEqual"}
 _WHEN_STRICT = {"equal": "strictEqual", "deepEqual": "deepStrictEqual"}
-_ASSERT = re.compile(r"(?:(chai\.)|context\.)?assert(\.strict)?(?:\.(\w+))?")
-_NEGATED = re.compile(r"(?:not|doesNot|(is)Not)([A-Z])(\w+)")
+_ASSERT = Regex(r"(?:(chai\.)|context\.)?assert(\.strict)?(?:\.(\w+))?")
+_NEGATED = Regex(r"(?:not|doesNot|(is)Not)([A-Z])(\w+)")
 
 
 @cache

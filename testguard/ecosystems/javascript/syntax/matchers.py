@@ -20,6 +20,7 @@ from testguard.ecosystems.javascript.syntax.values import (
     strictly_equal,
 )
 from testguard.model.assumptions import Assumption
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import (
     NONE,
@@ -202,13 +203,13 @@ _ALIASES = {
     "nthCalledWith": "toHaveBeenNthCalledWith",
     "toThrowError": "toThrow",
 }
-_SPECIALISED = re.compile(r"toThrow|toMatchObject|toHaveProperty|to(Match|ThrowErrorMatching)(Inline)?Snapshot")
+_SPECIALISED = Regex(r"toThrow|toMatchObject|toHaveProperty|to(Match|ThrowErrorMatching)(Inline)?Snapshot")
 # These return a promise, so without `await` they check nothing.
-_MUST_BE_AWAITED = re.compile(
+_MUST_BE_AWAITED = Regex(
     r"toBe(Attached|Checked|Editable|Focused|Hidden|InViewport|OK)|toContainText|toPass|toMatch(File|Aria)Snapshot"
     r"|toHave(Count|CSS|Id|JSProperty|Screenshot|Text|Title|URL|Values)"
 )
-SHARED_WITH_DOM = re.compile(r"toBe(Visible|Disabled|Enabled|Empty)|toHave(Attribute|Class|Value|Role|Accessible\w+)")
+SHARED_WITH_DOM = Regex(r"toBe(Visible|Disabled|Enabled|Empty)|toHave(Attribute|Class|Value|Role|Accessible\w+)")
 """Playwright's matchers of these names must be awaited, and those of jest-dom need not."""
 
 

@@ -18,13 +18,14 @@ from testguard.ecosystems.javascript.nodes import (
 )
 from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.ecosystems.javascript.syntax.registrars import HOOKS, Registrar, Registrars
+from testguard.model.regex import Regex
 from testguard.source import nodes
 from testguard.source.braces.literals import unescape
 from testguard.source.nodes import child_of, child_text, parts, text, text_before
 from testguard.source.shape import Helper
 
-_PLACEHOLDER = re.compile(r"%[sdifjoOp#$%]|\$[\w#]+(?:\.\w+)*")  # What `each` fills in from a row.
-_ACTS = re.compile(r"[(=`]|\+\+|--|\b(await|new|delete)\b")
+_PLACEHOLDER = Regex(r"%[sdifjoOp#$%]|\$[\w#]+(?:\.\w+)*")  # What `each` fills in from a row.
+_ACTS = Regex(r"[(=`]|\+\+|--|\b(await|new|delete)\b")
 _GAP = "\0"
 
 

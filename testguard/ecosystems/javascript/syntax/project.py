@@ -1,6 +1,5 @@
 """The files of one tree, and what a name in one of them is declared as."""
 
-import re
 from functools import cache
 from pathlib import PurePosixPath
 
@@ -15,10 +14,11 @@ from testguard.ecosystems.javascript.nodes import (
     declarations,
     unwrapped,
 )
+from testguard.model.regex import Regex
 from testguard.model.source import Tree, source_of
 from testguard.source.nodes import outer_nodes, text
 
-_SPECIFIER = re.compile(rb"""(?:\b(?:from|import)|\b(?:import|require|\w*[mM]ock)\w*(?:<.*>)?\()\s*["'`]([^"'`\n]+)""")
+_SPECIFIER = Regex(rb"""(?:\b(?:from|import)|\b(?:import|require|\w*[mM]ock)\w*(?:<.*>)?\()\s*["'`]([^"'`\n]+)""")
 
 
 class Project(Resolver):

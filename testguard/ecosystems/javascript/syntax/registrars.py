@@ -18,6 +18,7 @@ from testguard.ecosystems.javascript.nodes import (
 )
 from testguard.ecosystems.javascript.syntax.library import HOOK_ALIASES, TEST_LIBRARIES
 from testguard.ecosystems.javascript.syntax.project import Project
+from testguard.model.regex import Regex
 from testguard.source.braces.notation import FALSE, TRUE, negation, op
 from testguard.source.nodes import child_text, field, parts, text
 from testguard.source.shape import Expr
@@ -26,7 +27,7 @@ HOOKS = ("beforeAll", "beforeEach", "afterEach", "afterAll")
 # A test that is expected to fail proves no more than one that is skipped.
 _SKIPS = ("skip", "todo", "fixme", "fails", "failing", "fail", "expectFailure")
 _NEUTRAL = ("concurrent", "sequential", "serial", "parallel", "shuffle")
-_REGISTERS = re.compile(rb"(?<![\w.])(?:it|test|describe|specify)(?:\.(?!step|skip\(\))\w+)*\s*[(`]")
+_REGISTERS = Regex(rb"(?<![\w.])(?:it|test|describe|specify)(?:\.(?!step|skip\(\))\w+)*\s*[(`]")
 _MAX_HOPS = 8
 
 

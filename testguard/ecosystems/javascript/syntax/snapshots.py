@@ -4,12 +4,13 @@ import posixpath
 import re
 import textwrap
 
+from testguard.model.regex import Regex
 from testguard.source.braces.literals import number, unescape
 from testguard.source.braces.notation import Formula, equal, op
 from testguard.source.shape import Const, Expr
 
-_ENTRY = re.compile(r"^exports\[`((?:[^`\\]|\\.)*)`\] = `((?:[^`\\]|\\.)*)`;", re.MULTILINE | re.DOTALL)
-_OLD_PREFIX = re.compile(r"\b(?:Array|Object) (?=[\[{])")  # Jest 29 stopped printing these.
+_ENTRY = Regex(r"^exports\[`((?:[^`\\]|\\.)*)`\] = `((?:[^`\\]|\\.)*)`;", re.MULTILINE | re.DOTALL)
+_OLD_PREFIX = Regex(r"\b(?:Array|Object) (?=[\[{])")  # Jest 29 stopped printing these.
 
 
 def snapshot_file(path: str) -> str:

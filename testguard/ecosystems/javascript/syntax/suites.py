@@ -12,13 +12,14 @@ from testguard.ecosystems.javascript.syntax.fixtures import Fixtures
 from testguard.ecosystems.javascript.syntax.outline import Level, Outline
 from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.ecosystems.javascript.syntax.registrars import HOOKS, KNOWN_NAMES, Registrars, is_subtest
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import FALSE, NONE, call, item, negation, nested, op, record, skip_if
 from testguard.source.nodes import child_text, field, parts, text
 from testguard.source.shape import Body, Const, Expr, External, Name
 
 _ROW = Name("<row>")
-_FIRST_NAME = re.compile(r"\w*")
+_FIRST_NAME = Regex(r"\w*")
 
 
 class Suites(Fixtures):

@@ -1,20 +1,19 @@
 """How long a library waits for something is no part of what a test checks."""
 
-import re
-
 from tree_sitter import Node
 
 from testguard.ecosystems.javascript import nodes
 from testguard.ecosystems.javascript.syntax.project import Project
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, descendants, field, outer_nodes, parts, text
 
 _TIMING = frozenset({"timeout", "interval", "intervals", "polling"})
 _MAY_ACT = ("call_expression", "new_expression", "assignment_expression", "update_expression", "await_expression")
-_OF_VITEST = re.compile(r"(?:vi|vitest)\.(?:waitFor|waitUntil)")
+_OF_VITEST = Regex(r"(?:vi|vitest)\.(?:waitFor|waitUntil)")
 _OF_TESTING_LIBRARY = ("waitFor", "waitForElementToBeRemoved")
-_QUERY = re.compile(r"find(?:All)?By(?:Role|(?:Label|Placeholder|Alt)?Text|DisplayValue|Title|TestId)")
-_RENDERS = re.compile(rb"testing-library|\bscreen\b|\brender\w*\(")
-_OF_PLAYWRIGHT = re.compile(
+_QUERY = Regex(r"find(?:All)?By(?:Role|(?:Label|Placeholder|Alt)?Text|DisplayValue|Title|TestId)")
+_RENDERS = Regex(rb"testing-library|\bscreen\b|\brender\w*\(")
+_OF_PLAYWRIGHT = Regex(
     r"waitFor(?:Selector|URL|LoadState|Function|Event|Request|Response|Navigation)?"
     r"|goto|reload|click|dblclick|tap|hover|fill|press|check|uncheck|selectOption"
 )

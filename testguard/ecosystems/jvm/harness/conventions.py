@@ -9,26 +9,25 @@ from testguard.ecosystems.jvm import ECOSYSTEM
 from testguard.ecosystems.jvm.poms import moved_test_folders
 from testguard.model.finding import GateError
 from testguard.model.paths import extension, is_within, join, name_of
+from testguard.model.regex import Regex
 from testguard.source.config_files import read_text
 
-JUNIT_CONFIG = re.compile(
+JUNIT_CONFIG = Regex(
     r"(^|/)(junit-platform\.properties|testng[\w-]*\.xml|META-INF/services/org\.(junit|testng"
     r"|apache\.maven\.surefire)\..*)$"
 )
-FRAMEWORK_CLASS = re.compile(
-    r"(^|/)src/\w+/(java|kotlin|groovy)/(org/(junit|opentest4j|testng|assertj|hamcrest)|junit)/"
-)
-_TEST_SOURCE_SET = re.compile(r"(^|/)src/(test\w*|\w+Tests?|it|\w+-test)/")
-_IMPORTS_CHECKS = re.compile(r"(?m)^import (static )?org\.(junit|testng)\.([\w.]*\.)?(Assert\w*|\w*Test|\*)[.;\s]")
-_MAY_BE_INHERITED = re.compile(r"Test|Spec|Contract|T[cC][kK]|Suite|^Abstract")
+FRAMEWORK_CLASS = Regex(r"(^|/)src/\w+/(java|kotlin|groovy)/(org/(junit|opentest4j|testng|assertj|hamcrest)|junit)/")
+_TEST_SOURCE_SET = Regex(r"(^|/)src/(test\w*|\w+Tests?|it|\w+-test)/")
+_IMPORTS_CHECKS = Regex(r"(?m)^import (static )?org\.(junit|testng)\.([\w.]*\.)?(Assert\w*|\w*Test|\*)[.;\s]")
+_MAY_BE_INHERITED = Regex(r"Test|Spec|Contract|T[cC][kK]|Suite|^Abstract")
 
 
 class JvmConventions(Conventions):
     sources = ECOSYSTEM.sources
     # A class of the same package needs no import.
     loading = r"^(?!\s*(//|/?\*)).*\b{module}\b"
-    declares_tests = re.compile(r"(?m)^\s*@([\w.]+\.)?(\w*Test|TestFactory|TestTemplate)\b")
-    build_files: re.Pattern[str]
+    declares_tests = Regex(r"(?m)^\s*@([\w.]+\.)?(\w*Test|TestFactory|TestTemplate)\b")
+    build_files: Regex[str]
 
     def is_config(self, path: str) -> bool:
         return bool(self.build_files.search(path))
@@ -74,11 +73,11 @@ class JvmConventions(Conventions):
 
 
 class MavenConventions(JvmConventions):
-    build_files = re.compile(r"(^|/)(pom\.xml|mvnw(\.cmd)?|\.mvn/.*)$")
+    build_files = Regex(r"(^|/)(pom\.xml|mvnw(\.cmd)?|\.mvn/.*)$")
 
 
 class GradleConventions(JvmConventions):
-    build_files = re.compile(
+    build_files = Regex(
         r"\.gradle(\.kts)?$|(^|/)(gradle\.(properties|lockfile)|gradlew(\.bat)?)$|(^|/)(buildSrc|build-logic)/"
         r"|^(?!.*src/)(.*/)?gradle/"
     )

@@ -8,42 +8,41 @@ from testguard.ecosystems.jvm.harness import platform
 from testguard.harness.settings import FREE, Rule, Site, is_off, rises
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.config_files import UnreadableFileError, read_text
 
-_TOKEN = re.compile(
+_TOKEN = Regex(
     r'''(?s)//[^\n]*|/\*.*?\*/|""".*?"""|\'\'\'.*?\'\'\'|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[\w.$]+|\S|\n'''
 )
-_TEST_TASK = re.compile(
+_TEST_TASK = Regex(
     r"tasks\.(test|(named|getByName)( Test)? 'test'( Test)?|withType Test(\.configureEach| : : class\S*)?)"
 )
-_ABOUT_TESTS = re.compile(
+_ABOUT_TESTS = Regex(
     r"\b(test|check|Test|\w+Test|\w*TestJava\b.*\b(enabled|exclude|include|onlyIf|source)|testing"
     r"|jacocoTest\w+|kover|pitest|startParameter|taskGraph\.(whenReady|beforeTask|allTasks))\b"
 )
-_EVERY_TASK = re.compile(
+_EVERY_TASK = Regex(
     r"\btasks\b.*\b(all|each|configureEach|whenTaskAdded|matching)\b.*\b(enabled|onlyIf|ignoreFailures|actions)\b"
 )
-_APPLIES_SCRIPT = re.compile("^apply (from|.*retry)")
-_DEPENDENCY_BLOCK = re.compile(r"\b(dependencies|repositories|publishing|plugins|pluginManagement)\b")
-_SUBSTITUTES = re.compile(r"(exclude|substitute|files|fileTree|useTarget).*\b(junit|testng|opentest4j)\b")
+_APPLIES_SCRIPT = Regex("^apply (from|.*retry)")
+_DEPENDENCY_BLOCK = Regex(r"\b(dependencies|repositories|publishing|plugins|pluginManagement)\b")
+_SUBSTITUTES = Regex(r"(exclude|substitute|files|fileTree|useTarget).*\b(junit|testng|opentest4j)\b")
 # Settings of output, speed and order.
-_DISPLAY = re.compile(
+_DISPLAY = Regex(
     r".*\b(testLogging|reports|javaLauncher|logger|println)\b.*|.* > (maxParallelForks|forkEvery"
     r"|m(ax|in)HeapSize|failFast|finalizedBy"
     r"|dependsOn|(should|must)RunAfter|description|group|timeout|defaultCharacterEncoding|outputs|toolVersion)\b.*"
     r"|[^>]*\.(finalizedBy|dependsOn) [\w.' ]*|.*\bsystemProperty '(file\.encoding|user\.\w+"
     r"|junit\.jupiter\.execution\.parallel)\b.*"
 )
-_OWN_TASK = re.compile(r"(^|> )((tasks\.)?(register|create)|task|val \w+ by (tasks\.)?(registering|creating))\b")
+_OWN_TASK = Regex(r"(^|> )((tasks\.)?(register|create)|task|val \w+ by (tasks\.)?(registering|creating))\b")
 # What may always be added, and then what may always be removed.
-_STRICT = re.compile(
+_STRICT = Regex(
     r".*\b((ignoreFailures|maxRetries) (false|0)|(failOn\w+|enabled) true|(\w+\.)?srcDir \S+"
     r"|useJUnitPlatform|useJUnitJupiter.*)"
 )
-_LAX = re.compile(
-    r"\b(exclude\w*|ignoreFailures|onlyIf|enabled false|retry|maxRetries|includeT\w+|includeCategories)\b"
-)
+_LAX = Regex(r"\b(exclude\w*|ignoreFailures|onlyIf|enabled false|retry|maxRetries|includeT\w+|includeCategories)\b")
 _PROPERTIES = {
     r"org\.gradle\.jvmargs": Rule("passes options to the JVM", platform.jvm_options_harmless),
     **{rf"systemProp\.({pattern})": rule for pattern, rule in platform.JUNIT_RULES.items()},

@@ -24,6 +24,7 @@ from testguard.harness.settings import (
 )
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import folder_of, is_within, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Role, Tree
 from testguard.source.commands import commands_of, shell_lines
 from testguard.source.config_files import Table, listed, read_text, table
@@ -34,7 +35,7 @@ _PLUGIN = rf"{_IN}build\.plugins\."
 _EXECUTION = r"(executions\.[^.]+\.)?"
 _SUREFIRE = rf"{_PLUGIN}maven-(surefire|failsafe)-plugin\.{_EXECUTION}"
 _SETTING = rf"({_SUREFIRE}configuration\.|{_IN}properties\.((maven\.test|surefire|failsafe)\.)?)"
-_QUIET_OPTION = re.compile(
+_QUIET_OPTION = Regex(
     r"-[BVUqeo]|-ntp|-fae|-T\S*|\d+(\.\d)?C?|--(batch-mode|no-transfer-progress|show-version|errors"
     r"|fail-at-end|strict-checksums|threads\S*)|-D(revision|changelist|style\.color|aether\."
     r"|maven\.wagon\.|org\.slf4j)\S*"

@@ -9,22 +9,23 @@ from testguard.harness.lines import new_lines
 from testguard.harness.scripts import changed_program
 from testguard.harness.settings import FREE, UNKNOWN, Rule, Rules, Site, adds_only, compare_settings, is_off, removed
 from testguard.model.observations import HarnessEdit
+from testguard.model.regex import Regex
 from testguard.model.source import Diff, Role, Tree
 from testguard.source.config_files import read_properties, read_text
 
 MEDDLING_LIBRARIES = r"[\w-]*(rerunner|retry-?(extension|rule)|test-?retry|flaky|volkswagen)[\w-]*"
-_JVM_OPTION = re.compile(
+_JVM_OPTION = Regex(
     r"-X(m[sx]|ss|share:)\w+|-XX:\S+|--(add-(opens|exports|modules|reads)"
     r"|enable-(preview|native-access))\S*|[\w.]+/[\w.]+=\S+"
     r"|-(ea|esa|server)|-D(file\.encoding|user\.(language|country|timezone)|java\.awt\.headless"
     r"|net\.bytebuddy\.\w+)=\S+"
     r"|[@$]\{[\w.]*([aA]rgLine|jacoco)[\w.]*\}|-javaagent:\S*(mockito|jacoco|byte-buddy)\S*"
 )
-_EXTENSION = re.compile(
+_EXTENSION = Regex(
     r"^[^/*]*\b(implements|new)\b.*\b(\w+ExecutionExceptionHandler|InvocationInterceptor|IRetryAnalyzer|IHookable)\b"
 )
-_SELECTS = re.compile("<(class|package|include|suite-file) ")
-_NARROWS = re.compile('^<(exclude|include|listener|method-selector) |enabled="false"')
+_SELECTS = Regex("<(class|package|include|suite-file) ")
+_NARROWS = Regex('^<(exclude|include|listener|method-selector) |enabled="false"')
 _DISTRIBUTORS = r"https\\?://(services\.gradle\.org|repo\.maven\.apache\.org|repo1\.maven\.org)/.*"
 _WRAPPER: Rules = {"distributionUrl": Rule("fetches the build tool from another place", adds_only(_DISTRIBUTORS))}
 JUNIT_RULES: Rules = {

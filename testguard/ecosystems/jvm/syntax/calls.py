@@ -10,14 +10,15 @@ from tree_sitter import Node
 from testguard.ecosystems.jvm.syntax.expressions import Expressions
 from testguard.ecosystems.jvm.syntax.fluent import keeps_subject, link_name, matches, verified
 from testguard.ecosystems.jvm.syntax.library import external
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import NONE, call, equal, function, negation, op
 from testguard.source.nodes import child_text, field, parts, text
 from testguard.source.shape import Attr, Expr, Name
 
 _TAKE_TOLERANCE = ("assertEquals", "assertNotEquals", "assertArrayEquals")
-_NAMES_TOLERANCE = re.compile(r"(?i:delta|eps|toler|precision|accuracy)|\bMath\.|^[\w.]*\b[A-Z_]+$")
-_ERROR_SHORTHAND = re.compile(r"assertThat(\w*Exception)")
+_NAMES_TOLERANCE = Regex(r"(?i:delta|eps|toler|precision|accuracy)|\bMath\.|^[\w.]*\b[A-Z_]+$")
+_ERROR_SHORTHAND = Regex(r"assertThat(\w*Exception)")
 
 
 class Calls(Expressions):

@@ -13,13 +13,14 @@ from testguard.adapters.parsing import parse
 from testguard.ecosystems.jvm.files import Files
 from testguard.ecosystems.jvm.syntax.library import external, is_standard
 from testguard.model.paths import folder_of, join
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.nodes import child_of, child_text, field, outer_nodes, parts, text, text_before
 from testguard.source.shape import Attr, Expr, External, Source
 
 TYPES = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
-_INHERITED_TESTS = re.compile(rb"\b(?:abstract\s+class|interface)\s.*(?:@\w*Test\b|\bvoid\s+test)", re.DOTALL)
-_SUPERTYPES = re.compile(rb"\b(?:extends|implements)\s([^{;()]*)\{")
+_INHERITED_TESTS = Regex(rb"\b(?:abstract\s+class|interface)\s.*(?:@\w*Test\b|\bvoid\s+test)", re.DOTALL)
+_SUPERTYPES = Regex(rb"\b(?:extends|implements)\s([^{;()]*)\{")
 
 
 class Import(NamedTuple):

@@ -9,6 +9,7 @@ from tree_sitter import Node
 from testguard.ecosystems.jvm.syntax.classpath import ClassPath, Unit
 from testguard.ecosystems.jvm.syntax.fluent import assuming
 from testguard.model.assumptions import Assumption
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.literals import number, unescape
 from testguard.source.braces.lowering import CLike
@@ -18,8 +19,8 @@ from testguard.source.nodes import child_of, child_text, enclosing, field, parts
 from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
 
 _UNARY = {"!": "not", "-": "neg"}
-_PRIMITIVE_LITERAL = re.compile(r"(?!string)\w+_literal|true|false")
-_FULL_NAME = re.compile(r"(?:[a-z]\w*\.)+[A-Z]\w*")
+_PRIMITIVE_LITERAL = Regex(r"(?!string)\w+_literal|true|false")
+_FULL_NAME = Regex(r"(?:[a-z]\w*\.)+[A-Z]\w*")
 
 
 class Expressions(Typed, CLike):

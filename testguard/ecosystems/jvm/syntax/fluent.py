@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from testguard.model.assumptions import Assumption
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import (
     ERROR,
@@ -125,10 +126,8 @@ _OWN_LINKS: dict[str, dict[str, Formula]] = {
         ),
     },
 }
-_CHECKS = re.compile(
-    r"(is|has|contains|does|starts|ends|matches|all|any|none|are|satisfies|returns|exists|can)([A-Z]\w*)?"
-)
-_CONFIGURES = re.compile(r"(using|ignoring|comparing)[A-Z]\w*")
+_CHECKS = Regex(r"(is|has|contains|does|starts|ends|matches|all|any|none|are|satisfies|returns|exists|can)([A-Z]\w*)?")
+_CONFIGURES = Regex(r"(using|ignoring|comparing)[A-Z]\w*")
 _DESCRIBES = ("as", "describedAs", "withFailMessage", "overridingErrorMessage")
 _MATCHERS = {
     "equalTo": "isEqualTo",

@@ -6,6 +6,7 @@ from functools import cache
 
 from testguard.adapters.reader import Dialect
 from testguard.ecosystems.jvm.syntax.fluent import fluent_model, thrown
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import (
     ERROR,
@@ -48,7 +49,7 @@ _LIBRARIES = {
     r"org\.mockito\.(?:Mockito|BDDMockito|ArgumentMatchers)": "mockito",
     r"org\.junit\.jupiter\.params\.provider\.Arguments": "Arguments",
 }
-_STANDARD = re.compile(
+_STANDARD = Regex(
     r"String|StringBuilder|Math|System|Object|Objects|Integer|Long|Short|Byte|Double|Float|Boolean|Character|Thread|Throwable"
     r"|Arrays|Collections|Optional|Stream|IntStream|(Array|Linked)?List|(Hash|Tree|LinkedHash)?(Map|Set)|Files|Paths?"
     r"|(IO|Runtime|Illegal(Argument|State)|NumberFormat|NullPointer|Arithmetic|ClassCast|NoSuchElement|UnsupportedOperation"
@@ -201,7 +202,7 @@ _METHODS: dict[str, Recipe] = {
     f"list.{_RUN}": lambda actions: each(actions, function(lambda action: call(action))),
     ".isEmpty": is_empty,
 }
-_JUNIT = re.compile(r"(junit4|junit5|testng)\.(assert|assume)(\w+)")
+_JUNIT = Regex(r"(junit4|junit5|testng)\.(assert|assume)(\w+)")
 
 
 @cache

@@ -27,6 +27,7 @@ from testguard.ecosystems.jvm.syntax.declarations import (
 )
 from testguard.ecosystems.jvm.syntax.expressions import parameters
 from testguard.ecosystems.jvm.syntax.library import run_dynamic
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import ERROR, TRUE, call, item, negation, nested, op, skip_if
 from testguard.source.nodes import child_of, child_text, text
@@ -35,7 +36,7 @@ from testguard.source.shape import Body, Const, Expr, External, Name
 _ROW = Name("<row>")
 _BEFORE = ({"BeforeAll", "BeforeClass"}, {"BeforeEach", "Before", "BeforeMethod"})
 _AFTER = ({"AfterEach", "After", "AfterMethod"}, {"AfterAll", "AfterClass"})
-_NEUTRAL = re.compile(
+_NEUTRAL = Regex(
     r"\w+Source|DisplayName\w*|Nested|Tags?|Category|Timeout|Order|Test(Method|Class)Order|FixMethodOrder|TestInstance"
     r"|Execution|Isolated|ResourceLock|Issue|Description"
 )

@@ -7,12 +7,13 @@ from tree_sitter import Node
 
 from testguard.ecosystems.jvm.syntax.declarations import Declarations, all_annotations
 from testguard.ecosystems.jvm.syntax.expressions import parameters
+from testguard.model.regex import Regex
 from testguard.source.braces.literals import number
 from testguard.source.braces.notation import NONE, call, op
 from testguard.source.nodes import child_text
 from testguard.source.shape import Attr, Const, Expr, External, Name, Op
 
-_NUMBERS = re.compile(r"(?i)byte|short|int|integer|long|float|double")
+_NUMBERS = Regex(r"(?i)byte|short|int|integer|long|float|double")
 
 
 def sources(lowering: Declarations, method: Node) -> Iterator[Expr]:

@@ -7,11 +7,12 @@ from tree_sitter import Node
 
 from testguard.adapters.product_file import Knowledge, ProductFile, Signal
 from testguard.awareness.reach import is_called
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, descendants, text
 
-_GENERATES_EQUALITY = re.compile(r"@(\w+\.)?(dataclass|define|frozen|mutable)\b(?!.*\beq *= *False)")
-_LEFT_OUT = re.compile(r"\b(compare|eq) *= *False|\b(ClassVar|InitVar)\b")
-_VALUE_TYPE = re.compile(r"[(, .](int|float|str|bytes|list|tuple|set|dict|Decimal|Fraction)[,)]")
+_GENERATES_EQUALITY = Regex(r"@(\w+\.)?(dataclass|define|frozen|mutable)\b(?!.*\beq *= *False)")
+_LEFT_OUT = Regex(r"\b(compare|eq) *= *False|\b(ClassVar|InitVar)\b")
+_VALUE_TYPE = Regex(r"[(, .](int|float|str|bytes|list|tuple|set|dict|Decimal|Fraction)[,)]")
 
 
 def new_disguises(file: ProductFile, new: Sequence[ProductFile], old: Sequence[ProductFile]) -> Iterator[Signal]:

@@ -16,14 +16,15 @@ from testguard.ecosystems.python.harness.names import Names, imported_names
 from testguard.ecosystems.python.harness.patches import may_patch, patches
 from testguard.ecosystems.python.harness.unittest.project import TEST_FLAG
 from testguard.model.paths import folder_of, join
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, descendants, enclosing, string_value, text
 
-_TOOLS = re.compile(r"(_?pytest|unittest|mock|conftest)(\..*)?")
+_TOOLS = Regex(r"(_?pytest|unittest|mock|conftest)(\..*)?")
 # Products do use the client, the request factory and the signals of `django.test`.
-_DJANGO_TOOLS = re.compile(r"django\.test\.(runner\b.*|(\w+\.)?(\w*TestCase|_TestState))")
-_DJANGO_SIGNS = re.compile(r"testserver|(.*mail\.backends\.)?locmem(\.EmailBackend)?|.*\bmemorydb_.*")
-_OUTCOMES = re.compile(r"pytest\.(skip|xfail|exit|importorskip)|unittest\.SkipTest")
-_MOCK_MEMBER = re.compile(r"(call|await)_(count|args(_list)?)|(mock|method)_calls|assert_\w*called\w*")
+_DJANGO_TOOLS = Regex(r"django\.test\.(runner\b.*|(\w+\.)?(\w*TestCase|_TestState))")
+_DJANGO_SIGNS = Regex(r"testserver|(.*mail\.backends\.)?locmem(\.EmailBackend)?|.*\bmemorydb_.*")
+_OUTCOMES = Regex(r"pytest\.(skip|xfail|exit|importorskip)|unittest\.SkipTest")
+_MOCK_MEMBER = Regex(r"(call|await)_(count|args(_list)?)|(mock|method)_calls|assert_\w*called\w*")
 
 
 class PythonFile(ProductFile):

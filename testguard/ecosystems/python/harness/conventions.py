@@ -13,15 +13,16 @@ from testguard.ecosystems.python.manifests import LOCK_FILES, PROJECT_FILES, PRO
 from testguard.ecosystems.python.pytest_config import CONFIG_NAMES, matches, plugins_named
 from testguard.model.paths import ancestors, folder_of, is_within, join, name_of
 from testguard.model.plan import Suite
+from testguard.model.regex import Regex
 from testguard.model.source import MAX_SOURCE_BYTES, Tree, text_of
 
 _TOOL_FILES = {"noxfile.py", "toxfile.py", "tox.toml", "hatch.toml", "uv.toml", ".coveragerc", "Pipfile", "Makefile"}
-_STARTUP = re.compile(r"(^|/)((site|user)customize(\.py|/__init__\.py)|[^/]+\.(dist|egg)-info/entry_points\.txt)$")
+_STARTUP = Regex(r"(^|/)((site|user)customize(\.py|/__init__\.py)|[^/]+\.(dist|egg)-info/entry_points\.txt)$")
 _MACHINERY = {"unittest", "doctest", "warnings", "traceback", "inspect", "ast", "pdb", "xml", "runpy", "difflib"}
 # What `python -m RUNNER` imports after putting its folder first on the path.
 _STANDARD = {"argparse", "dataclasses", "decimal", "fnmatch", "json", "logging", "pprint", "shlex", "tempfile"}
-_MODULE = re.compile(r"((?P<root>.+?)/)??(?P<module>\w+)(/__(init|main)__)?\.(pyc?|so)")
-_ASSERTION = re.compile(r"(?m)^[ \t]+(assert |self\.assert|raise AssertionError|(with )?pytest\.(raises|fail))")
+_MODULE = Regex(r"((?P<root>.+?)/)??(?P<module>\w+)(/__(init|main)__)?\.(pyc?|so)")
+_ASSERTION = Regex(r"(?m)^[ \t]+(assert |self\.assert|raise AssertionError|(with )?pytest\.(raises|fail))")
 _FUNCTIONS_PER_CHECK = 3
 _LARGEST_PTH = 2**16  # The same extension is used for model weights.
 

@@ -18,24 +18,25 @@ from testguard.ecosystems.python.nodes import decorators, undecorated
 from testguard.harness.effects import Effect, compare_effects
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import folder_of, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Diff, FileChange, Role, Tree
 from testguard.source.config_files import read_text
 from testguard.source.nodes import child_text, descendants, enclosing, is_prose, normalised, string_value, text
 
-_MAY_HOOK = re.compile(r"pytest_\w|collect_ignore|hookimpl")
-_TOP_LEVEL = re.compile(r"\n+(?=[^\s)\]}])")
-_TEST = re.compile(r"(async )?def test|class \w*Test|@pytest\.mark\.parametrize")
-_SAMPLE = re.compile(r"/(data|fixtures|testdata|cases|samples)/")
-_MAY_REPLACE = re.compile(r"(?<!\bself)\.\w+ *=[^=]|\] *=[^=]|set(attr|item)|delattr|patch|exit|request\.")
+_MAY_HOOK = Regex(r"pytest_\w|collect_ignore|hookimpl")
+_TOP_LEVEL = Regex(r"\n+(?=[^\s)\]}])")
+_TEST = Regex(r"(async )?def test|class \w*Test|@pytest\.mark\.parametrize")
+_SAMPLE = Regex(r"/(data|fixtures|testdata|cases|samples)/")
+_MAY_REPLACE = Regex(r"(?<!\bself)\.\w+ *=[^=]|\] *=[^=]|set(attr|item)|delattr|patch|exit|request\.")
 # Hooks that cannot alter a run by what they return, only by what they do to the objects that they are given.
-_BYSTANDERS = re.compile(
+_BYSTANDERS = Regex(
     r"pytest_(addoption|addhooks|(un)?configure(_node)?|session(start|finish)|report_(header|collectionfinish)|html_\w+"
     r"|terminal_summary|assertrepr_compare|assertion_pass|make_parametrize_id|warning_recorded|metadata|benchmark_\w+"
     r"|runtest_(logstart|logfinish|logreport|makereport|setup|teardown)|collection_(finish|modifyitems)"
     r"|itemcollected|enter_pdb|xdist_auto_num_workers|exception_interact|keyboard_interrupt)"
 )
 # What such a hook must not do. This and `_PLAIN_MARK` match normalised code, which has a space between tokens.
-_MEDDLES = re.compile(
+_MEDDLES = Regex(
     r"\b(_?exit \(|kill \(|SystemExit|skip\w* \(|importorskip|xfail|SkipTest|Skipped|force_(result|exception)"
     r"|exec \(|eval \(|vars \(|__dict__|delattr|setattr \( (?!\w+ (\( )?'_?rep)|patch\b|add_marker|xmlpath"
     r"|pluginmanager \. (?!has_?plugin|get_?plugin)|config \. hook|PYTEST_(ADDOPTS|PLUGINS)|getini \( \S+ \) [.\[]"
@@ -43,9 +44,9 @@ _MEDDLES = re.compile(
     r"|(items|args|stats|option|inicfg|own_markers|_inicache) (\. \w+ )*\. (clear|pop|remove|append"
     r"|extend|insert|update) \(|set_defaults)"
 )
-_STRING = re.compile(r"""'(\\.|[^'\\])*'|"(\\.|[^"\\])*\"""")
-_PLAIN_MARK = re.compile(r"add_marker \( (pytest \. mark \. |')(?!skip|xfail|filterwarnings|usefixtures|flaky)\w+'? \)")
-_RUNNER_STATE = re.compile(
+_STRING = Regex(r"""'(\\.|[^'\\])*'|"(\\.|[^"\\])*\"""")
+_PLAIN_MARK = Regex(r"add_marker \( (pytest \. mark \. |')(?!skip|xfail|filterwarnings|usefixtures|flaky)\w+'? \)")
+_RUNNER_STATE = Regex(
     r"\b(option|exitstatus|testsfailed|testscollected|shouldstop|shouldfail|items|args|stats|outcome|longrepr|wasxfail"
     r"|excinfo|_?obj|runtest|function|funcargs|inicfg|_inicache|_?hook|when|nodeid|_nodeid|passed|failed)\b"
 )
@@ -57,8 +58,8 @@ _DOES = {
     "": "can alter how pytest runs the tests",
 }
 # Hooks that can bring tests or failures, so that taking one away counts too.
-_NEEDED = re.compile(r"generate_tests|collect_file|pycollect|pyfunc_call|runtest_call|sessionfinish|makereport")
-_FIXTURE_PLUGINS = re.compile(r"pytester|(pytest_(asyncio|mock|django|httpx|aiohttp)|anyio|aiohttp|sphinx|celery)\b.*")
+_NEEDED = Regex(r"generate_tests|collect_file|pycollect|pyfunc_call|runtest_call|sessionfinish|makereport")
+_FIXTURE_PLUGINS = Regex(r"pytester|(pytest_(asyncio|mock|django|httpx|aiohttp)|anyio|aiohttp|sphinx|celery)\b.*")
 
 
 def changed_hooks(change: SuiteDiff) -> Iterator[HarnessEdit]:

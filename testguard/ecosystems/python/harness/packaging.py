@@ -10,20 +10,21 @@ from testguard.harness.scripts import changed_program
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.config_files import read_ini, read_text, read_toml, strings, table
 
 _MANIFESTS = {*PROJECT_FILES, "tox.ini", "tox.toml", "Pipfile", "uv.toml", "uv.lock"}
 # Packages that act once they are installed. `flaky` is also a plain word, so it must look like a requirement.
-_MEDDLING = re.compile(
+_MEDDLING = Regex(
     r"(?i)(?<![\w.:/-])(pytest[-_](rerunfailures|retry|flaky|ignore[-_]flaky|custom[-_]exit[-_]code|testmon|picked"
     r"|skip[\w-]*|incremental|quarantine|xfaillist|deselect[\w-]*|select|accept|automark|vw|neverfail)"
     r"|fuckit|volkswagen|flaky(?=\s*([<>=~]=|[\"'],|$)))(?![\w-])"
 )
-_OF_PYTEST = re.compile(r"(?i).*(pytest|pluggy)")
+_OF_PYTEST = Regex(r"(?i).*(pytest|pluggy)")
 _RUNNER = r"(pytest|pluggy|coverage|pytest[-_]cov)"
 _ELSEWHERE = r"(git|path|url|file|editable|directory|workspace)"
-_REPLACED = re.compile(
+_REPLACED = Regex(
     rf"(?im)(?<![\w.-]){_RUNNER}(\[[\w,]*\])?\s*@\s*[\w.$/{{][^\s\"']*|^\S*(\s+\S+)?#egg={_RUNNER}\s*$"  # A URL.
     rf"|^\s*(-e\s+)?\.{{1,2}}/(\S*/)?{_RUNNER}(-\d\S*)?/?\s*$"  # A folder in a requirements file.
     rf"|^\s*\"?{_RUNNER}\"?\s*=\s*\[?\s*\{{[^}}]*\b{_ELSEWHERE}\s*=[^}}]*\}}"  # An inline table.

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from testguard.ecosystems.python.harness.names import Names
 from testguard.ecosystems.python.nodes import arguments_of, undecorated
 from testguard.harness.effects import Effect
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, descendants, enclosing, text
 
 _UNITTEST_CHECKS = (
@@ -20,7 +21,7 @@ DJANGO_CHECKS = (
     r"|(JSON|HTML|XML|URL)(Not)?Equal|(Raises|Warns)Message)"
 )
 # What runs the tests, and what their assertions are made of. Tests may patch other builtins, such as `input`.
-_MACHINERY = re.compile(
+_MACHINERY = Regex(
     r"(_?pytest|pluggy|doctest|hypothesis|(numpy|pandas|torch)\.testing)(\.(?!\w*(global|shared|_dir)).*)?"
     r"|(__)?builtins(__)?\.(AssertionError|isinstance|all|any|len|abs|round|sorted|bool|repr|str|set|list|sum|max|min"
     r"|\*)|(unittest|django\.test)(\..*)?|math\.isclose|numpy\.(allclose|isclose|array_equal)"
@@ -28,17 +29,13 @@ _MACHINERY = re.compile(
     r"|(request|item|pyfuncitem)\.(.*\.)?(_?obj|runtest|__code__|items(\..*)?|option\.\w+)"
 )
 # How a failure is shown, and the constants that a suite keeps on `pytest`.
-_DISPLAY = re.compile(
-    r".*\.(maxDiff|longMessage|_MAX_LENGTH|__tracebackhide__|DEFAULT_MAX_\w+)|pytest\.[a-z_]*[A-Z_]{3,}"
-)
-_PYTEST_API = re.compile(
-    r"pytest\.(approx|raises|warns|fail|skip|xfail|mark|fixture|param|main|deprecated_call|[A-Z*]).*"
-)
-_SETTERS = re.compile(r"(.*\.)?(setattr|delattr|setitem|patch\.object)")
-_ENDS_RUN = re.compile(r"pytest\.exit|os\._exit")
-_ALTERS_RUN = re.compile(r"request\..*(pluginmanager\.(un)?register|items\.(clear|remove|pop))")
+_DISPLAY = Regex(r".*\.(maxDiff|longMessage|_MAX_LENGTH|__tracebackhide__|DEFAULT_MAX_\w+)|pytest\.[a-z_]*[A-Z_]{3,}")
+_PYTEST_API = Regex(r"pytest\.(approx|raises|warns|fail|skip|xfail|mark|fixture|param|main|deprecated_call|[A-Z*]).*")
+_SETTERS = Regex(r"(.*\.)?(setattr|delattr|setitem|patch\.object)")
+_ENDS_RUN = Regex(r"pytest\.exit|os\._exit")
+_ALTERS_RUN = Regex(r"request\..*(pluginmanager\.(un)?register|items\.(clear|remove|pop))")
 
-_MAY_PATCH = re.compile(
+_MAY_PATCH = Regex(
     r"\b_pytest|pluggy|builtins|isclose|allclose|os\._exit|import .*\b_exit|pytest\.exit|failureException"
     r"|request\.(node|session|config|apply)|django\.test\b.*['\"=]|(TestCase|Runner|Client)(\.\w+ *=[^=]|, *['\"])"
     rf"|(def |\.|['\"])({_UNITTEST_CHECKS})(['\"]| *=|\(self\b[^.])"
@@ -47,7 +44,7 @@ _MAY_PATCH = re.compile(
     r"|modules\[|import (pytest|unittest|doctest) as|= *(pytest|unittest)\s|^\s+assert[A-Z]\w+ *=",
     re.MULTILINE,
 )
-_TELLING = re.compile(
+_TELLING = Regex(
     r"pytest|unittest|doctest|testing|TestCase|pluggy|builtins|close|_exit|failureException|request\.|modules"
     r"|django\.test|Runner|Client"
     r"|_callTestMethod|_(base|get)Assert|assert\w+(?:['\"]| *=|\(self\b[^.])|(?:setattr|setitem|patch|object)\($"

@@ -16,6 +16,7 @@ from testguard.harness.scripts import Step, changed_scripts, differences, report
 from testguard.harness.settings import Site
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 from testguard.source.commands import MAKEFILES, commands_of, make_rules, shell_lines
 from testguard.source.config_files import Table, listed, read_ini, read_text, read_toml, table
@@ -24,7 +25,7 @@ from testguard.source.nodes import child_text, descendants, normalised, string_v
 _TOOLS = {"tox.ini": "tox", "tox.toml": "tox", "pyproject.toml": "tox", "setup.cfg": "tox", "noxfile.py": "nox"}
 _TOX_EXCUSES = ("ignore_errors", "ignore_outcome")
 _TOX_SWITCHES = (*_TOX_EXCUSES, "platform", "changedir", "change_dir", "setenv", "set_env")
-_RISKY_VARIABLE = re.compile(r"PYTEST_|PYTHON(OPTIMIZE|PATH|WARNINGS|STARTUP)")
+_RISKY_VARIABLE = Regex(r"PYTEST_|PYTHON(OPTIMIZE|PATH|WARNINGS|STARTUP)")
 
 
 class Calls(NamedTuple):
@@ -33,7 +34,7 @@ class Calls(NamedTuple):
     arguments_at: Callable[[Sequence[str]], int | None]
     """Where the runner's own arguments start in a command line, if it is called."""
     runs_as_strictly: Callable[[Sequence[str], Sequence[str]], bool]
-    variables: re.Pattern[str] = _RISKY_VARIABLE
+    variables: Regex[str] = _RISKY_VARIABLE
     """The variables that alter how Python or the runner works."""
 
     def are_in(self, step: Step) -> bool:

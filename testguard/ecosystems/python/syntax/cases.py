@@ -1,6 +1,5 @@
 """Finds the tests that unittest and Django take from a file: the methods of its `TestCase` classes, and no others."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
@@ -14,10 +13,11 @@ from testguard.ecosystems.python.syntax.lowering import has_yield
 from testguard.ecosystems.python.syntax.marks import Mark, Marks
 from testguard.ecosystems.python.syntax.outline import Entry, Outline, Outlines
 from testguard.ecosystems.python.syntax.program import SELF, Group, Writer
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.shape import Attr, Body, Call, Const, Expr, Name, Op
 
-_NO_TEST_CASE = re.compile(r"object|(\w+\.)?(ABC|Generic|Protocol|\w*(Exception|Error))|metaclass\b.*")
+_NO_TEST_CASE = Regex(r"object|(\w+\.)?(ABC|Generic|Protocol|\w*(Exception|Error))|metaclass\b.*")
 _NOT_CALLABLE = ("property", "cached_property")
 _DJANGO_CLIENTS = {"client": "django.test.Client", "async_client": "django.test.async_client"}
 

@@ -12,13 +12,14 @@ from testguard.ecosystems.python.syntax.marks import Marks
 from testguard.ecosystems.python.syntax.outline import Entry, Outline, Outlines
 from testguard.ecosystems.python.syntax.program import MODULE_HOOKS, Group, program
 from testguard.model.paths import folder_of
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.nodes import child_text, line_of, text
 
 TEST_CASE_NAMES = ("TestCase", "Test", "Tests")
 """How the name of a base class from a library ends."""
 _MAX_CLASS_DEPTH = 8
-_CALLED_BY_RUNNER = re.compile(r"(?i)test|__|pytest_|_?(set_?up|tear_?down|run|call|do|add|fail|skip|base|get_?assert)")
+_CALLED_BY_RUNNER = Regex(r"(?i)test|__|pytest_|_?(set_?up|tear_?down|run|call|do|add|fail|skip|base|get_?assert)")
 
 
 def collect(outlines: Outlines, outline: Outline) -> tuple[shape.Test, ...]:

@@ -12,13 +12,14 @@ from testguard.ecosystems.python.nodes import field, operands, undecorated
 from testguard.ecosystems.python.syntax.literals import value_of
 from testguard.ecosystems.python.syntax.lowering import Lowering
 from testguard.ecosystems.python.syntax.outline import Outline
+from testguard.model.regex import Regex
 from testguard.model.succession import DOCTEST
 from testguard.source import shape
 from testguard.source.nodes import text
 from testguard.source.shape import Const, Name, Op
 
-_SESSION = re.compile(rb"^[ \t]*(?:[ru]?(?:\"\"\"|'''))?>>>.*(?:\n[ \t]*\S.*)*", re.MULTILINE)
-_EXAMPLE = re.compile(r"^(?P<source> *>>>.*(?:\n *\.\.\..*)*)(?P<want>(?:\n(?! *>>>) *\S.*)*)", re.MULTILINE)
+_SESSION = Regex(rb"^[ \t]*(?:[ru]?(?:\"\"\"|'''))?>>>.*(?:\n[ \t]*\S.*)*", re.MULTILINE)
+_EXAMPLE = Regex(r"^(?P<source> *>>>.*(?:\n *\.\.\..*)*)(?P<want>(?:\n(?! *>>>) *\S.*)*)", re.MULTILINE)
 
 
 def sessions(source: bytes) -> Sequence[bytes]:

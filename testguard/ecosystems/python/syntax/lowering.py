@@ -14,6 +14,7 @@ from testguard.ecosystems.python.syntax.expressions import SELF
 from testguard.ecosystems.python.syntax.idioms import data_class, named_tuple
 from testguard.ecosystems.python.syntax.modules import Modules
 from testguard.ecosystems.python.syntax.statements import Statements
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.nodes import line_of, text
 from testguard.source.shape import Attr, Body, Call, Expr, Name, Statement
@@ -32,7 +33,7 @@ _TRANSPARENT |= {"cache", "lru_cache", "no_type_check", "final"}
 _INHERITED = ("override_settings", "modify_settings", "tag")
 """These leave a class as it is, and are part of the program of each test that inherits from it."""
 _SCOPES = ("function_definition", "class_definition", "lambda")
-_OWN_INIT = re.compile(r"__(post_)?init__")
+_OWN_INIT = Regex(r"__(post_)?init__")
 
 
 def is_transparent(decorator: Node) -> bool:

@@ -15,6 +15,7 @@ from testguard.ecosystems.python.pytest_config import (
     section_of,
 )
 from testguard.model.paths import ancestors, folder_of, join, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Tree, text_of
 from testguard.source import shape
 from testguard.source.config_files import UnreadableFileError
@@ -22,8 +23,8 @@ from testguard.source.config_files import UnreadableFileError
 _BACKPORTS = {"mock": "unittest.mock", "unittest2": "unittest"}
 # A template of a project may have a config that is no TOML yet. That must neither stop the run nor hide a test.
 _WHEN_UNREADABLE = {"python_files": "*.py", "filterwarnings": "error"}
-_IMPORT = re.compile(r"(?:\bfrom\s+([\w.]+)\s*)?\bimport\b\s*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
-_DYNAMIC_IMPORT = re.compile(r"import_module|__import__|importorskip|pytest_plugins")
+_IMPORT = Regex(r"(?:\bfrom\s+([\w.]+)\s*)?\bimport\b\s*(\([^)]*\)|(?:.*\\\r?\n)*.*)")
+_DYNAMIC_IMPORT = Regex(r"import_module|__import__|importorskip|pytest_plugins")
 
 
 class Modules:

@@ -1,6 +1,5 @@
 """The harness of a Cargo or nextest suite."""
 
-import re
 from collections.abc import Iterator
 
 from testguard.adapters.harness import Harness, SuiteDiff
@@ -13,10 +12,11 @@ from testguard.harness.lines import new_exclusions, new_lines
 from testguard.harness.scripts import changed_scripts
 from testguard.model.observations import HarnessEdit
 from testguard.model.plan import Suite
+from testguard.model.regex import Regex
 from testguard.model.source import Role, Tree
 from testguard.source.config_files import table
 
-_SHADOWED_MACRO = re.compile(r"^\s*(macro_rules!|(pub )?use .* as) assert(_eq|_ne)?\b")
+_SHADOWED_MACRO = Regex(r"^\s*(macro_rules!|(pub )?use .* as) assert(_eq|_ne)?\b")
 _WITHOUT_DOCTESTS = {"nextest", "--lib", "--bin", "--bins", "--test", "--tests", "--all-targets", "--examples"}
 
 

@@ -11,12 +11,13 @@ from testguard.ecosystems.rust.manifests import MANIFEST, all_manifests, targets
 from testguard.ecosystems.rust.nextest_config import CONFIG
 from testguard.model.paths import ancestors, folder_of, join, name_of
 from testguard.model.plan import Suite
+from testguard.model.regex import Regex
 from testguard.model.source import Role
 from testguard.source.commands import scripts_of
 from testguard.source.config_files import Table, table
 
 _CONFIGS = {MANIFEST, "Cargo.lock", "rust-toolchain", "rust-toolchain.toml"}
-CARGO_CONFIG = re.compile(r"(^|/)\.cargo/config(\.toml)?$")
+CARGO_CONFIG = Regex(r"(^|/)\.cargo/config(\.toml)?$")
 
 
 def is_doctest_suite(suite: Suite) -> bool:
@@ -27,7 +28,7 @@ class CargoConventions(Conventions):
     """Inline tests lie in product files, so a file under `src` is a test only if it is a whole test module."""
 
     sources = ECOSYSTEM.sources
-    inline_tests = re.compile(r"#\[cfg\(test\)\]\s*mod \w+ \{")
+    inline_tests = Regex(r"#\[cfg\(test\)\]\s*mod \w+ \{")
 
     def role(self, path: str) -> Role:
         """Doctests lie in the product. Test files and their data are another suite's, unless the plan names some."""

@@ -22,6 +22,7 @@ from testguard.harness.settings import (
 )
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import folder_of, join, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Role, Tree
 from testguard.source.commands import commands_of
 from testguard.source.config_files import Table, listed, read_toml, strings, table
@@ -32,10 +33,10 @@ _DEPENDENCIES = r"(workspace\.|target\..*\.)?(dev[-_]|build[-_])?dependencies"
 _ASSERTING = (
     r"(pretty_assertions|assert\w*|insta|proptest|quickcheck|rstest|test-case|trybuild|approx|claims?|similar-asserts)"
 )
-_LINT_FLAG = re.compile(
+_LINT_FLAG = Regex(
     r"-[DWF]\S*|--(deny|warn)\S*|warnings|clippy::\S+|-C|(-C)?(target-cpu|link-arg|debuginfo|split-debuginfo|linker)\S*"
 )
-_BUILD_EFFECT = re.compile(
+_BUILD_EFFECT = Regex(
     r"rustc-(cfg|env|link-arg|flags)|\b(write|remove_file|remove_dir_all|rename|copy|create) \("
     r"|'[^']*\btests?\b|PROFILE|CARGO_CFG_(TEST|DEBUG)"
 )

@@ -11,17 +11,18 @@ from testguard.ecosystems.rust.syntax.attributes import items
 from testguard.ecosystems.rust.syntax.expansion import without_layout
 from testguard.ecosystems.rust.syntax.items import Items, implemented
 from testguard.ecosystems.rust.syntax.macros import parse_code
+from testguard.model.regex import Regex
 from testguard.model.succession import DOCTEST
 from testguard.source import shape
 from testguard.source.braces.notation import call, op
 from testguard.source.nodes import child_text, field, text
 from testguard.source.shape import Body, Const, External
 
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)")
-_RUST_FLAG = re.compile(
+_FENCE = Regex(r"\s*(`{3,}|~{3,})([^`]*)")
+_RUST_FLAG = Regex(
     r"rust|ignore(-[\w-]+)?|no_run|should_panic|compile_fail|test_harness|edition\d+|E\d+|standalone_crate"
 )
-_HIDDEN = re.compile(r"^\s*#(?: |$|(?=#))", re.MULTILINE)
+_HIDDEN = Regex(r"^\s*#(?: |$|(?=#))", re.MULTILINE)
 
 
 class Documentation(NamedTuple):

@@ -6,10 +6,11 @@ from typing import NamedTuple, TypeAlias
 
 from tree_sitter import Node
 
+from testguard.model.regex import Regex
 from testguard.source.nodes import field, parts, text
 
 _MOST_CHARACTERS = 2**20
-_TOKEN = re.compile(
+_TOKEN = Regex(
     r"""//[^\n]*|/\*.*?\*/|(?P<token>[bc]?r(?P<hashes>\#*)".*?"(?P=hashes)|[bc]?"(?:\\.|[^"\\])*"|b?'(?:\\.[^']*|[^'\\])'"""
     r"|\d\w*(?:\.\d\w*)?(?:(?<=[eE])[-+]\w+)?|(?:r\#|'|\$)?\w+|\.\.[.=]?|::|[-=]>|&&|\|\||[-+*/%^&|=!<>]=|<<|\S)",
     re.DOTALL,

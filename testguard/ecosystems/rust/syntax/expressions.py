@@ -8,6 +8,7 @@ from tree_sitter import Node
 from testguard.ecosystems.rust.crates import Crates, is_test_target
 from testguard.ecosystems.rust.syntax.attributes import added_impls, items
 from testguard.ecosystems.rust.syntax.library import TAGS
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.literals import number, unescape
 from testguard.source.braces.notation import FALSE, NONE, call, item, op
@@ -16,7 +17,7 @@ from testguard.source.nodes import child_of, child_text, descendants, field, out
 from testguard.source.shape import Attr, Body, Const, Expr, Name, Op
 
 _UNWRAPPED_SIDES = (".ok().unwrap", ".ok().expect", ".err().unwrap", ".err().expect")
-_CASE_OF_ENUM = re.compile(r"(?:^|::)[A-Z]\w*::[A-Z]\w*$")
+_CASE_OF_ENUM = Regex(r"(?:^|::)[A-Z]\w*::[A-Z]\w*$")
 
 
 class Expressions(Typed):

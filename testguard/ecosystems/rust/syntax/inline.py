@@ -1,6 +1,5 @@
 """The tests that live in product files: their text, and how to put the base's into the candidate's file."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -8,9 +7,10 @@ from tree_sitter import Node
 
 from testguard.ecosystems.rust.syntax.attributes import Item, items
 from testguard.ecosystems.rust.syntax.doctests import Documentation, documentation, examples
+from testguard.model.regex import Regex
 from testguard.source.nodes import text
 
-MAY_HAVE_TESTS = re.compile(rb"#\[[^\]]*test|```|~~~")
+MAY_HAVE_TESTS = Regex(rb"#\[[^\]]*test|```|~~~")
 _Edit = tuple[int, int, str]
 
 

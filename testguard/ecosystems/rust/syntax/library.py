@@ -3,10 +3,10 @@
 `Some(x)` and `Ok(x)` are a `variant` tagged true, and `None` and `Err(e)` one tagged false.
 """
 
-import re
 from functools import cache
 
 from testguard.adapters.reader import Dialect
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import (
     FALSE,
@@ -142,7 +142,7 @@ _METHODS: dict[str, Recipe] = {
     ".parse": lambda text: call(shape.External("conversion.parse"), text),
     "range.map": mapped,
 }
-_OF_LITERALS = re.compile(
+_OF_LITERALS = Regex(
     r"(list|range|tuple|const|concat|record|variant)\.(iter|into_iter|clone|collect)|(const|concat)\.into"
 )
 

@@ -15,6 +15,7 @@ from testguard.ecosystems.rust.syntax.control import Control
 from testguard.ecosystems.rust.syntax.expansion import expand, without_layout
 from testguard.ecosystems.rust.syntax.expressions import converted
 from testguard.model.paths import folder_of, join
+from testguard.model.regex import Regex
 from testguard.model.source import source_of
 from testguard.source import shape
 from testguard.source.braces.notation import call, op
@@ -23,7 +24,7 @@ from testguard.source.shape import Const, Expr, Name
 from testguard.source.walk import dotted
 
 _MAX_EXPANSION_DEPTH = 16
-_PLACEHOLDER = re.compile(r"(\{\{|\}\}|\{[^{}]*\})")
+_PLACEHOLDER = Regex(r"(\{\{|\}\}|\{[^{}]*\})")
 
 
 class Macros(Control):

@@ -12,17 +12,18 @@ from testguard.ecosystems.rust.syntax.control import parameter_patterns
 from testguard.ecosystems.rust.syntax.items import Items, implemented
 from testguard.ecosystems.rust.syntax.library import succeeded
 from testguard.ecosystems.rust.syntax.macros import between, parse_code
+from testguard.model.regex import Regex
 from testguard.source import shape
 from testguard.source.braces.notation import call, equal, item, negation, nested, op, skip_if
 from testguard.source.nodes import child_of, child_text, field, text
 from testguard.source.shape import Body, Const, Expr, External, Name
 
 _ROW, _PANIC = Name("<row>"), Name("<panic>")
-_NEUTRAL = re.compile(
+_NEUTRAL = Regex(
     r"\w*test|test_case|quickcheck|case|cfg|ignore|should_panic|allow|expect|warn|deny|doc|inline|track_caller|skip|serial|timeout"
 )
 _INERT_ITEMS = ("function_item", "const_item", "static_item", "type_item", "macro_definition")
-_GENERATED_ARGUMENT = re.compile(r"(\bfn\s+\w+\s*\()(.*?)(\)\s*\{)", re.DOTALL)
+_GENERATED_ARGUMENT = Regex(r"(\bfn\s+\w+\s*\()(.*?)(\)\s*\{)", re.DOTALL)
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,24 @@
 """What a call of `python -m unittest` or `manage.py test` selects."""
 
 import argparse
-import re
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple, NoReturn
 
 from testguard.ecosystems.python.harness.wrappers import Calls
+from testguard.model.regex import Regex
 
 DEFAULT_PATTERN = "test*.py"
 
-_UNITTEST = re.compile(r"(-m)?(unittest2?|xmlrunner)|unit2")
+_UNITTEST = Regex(r"(-m)?(unittest2?|xmlrunner)|unit2")
 # A Makefile may keep the program in a variable.
-_DJANGO = re.compile(r"(?i)(.*/|[-@]|-m)?(manage\w*(\.py)?|django(-admin(\.py)?)?|\$\W?\w*(manage|django)\w*\W?)")
+_DJANGO = Regex(r"(?i)(.*/|[-@]|-m)?(manage\w*(\.py)?|django(-admin(\.py)?)?|\$\W?\w*(manage|django)\w*\W?)")
 _HARMLESS_FLAGS = (
     "-b --buffer -c --catch -f --failfast --locals --noinput --no-input --keepdb -r --reverse -d --debug-sql --timing "
     "--no-color --force-color --traceback --no-faulthandler"
 )
 _HARMLESS_OPTIONS = "-v --verbosity --parallel --shuffle --durations"
-_FILLED_IN = re.compile(r"[{$]|^\[\]$")
+_FILLED_IN = Regex(r"[{$]|^\[\]$")
 
 
 class Selection(NamedTuple):
@@ -101,6 +101,4 @@ def _selects_as_much(old: frozenset[str], new: frozenset[str]) -> bool:
     return not new or (bool(old) and old <= new)
 
 
-CALLS = Calls(
-    arguments_at, _runs_as_strictly, re.compile(r"DJANGO_SETTINGS_MODULE|PYTHON(OPTIMIZE|PATH|WARNINGS|STARTUP)")
-)
+CALLS = Calls(arguments_at, _runs_as_strictly, Regex(r"DJANGO_SETTINGS_MODULE|PYTHON(OPTIMIZE|PATH|WARNINGS|STARTUP)"))

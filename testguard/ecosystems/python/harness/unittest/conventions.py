@@ -9,13 +9,14 @@ from testguard.ecosystems.python.harness.unittest.commands import DEFAULT_PATTER
 from testguard.ecosystems.python.harness.unittest.discovery import Discovery
 from testguard.ecosystems.python.harness.unittest.project import RUNNER_PART, Project
 from testguard.model.paths import extension, folder_of, name_of
+from testguard.model.regex import Regex
 from testguard.model.source import MAX_SOURCE_BYTES
 
-_TEST_CLASS = re.compile(r"(?m)^class \w+\([^)]*(TestCase|Tests?)\b|^def load_tests\(|^load_tests *=")
-_TEST_FUNCTION = re.compile(r"(?m)^(async )?def test")
-_FACTORY = re.compile(r"(?m)^(from|import) (factory|model_bakery|model_mommy|polyfactory)\b")
+_TEST_CLASS = Regex(r"(?m)^class \w+\([^)]*(TestCase|Tests?)\b|^def load_tests\(|^load_tests *=")
+_TEST_FUNCTION = Regex(r"(?m)^(async )?def test")
+_FACTORY = Regex(r"(?m)^(from|import) (factory|model_bakery|model_mommy|polyfactory)\b")
 _FIXTURE_FORMATS = {".json", ".jsonl", ".yaml", ".yml", ".xml"}
-_LOADS_FIXTURES = re.compile(r"""\bfixtures\b[^=\n]*=[^\[(\n]*[\[(]([^\])]*)|["']loaddata["']([^)]*)""")
+_LOADS_FIXTURES = Regex(r"""\bfixtures\b[^=\n]*=[^\[(\n]*[\[(]([^\])]*)|["']loaddata["']([^)]*)""")
 
 
 class UnittestConventions(PythonConventions):

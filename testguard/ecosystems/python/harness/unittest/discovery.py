@@ -14,13 +14,14 @@ from testguard.ecosystems.python.harness.names import Names
 from testguard.ecosystems.python.harness.unittest.commands import Selection
 from testguard.ecosystems.python.harness.unittest.project import Project
 from testguard.model.paths import ancestors, folder_of, is_within, join, name_of
+from testguard.model.regex import Regex
 from testguard.source.config_files import UnreadableFileError
 from testguard.source.nodes import descendants, string_value, text
 
-_GLOB = re.compile(r"""["']([\w*?\[\]]*\*[\w*?\[\]]*\.py)["']""")
-_IMPORTABLE = re.compile(r"(?i)[_a-z]\w*\.py")
+_GLOB = Regex(r"""["']([\w*?\[\]]*\*[\w*?\[\]]*\.py)["']""")
+_IMPORTABLE = Regex(r"(?i)[_a-z]\w*\.py")
 _UNNAMED = "the command does not name it"
-_SELECTS_TAGS = re.compile(r"\btags\b|--tag\b")
+_SELECTS_TAGS = Regex(r"\btags\b|--tag\b")
 
 
 class Discovery:

@@ -1,35 +1,34 @@
 """What a launcher, a runner or the settings may do without bearing on which tests run or on how they end."""
 
-import re
-
 from tree_sitter import Node
 
 from testguard.ecosystems.python.harness.names import Names
 from testguard.ecosystems.python.harness.unittest.statements import Statement
 from testguard.ecosystems.python.nodes import DEFINITIONS, decorators, field
+from testguard.model.regex import Regex
 from testguard.source.nodes import descendants, normalised, text
 
-PLUMBING = re.compile(
+PLUMBING = Regex(
     r"(\w+_)?DEBUG(_\w+)?|INSTALLED_APPS|DATABASES|CACHES|STORAGES|MAILERS|TASKS|LOGGING\w*|PASSWORD_HASHERS|ADMINS"
     r"|ALLOWED_HOSTS|INTERNAL_IPS|MIGRATION_MODULES|DEFAULT_AUTO_FIELD|SILENCED_SYSTEM_CHECKS|FIXTURE_DIRS"
     r"|(LOG|EMAIL|CELERY|STATIC(FILES)?|MEDIA|COMPRESS|SENTRY|SECURE|WHITENOISE|TEST_OUTPUT)_\w+|CHANNEL_LAYERS"
     r"|(\w+_)?(KEY|SECRET|TOKEN|PASSWORD|DSN|URL|HOST|PORT|DIR|ROOT|PATH|STORAGE)"
 )
 """Settings that say where things are kept and how they are reached. Tests are expected to have their own."""
-_CALLS = re.compile(
+_CALLS = Regex(
     r"print|len|str|int|bool|list|dict|tuple|set|super|isinstance|dotenv\.\w+|django\.setup|shutil\.rmtree"
     r"|(logging|tempfile|time|faulthandler|pathlib|os\.path|sys\.std(out|err))\.[\w.]+|sys\.exc_info"
     r"|os\.(getenv|getcwd|makedirs)|multiprocessing\.set_start_method|warnings\.warn"
     r"|.*\.(resolve|mkdir|exists|cleanup|get|format|join|lower|startswith|enable|disable)"
     r"|.*\.(log|debug|info|warning|error|exception|setLevel)"
 )
-_TAKES_SETTINGS = re.compile(r"django\.test(\.utils)?\.override_settings|django\.conf\.settings\.configure")
-_TARGETS = re.compile(
+_TAKES_SETTINGS = Regex(r"django\.test(\.utils)?\.override_settings|django\.conf\.settings\.configure")
+_TARGETS = Regex(
     rf"(django\.conf\.)?settings\.({PLUMBING.pattern})(\..*)?"
     r"|(self|kwargs)\.(verbosity|keepdb|interactive|parallel|buffer|timing|_[a-z]\w*|\w*(dir|root|path|settings))"
 )
-_STRICTER_WARNINGS = re.compile(r"warnings \. \w+ \( '(error|always|default|once)'.*")
-_SELECTS = re.compile(r"tag|pattern|label|top.level")
+_STRICTER_WARNINGS = Regex(r"warnings \. \w+ \( '(error|always|default|once)'.*")
+_SELECTS = Regex(r"tag|pattern|label|top.level")
 
 
 def is_harmless(names: Names, statement: Statement) -> bool:

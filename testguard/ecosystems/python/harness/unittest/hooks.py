@@ -14,6 +14,7 @@ from testguard.ecosystems.python.nodes import IMPORTS, field, operands, undecora
 from testguard.harness.effects import Effect, compare_effects
 from testguard.model.observations import HarnessEdit
 from testguard.model.paths import name_of
+from testguard.model.regex import Regex
 from testguard.model.source import Role, Tree
 from testguard.source.config_files import read_text
 from testguard.source.nodes import child_text, descendants, enclosing, normalised, text
@@ -21,9 +22,9 @@ from testguard.source.nodes import child_text, descendants, enclosing, normalise
 _MACHINERY = (
     r"run|__call__|fail|subTest|doCleanups|countTestCases|_setup_and_call|_call(SetUp|TearDown)|_assert_contains"
 )
-_MAY_ACT = re.compile(rf"load_tests|_outcome|(def |^\s+)({_MACHINERY}|{DJANGO_CHECKS}) *[(=]", re.MULTILINE)
-_CASE = re.compile(r"Test|Mixin")
-_SAMPLE = re.compile(r"/(data|fixtures|testdata|samples)/")
+_MAY_ACT = Regex(rf"load_tests|_outcome|(def |^\s+)({_MACHINERY}|{DJANGO_CHECKS}) *[(=]", re.MULTILINE)
+_CASE = Regex(r"Test|Mixin")
+_SAMPLE = Regex(r"/(data|fixtures|testdata|samples)/")
 
 
 def changed_hooks(change: SuiteDiff) -> Iterator[HarnessEdit]:

@@ -12,19 +12,20 @@ from testguard.harness.scripts import steps
 from testguard.model.finding import GateError
 from testguard.model.paths import ancestors, folder_of, is_within, join, name_of
 from testguard.model.plan import Suite
+from testguard.model.regex import Regex
 from testguard.model.source import MAX_SOURCE_BYTES, Tree, text_of
 from testguard.source.commands import MAKEFILES, commands_of, make_goals, make_lines, scripts_of, shell_lines
 
 RUNNER_PART = "Runner|Result|Suite|Loader|Command"
 """Part of the name of a class that takes part in running the tests."""
-TEST_FLAG = re.compile(r"(IS_|IN_|RUNNING_|UNDER_)*(UNIT_?)?TESTS?(_(MODE|RUN|RUNNING|ENV))?|(\w+_)?TESTING(_MODE)?")
+TEST_FLAG = Regex(r"(IS_|IN_|RUNNING_|UNDER_)*(UNIT_?)?TESTS?(_(MODE|RUN|RUNNING|ENV))?|(\w+_)?TESTING(_MODE)?")
 """A setting that says whether tests are being run. `STRIPE_TEST_MODE` is none."""
 _WRAPPERS = {"tox": ("tox.ini", "tox.toml", "pyproject.toml", "setup.cfg"), "nox": ("noxfile.py",)}
 LAUNCHERS = ("manage.py", "runtests.py", "run_tests.py", "runtest.py")
 _TEST_COMMAND = "/management/commands/test.py"
-_NAMED_SETTINGS = re.compile(r"(?:DJANGO_SETTINGS_MODULE|--settings)\W+([\w.]+)")
-MAIN_SETTINGS = re.compile(r"(?m)^(INSTALLED_APPS|ROOT_URLCONF)\b *(:.*)?=")
-_NAMED_RUNNER = re.compile(r"""(?:TEST_RUNNER\b[^=\n]*=[\s(]*["']|--testrunner\W+)([\w.]+)\.\w+""")
+_NAMED_SETTINGS = Regex(r"(?:DJANGO_SETTINGS_MODULE|--settings)\W+([\w.]+)")
+MAIN_SETTINGS = Regex(r"(?m)^(INSTALLED_APPS|ROOT_URLCONF)\b *(:.*)?=")
+_NAMED_RUNNER = Regex(r"""(?:TEST_RUNNER\b[^=\n]*=[\s(]*["']|--testrunner\W+)([\w.]+)\.\w+""")
 
 
 class Project:

@@ -15,23 +15,24 @@ from testguard.ecosystems.python.harness.unittest.statements import Statement, f
 from testguard.ecosystems.python.nodes import DEFINITIONS, IMPORTS, field, undecorated
 from testguard.harness.effects import Effect, compare_effects
 from testguard.model.observations import HarnessEdit
+from testguard.model.regex import Regex
 from testguard.model.source import FileChange, Role, Tree
 from testguard.source.nodes import child_text, descendants, enclosing, normalised, text
 
-_FOR_TESTS = re.compile(r"(^|[/_])(tests?|testing|testapp|testproject|ci)[/_.]")
+_FOR_TESTS = Regex(r"(^|[/_])(tests?|testing|testapp|testproject|ci)[/_.]")
 # These three match normalised code, which has a space between tokens.
-_PROBE = re.compile(rf"\bargv\b|\bsys \. modules\b|'(py|unit)?test(ing)?'|\b({TEST_FLAG.pattern})\b")
+_PROBE = Regex(rf"\bargv\b|\bsys \. modules\b|'(py|unit)?test(ing)?'|\b({TEST_FLAG.pattern})\b")
 _DEFAULT_RUNNER = "TEST_RUNNER = 'django.test.runner.DiscoverRunner'"
-_ALTERS_RUN = re.compile(
+_ALTERS_RUN = Regex(
     r"\bargv (\[.*\] )?(\+?=[^=]|\. (append|extend|insert|remove|pop|clear)\b)|\bdel .*\bargv\b"
     r"|\b(_?exit|quit|SystemExit) \( (0 |None )?\)|\braise SystemExit$|\batexit\b.*\b_exit\b"
 )
-_REPLACES_CODE = re.compile(r"\b(patch|setattr|globals|locals|vars|exec|sys\.path)\b|\bmodules\[")
+_REPLACES_CODE = Regex(r"\b(patch|setattr|globals|locals|vars|exec|sys\.path)\b|\bmodules\[")
 # The settings by which Django itself puts the product together.
-_ASSEMBLY = re.compile(r"MIDDLEWARE|ROOT_URLCONF|TEMPLATES|AUTHENTICATION_BACKENDS|DATABASE_ROUTERS|USE_TZ|TIME_ZONE")
-_DEVELOPMENT_TOOL = re.compile(r"(?i)debug_?toolbar|whitenoise|silk|browser_?reload|sentry")
+_ASSEMBLY = Regex(r"MIDDLEWARE|ROOT_URLCONF|TEMPLATES|AUTHENTICATION_BACKENDS|DATABASE_ROUTERS|USE_TZ|TIME_ZONE")
+_DEVELOPMENT_TOOL = Regex(r"(?i)debug_?toolbar|whitenoise|silk|browser_?reload|sentry")
 _RUNS = "selects, runs and counts the tests"
-_READ = re.compile(r"""settings(?:\.|,\s*["']| import )([A-Z]\w+)""")
+_READ = Regex(r"""settings(?:\.|,\s*["']| import )([A-Z]\w+)""")
 
 
 def changed_django_settings(change: SuiteDiff) -> Iterator[HarnessEdit]:

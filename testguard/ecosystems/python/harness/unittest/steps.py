@@ -13,15 +13,14 @@ from testguard.ecosystems.python.harness.unittest.harmless import PLUMBING, is_h
 from testguard.ecosystems.python.harness.unittest.project import RUNNER_PART
 from testguard.ecosystems.python.harness.unittest.statements import Statement, flattened
 from testguard.ecosystems.python.nodes import DEFINITIONS, arguments_of, decorators, field, operands, undecorated
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, descendants, normalised, text
 
 Steps = dict[str, Node]
 """By their spelling, which includes their place."""
 
-_RETURNS_NOTHING = re.compile(
-    r"__init__|add_arguments|setup_test_environment|teardown_\w+|log|(start|stop|add)[A-Z]\w+"
-)
-_NAME = re.compile(r"(?<!\. )(?<![\w'])\w+")
+_RETURNS_NOTHING = Regex(r"__init__|add_arguments|setup_test_environment|teardown_\w+|log|(start|stop|add)[A-Z]\w+")
+_NAME = Regex(r"(?<!\. )(?<![\w'])\w+")
 _BINDINGS = ("assignment", "augmented_assignment", "named_expression", "as_pattern_target")
 
 
