@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, ExitStack
 
 from testguard.execution.session import Session
 from testguard.execution.workspace import Workspace
-from testguard.isolation.sandbox import available_levels, obstacle
+from testguard.isolation.sandbox import obstacle, working_levels
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.frozen import Job
@@ -22,9 +22,8 @@ def best_workspace(session: Session, job: Job, opened: Opener, stack: ExitStack)
         Isolation.NAMESPACE if session.change.suites[job].network is False else None,
     ]
     least = max(filter(None, demands), key=lambda level: level.rank, default=Isolation.PROCESS)
-    available = available_levels()
     closed: list[str] = []
-    for level in available:
+    for level in working_levels():
         with ExitStack() as trial:
             workspace = trial.enter_context(opened(level))
             if place := workspace.out_of_reach():
@@ -36,10 +35,11 @@ def best_workspace(session: Session, job: Job, opened: Opener, stack: ExitStack)
                 session.say(f"{job}: {reason}, so they run at `{level}`")
             stack.enter_context(trial.pop_all())
             return workspace
-    if available[0].rank < least.rank:
-        raise _insufficient(job, least, available[0], [])
+    best = next(working_levels())
+    if best.rank < least.rank:
+        raise _insufficient(job, least, best, [])
     # It starts nowhere. The attempt will say which program is missing.
-    return stack.enter_context(opened(available[0]))
+    return stack.enter_context(opened(best))
 
 
 def _insufficient(job: Job, least: Isolation, best: Isolation, closed: Sequence[str]) -> GateError:

@@ -27,7 +27,7 @@ from testguard.isolation.process_level import Sandbox
 from testguard.isolation.user_level import UserSandbox
 from testguard.model.plan import Isolation
 
-__all__ = ["Sandbox", "available_levels", "empty_layout", "obstacle", "open_sandbox"]
+__all__ = ["Sandbox", "available_levels", "empty_layout", "obstacle", "open_sandbox", "working_levels"]
 
 _Maker = Callable[[Layout], Sandbox]
 _probing = threading.Lock()
@@ -35,7 +35,12 @@ _probing = threading.Lock()
 
 def available_levels() -> tuple[Isolation, ...]:
     """Return the levels that this machine can give, best first. `TESTGUARD_ISOLATION` caps them."""
-    return tuple(level for level in reversed(Isolation) if obstacle(level) is None)
+    return tuple(working_levels())
+
+
+def working_levels() -> Iterator[Isolation]:
+    """Like `available_levels`, but each level is tried only when those above it have not been enough."""
+    return (level for level in reversed(Isolation) if obstacle(level) is None)
 
 
 def obstacle(level: Isolation) -> str | None:
@@ -96,7 +101,8 @@ def _maker(level: Isolation) -> _Maker | str:
 
 def _failure(maker: _Maker, *, borrows: bool = True) -> str:
     """Really run something that writes to an ignored folder, and return what went wrong."""
-    with empty_layout() as layout, ExitStack() as stack:
+    with empty_layout() as empty, ExitStack() as stack:
+        layout = replace(empty, has_caches=False)
         (layout.checkout / "packages").mkdir(parents=True)
         layout.copy.mkdir()
         sandbox = maker(replace(layout, borrowed=("packages",)) if borrows else replace(layout, private=("packages",)))
