@@ -11,7 +11,7 @@ from testguard.git.temporary import temporary_root
 
 # Tests and package managers leave read-only folders behind.
 _DELETE = 'rm -rf -- "$1" || { chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }'
-_PATIENCE_SECONDS = 0.25
+_PATIENCE_SECONDS = 0.03
 
 
 @contextmanager
