@@ -82,7 +82,7 @@ class Baseline:
             change.base.commit,
             change.binding.plan,
             str(self._job),
-            self._session.environments[self._job],
+            self._session.environments[self._job].result(),
             self._level,
             sorted(each.path for each in self._session.providers[self._job].supplies(self._outdated).withheld),
             empty_submodules(change.repository.root, change.base),

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from testguard.adapters.registry import runner_for
-from testguard.execution.ignored.survey import contents_digest
+from testguard.execution.ignored.folders import Folders
 from testguard.git.repository import Repository
 from testguard.isolation.environment import passed, tool_settings
 from testguard.isolation.visibility import named_paths
@@ -29,9 +29,9 @@ def environment_digest(suite: Suite, repository: Repository, ignored: Mapping[st
     variables = tool_settings(network=True) | passed(("PATH", *suite.pass_env))
     named = named_paths((*suite.env.values(), *passed(suite.pass_env).values()))
     named += [Path.home() / name for name in suite.pass_home]
-    files = {str(path): contents_digest(path, _MOST_NAMED_FILES) for path in named}
+    files = {str(path): Folders().digest(path, _MOST_NAMED_FILES) for path in named}
     tags = repository.git.line("for-each-ref", "refs/tags")
-    large_files = contents_digest(repository.git_dir / "lfs/objects")
+    large_files = Folders().digest(repository.git_dir / "lfs/objects")
     return digest_of([machine, tools, variables, files, tags, large_files, ignored])
 
 

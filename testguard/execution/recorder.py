@@ -62,6 +62,10 @@ class Recorder:
         with self._lock:
             self._update(inquiries=(*self._run.inquiries, inquiry))
 
+    def note_environment(self, digest: str) -> None:
+        with self._lock:
+            self._update(environment=digest)
+
     def finish(self, errors: tuple[Finding, ...] = ()) -> None:
         with self._lock:
             self._update(finished=datetime.now(UTC), errors=errors)

@@ -11,14 +11,13 @@ from testguard.change.change import Change
 from testguard.evidence.reading import measures_of
 from testguard.execution.cache import BaselineCache, cache_folder
 from testguard.execution.experiments import Experiments
+from testguard.execution.groundwork import laying_groundwork
 from testguard.execution.ignored.supplies import Provider
 from testguard.execution.job import JobRun
-from testguard.execution.machine import environment_digest
 from testguard.execution.options import RunOptions
 from testguard.execution.recorder import Recorder, new_run
 from testguard.execution.session import Session
 from testguard.git.submodules import empty_submodules
-from testguard.git.worktree import ignored_paths
 from testguard.isolation.environment import withheld_settings
 from testguard.model.codes import Code
 from testguard.model.evidence import Stop
@@ -56,27 +55,44 @@ def select_jobs(frozen: FrozenPlan, options: RunOptions) -> list[Job]:
 
 def execute(analyst: Analyst, jobs: list[Job], bundle: Path, options: RunOptions) -> tuple[Finding, ...]:
     """Run the jobs, and return why the run could not go on, if so. Ctrl-C ends the tests and keeps the evidence."""
-    # Analyse now, on the one thread that Ctrl-C can interrupt.
-    analyst.ask(rehearse, jobs)
-    change = analyst.change
-    _refuse_edits_that_are_only_staged(change)
-    _refuse_nested_clones(change)
-    session = _session(analyst, jobs, bundle, options)
+    cache = cache_folder(analyst.change.repository.git_dir)
+    hidden = tuple(path.absolute() for path in (bundle, cache, *options.hidden))
+    suites = {job: analyst.change.suites[job] for job in jobs}
+    with laying_groundwork(analyst.change.repository, suites, hidden) as groundwork:
+        # Analyse now, on the one thread that Ctrl-C can interrupt.
+        analyst.ask(rehearse, jobs)
+        change = analyst.change
+        _refuse_edits_that_are_only_staged(change)
+        _refuse_nested_clones(change)
+        providers = {job: Provider(change, job, groundwork.ignored[job].result()) for job in jobs}
+        recorder = Recorder(bundle, change.binding, new_run(jobs, "", options))
+        baselines = BaselineCache(cache) if options.cache else None
+        session = Session(analyst, options, recorder, baselines, providers, hidden, groundwork.environments)
+        _warn_of_gaps(session, jobs)
+        return _run_to_the_end(session, jobs)
+
+
+def _warn_of_gaps(session: Session, jobs: list[Job]) -> None:
+    change = session.change
     for name in withheld_settings():
         if any(change.suites[job].setup and name not in change.suites[job].pass_env for job in jobs):
             session.say(f"{name} holds a credential, so `setup` does not get it; `pass-env` can pass it")
     for path in empty_submodules(change.repository.root, change.tested):
         session.say(f"the submodule {path} is empty; if the tests need it, run `git submodule update --init`")
+
+
+def _run_to_the_end(session: Session, jobs: list[Job]) -> tuple[Finding, ...]:
     errors: list[Finding] = []
-    with ThreadPoolExecutor(1) as pool:
-        work = pool.submit(_run_jobs, session, jobs)
-        while not work.done():
+    with ThreadPoolExecutor(2) as pool:
+        work = [pool.submit(_run_jobs, session, jobs), pool.submit(_record_environment, session)]
+        while not all(each.done() for each in work):
             try:
-                wait([work])
+                wait(work)
             except KeyboardInterrupt:
                 session.cancel.set()
     try:
-        work.result()
+        for each in work:
+            each.result()
     except GateError as error:
         errors.append(finding_for(error))
     if session.cancel.is_set():
@@ -105,16 +121,8 @@ def _refuse_nested_clones(change: Change) -> None:
             raise GateError(Code.ENVIRONMENT_FAULT, message, path=path, help=advice)
 
 
-def _session(analyst: Analyst, jobs: list[Job], bundle: Path, options: RunOptions) -> Session:
-    change, repository = analyst.change, analyst.change.repository
-    ignored = ignored_paths(repository.git)
-    cache = cache_folder(repository.git_dir)
-    hidden = tuple(path.absolute() for path in (bundle, cache, *options.hidden))
-    providers = {job: Provider(change, job, ignored, hidden) for job in jobs}
-    environments = {job: environment_digest(change.suites[job], repository, providers[job].digests()) for job in jobs}
-    recorder = Recorder(bundle, change.binding, new_run(jobs, digest_of(list(environments.values())), options))
-    baselines = BaselineCache(cache) if options.cache else None
-    return Session(analyst, options, recorder, baselines, providers, hidden, environments)
+def _record_environment(session: Session) -> None:
+    session.recorder.note_environment(digest_of([digest.result() for digest in session.environments.values()]))
 
 
 def _run_jobs(session: Session, jobs: list[Job]) -> None:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,7 +23,7 @@ class Session:
     cache: BaselineCache | None
     providers: Mapping[Job, Provider]
     hidden: tuple[Path, ...]
-    environments: Mapping[Job, str]
+    environments: Mapping[Job, Future[str]]
     """The digest of each job's tools and dependencies."""
     cancel: threading.Event = field(default_factory=threading.Event)
 

@@ -6,14 +6,13 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path
 
 from testguard.adapters.registry import runner_for, source_extensions
 from testguard.adapters.toolchain import any_of, known_tools
 from testguard.change.change import Change
 from testguard.execution.ignored.ages import Ages
 from testguard.execution.ignored.builds import Build, Builds, is_extension_module, is_generated_path
-from testguard.execution.ignored.survey import FolderUse, IgnoredItem, contents_digest, survey
+from testguard.execution.ignored.survey import FolderUse, IgnoredItem
 from testguard.git.tree import GitTree
 from testguard.model.codes import Code
 from testguard.model.credentials import TEMPLATE_SUFFIXES
@@ -54,11 +53,11 @@ class Supplies:
 class Provider:
     """What no commit has must not decide a pass, and what the tests honestly need must still be there."""
 
-    def __init__(self, change: Change, job: Job, ignored: Sequence[str], hidden: Sequence[Path]) -> None:
+    def __init__(self, change: Change, job: Job, items: Sequence[IgnoredItem]) -> None:
         self._change, self._suite, self._roles = change, change.suites[job], change.delta.roles[job]
         self._checkout, self._command = change.repository.root, change.command(job)
         self._runner = runner_for(self._suite.runner)
-        self._items = survey(self._checkout, ignored, self._runner, hidden)
+        self._items = items
         self._is_named_on_base = cache(self._search_base)
         self._builds: list[Build] = []
         credentials = (path for item in self._items for path in item.credentials)
@@ -102,11 +101,6 @@ class Provider:
                 reason = "git ignores, and which holds much code or many credentials that no commit has"
                 withheld += (Withheld(item.path, reason, "keep the data that tests need in a folder of its own"),)
         return Supplies(tuple(private), tuple(borrowed), withheld)
-
-    def digests(self) -> dict[str, str]:
-        """A tool's own cache is left out: it changes with every build, and changes no result."""
-        items = (item for item in self._items if item.use is not FolderUse.TOOL_CACHE)
-        return {item.path: contents_digest(self._checkout / item.path) for item in items}
 
     def _sort_out(self) -> None:
         """Tell build output, which is fit while it is up to date, from what is never fit. The rest comes along."""
