@@ -31,7 +31,7 @@ source = click.option("--source", metavar="OWNER/REPO@COMMIT", help="Your copy o
 gate_project = click.option(
     "--gate-project",
     metavar="PATH",
-    help="On GitLab, the project that runs the gate. Default: the present one, else a new one.",
+    help="On GitLab, the project that runs the gate. Default: the present one; `setup` makes one if there is none.",
 )
 no_cache = click.option(
     "--no-cache",
