@@ -14,7 +14,7 @@ from testguard.analysis.questions import diff_facts
 from testguard.change.change import Change
 from testguard.change.replays import ReplayPlan
 from testguard.compare.skips import skips_by_machine
-from testguard.evidence.bundle import attempt_folder
+from testguard.evidence.bundle import attempt_folder, baseline_folder
 from testguard.evidence.reading import measures_of, read_attempt
 from testguard.git.tree import GitTree
 from testguard.model.cases import Outcome
@@ -144,13 +144,45 @@ class _RunReader:
 
     def as_current(self) -> list[Reading]:
         """Which replays were owed follows from the other attempts, so those are read first."""
+        stored = self._from_baseline()
         readings = {each.id: self._read(each) for each in self._attempts if each.purpose not in _REPLAYS}
-        listings = [reading for reading in readings.values() if reading.attempt.purpose is Purpose.LISTING]
+        listings = [each for each in (*stored, *readings.values()) if each.attempt.purpose is Purpose.LISTING]
         own = [reading for reading in readings.values() if reading.attempt.purpose is Purpose.CANDIDATE]
         if listings:
             shard = self._run.shard if any(reading.attempt.shard for reading in own) else None
             self.plan = ReplayPlan(self._change, self._job, listings[-1], own, shard)
-        return [readings.get(attempt.id) or self._read(attempt) for attempt in self._attempts]
+        attempts = self._as_owed_here() if self._run.carried_from else self._attempts
+        return [*stored, *(readings.get(attempt.id) or self._read(attempt) for attempt in attempts)]
+
+    def _from_baseline(self) -> list[Reading]:
+        """The run only says which baseline it took. Its signature and its fit are checked here."""
+        use = self._run.baseline_of(self._job)
+        levels = [each.isolation for each in self._attempts if each.purpose is Purpose.CANDIDATE]
+        if use is None or not levels or any(each.purpose is Purpose.LISTING for each in self._attempts):
+            return []
+        from testguard.analysis.stand_in import stand_in_for
+        from testguard.evidence.excerpt import open_excerpt
+
+        try:
+            excerpt = open_excerpt(baseline_folder(self._bundle, use.id), self._change.plan.keys)
+            if excerpt.signed.manifest.binding != use.binding:
+                raise GateError(Code.EVIDENCE_INVALID, "it is not the one that the run names")
+            stand_in = stand_in_for(self._change, self._job, self._run, levels[0], excerpt)
+        except GateError as error:
+            message = f"{self._job}: run {self._run.id} relies on a baseline that cannot stand in for the base: {error}"
+            raise GateError(Code.EVIDENCE_INVALID, message, help="run the tests again") from error
+        is_measured = any(each.subject == MEASURED for each in self._attempts)
+        return [stand_in.listing, *([] if is_measured else stand_in.measured)]
+
+    def _as_owed_here(self) -> Iterator[Attempt]:
+        """A rebase gives the branch's commits other names, and a squash leaves none to replay."""
+        replays = [each for each in (self.plan.replays if self.plan else ()) if each.purpose is Purpose.BRANCH_REPLAY]
+        owed = {self._change.repository.tree(each.commit).oid: each.subject for each in replays}
+        for attempt in self._attempts:
+            if attempt.purpose is not Purpose.BRANCH_REPLAY:
+                yield attempt
+            elif attempt.tree in owed:
+                yield attempt.model_copy(update={"subject": owed[attempt.tree]})
 
     def trials(self) -> list[Reading]:
         # Ids have three digits, and then more.

@@ -51,7 +51,12 @@ def signed_bundles(
     downloads: Iterable[Download], key: str, public_keys: Sequence[bytes], scratch: Path
 ) -> list[Bundle]:
     """Return those that a trusted key signed, newest first. Any workflow can upload under any name."""
-    bundles: list[Bundle] = []
+    return sorted(each_signed(downloads, key, public_keys, scratch), key=lambda bundle: bundle.age, reverse=True)
+
+
+def each_signed(
+    downloads: Iterable[Download], key: str, public_keys: Sequence[bytes], scratch: Path
+) -> Iterator[Bundle]:
     for download in itertools.islice(downloads, MAX_STORED) if public_keys else ():
         try:
             folder = download_bundle(download, scratch)
@@ -62,8 +67,7 @@ def signed_bundles(
             say(f"ignoring stored evidence: {error}")
             continue
         if evidence_key(bundle.manifest.binding) == key and bundle.manifest.runs:
-            bundles.append(bundle)
-    return sorted(bundles, key=lambda bundle: bundle.age, reverse=True)
+            yield bundle
 
 
 def _trusted(folder: Path, public_keys: Sequence[bytes]) -> Bundle:

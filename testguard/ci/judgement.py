@@ -14,6 +14,8 @@ import testguard
 from testguard.ci import attempts
 from testguard.ci.archive import BUNDLE_FOLDER, download_bundle
 from testguard.ci.attempts import Bundle
+from testguard.ci.baselines import Baselines
+from testguard.ci.carrying import Carrying
 from testguard.ci.posting import Posting
 from testguard.ci.settings import Settings
 from testguard.evidence.bundle import read_record
@@ -42,6 +44,7 @@ class Judgement:
     executed: bool
     scratch: Path
     out: Path
+    carried: str = ""
 
     def deliver(self) -> tuple[Verdict, bool]:
         """Judge and post, and say whether nothing is left to post.
@@ -121,13 +124,20 @@ class Judgement:
             latest, retried = attempts.latest_and_retried(self._fresh_folders)
             if not latest:
                 raise self._why_a_job_left_no_evidence() or _no_evidence("the execute stage left no evidence")
+            Baselines(self.forge, self.change).demand_origin(latest)
         else:
-            latest, retried = [item for item in stored if item.manifest.binding == self._frozen.binding][:1], []
+            latest, retried = self._stored_for_this_change(stored), []
             if not latest:
                 raise GateError(Code.EVIDENCE_INVALID, "the stored evidence is gone", help="run all jobs again")
         # A job that was run again after the base moved has tested another tree.
         retried = [item for item in retried if attempts.evidence_key(item.manifest.binding) == self._key]
         return latest, list(attempts.adding_runs([*stored, *retried], latest))
+
+    def _stored_for_this_change(self, stored: Sequence[Bundle]) -> list[Bundle]:
+        binding = self._frozen.binding
+        if own := [item for item in stored if item.manifest.binding == binding]:
+            return own[:1]
+        return Carrying(self.forge, self.change, binding, self.scratch).with_run(stored, self.carried)
 
     def _why_a_job_left_no_evidence(self) -> GateError | None:
         if reason := attempts.reason_for_no_run(self._fresh_folders):

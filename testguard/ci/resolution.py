@@ -6,12 +6,16 @@ from pathlib import Path
 
 import testguard
 from testguard.ci import attempts
+from testguard.ci.attempts import Bundle
+from testguard.ci.baselines import Baselines
+from testguard.ci.carrying import Carrying
 from testguard.ci.settings import Pin, Settings, words
 from testguard.evidence.bundle import read_record
 from testguard.forges.base import Forge, NothingToJudgeError, PinnedChange
 from testguard.forges.log import say
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
+from testguard.model.frozen import FrozenPlan
 from testguard.model.patterns import id_matcher
 from testguard.rules.decision import undecided
 
@@ -42,6 +46,24 @@ class Resolution:
     def given_pin(self) -> Pin:
         pin = Pin.parse(self.settings.pin)
         return pin.model_copy(update={"change": pin.change and self._in_mode(pin.change)})
+
+    @property
+    def baseline_folder(self) -> Path:
+        return self.scratch / "baseline"
+
+    def fetch_baseline(self, change: PinnedChange, frozen: FrozenPlan | None = None) -> bool:
+        """Put the signed baseline into its folder, and say whether there is one. Without it, the base runs."""
+        try:
+            if frozen is None:
+                self.forge.clone.fetch(change.base, change.candidate)
+                frozen = self._frozen(change)
+            excerpt = None if self._is_asked_to_run else Baselines(self.forge, change).newest(frozen, self.scratch)
+        except GateError as error:
+            say(f"cannot look for a signed baseline, so the base runs: {error}")
+            return False
+        if excerpt:
+            excerpt.copy_to(self.baseline_folder)
+        return excerpt is not None
 
     def _in_mode(self, change: PinnedChange) -> PinnedChange:
         """If either the pin or this job is advisory, nothing may be posted under the required name."""
@@ -81,27 +103,42 @@ class Resolution:
 
     def _of(self, change: PinnedChange, *, reuse: bool) -> Pin:
         say(f"judging {change.candidate} against {change.branch} at {change.base}")
-        execute = not reuse or self._needs_tests(change)
-        if execute and not self.forge.may_start_tests():
+        pin = self._with_stored_evidence(change) if reuse else Pin(change=change, execute=True)
+        if pin.execute and not self.forge.may_start_tests():
             raise NothingToJudgeError("the tests would have to run, and only a comment by a writer starts them")
-        return Pin(change=change, execute=execute)
+        return pin
 
-    def _needs_tests(self, change: PinnedChange) -> bool:
+    def _with_stored_evidence(self, change: PinnedChange) -> Pin:
         self.forge.clone.fetch(change.base, change.candidate)
         try:
-            frozen = testguard.freeze(self.forge.clone.path, base=change.base, candidate=change.candidate)
+            frozen = self._frozen(change)
         except GateError as error:
             say(f"no test can run, which the judge will report: {error}")
-            return False
-        if self.settings.rerun or self.forge.retried:
-            return True
+            return Pin(change=change)
+        if self._is_asked_to_run:
+            return Pin(change=change, execute=True)
         key, keys = attempts.evidence_key(frozen.binding), [key.encode() for key in frozen.plan.keys]
         stored = attempts.signed_bundles(self.forge.stored_evidence(change, key), key, keys, self.scratch)
-        current = next((bundle for bundle in stored if bundle.manifest.binding == frozen.binding), None)
-        if current is None or read_record(current.folder).result.decision is None:
-            return True
-        if self.settings.trusts(change) and any(run.withheld for run in current.manifest.runs):
+        if current := next((bundle for bundle in stored if bundle.manifest.binding == frozen.binding), None):
+            if self._suffices(current, change):
+                return Pin(change=change)
+        elif run := Carrying(self.forge, change, frozen.binding, self.scratch).run_that_suffices(stored):
+            return Pin(change=change, carried=run)
+        return Pin(change=change, execute=True, has_baseline=self.fetch_baseline(change, frozen))
+
+    def _suffices(self, stored: Bundle, change: PinnedChange) -> bool:
+        if read_record(stored.folder).result.decision is None:
+            return False
+        if self.settings.trusts(change) and any(run.withheld for run in stored.manifest.runs):
             say("the stored evidence is from a fork's run without secrets, so the tests run again")
-            return True
+            return False
         say("signed evidence for these commits is stored, so no test has to run")
-        return False
+        return True
+
+    @property
+    def _is_asked_to_run(self) -> bool:
+        """Then the base runs too, so that nobody is stuck with a baseline that they doubt."""
+        return self.settings.rerun or self.forge.retried
+
+    def _frozen(self, change: PinnedChange) -> FrozenPlan:
+        return testguard.freeze(self.forge.clone.path, base=change.base, candidate=change.candidate)

@@ -25,6 +25,10 @@ class Pin(Wire):
     change: PinnedChange | None = None
     """None when the event asks for no judgement."""
     execute: bool = False
+    has_baseline: bool = False
+    """Signed evidence of the base's tree is stored."""
+    carried: str = ""
+    """Names the run for another commit with the same tree whose evidence is judged, in place of running the tests."""
     failure: Result | None = None
     """Why resolving failed. Nothing is then run or judged, and the judge posts this."""
     refused: bool = False
@@ -55,6 +59,8 @@ class Settings:
     jobs: int = 1
     evidence: str = ""
     """A pattern for this run's bundles, where they are not to be downloaded."""
+    baseline: Path | None = None
+    """The file in which `resolve` handed over the signed baseline."""
     services: str = ""
     docker_socket: bool = False
     trust_forks: bool = False

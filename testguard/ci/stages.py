@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from testguard.ci.archive import BUNDLE_FOLDER
+from testguard.ci.archive import BUNDLE_FOLDER, pack_bundle, unpack_bundle
+from testguard.ci.baselines import BASELINE_FILE
 from testguard.ci.judgement import Judgement
 from testguard.ci.posting import Posting
 from testguard.ci.resolution import Resolution
@@ -43,6 +44,10 @@ class Stages:
         count = self.settings.shards
         shards = [{"index": index, "count": count} for index in range(1, count + 1)]
         outputs = {"pin": pin.model_dump_json(), "execute": json.dumps(pin.execute), "shards": json.dumps(shards)}
+        if pin.has_baseline and self._resolution.baseline_folder.exists():
+            # As a file, so that the job that runs the tests needs no token that can read stored evidence.
+            pack_bundle(self._resolution.baseline_folder, self.out / BASELINE_FILE)
+            outputs["baseline"] = str(self.out / BASELINE_FILE)
         self.forge.set_outputs(outputs | self._concurrency(pin))
         return self.conclude(pin.failure) if pin.failure else 0
 
@@ -55,6 +60,8 @@ class Stages:
 
     def execute(self) -> int:
         pin = self._resolution.pin(reuse=False)
+        if not self.settings.pin:
+            pin = pin.model_copy(update={"has_baseline": True})  # Nobody has looked yet.
         if pin.failure:
             return self.conclude(pin.failure)
         if pin.change is None or not pin.execute:
@@ -65,7 +72,7 @@ class Stages:
         name = run_artifact_name([*self.settings.suites, self.settings.environment or "", shard])
         # Before the tests: ten seconds after a cancellation this process is killed, and what had failed must be kept.
         self.forge.set_outputs({"artifact": name})
-        result = testing.run(pin.change, bundle)
+        result = testing.run(pin.change, bundle, self._baseline(pin, pin.change))
         if result.bundle:
             self.forge.set_outputs({"bundle": str(bundle)})
         self._make_fit_to_upload()
@@ -88,7 +95,8 @@ class Stages:
         pin, bundle = self._resolution.pin(reuse=True), self.scratch / "run"
         if pin.change and pin.execute:
             self._try_to_announce(pin.change)
-            result = Testing(self.forge, self.settings, self.out).run(pin.change, bundle, beside_keys=True)
+            testing = Testing(self.forge, self.settings, self.out)
+            result = testing.run(pin.change, bundle, self._baseline(pin, pin.change), beside_keys=True)
             if result.findings:
                 print_result(result, sys.stdout)
         return self._judge(pin, replace(self.settings, evidence=str(bundle)))
@@ -105,6 +113,20 @@ class Stages:
     @property
     def _resolution(self) -> Resolution:
         return Resolution(self.forge, self.settings, self.scratch)
+
+    def _baseline(self, pin: Pin, change: PinnedChange) -> Path | None:
+        folder, file = self._resolution.baseline_folder, self.settings.baseline
+        if file and file.is_file():
+            try:
+                folder.mkdir(exist_ok=True)
+                with file.open("rb") as archive:
+                    unpack_bundle(archive, folder)
+            except (GateError, OSError) as error:
+                say(f"cannot use {file}, so the base runs: {error}")
+                return None
+        elif pin.has_baseline and not folder.exists():
+            self._resolution.fetch_baseline(change)
+        return folder if folder.exists() else None
 
     def _concurrency(self, pin: Pin) -> dict[str, str]:
         """Runs of one group test the same pull request, and one that supersedes may cancel the others."""
@@ -127,7 +149,9 @@ class Stages:
             return self._report_failure(pin, pin.failure)
         if pin.change is None:
             return 0
-        verdict, posted = Judgement(self.forge, settings, pin.change, pin.execute, self.scratch, self.out).deliver()
+        verdict, posted = Judgement(
+            self.forge, settings, pin.change, pin.execute, self.scratch, self.out, pin.carried
+        ).deliver()
         self.forge.set_outputs({"posted": json.dumps(posted)})
         if verdict.mark.key:
             self._write_reports(verdict.mark.key)

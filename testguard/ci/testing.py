@@ -33,14 +33,14 @@ class Testing:
         shard = self.settings.shard or self.forge.shard
         return shard if shard and shard.count > 1 else None
 
-    def run(self, change: PinnedChange, bundle: Path, *, beside_keys: bool = False) -> Result:
+    def run(self, change: PinnedChange, bundle: Path, baseline: Path | None, *, beside_keys: bool = False) -> Result:
         """If the tests cannot start, the bundle's folder gets only the result, which tells the judge why."""
         clone = self.forge.clone
         try:
             clone.fetch(change.base, change.candidate)
             clone.prepare_to_run(change.base, change.candidate, self.settings.submodule_token)
             with provided(self.settings, change, clone.path) as provision:
-                prepared = self._prepared(change, bundle, provision, beside_keys)
+                prepared = partial(self._prepared(change, bundle, provision, beside_keys), baseline=baseline)
                 result = _without_keys(prepared) if beside_keys else _with_progress(prepared)
         except (Exception, KeyboardInterrupt) as error:
             result = undecided(error)
@@ -52,7 +52,7 @@ class Testing:
     def _prepared(self, change: PinnedChange, bundle: Path, provision: Provision, beside_keys: bool) -> partial[Result]:
         # Only another uid cannot read a secret from this process.
         holds_secret = beside_keys or self.settings.submodule_token or provision.needs_confinement
-        recorded = {"withheld": provision.withheld, "docker_socket": provision.docker_socket}
+        recorded = {name: getattr(provision, name) for name in ("withheld", "docker_socket", "secrets", "services")}
         return partial(
             testguard.run,
             self.forge.clone.path,

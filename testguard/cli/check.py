@@ -15,6 +15,7 @@ from testguard.pipeline.stages import check
 @options.plan
 @options.out
 @options.retry_of
+@options.baseline
 @options.jobs
 @options.no_cache
 @options.output_format

@@ -31,6 +31,9 @@ def _input(name: str, **details: Any) -> Callable[[Callable[..., int]], Callable
 @_input("docker-socket", is_flag=True, help="Lend the tests Docker's socket, with which they can leave the sandbox.")
 @_input("trust-forks", is_flag=True, help="Give a fork's pull request the test secrets and that socket too.")
 @_input("evidence", default="", metavar="PATTERN", help="This run's bundles. Default: download them.")
+@_input(
+    "baseline", type=options.PATH, metavar="FILE", help="The signed baseline that `resolve` wrote, if it found one."
+)
 @_input("outcomes", default="", metavar="JOB=RESULT", help="How the earlier jobs ended, for the judge to name a cause.")
 @_input("out", type=options.PATH, metavar="FOLDER", help="A new folder for the bundle and the reports.")
 def command(stage: str, suites: str, **rest: Any) -> int:

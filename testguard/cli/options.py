@@ -24,6 +24,9 @@ out = click.option("--out", type=PATH, metavar="BUNDLE", help="A new folder for 
 retry_of = click.option(
     "--retry-of", type=PATH, metavar="BUNDLE", multiple=True, help="An earlier attempt, whose failures still count."
 )
+baseline = click.option(
+    "--baseline", type=PATH, metavar="BUNDLE", help="Signed evidence of the base's tree, so that the base need not run."
+)
 jobs = click.option(
     "--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Split each suite over N sandboxes."
 )

@@ -17,6 +17,7 @@ from testguard.render.words import printable
 @click.option("--suite", "suites", metavar="S", multiple=True, help="Run only this suite.")
 @click.option("--environment", metavar="E", help="Run only this environment.")
 @click.option("--shard", metavar="I/N", callback=options.parse_shard, help="Run only this part of each suite.")
+@options.baseline
 @options.jobs
 @options.no_cache
 @options.output_format

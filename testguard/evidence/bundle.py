@@ -137,6 +137,10 @@ def attempt_folder(bundle: Path, attempt_id: str) -> Path:
     return bundle / "attempts" / attempt_id
 
 
+def baseline_folder(bundle: Path, baseline_id: str) -> Path:
+    return bundle / "baselines" / baseline_id
+
+
 def folder_digests(folder: Path) -> dict[str, str]:
     return {name: file_digest(folder / name) for name in bundle_files(folder)}
 

@@ -1,9 +1,18 @@
 """Bringing the evidence of several runs, and of the attempts that they retry, into one bundle."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from testguard.evidence.bundle import attempt_folder, check_attempts, copy_attempt, read_manifest, write_document
+from testguard.evidence.bundle import (
+    attempt_folder,
+    baseline_folder,
+    bundle_files,
+    check_attempts,
+    copy_attempt,
+    read_manifest,
+    write_document,
+)
 from testguard.model.codes import Code
 from testguard.model.evidence import MANIFEST_FILE, Manifest, Run
 from testguard.model.finding import GateError
@@ -53,6 +62,8 @@ def merge_evidence(
             if run.id in runs:
                 raise GateError(Code.EVIDENCE_INVALID, f"{bundle} repeats run {run.id}", help="give each bundle once")
             runs[run.id] = _copied(run, bundle, target)
+            if run.baseline:
+                _copy_baseline(baseline_folder(bundle, run.baseline.id), baseline_folder(target, run.baseline.id))
     earlier: dict[str, Run] = {}
     for bundle, manifest in (*bundles, *retried):
         for run in (*manifest.earlier, *manifest.runs):
@@ -62,6 +73,12 @@ def merge_evidence(
     merged = Manifest(binding=own.binding, runs=tuple(runs.values()), earlier=tuple(in_time))
     write_document(target, MANIFEST_FILE, merged)
     return merged
+
+
+def _copy_baseline(source: Path, target: Path) -> None:
+    """All shards have the same one. Its signature is checked when it is read."""
+    if not target.exists() and bundle_files(source):
+        shutil.copytree(source, target, copy_function=shutil.copyfile)
 
 
 def _copied(run: Run, source: Path, target: Path) -> Run:

@@ -21,6 +21,7 @@ from testguard.evidence.dsse import Envelope
 from testguard.evidence.merging import refuse_trial
 from testguard.evidence.statement import Statement, statement_for
 from testguard.model.codes import Code
+from testguard.model.evidence import MANIFEST_FILE, Manifest, SignedManifest
 from testguard.model.finding import GateError
 from testguard.model.keys import KEY_VARIABLE, key_id, private_key, public_key
 from testguard.model.record import Record
@@ -78,6 +79,24 @@ def sign_bundle(folder: Path, private_pem: bytes) -> None:
 
 def check_signature(folder: Path, public_pems: Sequence[bytes]) -> str:
     """Return the id of the trusted key that vouches for exactly these files, or raise `GateError`."""
+    key, statement = _signed_statement(folder, public_pems)
+    # 2. A genuine attestation could have been put beside other files.
+    _compare(statement.files(), _digests(folder))
+    _manifest_of(statement, folder)
+    return key_id(key)
+
+
+def signed_manifest(folder: Path, public_pems: Sequence[bytes]) -> SignedManifest:
+    """Return the manifest that a trusted key vouches for, and through it for the files of each attempt."""
+    _, statement = _signed_statement(folder, public_pems)
+    manifest = _manifest_of(statement, folder)
+    _compare(
+        {MANIFEST_FILE: statement.files().get(MANIFEST_FILE, "")}, {MANIFEST_FILE: file_digest(folder / MANIFEST_FILE)}
+    )
+    return SignedManifest(manifest, passed=statement.predicate.result != "FAILED")
+
+
+def _signed_statement(folder: Path, public_pems: Sequence[bytes]) -> tuple[Ed25519PublicKey, Statement]:
     keys = _trusted(public_pems)
     envelope = _read_envelope(folder)
     if envelope is None:
@@ -90,13 +109,15 @@ def check_signature(folder: Path, public_pems: Sequence[bytes]) -> str:
             "check that the signer's public key is among the trusted ones",
             detail="trusted: " + ", ".join(map(key_id, keys)),
         )
-    statement = _statement(envelope)
-    # 2. A genuine attestation could have been put beside other files.
-    _compare(statement.files(), _digests(folder))
+    return key, _statement(envelope)
+
+
+def _manifest_of(statement: Statement, folder: Path) -> Manifest:
+    manifest = read_manifest(folder)
     # 3. Other tools read the statement and the judge reads the manifest: both must name the same commits and plan.
-    if not statement.is_about(read_manifest(folder).binding):
+    if not statement.is_about(manifest.binding):
         raise _invalid(f"the {ATTESTATION} in {folder} is about other commits or another plan than its evidence")
-    return key_id(key)
+    return manifest
 
 
 def claimed_signers(folder: Path) -> tuple[str, ...]:

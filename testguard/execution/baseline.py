@@ -1,18 +1,22 @@
-"""Attempts on the base. Its copy is made only when the cache has no answer."""
+"""Attempts on the base. Its copy is made only when neither a signed baseline nor the cache has the answer."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from testguard.analysis.questions import suite_analysis
 from testguard.evidence.bundle import attempt_folder
 from testguard.evidence.reading import read_attempt
 from testguard.execution.ignored.missed import missed
 from testguard.execution.ignored.supplies import Withheld
+from testguard.execution.questions import Questions
 from testguard.execution.session import Session
+from testguard.execution.signed_baseline import SignedBaseline
 from testguard.execution.workspace import Task, Workspace, open_workspace
 from testguard.git.submodules import empty_submodules
 from testguard.model.cases import Outcome
-from testguard.model.evidence import Mismatch
-from testguard.model.facts import Reading
+from testguard.model.evidence import Mismatch, Purpose
+from testguard.model.facts import MEASURED, Reading
 from testguard.model.frozen import Job
 from testguard.model.plan import Isolation
 from testguard.model.wire import digest_of
@@ -28,8 +32,38 @@ class Baseline:
         self._outdated = session.providers[job].outdated(session.change.base)
         for output in session.providers[job].irreplaceable(self._outdated):
             self._run_with(output)
+        self._signed = SignedBaseline(session, job, level)
+        self._listing = Task(Purpose.LISTING)
+
+    @property
+    def is_known(self) -> bool:
+        """Signed evidence names the base's tests, so that nothing has to run for that."""
+        return self._signed.stand_in is not None
+
+    def confirmed(self, listing: Reading, candidate: Sequence[Reading]) -> Reading:
+        """Return the listing to go on with. Nobody is blamed on the word of a stored run: the base then runs."""
+        session, stand_in = self._session, self._signed.stand_in
+        if stand_in is None:
+            return listing
+        facts = (
+            session.change.suites[self._job],
+            session.analyst.ask(suite_analysis, self._job),
+            session.change.diff.paths,
+        )
+        # A shard cannot see where a test of its share has gone, so there each one that is lost counts.
+        views = ((stand_in.listing, stand_in.share.attempt.shard), (stand_in.share, None))
+        if not any(Questions(*facts, stored, candidate).doubts_a_test(shard) for stored, shard in views):
+            return listing
+        self._signed.drop("a test that it names is missing, skipped or failing here")
+        return self.attempt(self._listing)
 
     def attempt(self, task: Task) -> Reading:
+        if stand_in := self._signed.stand_in:
+            if task.purpose is Purpose.LISTING:
+                self._listing = task
+                return stand_in.listing
+            if task.subject == MEASURED and stand_in.measured:
+                return stand_in.measured[0]
         reading = self._attempt(task)
         if found := missed([reading], self._outdated):
             self._run_with(found[0])

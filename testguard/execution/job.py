@@ -63,6 +63,7 @@ class JobRun:
         if any(reading.attempt.exit.stop is not Stop.EXITED for reading in candidate):
             return candidate
         self._keep_durations(candidate)
+        listing = self._baseline.confirmed(listing, candidate)
         failed = self._retry([case for case in cases_of(candidate) if case.outcome is Outcome.FAILED])
         self.experiments = self._prepared_experiments(listing, candidate, failed)
         for replay in self._session.analyst.ask(replays_owed, self._job, listing, candidate, self._shard):
@@ -111,7 +112,7 @@ class JobRun:
         with ThreadPoolExecutor(self._session.options.jobs + 1) as pool:
             listed = pool.submit(self._baseline.attempt, listing)
             # Two real runs at once could clash over a port or a database, or slow each other into timeouts.
-            if not self._runner.lists:
+            if not self._runner.lists and not self._baseline.is_known:
                 self._say("running the base's tests")
                 listed.result()
             self._say("running the tests")

@@ -21,3 +21,5 @@ class RunOptions:
     progress: Callable[[str], None] | None = None
     is_bare: bool = False
     """The tests get nothing that is installed in the checkout, and none of the caller's package caches."""
+    baseline: Path | None = None
+    """Signed evidence of the base's tree."""

@@ -55,6 +55,13 @@ class Questions:
         ]
         return Task(Purpose.BASELINE, only=neighbours)
 
+    def doubts_a_test(self, shard: Shard | None) -> bool:
+        """Say whether a test is missing, skipped or failing that an earlier run of the base does not excuse."""
+        as_listed = (
+            case._replace(outcome=Outcome.LISTED) if case.outcome.executed else case for case in self._base.values()
+        )
+        return bool(self._unbuilt) or any(self._is_in_question(case, shard) for case in as_listed)
+
     def _is_in_question(self, case: Case, shard: Shard | None) -> bool:
         outcome = self._outcomes.get(case.id)
         if outcome is Outcome.FAILED:

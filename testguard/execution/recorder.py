@@ -58,6 +58,14 @@ class Recorder:
         with self._lock:
             self._update(unlike_base=tuple(dict.fromkeys((*self._run.unlike_base, mismatch))))
 
+    @property
+    def run(self) -> Run:
+        return self._run
+
+    def note(self, **fields: object) -> None:
+        with self._lock:
+            self._update(**fields)
+
     def note_inquiry(self, inquiry: Inquiry) -> None:
         with self._lock:
             self._update(inquiries=(*self._run.inquiries, inquiry))

@@ -119,6 +119,9 @@ class Forge(Protocol):
     def targets_of(self, branch: str) -> set[str]:
         """Return the bases of the open pull requests from this branch. A fork's may have any name, so none counts."""
 
+    def merged_as(self, commit: str) -> PullRequest | None:
+        """Return the pull request whose merge, squash or rebase left its base at this commit."""
+
     def supersedes(self, change: PinnedChange) -> bool:
         """Whether the event made pointless the tests that other runs have started for this pull request."""
 

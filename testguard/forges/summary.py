@@ -25,5 +25,10 @@ def remarks_on(change: PinnedChange) -> list[str]:
 def summary(
     result: Result, ledger: Ledger | None = None, remarks: Sequence[str] = (), max_bytes: int = _MAX_BYTES
 ) -> str:
+    if source := result.carried_from:
+        remarks = [
+            *remarks,
+            f"No test ran again: this is the signed evidence of `{source.candidate[:12]}`, which has the same tree.",
+        ]
     preface = "".join(f"<blockquote>{prose(remark)}</blockquote>\n\n" for remark in remarks)
     return preface + markdown(result, max_bytes=max_bytes - len(preface.encode()), ledger=ledger)

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Final, Literal, Self
+from typing import Annotated, Final, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -119,6 +119,10 @@ class Trigger(Wire):
     """The variables of `pass-env` that the tests did not get, because the change comes from a fork."""
     docker_socket: bool = False
     """The tests had the Docker socket, with which they can leave the sandbox."""
+    secrets: tuple[str, ...] = ()
+    """The variables of `pass-env` that the tests got from the workflow's test secrets."""
+    services: str = ""
+    """A digest of the containers that the workflow started for the tests."""
 
 
 class Mismatch(Wire):
@@ -128,6 +132,22 @@ class Mismatch(Wire):
     path: Printable
     """Build output, or the manifest that asks for another version of a package."""
     package: str | None = None
+
+
+class Conditions(Wire):
+    """What one job ran with. Like machines have the same digests."""
+
+    job: Job
+    digests: dict[str, str]
+
+
+class BaselineUse(Wire):
+    """Signed evidence of the base's tree that stood in for the base. Its excerpt is under `baselines/ID/`."""
+
+    id: Identifier
+    binding: Binding
+    """What that evidence is about."""
+    jobs: tuple[Job, ...]
 
 
 class Run(Wire):
@@ -149,6 +169,16 @@ class Run(Wire):
     inquiries: tuple[Inquiry, ...] = ()
     errors: tuple[Finding, ...] = ()
     """Why the run could not go on."""
+    conditions: tuple[Conditions, ...] = ()
+    baseline: BaselineUse | None = None
+    carried_from: Binding | None = None
+    """The commits that it really ran for, if it is evidence for others with the same tree."""
+
+    def conditions_of(self, job: Job) -> dict[str, str]:
+        return next((each.digests for each in self.conditions if each.job == job), {})
+
+    def baseline_of(self, job: Job) -> BaselineUse | None:
+        return self.baseline if self.baseline and job in self.baseline.jobs else None
 
     @property
     def withheld(self) -> tuple[str, ...]:
@@ -161,3 +191,11 @@ class Manifest(Wire):
     runs: tuple[Run, ...] = ()
     earlier: tuple[Run, ...] = ()
     """Runs of the same tree and plan that these retry. Their failures still count."""
+
+
+class SignedManifest(NamedTuple):
+    """A manifest whose signature has been checked."""
+
+    manifest: Manifest
+    passed: bool
+    """The signer allowed the change."""

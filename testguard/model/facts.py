@@ -82,6 +82,9 @@ class Reading(NamedTuple):
         """It ran to its end and left a report with nothing wrong."""
         return self.attempt.exit.stop is Stop.EXITED and not self.report.problems
 
+    def with_cases(self, cases: Sequence[Case]) -> "Reading":
+        return self._replace(report=self.report._replace(cases=cases))
+
 
 def cases_of(readings: Iterable[Reading]) -> list[Case]:
     return [case for reading in readings for case in reading.report.cases]

@@ -49,6 +49,8 @@ class JobSummary(Wire):
     derived: bool
     seconds: float
     skipped_on_base: int
+    baseline: Binding | None = None
+    """What the signed evidence is about that stood in for the base."""
 
 
 class Proof(Wire):
@@ -99,6 +101,8 @@ class Result(Wire):
     pull_request: PullRequest | None = None
     approval: Approval | None = None
     trigger: Trigger | None = None
+    carried_from: Binding | None = None
+    """The commits that the tests really ran for, if those are others with the same tree."""
     signer: Signer | None = None
 
     @property

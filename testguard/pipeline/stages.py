@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -33,6 +34,7 @@ def check(
     plan: StrPath | None = None,
     out: StrPath | None = None,
     retry_of: Sequence[StrPath] = (),
+    baseline: StrPath | None = None,
     jobs: int = 1,
     review: Review | None = None,
     trigger: Trigger | None = None,
@@ -41,11 +43,16 @@ def check(
     cache: bool = True,
     progress: Callable[[str], None] | None = None,
 ) -> Result:
-    """Freeze the base's plan, run the candidate's tests, and judge the evidence."""
+    """Freeze the base's plan, run the candidate's tests, and judge the evidence.
+
+    `baseline` is a signed bundle that tested the base's tree. Where it fits, the base does not run.
+    """
     from testguard.execution.run import execute, select_jobs
 
     hidden = [*hidden, *map(Path, retry_of)]
-    options = RunOptions((), None, None, jobs, trigger, least_isolation, hidden, cache, progress)
+    options = _with_baseline(
+        RunOptions((), None, None, jobs, trigger, least_isolation, hidden, cache, progress), baseline
+    )
     with Output() as output, open_analyst(path, base, candidate, plan) as analyst:
         retried = _retried(retry_of, analyst.change, review)
         bundle = output.start(analyst, out)
@@ -64,6 +71,7 @@ def run(
     suites: Sequence[str] = (),
     environment: str | None = None,
     shard: Shard | None = None,
+    baseline: StrPath | None = None,
     jobs: int = 1,
     trigger: Trigger | None = None,
     least_isolation: Isolation | None = None,
@@ -75,6 +83,7 @@ def run(
     from testguard.execution.run import execute, select_jobs
 
     options = RunOptions(suites, environment, shard, jobs, trigger, least_isolation, hidden, cache, progress)
+    options = _with_baseline(options, baseline)
     with Output() as output, open_analyst(path, base, candidate) as analyst:
         selected = select_jobs(analyst.ask(frozen_plan), options)
         errors = execute(analyst, selected, output.start(analyst, out), options)
@@ -134,6 +143,13 @@ def verify(
         result, _ = _judged(analyst, folder, manifest, _recorded_review(folder))
         output.finish(result.model_copy(update={"signer": signer, "bundle": str(folder)}))
     return output.result
+
+
+def _with_baseline(options: RunOptions, baseline: StrPath | None) -> RunOptions:
+    if baseline is None:
+        return options
+    folder = Path(baseline).absolute()
+    return replace(options, baseline=folder, hidden=[*options.hidden, folder])
 
 
 def _opened(bundles: Sequence[StrPath], change: Change, *, as_earlier: bool = False) -> list[tuple[Path, Manifest]]:

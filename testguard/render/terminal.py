@@ -129,6 +129,8 @@ def _summary(result: Result) -> Iterator[str]:
         notes = [f"{job.seconds:.1f} s", *["derived from the base's files"] * job.derived]
         if job.skipped_on_base:
             notes.append(f"the base skips {plural(job.skipped_on_base, 'test')}")
+        if job.baseline:
+            notes.append(f"signed baseline from {job.baseline.candidate[:12]}")
         yield from field("ran", f"{job.job}: {shlex.join(job.command)} ({'; '.join(notes)})")
     yield from field("tried", "\n".join(experiment_lines(result)))
     yield from field("metrics", "\n".join(f"{name} {metric}" for name, metric in result.metrics.items()), most=12)

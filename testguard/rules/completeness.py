@@ -24,7 +24,7 @@ def missing_attempts(standing: Standing, facts: Facts) -> Iterator[Finding]:
     tally, job = standing.tally, standing.tally.facts
     if any(run.errors or run.finished is None for run in facts.manifest.runs):
         return
-    if gap := _gap([reading.attempt.shard for reading in tally.own_runs]):
+    if gap := gap_in([reading.attempt.shard for reading in tally.own_runs]):
         yield Finding.of(Code.EVIDENCE_INVALID, f"{job.job}: the evidence {gap}", help=_ALL_PARTS)
         return
     # Every shard lists the base for itself.
@@ -35,7 +35,7 @@ def missing_attempts(standing: Standing, facts: Facts) -> Iterator[Finding]:
             planted = (reading.attempt for reading in job.current(Purpose.FAULT))
             parts[f"the fault {patch}"] = [attempt.shard for attempt in planted if attempt.subject == patch]
     for part, shards in parts.items():
-        if gap := _gap(shards):
+        if gap := gap_in(shards):
             yield Finding.of(Code.EVIDENCE_INVALID, f"{job.job}: the evidence of {part} {gap}", help=_ALL_PARTS)
 
 
@@ -61,7 +61,7 @@ def weak_isolation(standing: Standing, facts: Facts, least: Isolation | None) ->
             return
 
 
-def _gap(shards: Sequence[Shard | None]) -> str | None:
+def gap_in(shards: Sequence[Shard | None]) -> str | None:
     """Say what keeps these parts from adding up to one whole."""
     if not shards:
         return "is missing"

@@ -98,6 +98,7 @@ def verdict(facts: Facts, review: ReviewRecord | None = None) -> tuple[Result, L
         digest=digest,
         pull_request=pull_request,
         trigger=next((run.trigger for run in facts.manifest.runs if run.trigger), None),
+        carried_from=next((run.carried_from for run in facts.manifest.runs if run.carried_from), None),
     )
     return result, ledger_of(standings)
 
@@ -132,4 +133,5 @@ def _summary(standing: Standing, facts: Facts) -> JobSummary:
         derived=facts.frozen.derived,
         seconds=round(max(reading.attempt.exit.seconds for reading in tally.own_runs), 3),
         skipped_on_base=sum(case.outcome is Outcome.SKIPPED for case in tally.base.values()),
+        baseline=next((use.binding for run in facts.manifest.runs if (use := run.baseline_of(tally.job))), None),
     )

@@ -127,6 +127,11 @@ class GitLabServer(Server):
         keys = ("author_name", "author_email", "committer_name", "committer_email")
         return dict(zip(keys, values, strict=True)) | {"parent_ids": parents.split()}
 
+    @route("GET", rf"{PROJECT}/repository/commits/(\w+)/merge_requests")
+    def _requests_of_commit(self, request, commit):
+        keys = ("sha", "merge_commit_sha", "squash_commit_sha")
+        return [each for each in (self.request, *self.other_requests) if commit in map(each.get, keys)]
+
     @route("GET", f"{REQUEST}/notes")
     def _notes(self, request):
         return self.page(request, self.notes if request.query.get("sort") == "asc" else self.notes[::-1])

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import testguard
 from testguard.ci.machine.docker_socket import DOCKER_HOST, relayed
 from testguard.ci.machine.secrets import check_not_empty, mask, read_secrets
-from testguard.ci.machine.services import read_services, running
+from testguard.ci.machine.services import digest_of_services, read_services, running
 from testguard.ci.settings import Settings
 from testguard.forges.base import PinnedChange
 from testguard.forges.log import say
@@ -24,6 +24,9 @@ class Provision(NamedTuple):
     docker_socket: bool = False
     needs_confinement: bool = False
     """This process holds secrets, or may open a socket, and the tests must get only their share of that."""
+    secrets: tuple[str, ...] = ()
+    """The variables that the tests get from the test secrets."""
+    services: str = ""
 
 
 @contextmanager
@@ -52,7 +55,7 @@ def provided(settings: Settings, change: PinnedChange, repository: Path) -> Iter
             if passed:
                 say(f"the pull request comes from a fork or Dependabot, so its tests do not get {', '.join(passed)}")
             stack.enter_context(_exported(dict.fromkeys(passed)))
-            yield Provision(withheld=passed, needs_confinement=bool(offered))
+            yield Provision(withheld=passed, needs_confinement=bool(offered), services=digest_of_services(services))
             return
         variables = {name: value for name, value in secrets.items() if name in passed}
         check_not_empty(variables)
@@ -60,7 +63,7 @@ def provided(settings: Settings, change: PinnedChange, repository: Path) -> Iter
         if has_socket:
             variables[DOCKER_HOST] = stack.enter_context(relayed())
         stack.enter_context(_exported(variables))
-        yield Provision(docker_socket=has_socket, needs_confinement=bool(offered))
+        yield Provision((), has_socket, bool(offered), tuple(variables), digest_of_services(services))
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from testguard.forges.log import say
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.plan import Section
+from testguard.model.wire import digest_of
 from testguard.plan.document import parse_document
 
 _START_SECONDS = 600
@@ -66,6 +67,12 @@ def read_services(text: str) -> dict[str, Container]:
     except GateError as error:
         message = f"line {error.finding.line} of the input `services`: {error.finding.message}"
         raise GateError(Code.USAGE_ERROR, message, help="see docs/github-machine.md") from error
+
+
+def digest_of_services(services: Mapping[str, Container]) -> str:
+    """It goes into the evidence, so it leaves out all that could hold a password."""
+    kinds = {name: [each.image, each.ports, each.entrypoint, sorted(each.env)] for name, each in services.items()}
+    return digest_of(kinds) if kinds else ""
 
 
 @contextmanager

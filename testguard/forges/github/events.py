@@ -82,6 +82,10 @@ class Resolver:
         own = (pull for pull in self._open_pulls if _repository_id(pull["head"]) == _repository_id(pull["base"]))
         return {pull["base"]["ref"] for pull in own if pull["head"]["ref"] == branch}
 
+    def merged_as(self, commit: str) -> PullRequest | None:
+        pull = self._merged_pull(commit)
+        return self._request(pull) if pull else None
+
     def supersedes(self, change: PinnedChange) -> bool:
         """Resolving takes a while, and a head that has been replaced meanwhile must not cancel its successor."""
         if change.pull_request is None or not self.event.may_bring_a_head:
@@ -119,9 +123,14 @@ class Resolver:
         if not self.event.ref.startswith("refs/heads/") or not before.strip("0") or not after.strip("0"):
             message = "this push does not move an existing branch, so there is nothing to compare"
             raise GateError(Code.USAGE_ERROR, message, help="limit `on.push.branches` to the protected branches")
-        pulls = self.api.items(f"/repos/{self.event.repository}/commits/{after}/pulls")
-        merged = next((pull for pull in pulls if pull["merged_at"] and pull["merge_commit_sha"] == after), None)
-        return self._change(self.event.ref.removeprefix("refs/heads/"), after, merged, before)
+        return self._change(self.event.ref.removeprefix("refs/heads/"), after, self._merged_pull(after), before)
+
+    def _merged_pull(self, commit: str) -> Any:
+        pulls = self.api.items(f"/repos/{self.event.repository}/commits/{commit}/pulls")
+        return next((pull for pull in pulls if pull["merged_at"] and pull["merge_commit_sha"] == commit), None)
+
+    def _request(self, pull: Any) -> PullRequest:
+        return PullRequest(repository=self.event.repository, number=pull["number"], head=pull["head"]["sha"])
 
     def _of_pull(self, pull: Any) -> PinnedChange:
         if pull["state"] != "open":
@@ -140,8 +149,7 @@ class Resolver:
             default_branch=self.event.default_branch,
             base=before or self.clone.tip(f"refs/heads/{branch}"),
             candidate=candidate,
-            pull_request=pull
-            and PullRequest(repository=self.event.repository, number=pull["number"], head=pull["head"]["sha"]),
+            pull_request=self._request(pull) if pull else None,
             pushed=before is not None,
         )
 

@@ -62,6 +62,9 @@ class GitHub:
     def targets_of(self, branch: str) -> set[str]:
         return self._resolver.targets_of(branch)
 
+    def merged_as(self, commit: str) -> PullRequest | None:
+        return self._resolver.merged_as(commit)
+
     def supersedes(self, change: PinnedChange) -> bool:
         return not self.retried and self._resolver.supersedes(change)
 

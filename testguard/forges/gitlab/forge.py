@@ -85,6 +85,15 @@ class GitLab:
         requests = self._api.items(f"{self._root}/merge_requests", state="opened", source_branch=branch)
         return {each["target_branch"] for each in requests if each["source_project_id"] == each["target_project_id"]}
 
+    def merged_as(self, commit: str) -> PullRequest | None:
+        path = f"{self._root}/repository/commits/{commit}/merge_requests"
+        for request in self._api.items(path) if self._has_bot else ():
+            # A fast-forward makes no merge commit, and leaves the branch at the squashed commit or at the head.
+            tip = request.get("merge_commit_sha") or request.get("squash_commit_sha") or request["sha"]
+            if request["state"] == "merged" and tip == commit:
+                return self._pinned(request, base=commit).pull_request
+        return None
+
     def supersedes(self, change: PinnedChange) -> bool:
         """No CI file acts on this here. `announce` cancels them."""
         return False
@@ -125,7 +134,7 @@ class GitLab:
             yield Download(self._api, f"{self._jobs_root}/jobs/{job}/artifacts")
 
     def posts(self, change: PinnedChange) -> Sequence[Post]:
-        return self._own_note(change).posts if self._has_bot else ()
+        return self._own_note(change).posts if self._has_bot and change.pull_request else ()
 
     def poll(self, change: PinnedChange, pull_request: PullRequest) -> Poll | None:
         if not self._has_bot:
