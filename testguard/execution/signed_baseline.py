@@ -1,4 +1,4 @@
-"""Taking the signed baseline that a run was given for one job, and recording that. One that does not fit is no error."""
+"""Taking a run's signed baseline for one job, and recording that. One that does not fit is no error."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,7 +23,7 @@ class SignedBaseline:
         # A job comes here again when the base is to be measured. What it has refused stays refused.
         is_first = not run.conditions_of(job)
         if is_first:
-            conditions = conditions_of(session.change, job, run, session.providers[job].digests())
+            conditions = conditions_of(session.change, job, run, session.providers[job].offered)
             self._recorder.note(conditions=(*run.conditions, conditions))
         if session.options.baseline and (is_first or run.baseline_of(job)):
             try:

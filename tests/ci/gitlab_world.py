@@ -30,6 +30,22 @@ class GitLabWorld(World):
         self.server.add_pipeline(self.head, self.own_jobs)
         self.project.git("update-ref", "refs/merge-requests/1/head", self.head)
 
+    def merged(self, commit):
+        self.request.update(state="merged", merge_commit_sha=commit)
+
+    def renumber(self):
+        """The stand-in takes changes only for number 1, so the earlier merge request makes way."""
+        number = len(self.server.other_requests) + 2
+        self.server.other_requests.append(self.request | {"iid": number, "head_pipeline": None})
+        self.server.other_notes[number], self.server.notes = self.server.notes, []
+        self.request.update(state="opened", merge_commit_sha=None)
+
+    def pushed(self, before, after, ref="refs/heads/main"):
+        return self.hook(object_kind="push", ref=ref, before=before, after=after)
+
+    def is_green_on(self, commit):
+        return "ALLOW" in self.server.commit_notes[commit][-1]["note"]
+
     def comment(self, login, body, action="create"):
         self.server.add_note(login, body)
         note = {"author_id": USERS[login], "note": body, "action": action}
@@ -78,8 +94,10 @@ class GitLabWorld(World):
         return self.gate_pipeline("web") | {"TESTGUARD_PULL_REQUEST": "1", "TESTGUARD_RERUN": json.dumps(rerun)}
 
     def start(self, event, **test_env):
-        pin = self._job("resolve", event | self.secrets).folder / "out/pin.json"
-        event = event | {"TESTGUARD_PIN": pin.read_text() if pin.exists() else ""}
+        job = self._job("resolve", event | self.secrets)
+        pin, self.resolve_log = job.folder / "out/pin.json", job.log
+        handed_over = {"TESTGUARD_BASELINE": pin.with_name("baseline.zip")}
+        event = event | handed_over | {"TESTGUARD_PIN": pin.read_text() if pin.exists() else ""}
         self.execute(event, **test_env)
         return event
 

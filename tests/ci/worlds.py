@@ -66,6 +66,28 @@ class World:
         self.project.git("checkout", "-q", "change")
         return commit
 
+    def merge(self, method="squash"):
+        """Merge the pull request as the platform would, and return the base's tips before and after."""
+        git, before = self.project.git, self.project.git("rev-parse", "main")
+        git("checkout", "-q", "main")
+        if method == "squash":
+            git("merge", "--squash", "change")
+            self.project.commit({})
+        elif method == "rebase":
+            git("cherry-pick", "-x", "main..change")
+        else:
+            git("merge", "--no-ff", "-m", "Merge", "change")
+        git("checkout", "-q", "change")
+        after = git("rev-parse", "main")
+        self.merged(after)
+        return before, after
+
+    def open_next(self, files):
+        """Start another pull request from the base's tip."""
+        self.project.git("checkout", "-qB", "change", "main")
+        self.renumber()
+        return self.push(files)
+
     @property
     def head(self):
         return self.project.git("rev-parse", "change")
@@ -108,6 +130,21 @@ class GitHubWorld(World):
     def moved(self):
         self.pull["head"] = {"sha": self.head, "ref": "change", "repo": {"id": 1}}
         self.project.git("update-ref", "refs/pull/1/head", self.head)
+
+    def merged(self, commit):
+        self.pull.update(state="closed", merged_at=self.server.now(), merge_commit_sha=commit)
+
+    def renumber(self):
+        """The stand-in has reviews only for number 1, so the earlier pull request makes way."""
+        number = len(self.server.pulls) + 1
+        self.server.pulls[number] = self.pull | {"number": number, "state": "closed"}
+        self.pull.update(state="open", merged_at=None, merge_commit_sha=None)
+
+    def pushed(self, before, after):
+        return self.event("push", before=before, after=after)
+
+    def is_green_on(self, commit):
+        return self.check(commit)["conclusion"] == "success"
 
     def review(self, login, state="APPROVED"):
         review = {
@@ -156,8 +193,11 @@ class GitHubWorld(World):
 
     def announced(self, event):
         """Run `resolve` and `announce`, and return what the later jobs get."""
-        outputs = self.resolve(event).outputs
+        job = self.resolve(event)
+        outputs, self.resolve_log = job.outputs, job.log
         event = event | {"TESTGUARD_PIN": outputs.get("pin", "")}
+        if "baseline" in outputs:
+            event["TESTGUARD_BASELINE"] = job.folder / outputs["baseline"]
         if outputs.get("execute") == "true":
             self.finish(event, "announce")
         return event

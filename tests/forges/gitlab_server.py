@@ -30,6 +30,7 @@ class GitLabServer(Server):
         self.settings = {"only_allow_merge_if_pipeline_succeeds": True}
         self.request, self.other_requests = None, []
         self.notes, self.statuses, self.jobs = [], [], []
+        self.other_notes, self.commit_notes = {}, {}
         self.editors = {}
         self.pipelines = {}
         """The judged project's, each with the state of its latest job of each name."""
@@ -79,7 +80,7 @@ class GitLabServer(Server):
             return Reply({"message": "401 Unauthorized"}, 401)
         if request.path != GRAPHQL and (problem := violation(request)):
             return Reply({"message": problem}, 422)
-        text = request.body.get("body", "") if request.data else ""
+        text = request.body.get("body") or request.body.get("note", "") if request.data else ""
         if len(text) > 1_000_000 or any(line.startswith("/") for line in text.splitlines()):
             return Reply({"message": "the note is too long, or holds a quick action"}, 400)
         return None
@@ -130,7 +131,22 @@ class GitLabServer(Server):
     @route("GET", rf"{PROJECT}/repository/commits/(\w+)/merge_requests")
     def _requests_of_commit(self, request, commit):
         keys = ("sha", "merge_commit_sha", "squash_commit_sha")
-        return [each for each in (self.request, *self.other_requests) if commit in map(each.get, keys)]
+        found = (each for each in (self.request, *self.other_requests) if commit in map(each.get, keys))
+        return [{key: value for key, value in each.items() if key != "head_pipeline"} for each in found]
+
+    @route("GET", rf"{PROJECT}/merge_requests/([2-9])/notes")
+    def _other_notes(self, request, number):
+        return self.page(request, self.other_notes[int(number)])
+
+    @route("GET", rf"{PROJECT}/repository/commits/(\w+)/comments")
+    def _commit_notes(self, request, commit):
+        return self.page(request, self.commit_notes.get(commit, []))
+
+    @route("POST", rf"{PROJECT}/repository/commits/(\w+)/comments")
+    def _create_commit_note(self, request, commit):
+        note = {"note": request.body["note"].strip(), "author": self.caller(request)}
+        self.commit_notes.setdefault(commit, []).append(note)
+        return note
 
     @route("GET", f"{REQUEST}/notes")
     def _notes(self, request):

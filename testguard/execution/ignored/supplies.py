@@ -102,6 +102,11 @@ class Provider:
                 withheld += (Withheld(item.path, reason, "keep the data that tests need in a folder of its own"),)
         return Supplies(tuple(private), tuple(borrowed), withheld)
 
+    @property
+    def offered(self) -> list[str]:
+        """The ignored files and folders that may have a say in a result."""
+        return [item.path for item in self._items if item.use is not FolderUse.TOOL_CACHE]
+
     def _sort_out(self) -> None:
         """Tell build output, which is fit while it is up to date, from what is never fit. The rest comes along."""
         change = self._change
