@@ -11,12 +11,11 @@ from testguard.git.temporary import temporary_root
 
 # Tests and package managers leave read-only folders behind.
 _DELETE = 'rm -rf -- "$1" || { chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }'
-_PATIENCE_SECONDS = 0.03
 
 
 @contextmanager
 def scratch_folder(checkout: Path) -> Iterator[Path]:
-    """Deleting packages can take longer than the tests did, so a slow deletion finishes in the background."""
+    """Deleting packages can take longer than the tests did, so it goes on in the background."""
     folder = Path(tempfile.mkdtemp(prefix="testguard-", dir=temporary_root(checkout))).resolve()
     try:
         folder.chmod(0o711)
@@ -26,6 +25,4 @@ def scratch_folder(checkout: Path) -> Iterator[Path]:
         deletion = subprocess.Popen(
             ["/bin/sh", "-c", _DELETE, "sh", folder], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
         )
-        reaper = threading.Thread(target=deletion.wait, daemon=True)
-        reaper.start()
-        reaper.join(_PATIENCE_SECONDS)
+        threading.Thread(target=deletion.wait, daemon=True).start()

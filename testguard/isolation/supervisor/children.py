@@ -6,15 +6,18 @@ from __future__ import annotations
 import errno
 import os
 import select
-import signal
 import sys
 import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import signal
     from collections.abc import Callable, Sequence
 
     from .orders import Orders
+else:
+    # `signal` only dresses this up in enums, whose import would be a seventh of a sandbox's start.
+    import _signal as signal
 
 GRACE_SECONDS = 3.0
 _REMEMBERED_BYTES = 1 << 17
