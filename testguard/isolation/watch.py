@@ -11,14 +11,15 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import BinaryIO
-
-import psutil
+from typing import TYPE_CHECKING, BinaryIO
 
 from testguard.isolation.command import Command
 from testguard.isolation.supervisor.children import GRACE_SECONDS
 from testguard.isolation.supervisor.orders import Orders
 from testguard.model.evidence import Exit, Stop
+
+if TYPE_CHECKING:
+    from testguard.isolation.usage import Usage
 
 SUPERVISOR = Path(__file__).parent / "supervisor"
 _CANCEL_CHECK_SECONDS = 0.1
@@ -59,7 +60,7 @@ class Watch:
         self._facts: dict[str, str] = {}
         self._unclean: list[str] = []
         self._stop: tuple[Stop, str] | None = None
-        self._processes: list[psutil.Process] = []
+        self._usage: Usage | None = None
         self._service_seconds = sum(s.ready_timeout + 2 * GRACE_SECONDS for s in command.services.values())
         self._deadline = time.monotonic() + command.timeout + self._service_seconds + GRACE_SECONDS
 
@@ -95,7 +96,8 @@ class Watch:
                 unread = self._take_frames(unread + data)
             now = time.monotonic()
             if now > next_check:
-                self._check_usage(top.pid)
+                if excess := self._usage_of(top).excess(self._command.limits):
+                    self._halt(Stop.LIMIT, excess)
                 next_check = time.monotonic() + _USAGE_CHECK_SECONDS
             self._check_time(now)
             # Until it has read its orders, it would take the request for a part of them.
@@ -153,15 +155,12 @@ class Watch:
         elif now > self._deadline:
             self._halt(Stop.TIMEOUT, f"it ran for more than its `timeout` of {self._command.timeout:g} s")
 
-    def _check_usage(self, pid: int) -> None:
-        limits = self._command.limits
-        with suppress(psutil.Error):
-            self._processes = psutil.Process(pid).children(recursive=True)
-        if len(self._processes) > limits.processes:
-            self._halt(Stop.LIMIT, f"it had more than `limits.processes`, {limits.processes:,}, at once")
-        # Resident sizes count shared pages many times, so they only say when the exact, slow sum is worth taking.
-        elif all(sum(map(size, self._processes)) > limits.memory for size in (_resident, _proportional)):
-            self._halt(Stop.LIMIT, f"it used more than `limits.memory`, {limits.memory:,} bytes")
+    def _usage_of(self, top: subprocess.Popen[bytes]) -> "Usage":
+        # Not sooner: psutil is slow to import, and now the command is running.
+        from testguard.isolation.usage import Usage
+
+        self._usage = self._usage or Usage(top.pid)
+        return self._usage
 
     def _end(self, top: subprocess.Popen[bytes]) -> None:
         """Closing its pipes tells the supervisor to kill everything, just as TestGuard's own death does."""
@@ -170,13 +169,12 @@ class Watch:
         if "done" not in self._facts:
             with suppress(subprocess.TimeoutExpired):
                 top.wait(GRACE_SECONDS)
-            with suppress(psutil.Error):
-                self._processes += psutil.Process(top.pid).children(recursive=True) if top.poll() is None else []
+            if top.poll() is None:
+                self._usage_of(top).note_processes()
             with suppress(PermissionError):
                 top.kill()
-        for process in self._processes:
-            with suppress(psutil.Error):
-                process.kill()
+        if self._usage:
+            self._usage.kill_known()
         top.wait()
 
     def _exit(self, errors: str, seconds: float) -> Exit:
@@ -195,18 +193,3 @@ class Watch:
             reason=reason[:600],
             unclean_services=tuple(self._unclean),
         )
-
-
-def _resident(process: psutil.Process) -> int:
-    try:
-        return int(process.memory_info().rss)
-    except psutil.Error:
-        return 0
-
-
-def _proportional(process: psutil.Process) -> int:
-    try:
-        usage = process.memory_full_info()
-    except psutil.Error:
-        return _resident(process)
-    return int(getattr(usage, "pss", usage.uss))
