@@ -6,6 +6,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+from testguard.adapters.registry import harness_for, runner_for
 from testguard.analysis.analyst import Analyst
 from testguard.analysis.questions import frozen_plan
 from testguard.change.change import Change
@@ -41,6 +42,10 @@ class Output:
         bundle = self._bundle = create_bundle(change.repository.root, None if out is None else Path(out))
         attempts_at(change).remember(bundle)
         self.finish(Result(execution="running", binding=change.binding))
+        # Both processes need these. Loaded now, they are in the analysis process too if it starts as a copy.
+        for suite in change.suites.values():
+            harness_for(suite.runner)
+            runner_for(suite.runner)
         # The first question starts the analysis process, which may be locked out of folders that are made later.
         write_document(bundle, PLAN_FILE, analyst.ask(frozen_plan))
         if change.candidate.commit != change.committed.commit:
