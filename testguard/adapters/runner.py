@@ -122,6 +122,8 @@ class Runner(ABC):
     """Path patterns of ignored folders that a run only reads, unless `setup` installs into them."""
     build_output: tuple[str, ...] = ()
     """Path patterns of ignored folders that a run writes to, so that they are copied however large they are."""
+    compiled: tuple[str, ...] = ()
+    """Extensions of what a step that `only_fetches` compiles, and what may stay behind when its source is gone."""
     programs: tuple[str, ...] = ()
     """What it starts, whatever the suite's command is."""
     homes: tuple[str, ...] = ()
@@ -157,6 +159,10 @@ class Runner(ABC):
     def may_build(self, command: Sequence[str]) -> bool:
         """Say whether this command could compile the project's extension modules before the tests."""
         return True
+
+    def only_fetches(self, step: Sequence[str], command: Sequence[str]) -> bool:
+        """Say whether this step of `setup` reads sources only to download, or to build what `command` builds again."""
+        return False
 
     def canary(self, name: str, suite: Suite, tree: Tree, ran: Sequence[Case]) -> Overlay | None:
         """Write a test that must fail, with `name` in its id, beside tests that ran."""

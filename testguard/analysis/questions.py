@@ -10,6 +10,7 @@ from testguard.change.change import Change
 from testguard.change.encodings import reencoded_files
 from testguard.compare.gate import find_gate_changes
 from testguard.compare.other_languages import edits_outside_derived_suites
+from testguard.compare.shared_files import worth_watching
 from testguard.experiments.agenda import agenda_of, brings_tests
 from testguard.experiments.new_code import new_mutants
 from testguard.experiments.reach import Lines, reached_mutants
@@ -33,6 +34,15 @@ def suite_analysis(change: Change, job: Job) -> Analysis:
 
 def proof_commit(change: Change, job: Job) -> str:
     return change.delta.proof_tree(job).commit
+
+
+def may_need_other_trees(change: Change, job: Job) -> bool:
+    """Say whether a replay, a fault, a canary or a proof is likely to follow the candidate's run."""
+    analysis = change.delta.analysis(job)
+    if analysis.replay.needed or analysis.tests.proof.needed or analysis.harness:
+        return True
+    is_data_changed = worth_watching(change.diff, change.delta.roles[job])
+    return bool(is_data_changed or change.plan.faults or change.concealed or change.branch_review(job).has_versions)
 
 
 @cache

@@ -77,6 +77,10 @@ class BranchReview:
         if 1 < len(self._steps) <= MOST_COMMITS:
             self._walk({commit.id for commit in commits})
 
+    @property
+    def has_versions(self) -> bool:
+        return len(self._steps) > 1
+
     def to_replay(self, is_idle: Callable[[Declaration], bool]) -> BranchTests:
         """`is_idle` says of a test of the candidate that its run left it out."""
         if len(self._steps) > MOST_COMMITS:

@@ -9,10 +9,11 @@ from testguard.evidence.bundle import attempt_folder
 from testguard.evidence.reading import read_attempt
 from testguard.execution.ignored.missed import missed
 from testguard.execution.ignored.supplies import Withheld
+from testguard.execution.opening import open_workspace
 from testguard.execution.questions import Questions
 from testguard.execution.session import Session
 from testguard.execution.signed_baseline import SignedBaseline
-from testguard.execution.workspace import Task, Workspace, open_workspace
+from testguard.execution.workspace import Task, Workspace
 from testguard.git.submodules import empty_submodules
 from testguard.model.cases import Outcome
 from testguard.model.evidence import Mismatch, Purpose
@@ -82,7 +83,7 @@ class Baseline:
             return cached
         if self._workspace is None:
             supplies = session.providers[self._job].supplies(self._outdated)
-            opened = open_workspace(session, self._job, session.change.base, self._level, supplies)
+            opened = open_workspace(session, self._job, session.change.base, self._level, supplies, task.purpose)
             self._workspace = self._stack.enter_context(opened)
         reading = self._workspace.attempt(task)
         if session.cache and reading.sound and not session.cancel.is_set() and self._is_repeatable(reading):

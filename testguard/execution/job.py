@@ -14,13 +14,15 @@ from testguard.analysis.questions import agenda, proof_commit, suite_analysis
 from testguard.change.replays import files_of_suite, may_lack_neighbours, replays_owed
 from testguard.compare.shared_files import worth_watching
 from testguard.execution.baseline import Baseline
+from testguard.execution.checkpoints.sharing import is_shared_with_later_job
 from testguard.execution.dependencies import Dependencies
 from testguard.execution.experiments import Experiments, OwnRun
 from testguard.execution.ignored.missed import missed, not_found
 from testguard.execution.levels import best_workspace
+from testguard.execution.opening import open_workspace
 from testguard.execution.questions import Questions
 from testguard.execution.session import Session
-from testguard.execution.workspace import Task, Workspace, open_workspace
+from testguard.execution.workspace import Task, Workspace
 from testguard.git.tree import GitTree
 from testguard.model.cases import Case, Outcome
 from testguard.model.codes import Code
@@ -48,7 +50,9 @@ class JobRun:
         for output in provider.irreplaceable(outdated):
             raise output.refusal()
         self._supplies = provider.supplies(outdated)
-        self._workspace = best_workspace(session, job, partial(self._opened, session.change.tested), stack)
+        self._workspace = best_workspace(
+            session, job, partial(self._opened, session.change.tested, Purpose.CANDIDATE), stack
+        )
         self._baseline = Baseline(session, job, self._workspace.level, stack.enter_context(ExitStack()))
         self._shared_durations = self._recorded_durations()
         self._other_workers: list[Workspace] = []
@@ -76,6 +80,12 @@ class JobRun:
         is_green = not failed and not unbuilt_paths(candidate)
         self._prove_and_experiment(self._proof(analysis.tests.proof, candidate) if is_first and is_green else None)
         return candidate
+
+    @property
+    def is_needed_later(self) -> bool:
+        """Then keeping its workspaces saves a run of `setup`."""
+        may_be_measured = self._suite.setup and (self._suite.coverage or self._suite.mutation)
+        return bool(may_be_measured) or is_shared_with_later_job(self._session, self._job)
 
     def plant(self, patch: str, tree: GitTree) -> Reading:
         self._say(f"running with the fault {patch}")
@@ -117,12 +127,14 @@ class JobRun:
                 listed.result()
             self._say("running the tests")
             first, *others = self._candidate_tasks()
-            parts = [pool.submit(self._as_other_worker, task) for task in others]
+            shares = bool(others) and self._workspace.runs_beside_its_clones and self._workspace.set_up()
+            parts = [pool.submit(self._as_other_worker, task, shares) for task in others]
             candidate = [self._workspace.attempt(first), *(part.result() for part in parts)]
             return listed.result(), candidate
 
-    def _as_other_worker(self, task: Task) -> Reading:
-        workspace = self._stack.enter_context(self._opened(self._change.tested, self._workspace.level))
+    def _as_other_worker(self, task: Task, shares_setup: bool) -> Reading:
+        opened = self._opened(self._change.tested, task.purpose if shares_setup else None, self._workspace.level)
+        workspace = self._stack.enter_context(opened)
         self._other_workers.append(workspace)
         return workspace.attempt(task)
 
@@ -157,7 +169,7 @@ class JobRun:
         files = None if replay.files is None else sorted(replay.files)
         tree = self._change.repository.tree(replay.commit)
         with ExitStack() as stack:
-            workspace = stack.enter_context(self._opened(tree, self._workspace.level))
+            workspace = stack.enter_context(self._opened(tree, task.purpose, self._workspace.level))
             is_kept = self.experiments is not None and (replay.purpose, replay.subject) == (Purpose.REPLAY, OWN)
             reading = workspace.attempt(replace(task, files=files, is_split=replay.is_split, precedes_trials=is_kept))
             if is_kept:
@@ -222,11 +234,11 @@ class JobRun:
             proved.result()
 
     def _once(self, tree: GitTree, task: Task) -> Reading:
-        with self._opened(tree, self._workspace.level) as workspace:
+        with self._opened(tree, task.purpose, self._workspace.level) as workspace:
             return workspace.attempt(task)
 
-    def _opened(self, tree: GitTree, level: Isolation) -> AbstractContextManager[Workspace]:
-        return open_workspace(self._session, self._job, tree, level, self._supplies)
+    def _opened(self, tree: GitTree, purpose: Purpose | None, level: Isolation) -> AbstractContextManager[Workspace]:
+        return open_workspace(self._session, self._job, tree, level, self._supplies, purpose)
 
     def _recorded_durations(self) -> Mapping[str, float]:
         """Shards on different machines must agree on a partition, so they use only the base's file."""

@@ -128,6 +128,7 @@ def _record_environment(session: Session) -> None:
 def _run_jobs(session: Session, jobs: list[Job]) -> None:
     readings: list[Reading] = []
     with ExitStack() as kept:
+        still_open: dict[Job, JobRun] = {}
         waiting: dict[Job, Experiments] = {}
         for job in jobs:
             if session.cancel.is_set():
@@ -137,16 +138,22 @@ def _run_jobs(session: Session, jobs: list[Job]) -> None:
                 readings += _with_faults(session, job_run)
                 if job_run.experiments and job_run.experiments.may_be_consulted:
                     waiting[job] = job_run.experiments
+                if job in waiting or job_run.is_needed_later:
+                    still_open[job] = job_run
                     kept.enter_context(stack.pop_all())
         for each in waiting.values():
             missed = [mutant for job in each.colleagues if job in waiting for mutant in waiting[job].survivors]
             each.give_second_opinion(list(dict.fromkeys(missed)))
-    if _base_figures_may_matter(session, jobs, readings):
-        for job in jobs:
-            suite = session.change.suites[job]
-            if (suite.coverage or suite.mutation) and not session.cancel.is_set():
-                with ExitStack() as stack:
-                    JobRun(session, job, stack).measure_base()
+        if _base_figures_may_matter(session, jobs, readings):
+            _measure_base(session, jobs, still_open)
+
+
+def _measure_base(session: Session, jobs: list[Job], still_open: dict[Job, JobRun]) -> None:
+    for job in jobs:
+        suite = session.change.suites[job]
+        if (suite.coverage or suite.mutation) and not session.cancel.is_set():
+            with ExitStack() as stack:
+                (still_open.get(job) or JobRun(session, job, stack)).measure_base()
 
 
 def _with_faults(session: Session, job_run: JobRun) -> list[Reading]:

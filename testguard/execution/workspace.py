@@ -4,8 +4,7 @@ import json
 import shutil
 import threading
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -17,21 +16,20 @@ from testguard.adapters.runner import Haste, Invocation, Place, Request
 from testguard.adapters.toolchain import any_of, known_tools
 from testguard.evidence.bundle import attempt_folder, folder_digests
 from testguard.evidence.reading import EVENTS_FILE, LOG_FILE, SELECTION_FILE, read_attempt
+from testguard.execution.checkpoints.checkpoint import Checkpoint
+from testguard.execution.checkpoints.saving import Saver
 from testguard.execution.copy_state import CopyState
 from testguard.execution.events import recording
-from testguard.execution.ignored.supplies import Supplies
 from testguard.execution.leftovers import Leftovers
 from testguard.execution.reach import demand_reach, out_of_reach
 from testguard.execution.resident import Resident
-from testguard.execution.scratch import scratch_folder
 from testguard.execution.session import Session
 from testguard.execution.storing import store_redacted
-from testguard.git.copies import make_copy
 from testguard.git.tree import GitTree
 from testguard.isolation.collect import collect, regular_files, remove
-from testguard.isolation.command import Command, Layout
+from testguard.isolation.command import Command
 from testguard.isolation.redaction import secrets_of
-from testguard.isolation.sandbox import Sandbox, open_sandbox
+from testguard.isolation.sandbox import Sandbox
 from testguard.model.cases import Case
 from testguard.model.evidence import Attempt, Exit, Purpose, Shard, Stop
 from testguard.model.experiments import Trial
@@ -39,7 +37,7 @@ from testguard.model.facts import MEASURED, Reading
 from testguard.model.finding import GateError
 from testguard.model.frozen import Job
 from testguard.model.patterns import path_matcher
-from testguard.model.plan import PLAN_PATH, Isolation
+from testguard.model.plan import PLAN_PATH
 
 _MOST_NEW_FILES = 200
 
@@ -66,8 +64,20 @@ class Task:
 
 
 class Workspace:
-    def __init__(self, session: Session, job: Job, tree: GitTree, sandbox: Sandbox, layout: Layout) -> None:
+    def __init__(
+        self,
+        session: Session,
+        job: Job,
+        tree: GitTree,
+        sandbox: Sandbox,
+        *,
+        start: Checkpoint | None = None,
+        saver: Callable[[Checkpoint], Saver] | None = None,
+    ) -> None:
+        """`start` is what the sandbox is a clone of."""
+        layout = sandbox.layout
         self.level = sandbox.level
+        self.runs_beside_its_clones = sandbox.twins_run_at_once
         self.copy = layout.copy
         self._session = session
         self._job = job
@@ -77,7 +87,9 @@ class Workspace:
         self._sandbox = sandbox
         is_derived = PLAN_PATH not in session.change.base.paths
         self._place = Place(self._suite, tree, layout.checkout, layout.copy, sandbox.root, sandbox.home, is_derived)
-        self._tooling = self._runner.tooling(self._place)
+        self._start = start or Checkpoint(sandbox.stored, sandbox, self._runner.tooling(self._place), tree)
+        self._tooling = self._start.tooling
+        self._saver = saver
         self._state = CopyState(
             layout.copy, tree, layout.borrowed, session.change.repository.encodings(tree, tree.paths)
         )
@@ -100,8 +112,17 @@ class Workspace:
         probe = partial(self._sandbox.output_of, path=self._tooling.path, directory=self._suite.directory)
         return self._runner.packages(self._place, probe)
 
+    def set_up(self) -> bool:
+        """Say whether `setup` has succeeded."""
+        return self._failed_setup is None
+
+    def take_turn(self) -> None:
+        """Call this before touching `copy`, where a clone's files may be."""
+        self._sandbox.take_turn()
+
     def attempt(self, task: Task) -> Reading:
         """Run the suite's command, after `setup` if that has not run here yet."""
+        self._sandbox.take_turn()
         failed_setup = self._failed_setup
         attempt_id, folder = self._new_attempt(task.purpose)
         if failed_setup:
@@ -183,18 +204,23 @@ class Workspace:
     @cached_property
     def _failed_setup(self) -> tuple[Exit, str] | None:
         """Run `setup` once. If it fails, return how each attempt here ends, and the id of the one with the log."""
-        for argv in self._setup_commands:
+        steps = self._setup_commands[self._start.steps :]
+        saver = self._saver and self._saver(self._start)
+        for argv in steps:
             if argv in self._suite.setup:
                 self._session.say(f"{self._job}: setup: {' '.join(argv)}")
             attempt_id, folder = self._new_attempt(Purpose.SETUP)
             started = datetime.now(UTC)
             ended = self._run(attempt_id, folder, argv, {}, setup=True)
-            self._record(attempt_id, folder, Task(Purpose.SETUP), argv, started, ended, *self._state.written())
+            touched, new = self._state.written()
+            self._record(attempt_id, folder, Task(Purpose.SETUP), argv, started, ended, touched, new)
             if ended.stop is not Stop.EXITED:
                 return ended.model_copy(update={"reason": f"in setup: {ended.reason}"}), attempt_id
             if ended.code:
                 return Exit(stop=Stop.SETUP_FAILED, reason=f"`{' '.join(argv)}` exited with {ended.code}"), attempt_id
-        if self._suite.setup:
+            if saver:
+                saver.after_step(touched, new)
+        if self._suite.setup and steps:
             self._session.say(f"{self._job}: setup is done; the tests start")
         return None
 
@@ -290,30 +316,3 @@ class Workspace:
 def _store_selection(task: Task, folder: Path) -> None:
     if task.only is not None:
         (folder / SELECTION_FILE).write_text(json.dumps([case.id for case in task.only]))
-
-
-@contextmanager
-def open_workspace(
-    session: Session, job: Job, tree: GitTree, level: Isolation, supplies: Supplies
-) -> Iterator[Workspace]:
-    repository, suite = session.change.repository, session.change.suites[job]
-    with scratch_folder(repository.root) as folder:
-        # Some projects depend on the name of their folder.
-        copy, scratch = folder / "copy" / (repository.root.name or "root"), folder / "sandbox"
-        copy.parent.mkdir()
-        scratch.mkdir()
-        make_copy(repository, tree, copy)
-        layout = Layout(
-            checkout=folder / "empty" / copy.name if session.options.is_bare else repository.root,
-            copy=copy,
-            scratch=scratch,
-            private=supplies.private,
-            borrowed=supplies.borrowed,
-            withheld=frozenset(each.path for each in supplies.withheld),
-            objects=repository.object_folders,
-            hidden=session.hidden,
-            home_files=suite.pass_home,
-            has_caches=not session.options.is_bare,
-        )
-        with open_sandbox(level, layout) as sandbox:
-            yield Workspace(session, job, tree, sandbox, layout)

@@ -5,13 +5,14 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from testguard.adapters.toolchain import known_tools
 from testguard.isolation.collect import stays_inside
 from testguard.isolation.command import Command, Layout
 from testguard.isolation.ignored import Importer, is_module_folder
+from testguard.isolation.seat import Folders
 from testguard.isolation.supervisor.orders import Orders
 from testguard.isolation.toolchains import locate
 from testguard.isolation.user_level import ConfinedSandbox
@@ -35,6 +36,7 @@ class Bubblewrap:
 
 class NamespaceSandbox(ConfinedSandbox):
     level = Isolation.NAMESPACE
+    twins_run_at_once = True
 
     def __init__(self, layout: Layout, bubblewrap: Bubblewrap) -> None:
         super().__init__(layout)
@@ -43,8 +45,14 @@ class NamespaceSandbox(ConfinedSandbox):
         self._originals: dict[Path, Path] = {}
         self._mounted: list[str] = []
 
-    def open(self, stack: ExitStack) -> None:
-        super().open(stack)
+    def take_turn(self) -> None:
+        """Each twin has mounts of its own."""
+
+    def _move_into(self, clone: Folders) -> None:
+        self.stored, self.layout = clone, replace(self.layout, copy=clone.copy)
+
+    def _confine(self, stack: ExitStack) -> None:
+        super()._confine(stack)
         uid, gid = (self._uid, self._uid) if self._uid else (os.getuid(), os.getgid())
         # Many programs look the home up by uid, and the machine up by its name.
         self._write_etc("passwd", [*_other_than(uid, _etc("passwd")), f"testguard:x:{uid}:{gid}::{self.home}:/bin/sh"])
@@ -78,13 +86,15 @@ class NamespaceSandbox(ConfinedSandbox):
     def _replaced_caches(self) -> Iterator[tuple[str, Path, Path]]:
         """Yield the variable, the original and the mirror of each cache whose mirror takes the original's place."""
         for cache in (cache for cache in known_tools().caches if cache.keeps_its_path and self.layout.has_caches):
-            original, mirror = locate(cache.variable, cache.places), self.home / cache.places[0]
+            original, mirror = locate(cache.variable, cache.places), self.stored.home / cache.places[0]
             # An earlier command may have put a link there, which bubblewrap would follow.
-            is_plain = stays_inside(self.home, f"{cache.places[0]}/.x") and mirror.is_dir()
+            is_plain = stays_inside(self.stored.home, f"{cache.places[0]}/.x") and mirror.is_dir()
             if original and is_plain and not within(original, [self.root]):
                 yield cache.variable, original.resolve(), mirror
 
     def _on_host(self, path: Path) -> Path:
+        if within(path, [self.home]):
+            return self.stored.home / path.relative_to(self.home)
         if not within(path, [self.root]) or within(path, (self.root / folder for folder in self._mounted)):
             return path
         return self.layout.copy / path.relative_to(self.root)
@@ -143,7 +153,8 @@ class NamespaceSandbox(ConfinedSandbox):
     def _own_folders(self, network: bool) -> _Mounts:
         scratch = self.layout.scratch
         mounts: _Mounts = {place: ("--ro-bind", str(folder)) for folder, place in self._originals.items()}
-        mounts |= {folder: ("--bind", str(folder)) for folder in (self.home, self._folders)}
+        mounts[self._folders] = ("--bind", str(self._folders))
+        mounts[self.home] = ("--bind", str(self.stored.home))
         mounts[self.root] = ("--bind", str(self.layout.copy))
         mounts[_OWN / "layers"] = ("--perms", "0700", "--tmpfs")
         # The supervisor has more rights than the tests, so neither it nor its interpreter may come from the copy.

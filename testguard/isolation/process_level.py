@@ -1,5 +1,6 @@
 """`process` isolation, which the other levels build on: an allow-listed environment, a home, limits and reaping."""
 
+import copy
 import os
 import re
 import shutil
@@ -7,7 +8,9 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 from testguard.adapters.toolchain import PackageCache, known_tools
 from testguard.isolation.claims import claim_port
@@ -16,6 +19,7 @@ from testguard.isolation.command import PLACEHOLDER, SERVICES_ON_REQUEST, Comman
 from testguard.isolation.environment import hermetic, passed, tool_settings
 from testguard.isolation.home import prepare_home
 from testguard.isolation.ignored import Importer, is_module_folder
+from testguard.isolation.seat import Folders, Seat
 from testguard.isolation.supervisor.orders import Confinement, Orders, ServiceOrders
 from testguard.isolation.toolchains import furnish, install_folders
 from testguard.isolation.visibility import search_path, within
@@ -30,22 +34,56 @@ class Sandbox:
     """One copy of the repository and one home, in which commands run one after another."""
 
     level = Isolation.PROCESS
+    twins_run_at_once = False
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.root = layout.copy
         """Where the tests see the copy."""
         self.home = layout.scratch / "home"
-        self._temporary = layout.scratch / "tmp"
-        self._folders = layout.scratch / "folders"
+        """Where the tests see their home."""
+        self.stored = Folders(layout.copy, self.home)
+        """Where TestGuard finds the copy and the home, after `take_turn`."""
+        self._parking = Folders.inside(layout.scratch.with_name("parked"))
+        self._seat = Seat(self.stored, self._parking)
 
     def open(self, stack: ExitStack) -> None:
-        layout = self.layout
-        stack.callback(unlock, layout.copy)
-        stack.callback(unlock, layout.scratch)
-        for folder in (self.home, self._temporary, self._folders):
-            folder.mkdir()
+        stack.callback(unlock, self.layout.copy)
+        stack.callback(unlock, self.layout.scratch)
+        self._furnish()
+        self._confine(stack)
+
+    def twin(self, clone: Folders, scratch: Path, stack: ExitStack) -> Self:
+        """Open a sandbox that shows a clone of this one's copy and home at the same paths. Close it before this one."""
+        twin = copy.copy(self)
+        twin.layout = replace(self.layout, scratch=scratch)
+        for folder in (*clone, scratch):
+            stack.callback(unlock, folder)
+        stack.callback(self.take_turn)
+        twin._move_into(clone)
+        twin._confine(stack)
+        stack.callback(twin.take_turn)
+        return twin
+
+    def take_turn(self) -> None:
+        """Where twins cannot run side by side, this puts the others' files aside."""
+        self._parking.copy.parent.mkdir(mode=0o700, exist_ok=True)
+        self._seat.give_to(self._parking)
+
+    def _move_into(self, clone: Folders) -> None:
+        self._parking = clone
+        self.take_turn()
+
+    def _confine(self, stack: ExitStack) -> None:
+        """Make what no twin shares."""
+        self._temporary, self._folders = self.layout.scratch / "tmp", self.layout.scratch / "folders"
+        self._temporary.mkdir()
+        self._folders.mkdir()
         self._folders.chmod(0o711)
+
+    def _furnish(self) -> None:
+        layout = self.layout
+        self.home.mkdir()
         names = {path.rpartition("/")[2] for path in regular_files(layout.copy, {".git"})}
         self._tools = furnish(self.home, names, self._seen_as, self._may_use)
         for name in layout.home_files:
@@ -115,6 +153,7 @@ class Sandbox:
             command.log.parent.mkdir(parents=True, exist_ok=True)
             command.log.touch()
             return Exit(stop=Stop.CANCELLED, reason="the run was cancelled")
+        self.take_turn()
         with ExitStack() as claims:
             expand = self._expander(claims)
             env = self._environment(command, {name: expand(value) for name, value in command.env.items()})
@@ -180,12 +219,13 @@ class Sandbox:
 
     def _search_path(self, first: Iterable[Path], rest: str | None = None) -> list[Path]:
         """A folder of the checkout on the caller's PATH means that folder of the copy."""
-        checkout, copy = self.layout.checkout, self.layout.copy
+        checkout, own = self.layout.checkout, self.stored
+        installed = (self.home / folder.relative_to(own.home) for folder in install_folders(own.home))
         return [
             self.root / folder.relative_to(checkout)
-            if within(folder, [checkout]) and os.path.lexists(copy / folder.relative_to(checkout))
+            if within(folder, [checkout]) and os.path.lexists(own.copy / folder.relative_to(checkout))
             else folder
-            for folder in search_path((*first, *install_folders(self.home)), rest)
+            for folder in search_path((*first, *installed), rest)
         ]
 
     def _on_host(self, path: Path) -> Path:

@@ -25,11 +25,11 @@ class ConfinedSandbox(Sandbox):
 
     _uid: int | None = None
 
-    def open(self, stack: ExitStack) -> None:
-        super().open(stack)
+    def _confine(self, stack: ExitStack) -> None:
+        super()._confine(stack)
         if os.getuid() == 0:
             self._uid = stack.enter_context(claim_uid())
-            for folder in (self.layout.copy, self.home, self._temporary):
+            for folder in (*self.stored, self._temporary):
                 _hand_over(folder, self._uid)
                 # Shut the door, because the uid goes to another sandbox later.
                 stack.callback(_take_back, folder)
@@ -48,7 +48,7 @@ class ConfinedSandbox(Sandbox):
         layout = self.layout
         ignored = [layout.checkout / path for path in (*layout.borrowed, *layout.private)]
         named = named_paths(value for name, value in orders["env"].items() if name not in ("PATH", "TMPDIR"))
-        named = [path for path in named if not within(path, (self.root, layout.scratch))]
+        named = [path for path in named if not within(path, (self.root, self.home, layout.scratch))]
         named += [*self._tools.installations, *(folder for folder in ignored if folder.is_symlink())]
         shown = needed_to_run(self._program_folders(orders, ignored), named, layout.checkout)
         shown = {path for path in shown if not within(path, [hidden.resolve() for hidden in layout.hidden])}
@@ -64,15 +64,16 @@ class ConfinedSandbox(Sandbox):
         # What tests wrote must not widen their own view, so links are looked up in the checkout, not the copy.
         folders = [layout.checkout / f.relative_to(self.root) if within(f, [self.root]) else f for f in folders]
         # Nor must a link that the candidate committed.
-        folders = [f for f in folders if within(f, ignored) or not within(f, (layout.checkout, layout.scratch))]
+        writable = (layout.checkout, self.home, layout.scratch)
+        folders = [f for f in folders if within(f, ignored) or not within(f, writable)]
         return folders + [folder / "bin" for folder in ignored if any((folder / name).is_file() for name in markers)]
 
 
 class UserSandbox(ConfinedSandbox):
     level = Isolation.USER
 
-    def open(self, stack: ExitStack) -> None:
-        super().open(stack)
+    def _confine(self, stack: ExitStack) -> None:
+        super()._confine(stack)
         self.layout.copy.chmod(0o700)
         temporary = temporary_root(self.layout.checkout)
         for folder in {self.layout.scratch, *self.layout.scratch.parents, *self.layout.copy.parents}:
@@ -98,7 +99,7 @@ class UserSandbox(ConfinedSandbox):
         # An import may find nothing in a folder that it cannot list, even if only a `.git` in it is hidden.
         orders["confinement"]["listable"] = [str(path) for path in shown if path.is_dir() and path not in hidden]
         orders["confinement"]["readable"] = ["/proc", *map(str, readable)]
-        orders["confinement"]["writable"] = ["/dev", str(layout.copy), str(layout.scratch)]
+        orders["confinement"]["writable"] = ["/dev", *map(str, self.stored), str(layout.scratch)]
         return super()._enclose(command, orders)
 
 

@@ -47,6 +47,7 @@ class Bench:
             self._resident.close()
 
     def _tidy(self) -> None:
+        self._workspace.take_turn()
         if self._workspace.leftovers:
             self.close()  # It may count on a file that it has made.
             self._workspace.remove_leftovers()

@@ -29,6 +29,7 @@ _DISTRIBUTION = re.compile(r"^\s*distributionUrl\s*=.*/([\w.+-]+?)(?:-bin|-all)?
 
 class BuildTool(Runner):
     shards = True
+    compiled = (".class",)
     programs = ("java",)
     name: str
     program: str
@@ -36,6 +37,8 @@ class BuildTool(Runner):
     wrapper_settings: str
     distributions: str
     """Where, in the home folder, the wrapper keeps what it downloads."""
+    fetching: str
+    """A pattern for the tasks that download, or that every test run repeats."""
 
     def detect(self, tree: Tree) -> Iterator[Suite]:
         for folder in _root_builds(tree, _BUILD_FILES[self.program]):
@@ -47,6 +50,12 @@ class BuildTool(Runner):
         """Released dependencies never change, so only the programs matter."""
         java = Path(os.environ["JAVA_HOME"], "bin/java") if os.environ.get("JAVA_HOME") else "java"
         return [Path(found).resolve() for program in (self.program, java) if (found := shutil.which(program))]
+
+    def only_fetches(self, step: Sequence[str], command: Sequence[str]) -> bool:
+        words = step[2].removesuffix(" || true").split() if tuple(step[:2]) == ("sh", "-c") and step[2:] else step
+        if not words or name_of(words[0]) not in (self.program, f"{self.program}w"):
+            return False
+        return all(word.startswith("-") or word in command or re.fullmatch(self.fetching, word) for word in words[1:])
 
     def canary(self, name: str, suite: Suite, tree: Tree, ran: Sequence[Case]) -> Overlay | None:
         return failing_class(name, tree, ran)

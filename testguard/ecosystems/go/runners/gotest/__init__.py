@@ -41,6 +41,9 @@ class GoTest(Runner):
     def default_command(self, suite: Suite, tree: Tree) -> tuple[str, ...]:
         return usual_command(tree, suite.directory, with_own_flags=False)
 
+    def only_fetches(self, step: Sequence[str], command: Sequence[str]) -> bool:
+        return tuple(step[:2]) == ("go", "list")
+
     def tooling(self, place: Place) -> Tooling:
         return Tooling(env={"GOWORK": "off"} if is_outside_its_workspace(place.tree, place.suite.directory) else {})
 

@@ -29,6 +29,7 @@ class Gradle(BuildTool):
     name = program = "gradle"
     wrapper_settings = "gradle/wrapper/gradle-wrapper.properties"
     distributions = ".gradle/wrapper/dists"
+    fetching = r"(?:.*:)?(?:clean|dependencies|classes|testClasses|test)"
     stale = ("build/", ".gradle/", ".kotlin/", "*.class", "test-results/")
     homes = ("JAVA_HOME", "GRADLE_USER_HOME")
 

@@ -32,6 +32,7 @@ class Maven(BuildTool):
     program = "mvn"
     wrapper_settings = ".mvn/wrapper/maven-wrapper.properties"
     distributions = ".m2/wrapper/dists"
+    fetching = r"clean|compile|test-compile|test|dependency:(?:go-offline|resolve.*)"
     stale = ("target/", "*.class", "surefire-reports/", "failsafe-reports/")
     homes = ("JAVA_HOME", "MAVEN_USER_HOME")
 
