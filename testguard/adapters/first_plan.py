@@ -2,17 +2,18 @@
 
 import configparser
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.paths import ancestors, folder_of, join
 from testguard.model.source import Tree, text_of
+from testguard.model.structs import struct
 from testguard.source.config_files import Table, UnreadableFileError
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class Recipe:
     steps: list[list[str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import Enum, auto
 from functools import cache
 
@@ -19,6 +19,7 @@ from testguard.model.observations import DataLoss, DiffObservation, Unexamined
 from testguard.model.plan import Suite
 from testguard.model.replays import EarlierVersion
 from testguard.model.source import Role, RoleOf, text_of
+from testguard.model.structs import struct
 from testguard.model.succession import Declaration, Fate, Succession
 
 MOST_COMMITS = 200
@@ -35,7 +36,7 @@ class _Risk(Enum):
     """It checks as much as it did, but no longer runs: it was moved or marked out of the suite."""
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class _Writing:
     author: str
     declaration: Declaration
@@ -45,7 +46,7 @@ class _Writing:
     """The commit and the test as they were before it was first tidied, moved or marked."""
 
 
-@dataclass
+@struct()
 class BranchTests:
     versions: list[tuple[EarlierVersion, GitTree]] = field(default_factory=list)
     """Each with the tree to replay."""

@@ -1,7 +1,7 @@
 """One change, resolved: its commits and its plan and, on demand, its diff as the suites see it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ from testguard.git.tree import GitTree
 from testguard.model.frozen import Binding, FrozenPlan, Job, jobs_of
 from testguard.model.plan import Plan, Suite
 from testguard.model.source import Diff, Role
+from testguard.model.structs import struct
 from testguard.model.version import RULES_REVISION
 from testguard.plan.freeze import base_plan, freeze_plan, plan_digest
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from testguard.change.branch import BranchReview
 
 
-@dataclass(frozen=True, eq=False)
+@struct(frozen=True, eq=False)
 class Change:
     repository: Repository
     base: GitTree

@@ -3,7 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from itertools import islice
 
@@ -23,13 +23,14 @@ from testguard.compare.symbolic.trace import Duty, Options, Trace
 from testguard.model.assumptions import Assumption
 from testguard.model.observations import DiffObservation, Unexamined, VacuousTest
 from testguard.model.source import FileChange
+from testguard.model.structs import struct
 from testguard.model.succession import DOCTEST, Declaration, Succession, worst
 from testguard.source import shape
 
 _MAX_PARTNERS, _MAX_HEIRS = 6, 100
 
 
-@dataclass
+@struct()
 class Outcome:
     successions: list[Succession] = field(default_factory=list)
     added: list[Declaration] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from itertools import chain, islice
 
@@ -11,6 +11,7 @@ from testguard.compare.lemmas import Proof
 from testguard.compare.symbolic.terms import FALSE, Term, parts
 from testguard.compare.symbolic.trace import Duty, Fact, Skipped, Trace
 from testguard.model.assumptions import Assumption
+from testguard.model.structs import struct
 from testguard.model.succession import Declaration
 from testguard.source import shape
 
@@ -20,7 +21,7 @@ _TRIES, _TRIES_PER_CHECK = 3000, 20
 """For one test. What is not proved within them goes to review."""
 
 
-@dataclass(eq=False)
+@struct(eq=False)
 class Located:
     path: str
     test: shape.Test
@@ -30,7 +31,7 @@ class Located:
         return Declaration(self.path, self.test.names, self.test.at.line, self.test.end_line, self.test.pattern)
 
 
-@dataclass(eq=False)
+@struct(eq=False)
 class Traced:
     source: Located
     trace: Trace
@@ -121,7 +122,7 @@ def _is_asked_as_often(test: Traced, old: Fact) -> bool:
     return len({new.objects for _, new in test.pool.related(old) if says_as_much(new, old)}) > old.repeat
 
 
-@dataclass
+@struct()
 class Verdict:
     old: Traced
     twin: Traced | None

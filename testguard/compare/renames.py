@@ -4,7 +4,7 @@ import operator
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 from itertools import takewhile
 
@@ -14,6 +14,7 @@ from testguard.adapters.parsing import identifiers, parse
 from testguard.adapters.registry import language_of, module_path
 from testguard.model.regex import Regex
 from testguard.model.source import Diff, Role, RoleOf, source_of
+from testguard.model.structs import struct
 from testguard.source.nodes import child_text, descendants, parts, text
 
 _WORD = Regex(r"\w+")
@@ -36,7 +37,7 @@ def only_gains_tokens(before: str, after: str, *, least: int = 0) -> bool:
     return len(tokens) >= least and all(token in rest for token in tokens)
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class Renames:
     paths: Mapping[str, str] = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)

@@ -1,7 +1,6 @@
 """Approval of a change's review findings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -9,6 +8,7 @@ from pydantic import Field
 
 from testguard.model.finding import Finding
 from testguard.model.plan import Plan
+from testguard.model.structs import struct
 from testguard.model.wire import Wire
 
 
@@ -34,7 +34,7 @@ class ApprovalRequest(NamedTuple):
     plan: Plan
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class Review:
     """What a platform adds to a judgement. With one, `process` isolation counts only if the plan says so."""
 

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple, Protocol
+
+from testguard.model.structs import struct
 
 MAX_SOURCE_BYTES = 8 * 2**20
 """A larger file is not parsed; where it matters, that is `analysis-incomplete`."""
@@ -59,7 +61,7 @@ class FileChange(NamedTuple):
         return tuple(dict.fromkeys(path for path in (self.old, self.new) if path is not None))
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class Diff:
     """From the base's tip to the candidate merged into it."""
 

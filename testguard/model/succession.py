@@ -1,13 +1,14 @@
 """What a change does to each of the base's tests, as far as the source shows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import NamedTuple
 
 from testguard.model.assumptions import Assumption
 from testguard.model.observations import DiffObservation
 from testguard.model.source import Overlay
+from testguard.model.structs import struct
 
 DOCTEST = "<doctest>"
 """The first of a doctest's `names`. The second is the item that it documents, "" for a module or a text file."""
@@ -60,7 +61,7 @@ class Edit(NamedTuple):
     """It lies outside the test: in a helper, a fixture or a constant."""
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class Succession:
     old: Declaration
     new: tuple[Declaration, ...]
@@ -87,7 +88,7 @@ def worst(fates: Iterable[Fate]) -> Fate:
     return max(fates, key=list(Fate).index, default=Fate.KEPT)
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class TestChanges:
     successions: tuple[Succession, ...] = ()
     """One for each base test in a changed file, and for each that depends on a changed helper or fixture."""

@@ -3,7 +3,6 @@
 import difflib
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -19,6 +18,7 @@ from testguard.model.finding import GateError
 from testguard.model.plan import POLICY_CODES, Location
 from testguard.model.regex import Regex
 from testguard.model.source import Tree
+from testguard.model.structs import struct
 
 MAX_PLAN_BYTES = 2**20
 MAX_PLAN_VALUES = 200_000
@@ -32,7 +32,7 @@ _NULL = "tag:yaml.org,2002:null"
 _NO_BREAK_SPACE = Regex(rb"^[ -]*(?:[\w-]+:)?\xc2\xa0", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class Document:
     """Scalars stay text, so `3.10` and `007` mean what was typed; the models convert them."""
 

@@ -14,8 +14,9 @@ Bodies are `Lazy`, because most tests of a changed file are never looked into. W
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
+
+from testguard.model.structs import struct
 
 _T = TypeVar("_T")
 Lazy: TypeAlias = Callable[[], _T]
@@ -33,21 +34,21 @@ class Span(NamedTuple):
 # Expressions
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Const:
     """A literal by value, so that quotes, escapes and digit separators make no difference."""
 
     value: Scalar
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Name:
     """Looked up in the enclosing scopes, the module, its `ImportAll`s and `Reader.member`; else it is `External`."""
 
     name: str
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Source:
     """A module in the repository, by the path of its file (or of its folder, if it has no file).
 
@@ -58,14 +59,14 @@ class Source:
     path: str
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class External:
     """Something from outside the repository. `Attr(External("a"), "b")` is the same as `External("a.b")`."""
 
     name: str
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Attr:
     """`a.b`, `a::b`. Setting it on an `Op("object")` binds a field; on anything else it is an effect."""
 
@@ -73,7 +74,7 @@ class Attr:
     name: str
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Call:
     """Also `new X(...)` and an unknown macro. A method call is `Call(Attr(receiver, name), ...)`.
 
@@ -85,7 +86,7 @@ class Call:
     keywords: tuple[tuple[str, Expr], ...] = ()
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Op:
     """An operation without effects. Any name is allowed, and compared as it is. These ones are understood:
 
@@ -134,14 +135,14 @@ class Op:
     args: tuple[Expr, ...] = ()
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Parameter:
     target: Target
     default: Expr | None = None
     kind: Literal["plain", "keyword", "rest", "keywords"] = "plain"
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Function:
     """A function, method or closure. End the body with `Return` where the language returns its last expression."""
 
@@ -157,7 +158,7 @@ class Function:
     """For a class member: whether the first parameter is the object, and whether merely reading it calls it."""
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Class:
     """Members are `Define`s and `Assign`s. They do not see each other by bare name unless `open_scope` is set.
 
@@ -174,7 +175,7 @@ class Class:
     """For a value class: the methods that return its constructor's arguments, which equal instances agree on."""
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Block:
     """Statements inside an expression, in a scope of their own. This is how a `Check` or `Raises` gets into one."""
 
@@ -190,7 +191,7 @@ Target: TypeAlias = Expr
 # Statements
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Assign:
     at: Span
     target: Target
@@ -199,7 +200,7 @@ class Assign:
     """False assigns to the nearest scope that has the name: `x = 1` as against `let x = 1`."""
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Define:
     """A named function, class or constant whose definition has no effect. It is hoisted, and evaluated on first use."""
 
@@ -208,13 +209,13 @@ class Define:
     value: Lazy[Expr]
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class ImportAll:
     at: Span
     module: Expr
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Do:
     """An expression whose value is dropped. A call made so is taken to change its receiver and arguments."""
 
@@ -222,7 +223,7 @@ class Do:
     value: Expr
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Check:
     """The test fails unless the condition holds. `fail()` is `Check(Const(False))`.
 
@@ -233,7 +234,7 @@ class Check:
     condition: Expr
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Raises:
     """The test fails unless the body raises `error`, a type or a tuple of types (None for any).
 
@@ -248,7 +249,7 @@ class Raises:
     kind: Literal["raises", "warns"] = "raises"
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Skip:
     """From here on the test does not count: skip, todo, ignore, expected failure, a failed assumption.
 
@@ -258,7 +259,7 @@ class Skip:
     at: Span
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class If:
     """Also each arm of a `switch` or `match`."""
 
@@ -268,7 +269,7 @@ class If:
     otherwise: Body = ()
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class For:
     """Also `forEach`. Lower `while c` to a loop over `Op("while", (c,))`."""
 
@@ -280,7 +281,7 @@ class For:
     """Each item is a case of its own, which starts from the same state: `each`, `parametrize`, `@CsvSource`."""
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Handler:
     error: Expr | None
     """None catches everything, as do `catch (e)`, `.catch(...)` and `catch_unwind`."""
@@ -288,7 +289,7 @@ class Handler:
     body: Body
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Try:
     at: Span
     body: Body
@@ -297,7 +298,7 @@ class Try:
     finally_: Body = ()
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class With:
     """Runs the body inside something: a resource, a fixture, or a decorator or annotation of unknown meaning.
 
@@ -311,19 +312,19 @@ class With:
     body: Body
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Return:
     at: Span
     value: Expr | None = None
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Jump:
     at: Span
     kind: Literal["break", "continue"]
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Subject:
     """Marks the test's own body within its program. What runs outside it is set-up, whose calls are not obligations."""
 
@@ -331,7 +332,7 @@ class Subject:
     body: Body
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Case:
     """One of a series that a test runs itself, such as a subtest. The next one does not come after its steps.
 
@@ -357,7 +358,7 @@ class Helper(NamedTuple):
     text: str
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Test:
     """One test that the runner would collect. Leave out one that it would not, such as a shadowed namesake."""
 
@@ -382,7 +383,7 @@ class Test:
     """What `context` may leave out, because it matters only to the tests that mention it."""
 
 
-@dataclass(slots=True)
+@struct(slots=True)
 class Module:
     path: str
     body: Body

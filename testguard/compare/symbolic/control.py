@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from testguard.compare.symbolic.folding import as_condition, negate
 from testguard.compare.symbolic.terms import Term, TooLargeError
 from testguard.compare.symbolic.trace import Skipped, swallows
 from testguard.compare.symbolic.values import Binding, Value
+from testguard.model.structs import struct
 from testguard.source import shape
 
 Variables = dict[str, Binding]
 Changes = dict[tuple[int, str], tuple[Variables, Binding]]
 
 
-@dataclass(eq=False)
+@struct(eq=False)
 class Frame:
     """A function, a loop or one turn of it: something that control can leave."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from testguard.adapters.registry import language_of
 from testguard.compare.symbolic import assignments, expressions, functions, primitives, statements
@@ -12,6 +12,7 @@ from testguard.compare.symbolic.program import Loaded, Program
 from testguard.compare.symbolic.terms import Term, TooLargeError
 from testguard.compare.symbolic.trace import Options, Trace
 from testguard.compare.symbolic.values import WORLD, Binding, Scope, Value
+from testguard.model.structs import struct
 from testguard.source import shape
 
 UNROLLED_STEPS = 20_000
@@ -121,7 +122,7 @@ class Evaluator(Machine):
                 cell.initial = state
 
 
-@dataclass(slots=True, eq=False)
+@struct(slots=True, eq=False)
 class _Deferred:
     """A definition that is evaluated on first use. One that outlives a test is evaluated apart from any."""
 

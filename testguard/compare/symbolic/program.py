@@ -5,7 +5,7 @@ reach the same code there.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, lru_cache
 
 from testguard.adapters.reader import Reader
@@ -15,6 +15,7 @@ from testguard.compare.symbolic.terms import Term, const
 from testguard.compare.symbolic.trace import Effect, Skipped
 from testguard.compare.symbolic.values import WORLD, Cell, Definition, Namespace, Scope, Symbol, Value
 from testguard.model.source import Role, RoleOf, clean
+from testguard.model.structs import struct
 from testguard.source import shape
 
 _MAX_DATA_BYTES = 2**20
@@ -22,7 +23,7 @@ _SPARE_STEPS = 600_000
 _GLOBAL = frozenset({WORLD})
 
 
-@dataclass
+@struct()
 class Loaded:
     """A module of test code after its top level has run."""
 
@@ -33,7 +34,7 @@ class Loaded:
     imports: set[str] = field(default_factory=set)
 
 
-@dataclass(eq=False)
+@struct(eq=False)
 class Program:
     reader: Reader
     product: Product

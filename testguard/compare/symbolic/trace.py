@@ -1,6 +1,6 @@
 """What one test does, as far as it matters to its strength."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from testguard.compare.symbolic.terms import TRUE, Term
 from testguard.compare.symbolic.values import Cells, Definition
 from testguard.model.assumptions import Assumption
 from testguard.model.regex import Regex
+from testguard.model.structs import struct
 from testguard.source.shape import Span, Statement
 
 CAUGHT, EACH, CALLBACK = "<caught>", "<each>", "<callback>"
@@ -64,7 +65,7 @@ class Effect(NamedTuple):
     time: int
 
 
-@dataclass(slots=True, eq=False)
+@struct(slots=True, eq=False)
 class Fact:
     """Something that holds if the test passes."""
 
@@ -88,7 +89,7 @@ class Fact:
     """Of how many such results the same was asked before."""
 
 
-@dataclass(eq=False)
+@struct(eq=False)
 class Trace:
     """Calls and effects are known by their bare terms."""
 
@@ -126,7 +127,7 @@ class Trace:
         return [fact for fact in self.facts if fact.duty in wanted and fact.condition != TRUE]
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class Options:
     unroll: bool = True
     """If false, a loop's body runs once on an unknown row, and each row is a fact of its own."""

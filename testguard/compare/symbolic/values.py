@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from testguard.compare.symbolic.terms import NONE, Term, const
+from testguard.model.structs import struct
 from testguard.source import shape
 
 tick = itertools.count(1).__next__
@@ -48,7 +49,7 @@ Cells = frozenset[Cell]
 _NO_CELLS: Cells = frozenset()
 
 
-@dataclass(slots=True, eq=False)
+@struct(slots=True, eq=False)
 class Value:
     term: Term
     reads: Cells = _NO_CELLS
@@ -81,7 +82,7 @@ class Definition(NamedTuple):
     node: shape.Expr | None = None
 
 
-@dataclass(slots=True, eq=False, kw_only=True)
+@struct(slots=True, eq=False, kw_only=True)
 class Symbol(Value):
     """A name of the product or of a library."""
 
@@ -89,14 +90,14 @@ class Symbol(Value):
     definition: Definition | None = None
 
 
-@dataclass(slots=True, eq=False, kw_only=True)
+@struct(slots=True, eq=False, kw_only=True)
 class Namespace(Value):
     """A module of the repository."""
 
     path: str
 
 
-@dataclass(slots=True, eq=False, kw_only=True)
+@struct(slots=True, eq=False, kw_only=True)
 class Collection(Value):
     """A literal whose items are known. A mapping's are keys and values in turn."""
 
@@ -106,7 +107,7 @@ class Collection(Value):
     """For a named tuple."""
 
 
-@dataclass(slots=True, eq=False, kw_only=True)
+@struct(slots=True, eq=False, kw_only=True)
 class Patch(Value):
     """Replacements that are in force between a start and a stop, however the library spells that."""
 
@@ -116,14 +117,14 @@ class Patch(Value):
     result: Value
 
 
-@dataclass(slots=True, eq=False, kw_only=True)
+@struct(slots=True, eq=False, kw_only=True)
 class Joined(Value):
     """A sequence put together from others, not all of whose items are known."""
 
     pieces: Sequence[Value]
 
 
-@dataclass(slots=True, eq=False, kw_only=True)
+@struct(slots=True, eq=False, kw_only=True)
 class Closure(Value):
     node: shape.Function
     scope: Scope
@@ -133,7 +134,7 @@ class Closure(Value):
     """For a model: the library function that it replaces."""
 
 
-@dataclass(slots=True, eq=False, kw_only=True)
+@struct(slots=True, eq=False, kw_only=True)
 class Pending(Value):
     """A call of a deferred function, with its parameters bound in `scope`, that has not run yet."""
 
@@ -141,7 +142,7 @@ class Pending(Value):
     scope: Scope
 
 
-@dataclass(slots=True, eq=False, kw_only=True)
+@struct(slots=True, eq=False, kw_only=True)
 class Type(Value):
     """A class of the test code."""
 
@@ -159,7 +160,7 @@ class Type(Value):
         return self._line
 
 
-@dataclass(slots=True, eq=False, kw_only=True)
+@struct(slots=True, eq=False, kw_only=True)
 class Instance(Value):
     """An object whose fields are as transparent as variables, such as a test's `self`."""
 
@@ -176,7 +177,7 @@ MODELS = ""
 Binding = Value | Callable[[], Value]
 
 
-@dataclass(slots=True, eq=False)
+@struct(slots=True, eq=False)
 class Scope:
     path: str
     parent: Scope | None = None

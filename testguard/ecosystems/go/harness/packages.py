@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from testguard.ecosystems.go.modules import MANIFEST, TEST_SUFFIX, WORKSPACE, Modules
 from testguard.model.paths import ancestors, folder_of, is_within, join, name_of
 from testguard.model.regex import Regex
 from testguard.model.source import Tree, source_text
+from testguard.model.structs import struct
 
 _COMMENT = Regex(r"""("[^"\n]*")|//[^\n]*|/\*.*?\*/""", re.DOTALL)
 _FIRST_DECLARATION = Regex(r"^(func|type|var|const)\b", re.MULTILINE)
@@ -33,7 +34,7 @@ def imports_of(source: str) -> set[str]:
     return set(_IMPORT_PATH.findall(_FIRST_DECLARATION.split(code, maxsplit=1)[0]))
 
 
-@dataclass
+@struct()
 class _Package:
     code: list[str] = field(default_factory=list)
     tests: list[str] = field(default_factory=list)

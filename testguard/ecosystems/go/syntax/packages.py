@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from testguard.ecosystems.go.modules import TEST_SUFFIX, Modules
 from testguard.model.paths import folder_of, name_of
 from testguard.model.regex import Regex
 from testguard.model.source import Tree, source_of
+from testguard.model.structs import struct
 from testguard.source.nodes import child_of, child_text, field, parts, text
 
 TYPE_SPECS = ("type_spec", "type_alias")
@@ -31,7 +31,7 @@ class Declared(NamedTuple):
     """A function, a method, or the specification of a variable, a constant or a type."""
 
 
-@dataclass(eq=False)
+@struct(eq=False)
 class File:
     path: str
     source: bytes

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from testguard.adapters.harness import SuiteDiff
 from testguard.ecosystems.javascript import ECOSYSTEM
@@ -26,6 +25,7 @@ from testguard.model.observations import HarnessEdit
 from testguard.model.paths import extension, folder_of, is_within, join, name_of
 from testguard.model.regex import Regex
 from testguard.model.source import Role
+from testguard.model.structs import struct
 from testguard.source.config_files import Table, listed, table
 
 _DECLARES_TESTS = Regex(rb"\b(it|test|describe|specify|suite)\s*[.(]")
@@ -64,7 +64,7 @@ def as_strict_options(change: SuiteDiff, folder: str, old: Table, new: Table) ->
     return not any(_Comparison(change, site, before, after).edits(before.values, after.values))
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class _Comparison:
     change: SuiteDiff
     site: Site

@@ -1,7 +1,7 @@
 """The configuration that a runner would use in a folder."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from testguard.ecosystems.javascript.config_names import default_configs
 from testguard.ecosystems.javascript.harness.arguments import SETUP_OPTIONS, combined, takes_options
@@ -10,6 +10,7 @@ from testguard.model.paths import ancestors, folder_of, join, name_of
 from testguard.model.plan import Suite
 from testguard.model.regex import Regex
 from testguard.model.source import Tree
+from testguard.model.structs import struct
 from testguard.source.commands import scripts_of
 from testguard.source.config_files import Table, read_json, table
 
@@ -22,7 +23,7 @@ _LOADING = Regex(
 )
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class Config:
     path: str
     values: Table = field(default_factory=dict)

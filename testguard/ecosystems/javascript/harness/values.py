@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import reduce
 
 from tree_sitter import Node
@@ -14,6 +13,7 @@ from testguard.ecosystems.javascript.imports import file_at
 from testguard.model.paths import folder_of, join
 from testguard.model.regex import Regex
 from testguard.model.source import Tree
+from testguard.model.structs import struct
 from testguard.source.config_files import Table, UnreadableFileError, listed, read_json, read_text, table
 from testguard.source.nodes import (
     child_of,
@@ -39,7 +39,7 @@ _MAX_DEPTH = 40
 _MAX_STEPS = 50_000
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class Opaque:
     """An expression that only running it would evaluate, with the definitions that it uses."""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from tree_sitter import Node
 
@@ -19,6 +19,7 @@ from testguard.ecosystems.javascript.nodes import (
 from testguard.ecosystems.javascript.syntax.project import Project
 from testguard.ecosystems.javascript.syntax.registrars import HOOKS, Registrar, Registrars
 from testguard.model.regex import Regex
+from testguard.model.structs import struct
 from testguard.source import nodes
 from testguard.source.braces.literals import unescape
 from testguard.source.nodes import child_of, child_text, parts, text, text_before
@@ -29,7 +30,7 @@ _ACTS = Regex(r"[(=`]|\+\+|--|\b(await|new|delete)\b")
 _GAP = "\0"
 
 
-@dataclass(eq=False)
+@struct(eq=False)
 class Level:
     """A test, or something around tests: a `describe`, a loop, a branch, or the file."""
 

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from testguard.ecosystems.jvm.syntax.library import external, is_standard
 from testguard.model.paths import folder_of, join
 from testguard.model.regex import Regex
 from testguard.model.source import Tree
+from testguard.model.structs import struct
 from testguard.source.nodes import child_of, child_text, field, outer_nodes, parts, text, text_before
 from testguard.source.shape import Attr, Expr, External, Source
 
@@ -30,7 +30,7 @@ class Import(NamedTuple):
     is_wildcard: bool
 
 
-@dataclass(eq=False)
+@struct(eq=False)
 class Unit:
     path: str
     root: Node

@@ -3,18 +3,19 @@
 import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from testguard.ecosystems.python.pytest_config import CONFIG_NAMES, DEFAULTS, PYTEST, entries_of, options_in, section_of
 from testguard.model.finding import GateError
 from testguard.model.paths import ancestors, folder_of, join, name_of
 from testguard.model.plan import Suite
 from testguard.model.source import Tree
+from testguard.model.structs import struct
 from testguard.source.commands import words
 from testguard.source.config_files import Table
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class Config:
     folder: str
     path: str | None = None

@@ -1,18 +1,18 @@
 """Which pytest fixture a name means."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from tree_sitter import Node
 
 from testguard.ecosystems.python.nodes import indexed_arguments, last_name, undecorated
 from testguard.ecosystems.python.syntax.lowering import FIXTURES
 from testguard.ecosystems.python.syntax.outline import Entry
+from testguard.model.structs import struct
 from testguard.source.nodes import text
 from testguard.source.shape import Name
 
 
-@dataclass(eq=False)
+@struct(eq=False)
 class Fixture:
     entry: Entry
     autouse: bool
@@ -49,7 +49,7 @@ def requested(function: Entry) -> list[str]:
     ]
 
 
-@dataclass
+@struct()
 class Fixtures:
     levels: Sequence[Mapping[str, Fixture]]
     """From the nearest: classes, the module, conftest files, plugins."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 from tree_sitter import Node
@@ -18,6 +18,7 @@ from testguard.ecosystems.python.nodes import (
 )
 from testguard.ecosystems.python.syntax.outline import Entry, Outline, Outlines
 from testguard.ecosystems.python.syntax.statements import is_never_true
+from testguard.model.structs import struct
 from testguard.source import shape
 from testguard.source.nodes import text
 from testguard.source.shape import Const, Expr, Op
@@ -27,7 +28,7 @@ _LISTS = ("list", "tuple", "expression_list", "parenthesized_expression", "list_
 _ADDING = ("append", "extend", "insert")
 
 
-@dataclass
+@struct()
 class Mark:
     node: Node
     on: Entry

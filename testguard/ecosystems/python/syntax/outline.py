@@ -1,7 +1,6 @@
 """What a module or a class defines once it has been imported, which is what pytest looks at."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property
 
 from tree_sitter import Node
@@ -12,6 +11,7 @@ from testguard.ecosystems.python.syntax.lowering import Lowering
 from testguard.ecosystems.python.syntax.modules import Modules
 from testguard.ecosystems.python.syntax.statements import is_never_true
 from testguard.model.source import Tree, source_of
+from testguard.model.structs import struct
 from testguard.source import shape
 from testguard.source.nodes import text
 
@@ -20,7 +20,7 @@ _MAX_HOPS = 20
 Conditions = tuple[tuple[Node, bool], ...]
 
 
-@dataclass(eq=False)
+@struct(eq=False)
 class Entry:
     """One binding: a definition, the value of an assignment, or an import."""
 

@@ -5,7 +5,6 @@ The names that are made up here start with `$`, so that none can clash with a na
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from tree_sitter import Node
@@ -16,6 +15,7 @@ from testguard.ecosystems.python.syntax.fixtures import Fixture, Fixtures, reque
 from testguard.ecosystems.python.syntax.lowering import has_yield, is_transparent
 from testguard.ecosystems.python.syntax.marks import Mark, Marks
 from testguard.ecosystems.python.syntax.outline import Entry, Outline, Outlines
+from testguard.model.structs import struct
 from testguard.source import shape
 from testguard.source.nodes import text
 from testguard.source.shape import Attr, Body, Call, Const, Expr, Name, Op
@@ -29,7 +29,7 @@ _SHAPING = ("parametrize", "usefixtures", "flaky")
 """Marks that change how the test's body runs. The others can at most skip it or add a check."""
 
 
-@dataclass
+@struct()
 class Group:
     """A module, or a class in it, as pytest collects it."""
 

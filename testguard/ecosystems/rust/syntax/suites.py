@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 
 from tree_sitter import Node
@@ -13,6 +12,7 @@ from testguard.ecosystems.rust.syntax.items import Items, implemented
 from testguard.ecosystems.rust.syntax.library import succeeded
 from testguard.ecosystems.rust.syntax.macros import between, parse_code
 from testguard.model.regex import Regex
+from testguard.model.structs import struct
 from testguard.source import shape
 from testguard.source.braces.notation import call, equal, item, negation, nested, op, skip_if
 from testguard.source.nodes import child_of, child_text, field, text
@@ -26,7 +26,7 @@ _INERT_ITEMS = ("function_item", "const_item", "static_item", "type_item", "macr
 _GENERATED_ARGUMENT = Regex(r"(\bfn\s+\w+\s*\()(.*?)(\)\s*\{)", re.DOTALL)
 
 
-@dataclass(frozen=True)
+@struct(frozen=True)
 class Enclosure:
     """A file, an inline module or a macro's expansion, with what it declares for the tests in it."""
 
