@@ -81,7 +81,8 @@ class Reader(ABC):
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self._modules: dict[str, Module] = {}
-        self._words = cache(lambda path: frozenset(re.findall(r"\w+", source_text(tree, path))))
+        self._source = cache(lambda path: source_text(tree, path))
+        self._words = cache(lambda path: frozenset(re.findall(r"\w+", self._source(path))))
 
     def for_suite(self, suite: Suite) -> "Reader":
         """Return the reader for one suite's tests, where its runner or its command decides what a test is."""
@@ -144,7 +145,8 @@ class Reader(ABC):
 
     def may_import(self, user: str, path: str) -> bool:
         """Say, without parsing, whether one file could load another. It is asked for every file of tests."""
-        return self.handle(path) in self._words(user)
+        handle = self.handle(path)
+        return handle in self._source(user) and handle in self._words(user)
 
     def inline_tests(self, path: str, source: bytes) -> Sequence[bytes]:
         """Return, cheaply, the text of a product file's inline tests and doctests. If it is unchanged, so are they."""

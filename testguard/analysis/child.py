@@ -1,6 +1,7 @@
 """A child process that calls functions on request. It may be subverted, so only plain data is taken from it."""
 
 import errno
+import gc
 import os
 import pickle
 import signal
@@ -62,6 +63,7 @@ class Child:
         for end in (its_requests, its_answers) if pid else (requests, answers):
             os.close(end)
         if not pid:
+            gc.freeze()  # A collection would write to every inherited object, and so copy all of the memory.
             serve(its_requests, its_answers)
         return cls(pid, requests, answers, lambda: os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 

@@ -14,7 +14,7 @@ from testguard.compare.shared_files import worth_watching
 from testguard.experiments.agenda import agenda_of, brings_tests
 from testguard.experiments.new_code import new_mutants
 from testguard.experiments.reach import Lines, reached_mutants
-from testguard.experiments.sites import RESERVE
+from testguard.experiments.sites import RESERVE, takes_bugs
 from testguard.model.facts import Agenda, Analysis, DiffFacts, StagedFacts
 from testguard.model.frozen import FrozenPlan, Job
 from testguard.model.mutants import Mutant
@@ -103,6 +103,8 @@ def _observations(change: Change) -> list[DiffObservation]:
 
 def _untested_logic(change: Change) -> list[UntestedLogic]:
     delta = change.delta
+    if not any(takes_bugs(delta.diff, delta.role_of, each.new) for each in delta.diff.changes if each.new):
+        return []
     if any(brings_tests(delta.diff, delta.roles[job], delta.analysis(job).tests) for job in change.suites):
         return []
     first = next(new_mutants(delta.diff, delta.role_of), None)

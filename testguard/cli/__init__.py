@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import click
 
+from testguard.cli.plugins import without_pydantic_plugins
 from testguard.model.version import VERSION
 
 COMMANDS = (
@@ -45,8 +46,7 @@ def testguard() -> None:
 def main() -> None:
     # Nearly all that a command allocates lives until it ends, so collecting often only costs time.
     gc.set_threshold(200_000)
-    # No installed package gets a say in how plans and evidence are validated, and none has to be searched for.
-    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
+    without_pydantic_plugins()
     from testguard.analysis.secrecy import Secrets, holding
     from testguard.cli.output import run_command
 

@@ -22,7 +22,8 @@ class Impact:
     def __init__(self, diff: Diff, role_of: RoleOf, language: Language, base: Reader, head: Reader) -> None:
         self.diff, self.role_of, self.language, self.base, self.head = diff, role_of, language, base, head
         self._uses, self._within = cache(self._find_uses), cache(self._dirt_within)
-        self._ambient, self._text = cache(head.ambient), cache(lambda path: words(source_text(diff.head, path)))
+        self._ambient, self._source = cache(head.ambient), cache(lambda path: source_text(diff.head, path))
+        self._words = cache(lambda path: words(self._source(path)))
         self._users = cache(lambda path: dict(self.users(path)))
         self._dirt: dict[str, set[str]] = defaultdict(set)
         """The names that mean something else than before, within each file."""
@@ -60,7 +61,7 @@ class Impact:
             # No old test names a new file, and a name that many files have leads nowhere. They are compared as data.
             is_telling = path in self.diff.base.paths and namesakes[name_of(path)] <= _MOST_NAMESAKES
             for user, is_ambient in self._mentioners(path):
-                if is_ambient or (is_telling and quoted.search(source_text(self.diff.head, user))):
+                if is_ambient or (is_telling and quoted.search(self._source(user))):
                     self.files.setdefault(user, FileChange(user, user))
                     self._receive(user, {_key_word(stem)})
                     pending.append(user)
@@ -76,7 +77,7 @@ class Impact:
             return False
         self._dirt[path] |= names
         ambient = (other for other in self._ambient(path) if language_of(other))
-        if LOOSE in names or path in self.files or any(names & self._text(each) for each in (path, *ambient)):
+        if LOOSE in names or path in self.files or any(names & self._words(each) for each in (path, *ambient)):
             self.files.setdefault(path, FileChange(path, path))
             self._dirt[path] |= _closure(names, self._uses(path).__getitem__)
         return True
@@ -161,22 +162,26 @@ class Impact:
         """Like `users`, for a file that is read and not imported."""
         word = _key_word(self.head.handle(path))
         found = [(user, path in self._ambient(user)) for user in self._code if user != path]
-        return [(user, is_ambient) for user, is_ambient in found if is_ambient or word in self._text(user)]
+        return [(user, is_ambient) for user, is_ambient in found if is_ambient or self._has_word(user, word)]
+
+    def _has_word(self, path: str, word: str) -> bool:
+        """Looking for the text first spares most files the splitting."""
+        return word in self._source(path) and word in self._words(path)
 
     def code_read_as_text(self) -> Iterator[str]:
         """Yield the changed source files that may be the input or the expected output of a test."""
         for path in (change.old for change in self.changed if change.old and self.role_of(change.old) is Role.TEST):
             quoted = re.compile(rf"""^(?!.*\b(import|require|from)\b).*{re.escape(name_of(path))}["'`]""", re.MULTILINE)
-            texts = (source_text(self.diff.head, user) for user, _ in self._mentioners(path))
+            texts = (self._source(user) for user, _ in self._mentioners(path))
             if in_data_folder(path) or any(name_of(path) in text and quoted.search(text) for text in texts):
                 yield path
 
     def readers(self, path: str) -> set[str] | None:
         """Return the test code that may read a data file, or None if nothing tells which does."""
         name, folder = name_of(path), _key_word(name_of(folder_of(path)))
-        users, by_folder = dict(self._mentioners(path)), [user for user in self._code if folder in self._text(user)]
+        users, by_folder = dict(self._mentioners(path)), [user for user in self._code if self._has_word(user, folder)]
         # One word of a file's name may stand in any test by chance, while the one that reads it lists a folder.
-        is_named = any(is_ambient or name in source_text(self.diff.head, user) for user, is_ambient in users.items())
+        is_named = any(is_ambient or name in self._source(user) for user, is_ambient in users.items())
         return _closure({*users, *by_folder}, self._users) if is_named or by_folder else None
 
     @cached_property

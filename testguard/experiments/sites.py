@@ -1,14 +1,18 @@
 """The places for bugs in a tree, and the order in which to take them."""
 
+from __future__ import annotations
+
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from testguard.adapters.mutator import Mutator
 from testguard.adapters.registry import language_of
 from testguard.model.mutants import Mutant
 from testguard.model.source import Diff, Role, RoleOf, Tree, source_of
+
+if TYPE_CHECKING:
+    from testguard.adapters.mutator import Mutator
 
 RESERVE = 3
 """So many times the plan's number of bugs are held ready, since some will not build."""

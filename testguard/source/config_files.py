@@ -1,8 +1,6 @@
 """Reading config files. One that cannot be read raises `analysis-incomplete`."""
 
-import configparser
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import Any
 
@@ -31,6 +29,8 @@ def read_text(tree: Tree, path: str | None) -> str:
 
 
 def read_toml(tree: Tree, path: str) -> Table:
+    import tomllib
+
     try:
         return tomllib.loads(read_text(tree, path))
     except (ValueError, RecursionError) as error:
@@ -39,6 +39,8 @@ def read_toml(tree: Tree, path: str) -> Table:
 
 def read_json(tree: Tree, path: str) -> Table:
     """Comments and trailing commas are allowed, as in `tsconfig.json`, which may also hold nothing else."""
+    if path not in tree.paths:
+        return {}
     import pyjson5
 
     # JSON allows half a surrogate pair, and the parser does not. Without its backslash, the text stays distinct.
@@ -56,6 +58,8 @@ def read_json(tree: Tree, path: str) -> Table:
 
 def read_ini(tree: Tree, path: str) -> dict[str, dict[str, str]]:
     """`[DEFAULT]` is a section like any other, so that a change to it is seen once, where it was made."""
+    import configparser
+
     try:
         return ini_sections(read_text(tree, path), path, allow_no_value=True, default_section="")
     except (configparser.Error, AttributeError) as error:  # AttributeError: a continuation of a key with no value.
@@ -64,6 +68,8 @@ def read_ini(tree: Tree, path: str) -> dict[str, dict[str, str]]:
 
 def ini_sections(text: str, path: str = "<string>", **dialect: Any) -> dict[str, dict[str, str]]:
     """`dialect` is passed to `ConfigParser`."""
+    import configparser
+
     parser = configparser.ConfigParser(interpolation=None, strict=False, **dialect)
     parser.read_string(text, path)
     return {name: {key: value or "" for key, value in keys.items()} for name, keys in parser.items() if name}

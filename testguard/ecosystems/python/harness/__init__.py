@@ -7,7 +7,6 @@ from testguard.ecosystems.python.harness.coverage import changed_coverage
 from testguard.ecosystems.python.harness.hooks import changed_hooks
 from testguard.ecosystems.python.harness.options import changed_settings
 from testguard.ecosystems.python.harness.packaging import changed_packaging, changed_startup
-from testguard.ecosystems.python.harness.unittest import UnittestHarness
 from testguard.ecosystems.python.harness.wrappers import changed_test_scripts, changed_wrappers
 from testguard.harness.lines import new_exclusions
 from testguard.model.plan import Suite
@@ -33,4 +32,3 @@ class PytestHarness(Harness):
 
 
 HARNESS = PytestHarness()
-UNITTEST_HARNESS = DJANGO_HARNESS = UnittestHarness()

@@ -4,15 +4,11 @@ from collections.abc import Sequence
 from functools import cache, partial
 
 from testguard.adapters.reader import Reader
-from testguard.ecosystems.python.harness.unittest.discovery import Discovery
-from testguard.ecosystems.python.harness.unittest.project import Project
-from testguard.ecosystems.python.syntax import cases, doctests
+from testguard.ecosystems.python.syntax import doctests
 from testguard.ecosystems.python.syntax.collection import collect
-from testguard.ecosystems.python.syntax.dialect import DIALECT, DJANGO_DIALECT, models
-from testguard.ecosystems.python.syntax.expressions import MODELS
-from testguard.ecosystems.python.syntax.idioms import returning
+from testguard.ecosystems.python.syntax.dialect import DIALECT, models
 from testguard.ecosystems.python.syntax.outline import Outline, Outlines
-from testguard.model.paths import ancestors, folder_of, join
+from testguard.model.paths import folder_of
 from testguard.model.plan import Suite
 from testguard.model.source import Tree
 from testguard.source import shape
@@ -28,8 +24,9 @@ class PythonReader(Reader):
     def for_suite(self, suite: Suite) -> Reader:
         if suite.runner not in ("unittest", "django"):
             return self
-        project = Project(suite, self.tree)
-        return DjangoReader(project) if project.uses_django else UnittestReader(project)
+        from testguard.ecosystems.python.syntax.unittest import reader_for
+
+        return reader_for(suite, self.tree)
 
     def read(self, path: str, source: bytes) -> shape.Module:
         outline = self._outlines.of(path)
@@ -60,30 +57,3 @@ class PythonReader(Reader):
 
     def splice(self, path: str, base: bytes, head: bytes) -> bytes:
         return doctests.splice(path, base, head)
-
-
-class UnittestReader(PythonReader):
-    def __init__(self, project: Project) -> None:
-        super().__init__(project.tree)
-        self._discovery = Discovery(project)
-
-    def _collect(self, outline: Outline) -> tuple[shape.Test, ...]:
-        return cases.collect(self._outlines, outline, self._discovery)
-
-    def ambient(self, path: str) -> Sequence[str]:
-        """Its packages are imported first. No conftest file is."""
-        packages = (join(folder, "__init__.py") for folder in ancestors(folder_of(path)))
-        return [package for package in packages if package != path]
-
-    def is_loaded_unasked(self, path: str) -> bool:
-        return path in self._discovery.project.runners
-
-
-class DjangoReader(UnittestReader):
-    dialect = DJANGO_DIALECT
-
-    def model(self, name: str) -> shape.Function | None:
-        if name == "django.excluded_tags":
-            tags = shape.Op("tuple", tuple(map(shape.Const, self._discovery.excluded_tags)))
-            return returning(shape.Span(MODELS, 1, ""), (), tags)
-        return models("django_models.txt").get(name) or super().model(name)

@@ -34,6 +34,7 @@ class Modules:
         self.plugins_in = cache(self._find_plugins)
         self._roots_in = cache(self._find_roots)
         self._settings_in = cache(self._read_settings)
+        self._text_of = cache(lambda path: text_of(tree, path) or "")
         self._named_by = cache(self._find_named)
 
     def module(self, importer: str, name: str) -> shape.Source | shape.External:
@@ -51,13 +52,17 @@ class Modules:
 
     def may_import(self, user: str, path: str, handle: str) -> bool:
         """A module that is not found may be this one, if the tests add to `sys.path`."""
+        # Without its name, only the dots of a relative import lead to a module, and then it is a package of the user.
+        is_above = any(path in (join(folder, "__init__.py"), f"{folder}.py", folder) for folder in ancestors(user))
+        if not is_above and handle not in self._text_of(user):
+            return False
         named = self._named_by(user)
         found = (self.module(user, name) for name in (*named.get(handle, ()), *named.get("", ())))
         return any(isinstance(each, shape.External) or each.path == path for each in found)
 
     def _find_named(self, path: str) -> dict[str, set[str]]:
         """Find the dotted names that a file imports, or quotes as a patch does, by their last part."""
-        source = text_of(self.tree, path) or ""
+        source = self._text_of(path)
         quoted = re.findall(r"""["']([\w.]+)["':]""", source)
         names = set(quoted) if _DYNAMIC_IMPORT.search(source) else {name for name in quoted if "." in name[1:]}
         for origin, listed in _IMPORT.findall(source):

@@ -35,3 +35,6 @@ class UnittestHarness(Harness):
 
     def runs_doctests(self, suite: Suite, tree: Tree) -> bool:
         return UnittestConventions(suite, tree).loads_doctests
+
+
+HARNESS = UnittestHarness()
