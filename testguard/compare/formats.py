@@ -5,7 +5,6 @@ import io
 import json
 import posixpath
 import re
-import tomllib
 
 _MAX_YAML_BYTES = 2**19
 
@@ -21,6 +20,8 @@ def parsed(path: str, text: str) -> object:
         rows = csv.reader(io.StringIO(text), delimiter="," if extension == ".csv" else "\t", skipinitialspace=True)
         return [dict(enumerate(row)) for row in rows if row]
     if extension == ".toml":
+        import tomllib
+
         return tomllib.loads(text)
     # Aliases can make a small file stand for a huge value.
     if extension in (".yaml", ".yml") and len(text) <= _MAX_YAML_BYTES and len(re.findall(r"\*\w", text)) < 10:
