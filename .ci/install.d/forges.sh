@@ -43,10 +43,11 @@ fi
 
 # The tests install TestGuard without a network: on this machine's Python, and on the base image's.
 .ci/venv .ci/requirements-dev.txt
-if ! cmp -s requirements.txt "$home/wheels/requirements.txt"; then
+locks=(requirements.txt .ci/requirements-uv.txt)
+if ! cat "${locks[@]}" | cmp -s - "$home/wheels/locks.txt"; then
   for version in $(printf '%s\n' 3.11 "$(.venv/bin/python -c 'import sys; print("%d.%d" % sys.version_info[:2])')" | uniq); do
     .venv/bin/python -m pip download --quiet --no-deps --only-binary :all: --python-version "$version" \
-      --dest "$home/wheels" --requirement requirements.txt
+      --dest "$home/wheels" "${locks[@]/#/--requirement=}"
   done
-  cp requirements.txt "$home/wheels/"
+  cat "${locks[@]}" >"$home/wheels/locks.txt"
 fi

@@ -44,7 +44,8 @@ def test_actionlint_accepts_each_call_of_our_own_action_and_workflows(project):
 
 def test_actions_and_scripts():
     lint(ROOT, "check-jsonschema", "--builtin-schema", "vendor.github-actions", *ACTIONS)
-    lint(ROOT, "shellcheck", ".ci/install-from-checkout", ".ci/install.d/forges.sh", ".ci/install.d/containers.sh")
+    scripts = ("install-from-checkout", "apt-install", "install.d/forges.sh", "install.d/containers.sh")
+    lint(ROOT / ".ci", "shellcheck", *scripts)
 
 
 def test_gitlab_files(tmp_path):
