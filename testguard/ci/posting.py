@@ -56,5 +56,5 @@ class Posting:
         bases = {post.mark.base for post in posts}
         if change.pushed or bases <= {change.base} or clone.tip(f"refs/heads/{change.branch}") == change.base:
             return False
-        clone.fetch(change.base)
+        clone.fetch_history(change.base)
         return not all(clone.contains(change.base, base) for base in bases)

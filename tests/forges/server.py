@@ -130,6 +130,7 @@ class Server:
             "PATH": os.environ["PATH"],
             "GIT_PROJECT_ROOT": str(self.folder / "git"),
             "GIT_HTTP_EXPORT_ALL": "1",
+            "GIT_CONFIG_PARAMETERS": "'uploadpack.allowFilter=true'",  # As both platforms have it.
             "GIT_PROTOCOL": request.headers.get("Git-Protocol", ""),
             "PATH_INFO": request.path,
             "REQUEST_METHOD": request.method,

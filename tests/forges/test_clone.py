@@ -3,10 +3,12 @@ from contextlib import closing
 
 import pytest
 
-from testguard.forges.clone import Clone
+import testguard
+from testguard.forges.clone import Clone, History
 from testguard.forges.host import Host
 from testguard.model.finding import GateError
-from tests.forges.server import REPOSITORY, Server
+from tests.forges.server import REPOSITORY, Reply, Server
+from tests.support import plan
 
 
 @pytest.fixture
@@ -18,8 +20,10 @@ def server(tmp_path):
         yield server
 
 
-def clone_of(server, workspace=None, token="secret"):
-    return Clone(workspace or server.folder, server.folder, server=server.url, name=REPOSITORY, user="x", token=token)
+def clone_of(server, workspace=None, token="secret", history=History.PATHS):
+    clone = Clone(workspace or server.folder, server.folder, server=server.url, name=REPOSITORY, user="x", token=token)
+    clone.history = history
+    return clone
 
 
 def test_a_branch_named_like_the_base_is_not_the_base(server):
@@ -154,8 +158,67 @@ def test_a_merge_counts_as_an_edit_only_if_it_is_not_clean(server):
     project.git("checkout", "-q", "change")
     project.git("merge", "-q", "--no-commit", "main")
     evil = project.commit({"a": "4\n"})
-    clone = clone_of(server)
+    clone = clone_of(server, history=History.COMMITS)
     assert clone.commits_touching(base, evil, {"a"}) == [evil]
     assert clone.commits_touching(base, evil, {"b c\n"}) == [edit]
     assert clone.commits_touching(base, evil, {None}) == [evil, edit]
     assert clone.commits_touching(base, evil, {"other"}) == []
+
+
+def in_clone(clone, *arguments):
+    return subprocess.run(["git", *arguments], cwd=clone.path, capture_output=True, text=True).stdout.strip()
+
+
+@pytest.mark.parametrize(
+    ("history", "seen"),
+    [(History.COMMITS, ["", "", ""]), (History.PATHS, ["v1", "Work", ""]), (History.FILES, ["v1", "Work", "1"])],
+)
+def test_what_a_clone_has_of_old_commits(server, history, seen):
+    server.project.git("tag", "v1")
+    base = server.project.commit({"a": "2\n", "b c\n": None})
+    clone = clone_of(server, history=history)
+    clone.fetch(base, head := server.project.change({"a": "3\n"}))
+    requests = len(server.requests)
+    assert in_clone(clone, "rev-list", "--count", head) == "3"
+    assert [in_clone(clone, "show", f"{commit}:a") for commit in (base, head)] == ["2", "3"]
+    assert seen == [
+        in_clone(clone, "describe", "--tags", "--abbrev=0", head),
+        in_clone(clone, "log", "-1", "--format=%s", head, "--", "b c\n"),
+        in_clone(clone, "show", f"{server.base}:a"),
+    ]
+    clone.fetch(base, head)
+    assert len(server.requests) == requests
+
+
+def test_a_change_whose_merges_cross_is_judged_as_in_a_full_clone(server):
+    """The two merge bases have a merge base of their own, which is no parent of any commit of the branch."""
+    project, path = server.project, "tests/test_it.py"
+
+    def edit(line):
+        return project.commit(project.edited(path, f"# {line}\n", f"# {line}, edited\n"))
+
+    project.commit({".testguard.yml": plan(), path: "".join(f"# {n}\n\n\n" for n in range(7)) + "def test_it(): f()\n"})
+    project.git("branch", "change")
+    edit(0), (theirs := edit(1))
+    project.git("checkout", "-q", "change")
+    edit(2), (ours := edit(3))
+    project.git("merge", "-q", "--no-edit", theirs)
+    head = project.commit(project.edited(path, "def test_it(): f()\n", ""))
+    project.git("checkout", "-q", "main")
+    edit(4)
+    project.git("merge", "-q", "--no-edit", ours)
+    base = edit(5)
+    clone = clone_of(server, history=History.COMMITS)
+    clone.fetch(base, head)
+    result = testguard.diff(clone.path, base, candidate=head)
+    assert [finding.code for finding in result.findings] == ["test-removed"]
+    assert result == testguard.diff(project.path, base, candidate=head)
+    assert clone.commits_touching(base, head, {path}) == [head]
+
+
+def test_files_that_cannot_be_fetched_are_an_error(server):
+    clone = clone_of(server, history=History.COMMITS)
+    clone.fetch_history(server.base)
+    server.refuse("POST", "git-upload-pack", Reply(b"", 503))
+    with pytest.raises(GateError, match="git fetch"):
+        clone.fetch(server.base)
