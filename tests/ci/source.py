@@ -24,11 +24,15 @@ def offline_pip():
     return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(installed("wheels"))}
 
 
-def copy_source(folder):
+def copy_source(folder, checkout=ROOT):
     for name in (".ci", ".github", "testguard"):
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(checkout / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("requirements.txt", ".gitlab-ci-template.yml", "Dockerfile", ".dockerignore"):
-        shutil.copy(ROOT / name, folder)
+        shutil.copy(checkout / name, folder)
+    return folder
+
+
+def sharing_one_install(folder):
     installer = folder / ".ci/install-from-checkout"
     installer.rename(installer.with_name("install-anew"))
     installer.write_text(INSTALL_ONCE.format(shared=folder.with_name("installed")))

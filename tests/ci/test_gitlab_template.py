@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.ci.source import SOURCE, copy_source, offline_pip
+from tests.ci.source import SOURCE, copy_source, offline_pip, sharing_one_install
 from tests.ci.worlds import BROKEN
 from tests.forges.server import REPOSITORY, zipped
 from tests.protection.gitlab_world import ENVIRONMENT, SetupWorld
@@ -70,7 +70,7 @@ def world(offline, tmp_path):
 def test_from_setup_to_a_required_status_with_two_shards(world):
     server, shop = world.server, world.project
     source = server.source.repository
-    copy_source(source.path)
+    sharing_one_install(copy_source(source.path))
     source.git("tag", "-f", "v1", source.commit({}))
     assert world.clone.cli("init", "--gitlab", "--source", SOURCE).returncode == 0
     file = world.clone.path / ".gitlab/testguard-gate.yml"
