@@ -19,6 +19,10 @@ spec:
       description: More parts of that toolchain, such as llvm-tools, separated by spaces
       default: ""
       regex: ^[\w -]*$
+    full-clone:
+      description: Give the tests the files of old commits too, not only their names
+      type: boolean
+      default: false
     judge-image:
       description: The image for the jobs that run no project code
       default: python:3.13-bookworm
@@ -58,9 +62,16 @@ spec:
     GIT_STRATEGY: empty
     TESTGUARD_ADVISORY: "$[[ inputs.advisory ]]"
     TESTGUARD_BASES: "$[[ inputs.bases ]]"
+    TESTGUARD_FULL_CLONE: "$[[ inputs.full-clone ]]"
     TESTGUARD_PULL_REQUEST: "$[[ inputs.merge-request ]]"
     TESTGUARD_RERUN: "$[[ inputs.rerun ]]"
   before_script:
+    # GitLab cannot leave out a job for what an earlier one found, so the job ends before it installs anything.
+    - |
+      if grep -qsx "$TESTGUARD_STAGE" testguard-pin/idle; then
+        echo "This event leaves nothing to $TESTGUARD_STAGE."
+        exit 0
+      fi
     - |
       source='$[[ inputs.source ]]' testguard=testguard
       if [ -n "$source" ]; then
@@ -110,6 +121,8 @@ spec:
 testguard-resolve:
   extends: .testguard-$[[ inputs.mode ]]-resolve
   needs: []
+  variables:
+    TESTGUARD_STAGE: resolve
   script:
     - '"$testguard" ci resolve --out testguard-pin'
   artifacts:
@@ -123,6 +136,9 @@ testguard-execute:
     name: $[[ inputs.image ]]
   needs: [testguard-resolve]
   parallel: $[[ inputs.shards ]]
+  variables:
+    TESTGUARD_STAGE: execute
+    TESTGUARD_BASELINE: testguard-pin/baseline.zip
   script:
     - |
       rust='$[[ inputs.rust-version ]]' components='$[[ inputs.rust-components ]]'
@@ -143,6 +159,8 @@ testguard-judge:
   when: always
   # Judges take turns, because each rewrites the one note.
   resource_group: testguard-judge
+  variables:
+    TESTGUARD_STAGE: judge
   script:
     - '"$testguard" ci judge --pin "$(cat testguard-pin/pin.json 2>/dev/null)" --out testguard-result'
   artifacts:

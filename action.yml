@@ -40,6 +40,11 @@ inputs:
   trust-forks:
     description: "Boolean: give a fork's pull request the test secrets and the Docker socket too"
     default: "false"
+  full-clone:
+    description: "Boolean: give the tests the files of old commits too, not only their names"
+    default: "false"
+  baseline:
+    description: "The file that the resolve stage named as `baseline`, for the execute stage"
   evidence:
     description: "A path pattern for the bundles to judge. Default: this run's artifacts named testguard-run*"
   outcomes:
@@ -75,6 +80,10 @@ outputs:
     description: "JSON: the commits that every job of this run works on"
   execute:
     description: "Boolean: whether tests have to run"
+  judge:
+    description: "Boolean: whether there is anything to judge or to report"
+  baseline:
+    description: "The path of the base's signed evidence, if the resolve stage found any"
   shards:
     description: "JSON: a matrix of index and count for the execute jobs"
   group:
@@ -104,6 +113,8 @@ runs:
     TESTGUARD_SERVICES: ${{ inputs.services }}
     TESTGUARD_DOCKER_SOCKET: ${{ inputs.docker-socket }}
     TESTGUARD_TRUST_FORKS: ${{ inputs.trust-forks }}
+    TESTGUARD_FULL_CLONE: ${{ inputs.full-clone }}
+    TESTGUARD_BASELINE: ${{ inputs.baseline }}
     TESTGUARD_EVIDENCE: ${{ inputs.evidence }}
     TESTGUARD_OUTCOMES: ${{ inputs.outcomes }}
     TESTGUARD_TOKEN: ${{ inputs.token }}

@@ -80,6 +80,10 @@ on:
         description: Give a fork's pull request the test secrets and the Docker socket too
         type: boolean
         default: false
+      full-clone:
+        description: Give the tests the files of old commits too, not only their names
+        type: boolean
+        default: false
     secrets:
       TESTGUARD_SIGNING_KEY:
         description: The private key from `testguard keygen`
@@ -117,13 +121,19 @@ jobs:
     timeout-minutes: 30
     # The stages of an advisory run never fail. This is for the steps around them.
     continue-on-error: ${{ inputs.advisory }}
+    environment:
+      name: ${{ inputs.environment }} # An empty name means none.
+      deployment: false
     permissions:
       actions: read # stored evidence
       contents: read
       pull-requests: read # the current head and base
+      statuses: write # the running check, if there is no App
     outputs:
       pin: ${{ steps.resolve.outputs.pin }}
       execute: ${{ steps.resolve.outputs.execute }}
+      judge: ${{ steps.resolve.outputs.judge }}
+      baseline: ${{ steps.baseline.outcome == 'success' }}
       shards: ${{ steps.resolve.outputs.shards }}
       group: ${{ steps.resolve.outputs.group }}
       supersedes: ${{ steps.resolve.outputs.supersedes }}
@@ -138,28 +148,27 @@ jobs:
           pull-request: ${{ inputs.pull-request }}
           rerun: ${{ inputs.rerun }}
           trust-forks: ${{ inputs.trust-forks }}
-
-  # Shows the check as running, beside the tests.
-  announce:
-    needs: resolve
-    if: needs.resolve.outputs.execute == 'true'
-    runs-on: ubuntu-24.04
-    timeout-minutes: 15
-    continue-on-error: ${{ inputs.advisory }}
-    environment:
-      name: ${{ inputs.environment }}
-      deployment: false
-    permissions:
-      contents: read
-      statuses: write # if there is no App
-    steps:
-      - uses: $/.github/actions/on-runner
+      # A step of its own, so that the one that parses the author's files gets no key. The tests run even if it fails.
+      - name: Show the check as running
+        if: steps.resolve.outputs.execute == 'true'
+        continue-on-error: true
+        uses: $/.github/actions/on-runner
         with:
           stage: announce
           advisory: ${{ inputs.advisory }}
-          pin: ${{ needs.resolve.outputs.pin }}
+          pin: ${{ steps.resolve.outputs.pin }}
           app-id: ${{ inputs.app-id }}
           app-key: ${{ secrets.TESTGUARD_APP_KEY }}
+      # Without this file the base runs, so losing it is no error.
+      - id: baseline
+        if: steps.resolve.outputs.baseline
+        continue-on-error: true
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: testguard-baseline
+          path: ${{ steps.resolve.outputs.baseline }}
+          overwrite: true
+          retention-days: 1
 
   execute:
     needs: resolve
@@ -218,6 +227,12 @@ jobs:
         env:
           VERSION: ${{ inputs.rust-version }}
           COMPONENTS: ${{ inputs.rust-components }}
+      - if: needs.resolve.outputs.baseline == 'true'
+        continue-on-error: true
+        uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: testguard-baseline
+          path: ${{ runner.temp }}/testguard-baseline
       - id: execute
         uses: $/.github/actions/on-runner
         with:
@@ -225,6 +240,8 @@ jobs:
           advisory: ${{ inputs.advisory }}
           pin: ${{ needs.resolve.outputs.pin }}
           shard: ${{ matrix.shard.index }}/${{ matrix.shard.count }}
+          baseline: ${{ runner.temp }}/testguard-baseline/baseline.zip
+          full-clone: ${{ inputs.full-clone }}
           services: ${{ inputs.services }}
           docker-socket: ${{ inputs.docker-socket }}
           trust-forks: ${{ inputs.trust-forks }}
@@ -239,14 +256,15 @@ jobs:
           retention-days: 7
 
   judge:
-    needs: [resolve, announce, execute]
-    # GitHub counts a skipped job as a pass, and a cancelled run must still record its failures.
-    if: always()
+    needs: [resolve, execute]
+    # GitHub counts a skipped job as a pass, and a cancelled run must still record its failures. So only `resolve` itself
+    # can excuse this job, for an event that names no change.
+    if: always() && needs.resolve.outputs.judge != 'false'
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     continue-on-error: ${{ inputs.advisory }}
     environment:
-      name: ${{ inputs.environment }} # An empty name means none.
+      name: ${{ inputs.environment }}
       deployment: false
     permissions:
       actions: read # this run's evidence, and earlier attempts
@@ -287,8 +305,8 @@ jobs:
 
   # Ends the running check if the judge was killed, or could not start.
   close:
-    needs: [resolve, announce, judge]
-    if: always() && needs.announce.result != 'skipped' && needs.judge.outputs.posted != 'true'
+    needs: [resolve, judge]
+    if: always() && needs.resolve.outputs.execute == 'true' && needs.judge.outputs.posted != 'true'
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     continue-on-error: ${{ inputs.advisory }}

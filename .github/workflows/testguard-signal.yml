@@ -14,6 +14,8 @@ permissions: {}
 
 jobs:
   signal:
+    # A new title or description, or a review that only comments, cannot change the result.
+    if: (github.event.action != 'edited' || github.event.changes.base) && github.event.review.state != 'commented'
     runs-on: ubuntu-24.04
     steps:
       - run: "true"

@@ -5,6 +5,9 @@ on: # zizmor: ignore[dangerous-triggers] project code runs only in a sandbox, in
   workflow_run:
     workflows: [TestGuard signal]
     types: [completed]
+  # Leaves signed evidence of the branch, so that its pull requests need not run it. A tested tree runs no tests.
+  push:
+    branches: ["main"]
   issue_comment:
     types: [created, edited, deleted]
   workflow_dispatch:
@@ -42,7 +45,9 @@ jobs:
 
   gate:
     needs: head
-    if: ${{ !cancelled() && (github.event_name != 'issue_comment' || needs.head.result != 'skipped') }}
+    if: >-
+      !cancelled() && github.event.workflow_run.conclusion != 'skipped' &&
+      (github.event_name != 'issue_comment' || needs.head.result != 'skipped')
     permissions:
       actions: read # evidence of this and earlier runs
       contents: read

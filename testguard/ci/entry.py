@@ -13,6 +13,7 @@ from testguard.analysis.secrecy import Secrets, holding
 from testguard.ci.settings import Settings, key_file, signing_key
 from testguard.ci.stages import Stages
 from testguard.forges.base import Forge
+from testguard.forges.clone import History
 from testguard.forges.github.forge import GitHub
 from testguard.forges.gitlab.forge import GitLab
 from testguard.git.temporary import temporary_root
@@ -51,6 +52,7 @@ def _run_stage(stage: str, settings: Settings) -> int:
         root = temporary_root(Path.cwd(), for_sockets=False)
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="testguard-ci-", dir=root)))
         forge = _forge(env, scratch, stack)
+        forge.clone.history = _history(stage, settings)
         # Until the stage has its folder, an error's reports go to the scratch folder.
         stages = Stages(forge, settings, scratch, out=scratch)
         try:
@@ -62,6 +64,12 @@ def _run_stage(stage: str, settings: Settings) -> int:
         except (Exception, KeyboardInterrupt) as error:
             code = stages.conclude(undecided(error))
         return _advisory_exit_code(stage, stages) if settings.advisory else code
+
+
+def _history(stage: str, settings: Settings) -> History:
+    if stage not in ("execute", "all"):
+        return History.COMMITS
+    return History.FILES if settings.full_clone else History.PATHS
 
 
 def _with_secrets(settings: Settings, stage: str, env: Mapping[str, str]) -> Settings:

@@ -17,6 +17,8 @@ from testguard.model.result import Result
 from testguard.model.wire import Wire
 
 PIN_FILE = "pin.json"
+IDLE_FILE = "idle"
+"""Names the stages that have nothing to do, so that their jobs need not install TestGuard."""
 
 
 class Pin(Wire):
@@ -64,6 +66,7 @@ class Settings:
     services: str = ""
     docker_socket: bool = False
     trust_forks: bool = False
+    full_clone: bool = False
     outcomes: str = ""
     """How the earlier jobs ended, as in `resolve=success execute=cancelled`."""
     out: Path | None = None

@@ -11,7 +11,7 @@ from testguard.ci.baselines import BASELINE_FILE
 from testguard.ci.judgement import Judgement
 from testguard.ci.posting import Posting
 from testguard.ci.resolution import Resolution
-from testguard.ci.settings import PIN_FILE, Pin, Settings
+from testguard.ci.settings import IDLE_FILE, PIN_FILE, Pin, Settings
 from testguard.ci.testing import Testing
 from testguard.ci.uploads import folder_to_upload, run_artifact_name
 from testguard.evidence.bundle import read_record
@@ -41,9 +41,12 @@ class Stages:
         if pin.change and pin.execute and self.forge.announces_in_resolve:
             Posting(self.forge, pin.change).announce()
         (self.out / PIN_FILE).write_text(pin.model_dump_json(), encoding="utf-8")
+        needed = {"execute": pin.execute, "judge": bool(pin.change or pin.failure)}
+        (self.out / IDLE_FILE).write_text("".join(f"{name}\n" for name in needed if not needed[name]), encoding="utf-8")
         count = self.settings.shards
         shards = [{"index": index, "count": count} for index in range(1, count + 1)]
-        outputs = {"pin": pin.model_dump_json(), "execute": json.dumps(pin.execute), "shards": json.dumps(shards)}
+        outputs = {"pin": pin.model_dump_json(), "shards": json.dumps(shards)}
+        outputs |= {name: json.dumps(is_needed) for name, is_needed in needed.items()}
         if pin.has_baseline and self._resolution.baseline_folder.exists():
             # As a file, so that the job that runs the tests needs no token that can read stored evidence.
             pack_bundle(self._resolution.baseline_folder, self.out / BASELINE_FILE)

@@ -74,15 +74,16 @@ def test_the_job_that_runs_the_tests_has_no_key_and_may_not_write():
 
     assert having("TESTGUARD_SIGNING_KEY") == ["judge"]
     for sign in ("TESTGUARD_APP_KEY", "'write'", "'environment'", "'deployment': False"):
-        assert having(sign) == ["announce", "judge", "close"]
+        assert having(sign) == ["resolve", "judge", "close"]
     assert having("secrets)") == having("secrets[") == []
-    assert jobs["judge"]["if"] == "always()"
+    assert "secrets." not in str(jobs["resolve"]["steps"][0])
+    assert jobs["judge"]["if"] == "always() && needs.resolve.outputs.judge != 'false'"
 
 
 def test_no_job_of_an_advisory_run_can_fail_it():
     for job in YAML().load(ROOT / ".github/workflows/gate.yml")["jobs"].values():
-        (stage,) = (step["with"] for step in job["steps"] if "stage" in step.get("with", {}))
-        assert job["continue-on-error"] == stage["advisory"] == "${{ inputs.advisory }}"
+        stages = (step["with"] for step in job["steps"] if "stage" in step.get("with", {}))
+        assert {job["continue-on-error"]} == {stage["advisory"] for stage in stages} == {"${{ inputs.advisory }}"}
 
 
 def test_no_expression_is_pasted_into_a_script():

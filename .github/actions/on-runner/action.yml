@@ -37,6 +37,11 @@ inputs:
   trust-forks:
     description: "Boolean: give a fork's pull request the test secrets and the Docker socket too"
     default: "false"
+  full-clone:
+    description: "Boolean: give the tests the files of old commits too, not only their names"
+    default: "false"
+  baseline:
+    description: "The file that the resolve stage named as `baseline`, for the execute stage"
   evidence:
     description: "A path pattern for the bundles to judge. Default: this run's artifacts named testguard-run*"
   outcomes:
@@ -80,6 +85,12 @@ outputs:
   execute:
     description: "Boolean: whether tests have to run"
     value: ${{ steps.stage.outputs.execute }}
+  judge:
+    description: "Boolean: whether there is anything to judge or to report"
+    value: ${{ steps.stage.outputs.judge }}
+  baseline:
+    description: "The path of the base's signed evidence, if the resolve stage found any"
+    value: ${{ steps.stage.outputs.baseline }}
   shards:
     description: "JSON: a matrix of index and count for the execute jobs"
     value: ${{ steps.stage.outputs.shards }}
@@ -96,17 +107,18 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Install bubblewrap
-      if: runner.os == 'Linux' && (inputs.stage == 'execute' || inputs.stage == 'all')
-      shell: bash
-      run: |
-        command -v bwrap >/dev/null || bash "$GITHUB_ACTION_PATH/../../../.ci/apt-install" bubblewrap ||
-          echo "::warning::bubblewrap could not be installed, so the tests get weaker isolation"
     - name: Install TestGuard
       shell: bash
       run: |
-        test -x "$RUNNER_TEMP/testguard/bin/testguard" ||
-          bash "$GITHUB_ACTION_PATH/../../../.ci/install-from-checkout" "$RUNNER_TEMP/testguard"
+        scripts="$GITHUB_ACTION_PATH/../../../.ci"
+        if [[ $RUNNER_OS == Linux && $STAGE =~ ^(execute|all)$ ]] && ! command -v bwrap >/dev/null; then
+          bash "$scripts/apt-install" bubblewrap ||
+            echo "::warning::bubblewrap could not be installed, so the tests get weaker isolation" &
+        fi
+        test -x "$RUNNER_TEMP/testguard/bin/testguard" || bash "$scripts/install-from-checkout" "$RUNNER_TEMP/testguard"
+        wait
+      env:
+        STAGE: ${{ inputs.stage }}
     - name: Run the stage
       id: stage
       shell: bash
@@ -126,6 +138,8 @@ runs:
         TESTGUARD_SERVICES: ${{ inputs.services }}
         TESTGUARD_DOCKER_SOCKET: ${{ inputs.docker-socket }}
         TESTGUARD_TRUST_FORKS: ${{ inputs.trust-forks }}
+        TESTGUARD_FULL_CLONE: ${{ inputs.full-clone }}
+        TESTGUARD_BASELINE: ${{ inputs.baseline }}
         TESTGUARD_EVIDENCE: ${{ inputs.evidence }}
         TESTGUARD_OUTCOMES: ${{ inputs.outcomes }}
         TESTGUARD_TOKEN: ${{ inputs.token }}

@@ -17,6 +17,8 @@ permissions: {}
 
 jobs:
   signal:
+    # A new title or description, or a review that only comments, cannot change the result.
+    if: (github.event.action != 'edited' || github.event.changes.base) && github.event.review.state != 'commented'
     runs-on: ubuntu-24.04
     steps:
       - run: "true"
@@ -30,6 +32,9 @@ on: # zizmor: ignore[dangerous-triggers] project code runs only in a sandbox, in
   workflow_run:
     workflows: [TestGuard signal]
     types: [completed]
+  # Leaves signed evidence of the branch, so that its pull requests need not run it. A tested tree runs no tests.
+  push:
+    branches: [%branch]
   issue_comment:
     types: [created, edited, deleted]
   workflow_dispatch:
@@ -67,7 +72,9 @@ jobs:
 
   gate:
     needs: head
-    if: ${{ !cancelled() && (github.event_name != 'issue_comment' || needs.head.result != 'skipped') }}
+    if: >-
+      !cancelled() && github.event.workflow_run.conclusion != 'skipped' &&
+      (github.event_name != 'issue_comment' || needs.head.result != 'skipped')
     permissions:
       actions: read # evidence of this and earlier runs
       contents: read
