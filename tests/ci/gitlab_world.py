@@ -103,7 +103,7 @@ class GitLabWorld(World):
 
     def execute(self, event, **test_env):
         if event["TESTGUARD_PIN"]:
-            self._job("execute", event | test_env)
+            self.execute_log = self._job("execute", event | test_env).log
 
     def finish(self, event):
         return self._job("judge", event | self.secrets)

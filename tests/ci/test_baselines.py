@@ -3,11 +3,9 @@
 import json
 import shutil
 
-import pytest
-
 import testguard
 from testguard.evidence.bundle import read_manifest
-from tests.ci.worlds import PUBLIC_KEY
+from tests.ci.worlds import PUBLIC_KEY, GitHubWorld
 from tests.support import require
 
 RUN = """\
@@ -59,8 +57,8 @@ def after_a_merge(world, method="squash"):
     return world.merge(method)
 
 
-def test_a_chain_of_merges_runs_the_base_only_to_blame_a_test(world):
-    after_a_merge(world)
+def test_the_base_runs_once_over_a_chain_of_merges_and_pushes(world):
+    start, _ = after_a_merge(world, "rebase" if isinstance(world, GitHubWorld) else "merge")
     first = world.head
     second = world.open_next({"side": "second"})
     job = world.run()
@@ -68,20 +66,36 @@ def test_a_chain_of_merges_runs_the_base_only_to_blame_a_test(world):
     result = testguard.verify(bundle_of(job), world.project.path, base="main", candidate="change")
     assert (result.decision, result.counts.required, result.jobs[0].baseline.candidate) == ("ALLOW", 2, first)
 
-    world.merge("merge")
-    world.open_next({"side": "third"})
-    bundle = bundle_of(world.run())
-    assert sides_set_up(world) == {"third"}
-    assert read_manifest(bundle).runs[0].baseline.binding.candidate == second
+    before, merged = world.merge()
+    job = world.run(world.pushed(before, merged))
+    assert (job.code, world.is_green_on(merged), sides_set_up(world)) == (0, True, set()), world.resolve_log
+    result = testguard.verify(bundle_of(job), world.project.path, base=before, candidate=merged)
+    assert (result.decision, result.carried_from.candidate) == ("ALLOW", second)
+
+    # Against another base, other tests are required and other replays are owed.
+    world.start(world.pushed(start, merged))
+    assert ("not enough for this change" in world.resolve_log, sides_set_up(world)) == (True, {"start", "second"})
+
+    pushed = world.advance({"side": "pushed"})
+    bundle = bundle_of(world.run(world.pushed(merged, pushed)))
+    assert (world.is_green_on(pushed), sides_set_up(world)) == (True, {"pushed"})
+    assert read_manifest(bundle).runs[0].baseline.binding.candidate == merged
     assert len(list(bundle.rglob("attestation.json"))) == 2
 
-    world.push({"price": "6"})
-    job = world.run()
-    assert (job.code, sides_set_up(world)) == (2, {"second", "third"})
-    assert not (bundle_of(job) / "baselines").exists()
+    world.open_next({"side": "third", "price": "6"})
+    world.start(world.signal())
+    assert f"the signed baseline from {pushed[:12]} stands in" in world.execute_log
+    assert sides_set_up(world) == {"third", "pushed"}, "the base runs before a test is blamed"
 
 
-def test_the_judge_checks_the_baseline_itself(github, tmp_path):
+def test_on_gitlab_a_push_counts_only_if_it_is_on_the_branch(gitlab):
+    base, head = gitlab.project.git("rev-parse", "main"), gitlab.push({"side": "first"})
+    for before, after in ((base, head), (head, base), ("0" * 40, base)):
+        gitlab.start(gitlab.pushed(before, after))
+        assert "nothing to judge" in gitlab.resolve_log
+
+
+def test_the_judge_checks_the_baseline_itself_and_one_job_can_use_it(github, tmp_path):
     after_a_merge(github)
     github.open_next({"side": "second"})
     event = github.announced(github.signal())
@@ -117,27 +131,11 @@ def test_the_judge_checks_the_baseline_itself(github, tmp_path):
     assert (job.code, "did not make the base" in job.log) == (4, True)
     assert "baseline" not in github.resolve(github.signal()).outputs
     github.server.pulls[2]["merged_at"] = github.server.now()
-    assert "baseline" in github.resolve(github.signal()).outputs
     assert "baseline" not in github.resolve(github.dispatch(rerun=True)).outputs
 
-
-def test_a_push_runs_only_an_untested_tree_and_then_is_the_baseline(github):
-    world = github
-    before, merged = after_a_merge(world, "rebase")
-    job = world.run(world.pushed(before, merged))
-    assert (job.code, world.is_green_on(merged), sides_set_up(world)) == (0, True, set()), world.resolve_log
-    result = testguard.verify(bundle_of(job), world.project.path, base=before, candidate=merged)
-    assert (result.decision, result.carried_from.candidate) == ("ALLOW", world.head)
-
-    pushed = world.advance({"side": "pushed"})
-    assert (world.run(world.pushed(merged, pushed)).code, sides_set_up(world)) == (0, {"pushed"})
-    world.open_next({"side": "second"})
-    assert (world.run().code, sides_set_up(world)) == (0, {"second"})
-
-    # That tree has been tested, but against another base.
-    reverted = world.advance({"side": "first"})
-    assert (world.run(world.pushed(pushed, reverted)).code, sides_set_up(world)) == (0, {"first"})
-    assert "not enough for this change" in world.resolve_log
+    sides_set_up(github)
+    job = github.finish(github.signal(), "all")
+    assert (job.code, sides_set_up(github)) == (0, {"second"}), job.log
 
 
 def test_a_queue_entry_keeps_the_failures_and_needs_the_approval(github):
@@ -155,11 +153,3 @@ def test_a_queue_entry_keeps_the_failures_and_needs_the_approval(github):
     github.review("ben")
     assert (github.run(github.signal("merge_group", **signal)).code, github.is_green_on(entry)) == (0, True)
     assert sides_set_up(github) == set()
-
-
-@pytest.mark.usefixtures("guarded_keys")
-def test_in_one_job(github):
-    after_a_merge(github)
-    github.open_next({"side": "second"})
-    job = github.finish(github.signal(), "all")
-    assert (job.code, sides_set_up(github)) == (0, {"second"}), job.log

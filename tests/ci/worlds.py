@@ -204,6 +204,7 @@ class GitHubWorld(World):
 
     def execute(self, event, **test_env):
         job = self.job("execute", event | {"TESTGUARD_TOKEN": "read-token"} | test_env)
+        self.execute_log = job.log
         self._upload(event, job)
         return job
 

@@ -134,6 +134,11 @@ class GitLabServer(Server):
         found = (each for each in (self.request, *self.other_requests) if commit in map(each.get, keys))
         return [{key: value for key, value in each.items() if key != "head_pipeline"} for each in found]
 
+    @route("GET", rf"{PROJECT}/repository/commits/(\w+)/refs")
+    def _branches_with(self, request, commit):
+        names = self.project.git("branch", "--format=%(refname:short)", "--contains", commit).split()
+        return self.page(request, [{"type": "branch", "name": name} for name in names])
+
     @route("GET", rf"{PROJECT}/merge_requests/([2-9])/notes")
     def _other_notes(self, request, number):
         return self.page(request, self.other_notes[int(number)])

@@ -1,9 +1,10 @@
-"""From a pipeline's variables, or the webhook that started it, to the merge request to judge."""
+"""From a pipeline's variables, or the webhook that started it, to the merge request or push to judge."""
 
 import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from testguard.forges.approvals import commanded_digest
 from testguard.forges.base import NothingToJudgeError, PinnedChange, request_number, variable
@@ -11,6 +12,12 @@ from testguard.forges.clone import Clone
 from testguard.model.approval import PullRequest
 
 _JUDGE_AGAIN = re.compile(r"\s*`?testguard[^\S\n]+judge`?\s*", re.IGNORECASE)
+
+
+class Push(NamedTuple):
+    branch: str
+    before: str
+    after: str
 
 
 def change_of_pipeline(env: Mapping[str, str], clone: Clone) -> PinnedChange:
@@ -31,6 +38,16 @@ def change_of_pipeline(env: Mapping[str, str], clone: Clone) -> PinnedChange:
             head=head,
         ),
     )
+
+
+def hooked_push(payload: Path) -> Push | None:
+    hook = json.loads(payload.read_bytes())
+    if hook.get("object_kind") != "push":
+        return None
+    push = Push(hook["ref"].removeprefix("refs/heads/"), hook["before"], hook["after"])
+    if not all(re.fullmatch("[0-9a-f]+", commit) and commit.strip("0") for commit in (push.before, push.after)):
+        raise NothingToJudgeError("the push does not move an existing branch")
+    return push
 
 
 def hooked_number(payload: Path, bot_id: int) -> int:

@@ -22,7 +22,7 @@ from testguard.forges.base import (
 )
 from testguard.forges.clone import Clone
 from testguard.forges.gitlab.edits import unedited_comments
-from testguard.forges.gitlab.events import change_of_pipeline, hooked_number
+from testguard.forges.gitlab.events import Push, change_of_pipeline, hooked_number, hooked_push
 from testguard.forges.gitlab.hold import release_hold
 from testguard.forges.gitlab.notes import SUMMARY_BYTES, OwnNote, read_poll
 from testguard.forges.gitlab.statuses import Place, Statuses, StatusRefusedError
@@ -74,6 +74,9 @@ class GitLab:
     def change(self, typed_number: str) -> PinnedChange:
         if not self._in_gate:
             return change_of_pipeline(self._env, self.clone)
+        hook = None if typed_number else self._env.get("TRIGGER_PAYLOAD")
+        if push := hook and hooked_push(Path(hook)):
+            return self._of_push(push)
         request = self._request(self._number(typed_number))
         if request["state"] != "opened":
             raise NothingToJudgeError(f"merge request {request['iid']} is {request['state']}")
@@ -108,7 +111,7 @@ class GitLab:
 
     def announce(self, change: PinnedChange) -> None:
         """A running status blocks a merge, so an advisory run posts none."""
-        if not self._in_gate or change.advisory:
+        if not self._in_gate or change.advisory or change.pushed:
             return
         pull_request = _pull_request(change)
         try:
@@ -134,7 +137,16 @@ class GitLab:
             yield Download(self._api, f"{self._jobs_root}/jobs/{job}/artifacts")
 
     def posts(self, change: PinnedChange) -> Sequence[Post]:
-        return self._own_note(change).posts if self._has_bot and change.pull_request else ()
+        if not self._has_bot:
+            return ()
+        notes = [self._own_note(change)] if change.pull_request else []
+        if change.pushed:
+            comments = (
+                {"id": None, "author": each["author"], "body": each["note"]}
+                for each in self._api.items(self._comments(change))
+            )
+            notes += [OwnNote.among([each], self._bot_id, _note_name(change)) for each in comments]
+        return [post for note in notes for post in note.posts]
 
     def poll(self, change: PinnedChange, pull_request: PullRequest) -> Poll | None:
         if not self._has_bot:
@@ -149,14 +161,19 @@ class GitLab:
             return
         job = int(variable(self._env, "CI_JOB_ID"))
         post = Post(commit=change.candidate, mark=verdict.mark, at=datetime.now(UTC), job=job)
-        self._show(change, verdict, post)
+        if change.pushed:
+            # A status on a protected branch takes the right to merge into it, which the bot must not have.
+            text = summary(verdict.result, verdict.ledger, remarks_on(change), SUMMARY_BYTES)
+            self._api.send("POST", self._comments(change), {"note": OwnNote(_note_name(change)).body_with(post, text)})
+        else:
+            self._show(change, verdict, post)
 
     def report_unresolved(self, failure: Result, refused: PinnedChange | None, *, advisory: bool) -> None:
         """In the merge request's own pipeline the job shows it. A base that is not judged must not be blocked."""
         if not self._in_gate:
             return
         if refused:
-            if not refused.advisory:
+            if not refused.advisory and not refused.pushed:
                 release_hold(self._api, self._graphql, self._place(refused))
             return
         with suppress(NothingToJudgeError):
@@ -175,6 +192,24 @@ class GitLab:
     def _number(self, typed_number: str) -> int:
         hook = None if typed_number else self._env.get("TRIGGER_PAYLOAD")
         return hooked_number(Path(hook), self._bot_id) if hook else request_number(typed_number)
+
+    def _of_push(self, push: Push) -> PinnedChange:
+        """Whoever has the trigger's token can send any payload, so both commits must really be on the branch."""
+        for commit in (push.before, push.after):
+            branches = self._api.items(f"{self._root}/repository/commits/{commit}/refs", type="branch")
+            if not any(branch["name"] == push.branch for branch in branches):
+                raise NothingToJudgeError(f"{commit} is not on {push.branch}")
+        return PinnedChange(
+            branch=push.branch,
+            default_branch=self._api.get(self._root)["default_branch"],
+            base=push.before,
+            candidate=push.after,
+            pull_request=self.merged_as(push.after),
+            pushed=True,
+        )
+
+    def _comments(self, change: PinnedChange) -> str:
+        return f"{self._root}/repository/commits/{change.candidate}/comments"
 
     def _pinned(self, request: Any, base: str) -> PinnedChange:
         project = self._api.get(self._root)
@@ -211,7 +246,7 @@ class GitLab:
         self._api.send(*(("PUT", f"{notes}/{own.id}") if own.id else ("POST", notes)), {"body": body})
 
     def _own_note(self, change: PinnedChange) -> OwnNote:
-        return OwnNote.among(self._notes(change), self._bot_id, check_name(None, advisory=change.advisory))
+        return OwnNote.among(self._notes(change), self._bot_id, _note_name(change))
 
     def _set_status(self, change: PinnedChange, state: str, description: str) -> None:
         place = self._place(change)
@@ -255,6 +290,10 @@ class GitLab:
         return int(self._api.get("/user")["id"])
 
 
+def _note_name(change: PinnedChange) -> str:
+    return check_name(None, advisory=change.advisory)
+
+
 def _pull_request(change: PinnedChange) -> PullRequest:
-    assert change.pull_request, "on GitLab every change is a merge request"
+    assert change.pull_request, "only a push may have no merge request"
     return change.pull_request

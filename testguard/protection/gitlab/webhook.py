@@ -1,4 +1,4 @@
-"""The webhook by which a merge request starts the gate, and the trigger that it calls."""
+"""The webhook by which a merge request or a push starts the gate, and the trigger that it calls."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -40,7 +40,9 @@ def _connect(scene: Scene, bots: Bots) -> None:
         "url_variables": [{"key": "trigger", "value": trigger["token"]}],
         "name": "TestGuard",
         "description": f"Starts {scene.gate} with trigger {trigger['id']}",
-        "push_events": False,
+        # The evidence of a push to the base is the baseline for the merge requests that follow.
+        "push_events": True,
+        "push_events_branch_filter": scene.judged.branch,
         "enable_ssl_verification": True,
     }
     scene.judged.send("POST", "/hooks", hook | dict.fromkeys(EVENTS, True))
