@@ -138,8 +138,11 @@ def test_the_base_is_listed_once_until_something_that_it_depends_on_changes(shop
     shop.commit({".testguard.yml": plan({"pass-env": ["SHOP_MODE"]})})
     shop.change(HARMLESS)
 
+    environments = []
+
     def cached():
         result = shop.check()
+        environments.append(read_record(Path(result.bundle)).manifest.runs[0].environment)
         assert (result.decision, result.counts.required) == ("ALLOW", 3)
         return [attempt.cached for attempt in attempts(result) if attempt.purpose == "listing"]
 
@@ -149,6 +152,7 @@ def test_the_base_is_listed_once_until_something_that_it_depends_on_changes(shop
     assert cached() == [False]
     monkeypatch.setenv("SHOP_MODE", "other")
     assert cached() == [False]
+    assert environments[0] == environments[1] == environments[2] != environments[3]
 
 
 def test_a_change_that_no_suite_covers_runs_nothing(shop):

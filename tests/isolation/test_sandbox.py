@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from testguard.isolation.sandbox import available_levels
+from testguard.isolation.sandbox import available_levels, working_levels
 from testguard.model.evidence import Stop
 from testguard.model.finding import GateError
 from testguard.model.plan import Isolation, Limits
@@ -168,6 +168,12 @@ def test_git_history_works_in_the_copy(world):
     Project(world.copy)
     world.open(objects=(world.checkout / ".git/objects",))
     assert world.shell(f"git show {commit}:a.txt") == "one"
+
+
+def test_a_level_is_tried_only_when_those_above_it_are_not_enough(monkeypatch):
+    tried = []
+    monkeypatch.setattr("testguard.isolation.sandbox.obstacle", tried.append)
+    assert [next(working_levels())] == tried == [Isolation.NAMESPACE]
 
 
 def test_the_level_can_be_capped(monkeypatch):
