@@ -65,7 +65,7 @@ for file in (pathlib.Path("installed"), pathlib.Path.home() / "installed"):
     assert file.read_text().split() == [os.getcwd(), os.environ["HOME"]]
 assert subprocess.getoutput("git config shop.ready; git ls-files -m") == "yes"
 """
-    shop.commit({**plan(install, faults=FAULTS), "tests/__init__.py": is_clean})
+    shop.commit({**plan("true", install, faults=FAULTS), "tests/__init__.py": is_clean})
     spoil = "for folder in ('.', pathlib.Path.home()): open(f'{folder}/installed', 'w').close()"
     shop.change({**half(spoil), "tests/test_shop.py": unit_test("four = shop.double(2)", "assert four == 4")})
     result = shop.check()

@@ -34,6 +34,7 @@ class Saver:
         self._so_far = replace(was, steps=was.steps + 1, inputs=was.inputs | inputs)
         if self._sharing.wants(self._so_far, steps_left=len(self._steps) - self._so_far.steps):
             self._save()
+            self._opened.since_last_time()  # Saving has opened them all.
 
     def _save(self) -> None:
         if saved := cloned(self._so_far.sandbox.stored, self._folder / f"checkpoint-{self._so_far.steps}"):
