@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from testguard.adapters.kept import KeptCache
 from testguard.adapters.packages import Packages, Probe
 from testguard.model.cases import Case, Report
 from testguard.model.evidence import Attempt, Shard
@@ -23,7 +24,7 @@ class Place(NamedTuple):
     tree: Tree
     checkout: Path
     copy: Path
-    """Where TestGuard finds the copy. Project code may have written to it: read, never write."""
+    """Where TestGuard finds the copy. Project code may have written to it, so follow no link there."""
     root: Path
     """Where the tests find it."""
     home: Path
@@ -61,6 +62,8 @@ class Request(NamedTuple):
     """A named pipe. With it the runner becomes resident: see `Runner.order`."""
     rewritten: Sequence[str] = ()
     """For a resident runner: the files that may differ from what it last saw."""
+    fills_caches: bool = False
+    """What this attempt writes to the runner's `kept` caches may be kept."""
 
     @property
     def is_partial(self) -> bool:
@@ -135,6 +138,10 @@ class Runner(ABC):
 
     def tooling(self, place: Place) -> Tooling:
         return Tooling()
+
+    def kept(self, place: Place) -> Iterable[KeptCache]:
+        """Name the caches in the copy that the base's run fills, and later copies start with."""
+        return ()
 
     def needs_installed(self, place: Place) -> Sequence[str]:
         """Name the programs that the machine must have. By default, a `setup` may install any of them."""

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from testguard.adapters.kept import KeptCache
 from testguard.adapters.registry import ecosystems
 from testguard.model.source import Tree
 
@@ -87,6 +88,8 @@ class Toolchain(NamedTuple):
     # The home.
     installations: tuple[Installation, ...] = ()
     caches: tuple[PackageCache, ...] = ()
+    kept: tuple[KeptCache, ...] = ()
+    """What the base's run adds to the home, and later copies start with."""
     rewritten: Patterns = ()
     """Paths in a cache that a tool writes to in place, so that a link to them will not do."""
     sealed: Patterns = ()
@@ -132,6 +135,8 @@ class Toolchain(NamedTuple):
     """What a run writes there. Each starts without them, because a stale one holds other code."""
     module_groups: tuple[str, ...] = ()
     """Globs for the folders there that are no package, but hold several, or their programs."""
+    never_read: Patterns = ()
+    """Large folders inside build output that a run in a copy has no use for."""
     left_behind: tuple[str, ...] = ()
     """Path patterns of what never comes along into a copy."""
     bytecode: tuple[str, ...] = ()

@@ -11,6 +11,7 @@ from filelock import FileLock
 from pydantic import TypeAdapter
 
 from testguard.evidence.bundle import copy_attempt, folder_digests, write_atomically
+from testguard.execution.kept.shelf import Shelf
 from testguard.model.evidence import Attempt
 from testguard.model.finding import GateError
 
@@ -30,6 +31,7 @@ class BaselineCache:
     def __init__(self, folder: Path, max_bytes: int = MAX_CACHE_BYTES) -> None:
         self._folder = folder
         self._max_bytes = max_bytes
+        self.shelf = Shelf(folder / "kept")
 
     def fetch(self, key: str, new_folder: Callable[[], Path]) -> Attempt | None:
         """Copy the stored attempt's files into a folder that is made only on a hit."""

@@ -10,6 +10,7 @@ from testguard.execution.checkpoints.checkpoint import Checkpoint
 from testguard.execution.checkpoints.saving import Saver
 from testguard.execution.checkpoints.sharing import Sharing
 from testguard.execution.ignored.supplies import Supplies
+from testguard.execution.kept.warmth import Warmth
 from testguard.execution.scratch import scratch_folder
 from testguard.execution.session import Session
 from testguard.execution.workspace import Workspace
@@ -34,12 +35,12 @@ def open_workspace(
         if checkpoint and (restored := _restored(session, job, tree, checkpoint, folder, stack)):
             yield restored
         else:
-            sandbox = stack.enter_context(open_sandbox(level, _layout(session, job, tree, supplies, folder)))
+            sandbox = stack.enter_context(open_sandbox(level, _layout(session, job, tree, level, supplies, folder)))
             saver = partial(Saver, sharing, folder, stack) if sharing and sharing.saves else None
             yield Workspace(session, job, tree, sandbox, saver=saver)
 
 
-def _layout(session: Session, job: Job, tree: GitTree, supplies: Supplies, folder: Path) -> Layout:
+def _layout(session: Session, job: Job, tree: GitTree, level: Isolation, supplies: Supplies, folder: Path) -> Layout:
     repository = session.change.repository
     # Some projects depend on the name of their folder.
     copy = folder / "copy" / (repository.root.name or "root")
@@ -56,6 +57,7 @@ def _layout(session: Session, job: Job, tree: GitTree, supplies: Supplies, folde
         hidden=session.hidden,
         home_files=session.change.suites[job].pass_home,
         has_caches=not session.options.is_bare,
+        replaced_caches=Warmth(session, job, tree, level).replaced(),
     )
 
 

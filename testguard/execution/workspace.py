@@ -20,6 +20,7 @@ from testguard.execution.checkpoints.checkpoint import Checkpoint
 from testguard.execution.checkpoints.saving import Saver
 from testguard.execution.copy_state import CopyState
 from testguard.execution.events import recording
+from testguard.execution.kept.warmth import Warmth
 from testguard.execution.leftovers import Leftovers
 from testguard.execution.reach import demand_reach, out_of_reach
 from testguard.execution.resident import Resident
@@ -94,6 +95,7 @@ class Workspace:
             layout.copy, tree, layout.borrowed, session.change.repository.encodings(tree, tree.paths)
         )
         self._borrowed = layout.borrowed
+        self._warmth = Warmth(session, job, tree, sandbox.level)
         self._leftovers: Leftovers | None = None
         self._secrets = secrets_of(self._suite.pass_env)
         self._unredacted = layout.scratch.with_name("unredacted")
@@ -148,7 +150,9 @@ class Workspace:
             ended = ended.model_copy(update={"stop": Stop.LIMIT, "reason": str(error)})
         declared = (*invocation.reports, *self._suite.coverage, *self._suite.mutation, *self._suite.artifacts)
         sources = [path for path in touched if not path_matcher(declared)(path)]
-        return self._record(attempt_id, folder, task, invocation.argv, started, ended, sources, new)
+        reading = self._record(attempt_id, folder, task, invocation.argv, started, ended, sources, new)
+        self._warmth.finish(reading)
+        return reading
 
     @property
     def leftovers(self) -> list[str]:
@@ -204,6 +208,8 @@ class Workspace:
     @cached_property
     def _failed_setup(self) -> tuple[Exit, str] | None:
         """Run `setup` once. If it fails, return how each attempt here ends, and the id of the one with the log."""
+        if self._warmth.start(self._place, self._sandbox):
+            self._state.written()
         steps = self._setup_commands[self._start.steps :]
         saver = self._saver and self._saver(self._start)
         for argv in steps:
@@ -233,7 +239,8 @@ class Workspace:
         listing = task.purpose is Purpose.LISTING and self._runner.lists
         shard = task.shard if task.is_split else None
         selection = (task.only, task.files, shard, task.durations)
-        return Request(inbox, outbox, inbox / "events", listing, *selection, task.watched, task.haste)
+        request = Request(inbox, outbox, inbox / "events", listing, *selection, task.watched, task.haste)
+        return request._replace(fills_caches=self._warmth.may_keep)
 
     def _outputs(self, task: Task, invocation: Invocation) -> dict[str, tuple[str, ...]]:
         """Return the path patterns to keep, by the folder that they are stored in."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from testguard.adapters.toolchain import known_tools
+from testguard.adapters.toolchain import any_of, known_tools
 from testguard.isolation.collect import stays_inside
 from testguard.isolation.command import Layout
 from testguard.isolation.visibility import within
@@ -44,7 +44,7 @@ class Importer:
             with suppress(FileNotFoundError, PermissionError, FileExistsError):
                 if source.is_symlink() and not self.holds_hidden(path):
                     self._relink(path)
-                elif source.is_dir():
+                elif source.is_dir() and not any_of(known_tools().never_read).search(path):
                     target.mkdir(exist_ok=True)
                     pending += [f"{path}/{name}" for name in self._names(path)]
                 elif source.is_file() and not target.exists():

@@ -4,31 +4,53 @@ import heapq
 import os
 import shutil
 import stat
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from testguard.adapters.toolchain import any_of, known_tools
 
-_MOST_SIFTED = 20_000  # Each takes time in every sandbox.
+MOST_SIFTED = 20_000  # Each takes time in every sandbox.
+_SMALL_BYTES = 4096
+_LONG_UNUSED_SECONDS = 24 * 3600
 
 
-def mirror(source: Path, target: Path, seen_as: Path, depth: int) -> None:
-    """Make `depth` levels of real folders, and below them links to the place where the tests see `source`."""
+def mirror(source: Path, target: Path, seen_as: Path, depth: int, *, shows_use: bool = False) -> None:
+    """Make `depth` levels of real folders, and below them links to the place where the tests see `source`.
+
+    With `shows_use`, what is copied looks long unused, so that the tool touches what it uses.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     if depth == 0 or not source.is_dir():
         target.symlink_to(seen_as)
         return
     is_rewritten = any_of(known_tools().rewritten).search
+    long_ago = time.time() - _LONG_UNUSED_SECONDS
     for path, entry in _make_folders(source, target, depth):
         with suppress(PermissionError, FileNotFoundError):
-            if entry.is_file() and is_rewritten(path):
-                shutil.copy2(entry, f"{target}/{path}")
-            else:
+            if not (is_rewritten(path) and entry.is_file()):
                 os.symlink(f"{seen_as}/{path}", f"{target}/{path}")  # noqa: PTH211 - thousands of them
+            else:
+                _copy_small_file(entry, f"{target}/{path}", long_ago if shows_use else entry.stat().st_mtime)
 
 
-def sift(source: Path, target: Path, depth: int, may_show: Callable[[str], bool], most: int = _MOST_SIFTED) -> None:
+def _copy_small_file(source: os.DirEntry[str], target: str, modified: float) -> None:
+    """There are thousands, and `shutil.copy2` makes three times as many system calls."""
+    status = source.stat()
+    if status.st_size > _SMALL_BYTES:
+        shutil.copy(source, target)
+    else:
+        with open(source, "rb", buffering=0) as old:  # noqa: PTH123
+            new = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, stat.S_IMODE(status.st_mode))
+            try:
+                os.write(new, old.read())
+            finally:
+                os.close(new)
+    os.utime(target, (modified, modified))
+
+
+def sift(source: Path, target: Path, depth: int, may_show: Callable[[str], bool], most: int = MOST_SIFTED) -> None:
     """Gather the newest files that the tests may see, so that the folder around them can stay out of sight.
 
     They are hard links, so a folder on another file system gives none.

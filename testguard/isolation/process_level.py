@@ -85,7 +85,7 @@ class Sandbox:
         layout = self.layout
         self.home.mkdir()
         names = {path.rpartition("/")[2] for path in regular_files(layout.copy, {".git"})}
-        self._tools = furnish(self.home, names, self._seen_as, self._may_use)
+        self._tools = furnish(self.home, names, self._seen_as, self._may_use, layout.replaced_caches)
         for name in layout.home_files:
             # The plan asks for the whole file, not the one without logins.
             if (self.home / name).is_file() and stays_inside(self.home, name):

@@ -2,15 +2,20 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
+from testguard.adapters.kept import KeptCache, downloads, matching
 from testguard.adapters.toolchain import ALL_LEVELS, ANY_VALUE, Installation, PackageCache, SettingsFile, Toolchain
+from testguard.model.regex import Regex
 
 # Not GOFLAGS: it can select tests, so only the plan may set it.
 _SOURCES_OF_MODULES = "GO(PROXY|SUMDB|PRIVATE|NOPROXY|NOSUMDB|INSECURE|TOOLCHAIN)"
 _MAY_INCLUDE = frozenset({".go", ".s", ".S", ".sx", ".c", ".cc", ".cpp", ".cxx", ".m", ".h", ".hh", ".hpp", ".hxx"})
 _OTHER_FOLDER = re.compile(rb'#\s*include\s*"[^"\n]*/|#cgo .*(SRCDIR|-[IL] ?[^/\s]|\.[ao]\b)')
 _LAST_LINE_OF_A_PASS = re.compile(rb"ok  \t[^\n]*\n\Z")
+_ACTION = Regex(r"\w\w/\w{64}-a")
+_NAMES_AN_OUTPUT = Regex(r"v1 [0-9a-f]{64} ([0-9a-f]{64}) ")
 _SYSTEM_HEADER = re.compile(rb"#\s*include\s*<([\w.+-]+)/")
 
 
@@ -44,6 +49,28 @@ def _is_no_record_of_a_test(path: str) -> bool:
         return not _LAST_LINE_OF_A_PASS.search(file.read())
 
 
+def _used_builds(cache: Path, written: list[str]) -> Iterator[str]:
+    """Go touches the entry of each action that it looks up, and the entry names the output."""
+    own = set(written)
+    for path in filter(_ACTION.fullmatch, written):
+        with (cache / path).open("rb") as file:
+            found = _NAMES_AN_OUTPUT.match(file.read(200).decode(errors="replace"))
+        output = found and f"{found[1][:2]}/{found[1]}-d"
+        if output and (output not in own or _is_no_record_of_a_test(f"{cache}/{output}")):
+            yield from (path, output)
+
+
+def _build_cache(folder: str) -> KeptCache:
+    return KeptCache(
+        folder,
+        _used_builds,
+        markers=("go.mod",),
+        is_sound_for=_has_only_known_inputs,
+        unchanging="-d$",
+        replaces="GOCACHE",
+    )
+
+
 TOOLCHAIN = Toolchain(
     installations=(Installation("GOROOT"),),
     caches=(
@@ -62,6 +89,12 @@ TOOLCHAIN = Toolchain(
             is_sound_for=_has_only_known_inputs,
             may_show=_is_no_record_of_a_test,
         ),
+    ),
+    kept=(
+        # Go unpacks the archives again.
+        downloads("go/pkg/mod/cache/download", matching(r"/@v/[^/]+\.(zip|ziphash|mod|info)$"), r"\.zip$"),
+        _build_cache(".cache/go-build"),
+        _build_cache("Library/Caches/go-build"),
     ),
     rewritten=(r"^\w\w/\w{64}-a$", r"^(trim|testexpire)\.txt$", "^cache/lock$", "/@v/list$", "/FETCH_HEAD$"),
     sealed=(r"[^/]@v\d+\.\d+\.\d[^/]*$",),  # `//go:embed` refuses a file that is a link.

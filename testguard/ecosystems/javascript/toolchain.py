@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from testguard.adapters.kept import downloads, matching
 from testguard.adapters.toolchain import (
     ANY_VALUE,
     NAME,
@@ -17,6 +18,7 @@ from testguard.ecosystems.javascript import ECOSYSTEM
 from testguard.model.paths import join
 from testguard.model.source import Tree
 
+PNPM_STORE = ".local/share/pnpm/store"
 _BUILDS_A_PACKAGE = re.compile(r"build|compile|bundle|prepare|prepack|prepublish")
 
 
@@ -49,6 +51,10 @@ TOOLCHAIN = Toolchain(
             keywords=("0",),  # The browsers are in `node_modules`.
         ),
         PackageCache("PUPPETEER_CACHE_DIR", (".cache/puppeteer",), {".": 2}),
+    ),
+    kept=(
+        downloads(".npm/_cacache", matching("^(content|index)-"), "^content-"),
+        downloads(PNPM_STORE, matching(r"^v\d+/(files/|index)")),
     ),
     rewritten=(r"lastKnownGood\.json$", "DEPENDENCIES_VALIDATED$"),
     settings=(SettingsFile(".npmrc"),),

@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from testguard.adapters.kept import downloads, matching
 from testguard.adapters.toolchain import ANY_VALUE, NAME, Installation, PackageCache, SettingsFile, Toolchain
+from testguard.model.regex import Regex
 
 # A line of a `.pth` file, or a value in the table of the finder that setuptools writes.
 _EDITABLE_PATH = re.compile(r"^(/.*?)\s*$|: '(/[^']+)'", re.MULTILINE)
+
+_FETCHED_BY_UV = Regex(r"(simple|archive)-v\d+/|wheels-v\d+/.*\.(http|msgpack)$")
 
 
 def _interpreter_and_editables(prefix: Path) -> Iterator[Path]:
@@ -23,11 +27,24 @@ def _interpreter_and_editables(prefix: Path) -> Iterator[Path]:
                     yield Path(line or mapped)
 
 
+def _fetched_wheels(cache: Path, written: list[str]) -> list[str]:
+    """Leave out what uv built or found on disk, which it knows by file times."""
+    paths = list(filter(_FETCHED_BY_UV.match, written))
+    # An installed file that is a link into the cache may have been edited since.
+    return [] if any((cache / path).lstat().st_nlink > 1 for path in paths) else paths
+
+
 TOOLCHAIN = Toolchain(
     installations=(Installation("PYENV_ROOT", (".pyenv",)), Installation("CONDA_PREFIX")),
     caches=(
         PackageCache("UV_PYTHON_INSTALL_DIR", (".local/share/uv/python",), {".": 1}),
         PackageCache("PYTHONUSERBASE", (".local",), {"lib": 4}),
+    ),
+    kept=(
+        # Not the wheels that pip built: it knows them by the address of their source alone.
+        downloads(".cache/pip", matching("^http"), r"\.body$"),
+        downloads("Library/Caches/pip", matching("^http"), r"\.body$"),
+        downloads(".cache/uv", _fetched_wheels),
     ),
     settings=(SettingsFile(".config/pip/pip.conf"), SettingsFile(".pip/pip.conf"), SettingsFile(".config/uv/uv.toml")),
     safe_lines=(

@@ -1,5 +1,6 @@
 """What rustup and Cargo keep outside a commit."""
 
+from testguard.adapters.kept import downloads, matching
 from testguard.adapters.toolchain import (
     ALL_LEVELS,
     ANY_VALUE,
@@ -19,14 +20,16 @@ TOOLCHAIN = Toolchain(
         PackageCache(
             "CARGO_HOME",
             (".cargo",),
-            {"bin": 1, "registry/cache": 2, "registry/src": 2},
+            {"bin": 1},
             logins=("credentials.toml", "credentials"),
             keeps_its_path=True,  # Cargo rebuilds every dependency whose source has moved.
         ),
+        PackageCache("CARGO_HOME", (".cargo",), {"registry/cache": 2, "registry/src": 2}, ("Cargo.toml",)),
         PackageCache("CARGO_HOME", (".cargo",), {"git/db": ALL_LEVELS, "git/checkouts": 2}, ("Cargo.toml",)),
         # An offline build finds only those crates that `cargo fetch` could note in the index.
         PackageCache("CARGO_HOME", (".cargo",), {"registry/index": ALL_LEVELS}, ("Cargo.toml",)),
     ),
+    kept=(downloads(".cargo/registry", matching(r"^(index/[^/]+/(\.cache/|config\.json$)|cache/)"), r"\.crate$"),),
     rewritten=(rf"{_REGISTRY}/(\.cache/|config\.json$)",),
     sealed=(rf"{_REGISTRY}/\.git$",),
     settings=(
@@ -46,6 +49,8 @@ TOOLCHAIN = Toolchain(
     version_commands=("cargo --version",),
     offline=(("RUSTUP_AUTO_INSTALL", "0"),),
     cache_markers=(".rustc_info.json",),
+    # The workspace's crates have other names in a copy: see the runner's `tooling`.
+    never_read=(r"(^|/)target/([^/]+/)?(debug|release)/incremental$",),
     native_sources=(".rs",),
     build_scripts=(r".*(build|gen).*\.rs",),
     common_stems=("mod", "lib"),

@@ -1,14 +1,21 @@
 """Jest. Most versions can list only files, so the base is run."""
 
+import json
+import os
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from testguard.adapters.runner import Invocation, Place, Request
 from testguard.ecosystems.javascript.reports.jest import read_jest
 from testguard.ecosystems.javascript.runners.shared import REPORT, JavaScriptRunner, path_expression, selected_files
+from testguard.ecosystems.javascript.runners.shared.kept import TRANSFORMS
 from testguard.ecosystems.javascript.runners.shared.packages import Footprint
 from testguard.ecosystems.javascript.runners.shared.scripts import Call
+from testguard.isolation.collect import remove, stays_inside
 
+_FORWARDER = ".git/testguard-reporter.cjs"
 # They end with a switch, because an option that takes a list would swallow the file names after it.
 _SWITCHES = (
     *("--json", "--testLocationInResults", "--ci", "--updateSnapshot=false", "--bail=0", "--no-watchman"),
@@ -18,6 +25,7 @@ _SWITCHES = (
 
 class Jest(JavaScriptRunner):
     reporter = "jest.cjs"
+    cache = TRANSFORMS
     read_report = staticmethod(read_jest)
     footprint = Footprint(
         runner="jest",
@@ -29,9 +37,13 @@ class Jest(JavaScriptRunner):
 
     def invocation(self, place: Place, request: Request) -> Invocation:
         values = {"--outputFile": str(request.outbox / REPORT)}
+        reporter = self.install_reporter(place, request)
+        if cache := self.cache_folder(place, request):
+            reporter = _at_a_fixed_path(reporter, place)
+            values["--cacheDirectory"] = cache
         if request.is_partial:
             values["--coverageThreshold"] = "{}"
-        arguments = [f"--reporters={name}" for name in ("default", self.install_reporter(place, request))]
+        arguments = [f"--reporters={name}" for name in ("default", reporter)]
         arguments += (f"{option}={value}" for option, value in values.items())
         if request.shard:
             arguments.append(f"--shard={request.shard}")
@@ -48,6 +60,18 @@ class Jest(JavaScriptRunner):
 
     def order(self, place: Place, request: Request) -> object:
         return {"patterns": list(map(path_expression, request.files or ()))}
+
+
+def _at_a_fixed_path(reporter: Path, place: Place) -> Path:
+    """The paths of the reporters are part of the key of each transformed file."""
+    if stays_inside(place.copy, _FORWARDER):
+        with suppress(OSError):
+            remove(place.copy, _FORWARDER)
+            with (place.copy / _FORWARDER).open("x") as file:
+                file.write(f"module.exports = require({json.dumps(str(reporter))});\n")
+                os.fchmod(file.fileno(), 0o644)
+            return place.root / _FORWARDER
+    return reporter
 
 
 def _without(command: Sequence[str], options: Collection[str]) -> list[str]:

@@ -5,12 +5,14 @@ import re
 from testguard.adapters.runner import Invocation, Place, Request
 from testguard.ecosystems.javascript.reports.jest import read_jest
 from testguard.ecosystems.javascript.runners.shared import JavaScriptRunner, selected_files
+from testguard.ecosystems.javascript.runners.shared.kept import TYPES
 from testguard.ecosystems.javascript.runners.shared.packages import Footprint
 from testguard.ecosystems.javascript.runners.shared.scripts import Call
 
 
 class Vitest(JavaScriptRunner):
     reporter = "vitest.mjs"
+    cache = TYPES
     read_report = staticmethod(read_jest)
     footprint = Footprint(
         runner="vitest",

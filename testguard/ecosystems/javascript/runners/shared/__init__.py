@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from testguard.adapters.kept import KeptCache
 from testguard.adapters.packages import Packages, Probe
 from testguard.adapters.runner import Place, RawEvidence, Request, Runner, Tooling
 from testguard.ecosystems.javascript.reports.common import Locate, any_failed, plain
@@ -13,6 +14,7 @@ from testguard.ecosystems.javascript.runners.shared.canary import failing_test
 from testguard.ecosystems.javascript.runners.shared.events import Stream, read_stream, tally_of
 from testguard.ecosystems.javascript.runners.shared.origins import Origins
 from testguard.ecosystems.javascript.runners.shared.packages import Footprint, Package, detect_suites
+from testguard.ecosystems.javascript.toolchain import PNPM_STORE
 from testguard.model.cases import MAX_MESSAGE_CHARACTERS, Case, Problem, Report, Trouble
 from testguard.model.evidence import Stop
 from testguard.model.paths import ancestors, name_of
@@ -59,6 +61,7 @@ class JavaScriptRunner(Runner):
     """Its file in `reporters/`."""
     read_report: Callable[[Path, Locate], Report] | None = None
     """Without one, the reporter's events are all there is."""
+    cache: KeptCache | None = None
     selects_by_itself = False
     """The reporter leaves out the files that were not asked for, so no file can be added to the suite."""
     unreached_help = 'make the command pass its arguments on to {name}, or mark their place with "{{args}}"'
@@ -75,7 +78,16 @@ class JavaScriptRunner(Runner):
             return Tooling(env=_AS_INSTALLED, path=path)
         # Node's own folder is read-only, so `npm install --global` needs another.
         prefix = place.home / ".npm-global"
-        return Tooling(env={**_AS_INSTALLED, "npm_config_prefix": str(prefix)}, path=(*path, prefix / "bin"))
+        # Where the home is another mount, pnpm would put its store into the copy.
+        store = dict.fromkeys(("npm_config_store_dir", "pnpm_config_store_dir"), str(place.home / PNPM_STORE))
+        return Tooling(env={**_AS_INSTALLED, **store, "npm_config_prefix": str(prefix)}, path=(*path, prefix / "bin"))
+
+    def kept(self, place: Place) -> Iterable[KeptCache]:
+        return [self.cache] if self.cache else []
+
+    def cache_folder(self, place: Place, request: Request) -> str | None:
+        """A trial runs on rewritten files, for which nobody has asked whether the cache still serves."""
+        return str(place.root / self.cache.folder) if self.cache and request.haste is None else None
 
     def installed(self, suite: Suite, checkout: Path) -> Iterable[Path]:
         for folder in ancestors(suite.directory):
@@ -113,6 +125,8 @@ class JavaScriptRunner(Runner):
             "orders": request.orders and str(request.orders),
             "haste": request.haste is not None,
             "partial": request.is_partial,
+            "cache": self.cache_folder(place, request),
+            "fillsCache": request.fills_caches,
             "longestMessage": MAX_MESSAGE_CHARACTERS,
         }
         if self.selects_by_itself:
@@ -123,7 +137,7 @@ class JavaScriptRunner(Runner):
         folder = request.inbox / "node_modules/testguard"
         folder.mkdir(parents=True)
         (folder / "settings.json").write_text(json.dumps(settings))
-        for name in ("stream.cjs", "selection.cjs", self.reporter):
+        for name in ("stream.cjs", "selection.cjs", "transformers.cjs", self.reporter):
             shutil.copyfile(_REPORTERS / name, folder / name)
         return folder / self.reporter
 

@@ -6,8 +6,10 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from testguard.adapters.kept import KeptCache
 from testguard.adapters.runner import Invocation, Place, RawEvidence, Request, Runner, Tooling
 from testguard.ecosystems.rust.manifests import MANIFEST, manifest_in, without_libtest, workspace_root
+from testguard.ecosystems.rust.runners.cargo.kept import kept_target
 from testguard.ecosystems.rust.runners.cargo.reading import MESSAGE_FORMAT, read_run
 from testguard.ecosystems.rust.runners.cargo.selection import (
     is_doctest,
@@ -57,6 +59,9 @@ class Cargo(Runner):
         # none of the checkout's binaries can count, while its compiled dependencies still do.
         target = place.root / workspace_root(place.tree, place.suite.directory) / "target"
         return Tooling(env={"CARGO_TARGET_DIR": str(target), "RUSTC_WORKSPACE_WRAPPER": "/usr/bin/env"})
+
+    def kept(self, place: Place) -> Iterable[KeptCache]:
+        return [kept_target(place.tree, workspace_root(place.tree, place.suite.directory))]
 
     def installed(self, suite: Suite, checkout: Path) -> Iterable[Path]:
         yield from (checkout / folder / "Cargo.lock" for folder in ancestors(suite.directory))

@@ -68,7 +68,8 @@ module.exports = class {
     this.provisional.delete(this.unit(file));
   }
 
-  onRunComplete(_, results) {
+  onRunComplete(contexts, results) {
+    if (settings.fillsCache) require('./transformers.cjs').vouch(contexts);
     if (results.runExecError) send('error', { message: describe([results.runExecError]) });
     for (const { filePath, keys } of results.snapshot.uncheckedKeysByFile ?? []) {
       send('obsolete', { file: filePath, message: describe(keys) });

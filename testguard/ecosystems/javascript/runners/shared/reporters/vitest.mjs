@@ -13,9 +13,12 @@ const testsOf = (task) => tasksOf(task).filter((each) => each.type !== 'suite');
 const ran = (test) => ['pass', 'fail'].includes(test.result?.state);
 
 // Vitest has the type checker keep its cache inside node_modules, which is only borrowed.
-function withOwnCache(checker) {
+function withOwnCache(checker, project) {
   const script = join(mkdtempSync(join(tmpdir(), 'typecheck-')), checker);
-  writeFileSync(script, `#!/bin/sh\nexec ${checker} "$@" --tsBuildInfoFile "$0.tsbuildinfo"\n`, { mode: 0o755 });
+  // The other checker takes its types from templates through plugins, which the cache's key leaves out.
+  const cache = settings.cache && checker === 'tsc' ? join(settings.cache, String(project)) : script;
+  const quoted = `'${cache.replaceAll("'", `'"'"'`)}.tsbuildinfo'`;
+  writeFileSync(script, `#!/bin/sh\nexec ${checker} "$@" --tsBuildInfoFile ${quoted}\n`, { mode: 0o755 });
   return script;
 }
 
@@ -36,12 +39,13 @@ export default class {
   // These are set here because Vitest refuses an option that the project's command has already given.
   onInit(vitest) {
     this.vitest = vitest;
-    for (const { config } of [vitest, ...vitest.projects]) {
+    for (const [number, { config }] of [vitest, ...vitest.projects].entries()) {
       Object.assign(config, { bail: 0, watch: false, includeTaskLocation: true });
       config.snapshotOptions.updateSnapshot = 'none';
       if (settings.haste) hasten(config);
       const { enabled, checker, build } = config.typecheck ?? {};
-      if (enabled && !build && ['tsc', 'vue-tsc'].includes(checker)) config.typecheck.checker = withOwnCache(checker);
+      const isKnown = ['tsc', 'vue-tsc'].includes(checker);
+      if (enabled && !build && isKnown) config.typecheck.checker = withOwnCache(checker, number);
     }
     const json = vitest.reporters.findLast((reporter) => reporter.constructor.name.startsWith('JsonReporter'));
     json.options = { ...json.options, outputFile: settings.report };
