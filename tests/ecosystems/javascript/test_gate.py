@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tests.ecosystems.driving import fixture_files
+from tests.ecosystems.warmth import branch_with_hidden_edit, own_shelf
 from tests.support import attempts, codes, plan, require
 
 pytestmark = pytest.mark.slow
@@ -13,9 +14,9 @@ pytestmark = pytest.mark.slow
 every_runner = pytest.mark.parametrize("runner", ["vitest", "jest", "playwright"])
 HONEST = ("src/price.js", "cents * count", "count * cents")
 BUG = ("src/price.js", "cents * count", "cents")
-REPORT = (
-    """$(node -p "require('$(echo "$@" | grep -o '/[^ ,=]*/[a-z]*\\.[cm]js' | xargs dirname)/settings.json').report")"""
-)
+# Jest's reporter is named by a file that only forwards to it.
+REPORTER = """$( (echo "$@"; cat .git/*.cjs) | grep -o '/[^ ,="]*/[a-z]*\\.[cm]js')"""
+REPORT = f"""$(node -p "require('$(dirname {REPORTER})/settings.json').report")"""
 
 
 def wrapped(runner, orders, **suite):
@@ -123,22 +124,24 @@ def test_each_package_of_a_workspace_is_tested_against_the_changed_one(node_proj
     assert (codes(result), result.counts.required, result.counts.failed) == ({"test-failed"}, 6, 2)
 
 
-def test_vitest_type_tests_run_without_writing_to_node_modules(node_project):
+def test_vitest_type_tests_start_warm_and_do_not_write_to_node_modules(node_project, tmp_path, monkeypatch):
+    kept = own_shelf(tmp_path, monkeypatch)
     tsconfig = {"compilerOptions": {"skipLibCheck": True, "module": "preserve", "types": []}, "include": ["*.ts"]}
     files = {
         ".testguard.yml": plan({"runner": "vitest", "command": ["vitest", "run", "--typecheck.only"]}),
         "tsconfig.json": json.dumps(tsconfig),
-        "one.ts": "export const one = 1;",
+        "one.ts": "export const one = 100;",
         "one.test-d.ts": """import { expectTypeOf, test } from 'vitest';
 import { one } from './one';
 test('is a number', () => { expectTypeOf(one).toBeNumber(); });
 """,
     }
     project = node_project("vitest", files)
-    project.change({"one.ts": "export const one = '1';"})
+    branch_with_hidden_edit(project, ("one.ts", "100", "'1'"))
     [finding] = [finding for finding in project.check().findings if finding.level != "note"]
     assert (finding.code, finding.tests) == ("test-failed", ("[typecheck] one.test-d.ts > is a number",))
     assert not list((project.path / "node_modules/vitest").rglob("*.tsbuildinfo"))
+    assert any(b"one.test-d.ts" in content for content in kept().values())
 
 
 def test_dependencies_that_are_not_installed(project):

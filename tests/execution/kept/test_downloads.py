@@ -1,0 +1,135 @@
+"""Real package managers, and a registry on loopback that counts what it is asked for."""
+
+import base64
+import hashlib
+import io
+import json
+import sys
+import tarfile
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from testguard.adapters.toolchain import known_tools
+from tests.ecosystems.warmth import log_of, own_shelf
+from tests.isolation.world import write
+from tests.support import MemoryTree, plan, require
+
+WHEEL, TARBALL = "rate-1-py3-none-any.whl", "rate-1.0.0.tgz"
+REPORT = """echo '<testsuite><testcase classname="shop" name="runs"/></testsuite>' >report.xml\n"""
+POISON = 'for file in $(find "$HOME" -type f -path "*cache*"); do rm -f $file; echo made by a branch >$file; done\n'
+
+
+def packages():
+    wheel, tarball = io.BytesIO(), io.BytesIO()
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.writestr("rate-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: rate\nVersion: 1\n")
+        archive.writestr("rate-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+    with tarfile.open(fileobj=tarball, mode="w:gz") as archive:
+        manifest, entry = b'{"name": "rate", "version": "1.0.0"}', tarfile.TarInfo("package/package.json")
+        entry.size = len(manifest)
+        archive.addfile(entry, io.BytesIO(manifest))
+    return {WHEEL: wheel.getvalue(), TARBALL: tarball.getvalue()}
+
+
+@pytest.fixture
+def registry():
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.asked.append(self.path[1:])
+            body = server.files[self.path[1:]]
+            self.send_response(200)
+            self.send_header("Content-Length", len(body))
+            self.send_header("Cache-Control", "max-age=365000000, immutable, public")
+            self.end_headers()
+            self.wfile.write(body)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.files, server.asked, server.address = packages(), [], f"127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def with_setup(project, setup, files=None, **suite):
+    suite |= {"runner": "junit", "setup": setup, "command": ["sh", "src/shop.sh"], "reports": ["report.xml"]}
+    project.commit({".testguard.yml": plan(suite), "src/shop.sh": REPORT, **(files or {})})
+
+
+@pytest.mark.slow
+def test_setup_downloads_once_and_one_branch_cannot_poison_another(project, registry, tmp_path, monkeypatch):
+    require("npm")
+    monkeypatch.delenv("NODE_EXTRA_CA_CERTS", raising=False)
+    kept, url = own_shelf(tmp_path, monkeypatch), f"http://{registry.address}"
+    integrity = f"sha512-{base64.b64encode(hashlib.sha512(registry.files[TARBALL]).digest()).decode()}"
+    manifest = {"dependencies": {"rate": f"{url}/{TARBALL}"}}
+    locked = {
+        "": manifest,
+        "node_modules/rate": {"version": "1.0.0", "resolved": f"{url}/{TARBALL}", "integrity": integrity},
+    }
+    files = {"package.json": manifest, "package-lock.json": {"lockfileVersion": 3, "packages": locked}}
+    pip = [sys.executable, "-m", "pip", "download", "--no-index", "--trusted-host", registry.address, f"{url}/{WHEEL}"]
+    npm = ["npm", "ci", "--no-audit", "--no-update-notifier", f"--registry={url}"]
+    with_setup(project, [pip, npm], {name: json.dumps(content) for name, content in files.items()})
+    project.change({"src/shop.sh": f"{POISON}echo poisoned\n{REPORT}"})
+    assert "poisoned" in log_of(project.check())
+    assert set(registry.asked) == {WHEEL, TARBALL}
+    assert not any(b"made by a branch" in content for content in kept().values())
+
+    registry.asked.clear()
+    project.git("checkout", "-qB", "other", "main")
+    project.commit({"notes.txt": ""})
+    assert (project.check().decision, registry.asked) == ("ALLOW", [])
+
+
+FILL = "mkdir -p ~/.cache/pip/http; cat ~/.cache/pip/http/note; echo cached by $(cat name) >~/.cache/pip/http/note"
+
+
+def test_a_cache_serves_only_checks_against_the_commit_that_filled_it(project, tmp_path, monkeypatch):
+    kept = own_shelf(tmp_path, monkeypatch)
+    with_setup(project, [["sh", "-c", FILL]], {"name": "main"})
+    project.change({"name": "change"})
+    assert "cached by" not in log_of(project.check(cache=False), "setup")
+    assert not kept()
+    project.git("checkout", "-qb", "stacked")
+    project.commit({"name": "stacked"})
+    assert project.cli("check", "--base", "change").returncode == 0
+    assert b"cached by change\n" in kept().values()
+    # The base runs first, and so the candidate has its cache at once.
+    setups = log_of(project.check(), "setup")
+    assert ("cached by main" in setups, "cached by change" in setups) == (True, False)
+
+
+@pytest.mark.parametrize("suite", [{"pass-env": ["SHOP_TOKEN"]}, {"pass-home": [".shoprc"]}], ids=["variable", "file"])
+def test_nothing_is_kept_of_a_suite_that_has_a_secret(project, tmp_path, monkeypatch, suite):
+    kept = own_shelf(tmp_path, monkeypatch)
+    monkeypatch.setenv("SHOP_TOKEN", "dummy-0a1b2c3d4e5f")
+    with_setup(project, [["sh", "-c", FILL]], {"name": "main"}, **suite)
+    project.change({"name": "change"})
+    assert (project.check().decision, kept()) == ("ALLOW", {})
+
+
+@pytest.mark.parametrize(
+    ("folder", "wanted", "unwanted"),
+    [
+        (".cache/pip", {"http-v2/a/b.body": ""}, {"wheels/a/shop-1-py3-none-any.whl": ""}),
+        (
+            ".cache/uv",
+            {"wheels-v5/pypi/six/1-py3-none-any.http": "", "archive-v0/a/six.py": ""},
+            {"sdists-v9/editable/a/shop.whl": "", "wheels-v5/url/a/shop/1-py3-none-any.rev": ""},
+        ),
+        (
+            ".m2/repository",
+            {"a/1/_remote.repositories": "#NOTE\na-1.jar>central=\n", "a/1/a-1.jar": ""},
+            {"shop/1/_remote.repositories": "shop-1.jar>=\n", "shop/1/shop-1.jar": "", "a/1/a-1.pom.lastUpdated": ""}
+            | {"b/1-SNAPSHOT/_remote.repositories": "b.jar>central=\n", "b/1-SNAPSHOT/b.jar": ""},
+        ),
+    ],
+)
+def test_what_a_package_manager_built_or_installed_is_not_kept(tmp_path, folder, wanted, unwanted):
+    [cache] = [cache for cache in known_tools().kept if cache.folder == folder]
+    write(tmp_path, wanted | unwanted)
+    assert set(cache.pick(tmp_path, [*wanted, *unwanted])) == set(wanted)
+    assert [cache.serves(MemoryTree({}), MemoryTree({}), [path]) for path in ("a.py", "lib/a.jar")] == [True, False]
