@@ -27,6 +27,7 @@ def real(world, monkeypatch):
 
 
 def test_caches_can_be_read_and_added_to_but_do_not_change(world, real):
+    write(world.copy, {"Cargo.toml": ""})
     before = {path: path.is_file() and path.read_text() for path in real.rglob("*")}
     world.shell("cd ~/.m2/repository/org/a; mkdir 2; echo new > 2/a.jar; echo new > 1/_remote.repositories")
     world.shell("echo new > $CARGO_HOME/registry/cache/index/b.crate")
