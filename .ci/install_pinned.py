@@ -14,6 +14,7 @@ import sysconfig
 import tempfile
 import venv
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -30,21 +31,27 @@ _YES = ("y", "yes", "t", "true", "on", "1")
 def main(folder: Path) -> int:
     venv.create(folder, symlinks=True)
     python = folder / "bin/python"
-    # Building a wheel would download a build backend that nothing pins.
-    package = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)})) / "testguard"
-    shutil.copytree(CHECKOUT / "testguard", package, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
-    # The analysis process may not store bytecode, so ours is compiled during the downloads. Of the dependencies,
-    # a stage imports a small part, and stores that itself.
-    with subprocess.Popen([python, "-I", "-m", "compileall", "-q", package]):
+    with ThreadPoolExecutor() as pool:
+        own_code = pool.submit(_add_own_code, folder, python)
         if not _install_with_uv(folder, python):
             print("uv could not install TestGuard's dependencies, so pip tries.", file=sys.stderr)
             if _pip("--python", python, *PIP_INSTALL, REQUIREMENTS).wait():
                 return 1
+        own_code.result()
     launcher = folder / "bin/testguard"
     start = shlex.join([str(python), "-I", "-c", "from testguard.cli import main; main()"])
     launcher.write_text(f'#!/bin/sh\nexec {start} "$@"\n')
     launcher.chmod(0o755)
     return 0
+
+
+def _add_own_code(folder: Path, python: Path) -> None:
+    """Building a wheel would download a build backend that nothing pins."""
+    package = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)})) / "testguard"
+    shutil.copytree(CHECKOUT / "testguard", package, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+    # The analysis process may not store bytecode, and would compile its part at each start. The dependencies are left
+    # as they are: a stage imports a small part of them, and stores that itself.
+    subprocess.run([python, "-I", "-m", "compileall", "-q", package], check=True)
 
 
 def _install_with_uv(folder: Path, python: Path) -> bool:

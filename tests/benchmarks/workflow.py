@@ -9,6 +9,7 @@ product code. Every job installs from the machine's registries, and every run st
 import argparse
 import json
 import os
+import re
 import shlex
 import statistics
 import sys
@@ -18,6 +19,8 @@ from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
+from testguard.adapters.toolchain import known_tools
+from testguard.isolation.toolchains import locate
 from testguard.onboarding.ci_files import ci_files
 from tests.benchmarks.measuring import within
 from tests.ci.act import Act
@@ -27,6 +30,8 @@ from tests.support import ROOT, plan
 
 TARGET = 1.25
 SIGNAL, GATE, PLAIN = "testguard-signal.yml", "testguard.yml", "plain.yml"
+# The end of a step that has a name, or of one of GitHub's actions.
+STEP = re.compile(r"Success - Main ([A-Z][\w ]+|actions/[\w-]+)(?:@\w+)? \[")
 CHECK_OUT = """\
 git init -q .
 git -c "http.extraHeader=Authorization: Basic $(printf x:job-token | base64)" \
@@ -42,12 +47,14 @@ def plain_workflow(setup, command):
 
 
 def bare_machine(home):
-    """As on a hosted runner, Python is the system's, and TestGuard is not installed."""
+    """As on a hosted runner, Python is the system's, TestGuard is not installed, and all caches are empty."""
     path = [folder for folder in os.get_exec_path() if not (Path(folder) / "testguard").exists()]
     path.sort(key=lambda folder: folder != "/usr/bin")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "GITHUB_", "TESTGUARD_"))}
-    toolchains = {"RUSTUP_HOME": str(Path.home() / ".rustup")}
-    return toolchains | kept | {"PATH": os.pathsep.join(path), "HOME": home}
+    toolchains = {name: str(found) for name, places in known_tools().installations if (found := locate(name, places))}
+    # Without these, TestGuard would find the warm caches in the account's home, and the plain job would not.
+    caches = {cache.variable: f"{home}/{cache.places[0]}" for cache in known_tools().caches}
+    return kept | toolchains | caches | {"PATH": os.pathsep.join(path), "HOME": home}
 
 
 class Story:
@@ -58,18 +65,15 @@ class Story:
         project.git("checkout", "-qB", "main", "FETCH_HEAD")
         suite = {"runner": args.runner, "command": args.command, "setup": [shlex.split(line) for line in args.setup]}
         project.commit({".testguard.yml": plan(suite, keys=[PUBLIC_KEY])})
+        project.git("checkout", "-qB", "change")
         files = ci_files("github", "main", SOURCE)
         files[f".github/workflows/{PLAIN}"] = plain_workflow(args.setup, args.command)
         source = copy_source(folder / "source", args.source)
         self._act = Act(folder, files, f"{world.server.url}/acme/shop.git", source)
         world.server.page_size = 100
 
-    def open_pull_request(self, number):
-        world, file = self._world, self._args.file
-        world.project.git("checkout", "-qB", "change", "main")
-        world.pull = world.pull | {"number": number, "state": "open", "merged_at": None, "merge_commit_sha": None}
-        world.server.pulls[number] = world.pull
-        world.push({file: (world.project.path / file).read_bytes() + b"\n"})
+    def edit(self):
+        return {self._args.file: (self._world.project.path / self._args.file).read_bytes() + b"\n"}
 
     def gate(self, title):
         print(title)
@@ -80,12 +84,7 @@ class Story:
 
     def merge_and_push(self):
         print("The push of its merge")
-        world, before = self._world, self._world.project.git("rev-parse", "main")
-        world.project.git("checkout", "-q", "main")
-        world.project.git("merge", "-q", "--no-ff", "--no-edit", "change")
-        after = world.project.git("rev-parse", "main")
-        world.pull |= {"state": "closed", "merged_at": world.server.now(), "merge_commit_sha": after}
-        self._run(GATE, world.event("push", before=before, after=after))
+        self._run(GATE, self._world.pushed(*self._world.merge()))
 
     def plain(self):
         print("The plain job")
@@ -113,14 +112,14 @@ def print_jobs(log):
     for at, entry in log:
         if job := entry.get("jobID"):
             moments[job].append(at)
-            if entry.get("stepResult") == "success" and "executionTime" in entry:
-                name = entry["msg"].partition("Main ")[2].rpartition(" [")[0].partition("@")[0]
-                steps[job].append((name, entry["executionTime"] / 1e9))
-    durations = {job: moments[job][-1] - moments[job][0] for job in steps}
+            if step := STEP.search(entry["msg"]):
+                steps[job].append((step[1], entry["executionTime"] / 1e9))
+    started = {entry["jobID"] for _, entry in log if entry["msg"].endswith("Run Set up job")}
+    durations = {job: times[-1] - times[0] for job, times in moments.items() if job in started}
     for job, seconds in durations.items():
         print(f"  {job:<60}{seconds:8.1f} s")
         for name, part in steps[job]:
-            if name and part >= 0.05:
+            if part >= 0.05:
                 print(f"      {name[:50]:<50}{part:8.1f}")
     print(f"  {'all jobs':<60}{sum(durations.values()):8.1f} s", flush=True)
     return sum(durations.values())
@@ -141,12 +140,12 @@ def main():
         world = GitHubWorld(Path(name))
         with closing(world.server):
             story = Story(Path(name), world, args)
-            story.open_pull_request(1)
+            world.push(story.edit())
             story.gate("The first pull request")
             rounds = []
             for number in range(2, args.rounds + 2):
                 story.merge_and_push()
-                story.open_pull_request(number)
+                world.open_next(story.edit())
                 rounds.append((story.gate(f"Pull request {number}"), story.plain()))
     gate, plain = map(statistics.median, zip(*rounds, strict=True))
     return not within(f"A later pull request: {gate:.1f} s over {plain:.1f} s", gate / plain, TARGET)
