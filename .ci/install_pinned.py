@@ -78,7 +78,8 @@ def _pip(*arguments: str | Path, stdout: int | None = None) -> subprocess.Popen[
     else:
         places = (sysconfig.get_config_var("WHEEL_PKG_DIR"), f"{sysconfig.get_path('stdlib')}/ensurepip/_bundled")
         pip = [f"{next(wheel for place in places if place for wheel in Path(place).glob('pip-*.whl'))}/pip"]
-    env = os.environ | {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_ROOT_USER_ACTION": "ignore"}
+    # A quiet pip would list no settings.
+    env = os.environ | {"PIP_QUIET": "0", "PIP_REQUIRE_VIRTUALENV": "0", "PIP_ROOT_USER_ACTION": "ignore"}
     return subprocess.Popen([sys.executable, "-I", *pip, *arguments], env=env, stdout=stdout)
 
 

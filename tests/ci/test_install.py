@@ -96,7 +96,7 @@ def test_uv_gets_the_index_password_and_certificate_that_pip_has(offline, tmp_pa
     certificate = self_signed(tmp_path / "index.pem")
     with index(["uv", "idna"], certificate) as (host, downloads):
         settings = f"[global]\nindex-url = https://{host}/other\n[install]\nindex-url = https://{LOGIN}@{host}\n"
-        done = install(tmp_path, settings, PIP_CERT=str(certificate))
+        done = install(tmp_path, settings, PIP_CERT=str(certificate), PIP_QUIET="1")
     assert (done.stdout, downloads) == ("installed\n", {"uv": "pip", "idna": "uv"}), done.stderr
 
 

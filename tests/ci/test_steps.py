@@ -1,12 +1,16 @@
 """The scripts in the workflows, each run as a runner would run it."""
 
 import os
+import shlex
 import subprocess
 
 import pytest
 from ruamel.yaml import YAML
 
+from testguard.ci.baselines import BASELINE_FILE
 from testguard.onboarding.ci_files import ci_files
+from tests.ci.worlds import HONEST
+from tests.forges.server import Reply
 from tests.support import ROOT, require
 
 EXECUTE = YAML().load(ROOT / ".github/workflows/gate.yml")["jobs"]["execute"]
@@ -47,3 +51,27 @@ def test_a_comment_or_a_manual_run_finds_the_head_to_wait_for(github, tmp_path):
     (step,) = caller["jobs"]["head"]["steps"]
     run(step, **github.dispatch(), NUMBER=" #1", TOKEN="read-token", GITHUB_OUTPUT=tmp_path / "output")
     assert (tmp_path / "output").read_text() == f"commit={github.head}\n"
+
+
+def test_on_gitlab_a_job_with_nothing_to_do_ends_before_it_installs(gitlab):
+    _, jobs = YAML().load_all(ROOT / ".gitlab-ci-template.yml")
+    script = jobs[".testguard"]["before_script"][0] + "echo installing"
+
+    def installing(event):
+        folder = gitlab.job("resolve", event | gitlab.secrets | {"CI_JOB_ID": 1}, "--out", "testguard-pin").folder
+        step = {"env": {}, "run": f"cd {shlex.quote(str(folder))}\n{script}"}
+        stages = ("execute", "judge")
+        return [name for name in stages if run(step, **jobs[f"testguard-{name}"]["variables"]) == "installing\n"]
+
+    gitlab.push(HONEST)
+    assert installing(gitlab.signal()) == ["execute", "judge"]
+    assert installing(gitlab.hook(object_kind="push", ref="refs/heads/new", before="0" * 40, after=gitlab.head)) == []
+    gitlab.server.refuse("GET", "merge_requests", Reply({"message": "no"}, 403))
+    assert installing(gitlab.signal()) == ["judge"]
+
+
+def test_both_platforms_hand_the_tests_the_baseline_that_resolve_writes():
+    _, jobs = YAML().load_all(ROOT / ".gitlab-ci-template.yml")
+    assert jobs["testguard-execute"]["variables"]["TESTGUARD_BASELINE"] == f"testguard-pin/{BASELINE_FILE}"
+    download, stage, _ = (step["with"] for step in EXECUTE["steps"][-3:])
+    assert stage["baseline"] == f"{download['path']}/{BASELINE_FILE}"

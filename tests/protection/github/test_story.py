@@ -52,6 +52,7 @@ def test_a_weakening_cannot_be_merged_until_the_app_has_seen_an_approval(offline
         assert done.returncode == 1
         assert github.check(), done.stdout
         assert github.check()["conclusion"] == "action_required", done.stdout
+        assert [request.method for request in server.requests if b"in_progress" in request.data] == ["POST"]
         names = sorted(re.sub(r"-[0-9a-f]{12,}", "", artifact["name"]) for artifact in server.artifacts)
         assert names == ["testguard-evidence", "testguard-report", "testguard-run-1", "testguard-run-2"]
         server.statuses.append({"sha": head, "context": "testguard", "state": "success"})
@@ -62,3 +63,6 @@ def test_a_weakening_cannot_be_merged_until_the_app_has_seen_an_approval(offline
         assert (done.returncode, server.unmet_checks(head)) == (0, []), done.stdout
         assert len([artifact for artifact in server.artifacts if "-run-" in artifact["name"]]) == 2
         assert json.loads(re.search(r"counts=(\{.*\})", done.stdout)[1])["passed"] == 3
+
+        done = act.run(github.signal(head_sha=server.project.git("rev-parse", "main")), *stored)
+        assert (done.returncode, re.findall(r"container for job (\w+)", done.stdout)) == (0, ["resolve"]), done.stdout
