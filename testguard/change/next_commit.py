@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from testguard.git.merges import announced_commits, automatic_merge, incoming_commits, merge_base
-from testguard.git.refs import commit_named
+from testguard.git.merges import announced_commits, automatic_merge, merge_base
 from testguard.git.repository import Repository
 from testguard.git.tree import GitTree
 from testguard.git.worktree import staged_tree
@@ -31,9 +30,9 @@ def comparisons(repository: Repository, base: str | None) -> list[Comparison]:
     if staged is None:
         message = "nothing can be committed while files have unresolved conflicts"
         raise GateError(Code.USAGE_ERROR, message, help="resolve them and `git add` them; `git status` lists them")
-    if commit_named(repository.git, "HEAD") is None:
+    if repository.commit_named("HEAD") is None:
         return [_on_top(repository, _before_first_commit(repository, base), staged)]
-    if base in _HEAD and (incoming := incoming_commits(repository.git) or announced_commits()):
+    if base in _HEAD and (incoming := repository.incoming or announced_commits()):
         return _of_merge(repository, incoming, staged)
     base_tree = repository.tree(repository.resolve(base or repository.default_base()))
     return [Comparison(Span(base_tree, repository.on_head(staged)))]

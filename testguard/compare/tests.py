@@ -1,17 +1,22 @@
 """What a change does to a suite's tests, as far as their source shows. No project code runs."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from testguard.adapters.ecosystem import Language
 from testguard.adapters.registry import harness_for, language_of, languages_of
-from testguard.compare.impact import Impact
 from testguard.compare.renames import find_renames
 from testguard.compare.roles import is_document
 from testguard.model.plan import Suite
 from testguard.model.source import Diff, FileChange, Role, RoleOf, Tree, source_of
 from testguard.model.succession import TestChanges
+
+if TYPE_CHECKING:
+    from testguard.compare.impact import Impact
 
 
 def analyze(diff: Diff, suite: Suite, role_of: RoleOf) -> TestChanges:
@@ -19,11 +24,15 @@ def analyze(diff: Diff, suite: Suite, role_of: RoleOf) -> TestChanges:
     languages = languages_of(suite.runner)
     data = [each for each in diff.changes if _is_data(each, role_of, languages) or _is_closed(each, diff, role_of)]
     changed = [language_of(path) for path in diff.paths if role_of(path) in (Role.TEST, Role.PRODUCT)]
+    concerned = [language for language in languages if data or language in changed]
+    if not data and not concerned:
+        return TestChanges()
+    from testguard.compare.impact import Impact
+
     trees = (diff.base, diff.head)
     impacts = [
         Impact(diff, role_of, language, *(language.reader.load()(tree).for_suite(suite) for tree in trees))
-        for language in languages
-        if data or language in changed
+        for language in concerned
     ]
     # Most changes end here, before the prover is even imported.
     if not data and not any(impact.files for impact in impacts):

@@ -19,6 +19,11 @@ def default_branch(git: Git) -> str | None:
     return next((ref.split("/", 2)[2] for ref in wanted if ref in present), None)
 
 
+def is_exact(revision: str) -> bool:
+    """No tag or branch can stand in for `HEAD`, or for the whole id of a commit."""
+    return bool(revision and _NO_REF.fullmatch(revision))
+
+
 def commit_named(git: Git, revision: str) -> str | None:
     parts = _REVISION.fullmatch(revision)
     assert parts

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from testguard.git.merges import automatic_merge, incoming_commits, merge_base
 from testguard.git.process import Git
-from testguard.git.refs import commit_named, default_branch
+from testguard.git.refs import commit_named, default_branch, is_exact
 from testguard.git.submodules import submodule_git
 from testguard.git.temporary import temporary_root
 from testguard.git.tree import SUBMODULE_MODE, GitTree, Objects
@@ -68,8 +68,12 @@ class Repository:
             return name
         raise GateError(Code.USAGE_ERROR, "found no default branch, `main` or `master`", help="name it with --base")
 
+    def commit_named(self, ref: str) -> str | None:
+        known = self._objects.identify(f"{ref}^{{commit}}") if is_exact(ref) else None
+        return known or commit_named(self.git, ref)
+
     def resolve(self, ref: str) -> str:
-        commit = commit_named(self.git, ref)
+        commit = self.commit_named(ref)
         if commit:
             return commit
         advice = "check the name with `git branch --all`, or fetch it"
@@ -83,15 +87,20 @@ class Repository:
     def snapshot(self) -> Snapshot:
         return snapshot(self.git, self.scratch)
 
+    @cached_property
+    def incoming(self) -> list[str]:
+        """The parents that the next commit will have beside `HEAD`."""
+        return incoming_commits(self.git)
+
     def working_tree(self) -> GitTree:
         """Return `HEAD`, or a commit on top of it that holds the uncommitted and untracked files."""
         return self.on_head(self.snapshot.tree)
 
     def on_head(self, tree: str) -> GitTree:
         """In the middle of a merge, the commit has the other parents too, as the user's own will."""
-        if (commit := commit_named(self.git, "HEAD")) is None:
+        if (commit := self.commit_named("HEAD")) is None:
             return self.commit_tree(tree)
-        head, incoming = self.tree(commit), incoming_commits(self.git)
+        head, incoming = self.tree(commit), self.incoming
         return head if tree == head.oid and not incoming else self.commit_tree(tree, head.commit, *incoming)
 
     def differing(self, old: str, new: str) -> set[str]:
@@ -108,7 +117,7 @@ class Repository:
         return {path: value for path, value in values if value.lower() not in ("unspecified", "unset", "utf-8", "utf8")}
 
     def merged(self, base: GitTree, candidate: GitTree) -> GitTree:
-        common = merge_base(self.git, base.commit, candidate.commit)
+        common = base.commit if base is candidate else merge_base(self.git, base.commit, candidate.commit)
         if common == base.commit:
             return candidate
         if not common and self._is_shallow():

@@ -40,23 +40,32 @@ class Objects:
             size, output = self._ask("contents", oid)
             return output.read(size + 1)[:-1]
 
+    def identify(self, revision: str) -> str | None:
+        """Return the id that `rev-parse` would give, without starting another process."""
+        with self._lock:
+            header, _ = self._request("info", revision)
+        return header[0].decode() if len(header) == 3 else None
+
     def close(self) -> None:
         if self._process:
             self._process.kill()
             self._process.communicate()
 
     def _ask(self, command: str, oid: str) -> tuple[int, IO[bytes]]:
+        header, output = self._request(command, oid)
+        if len(header) != 3:
+            raise GateError(Code.ENVIRONMENT_FAULT, f"git has no object {oid}", help="fetch the repository in full")
+        return int(header[2]), output
+
+    def _request(self, command: str, name: str) -> tuple[list[bytes], IO[bytes]]:
         self._process = self._process or self.git.start("cat-file", "--batch-command")
         assert self._process.stdin
         assert self._process.stdout
         if self._process.poll() is not None:
             raise GateError(Code.TOOL_MISSING, "`git cat-file --batch-command` ended", help="install git 2.38 or newer")
-        self._process.stdin.write(f"{command} {oid}\n".encode())
+        self._process.stdin.write(f"{command} {name}\n".encode())
         self._process.stdin.flush()
-        header = self._process.stdout.readline().split()
-        if len(header) != 3:
-            raise GateError(Code.ENVIRONMENT_FAULT, f"git has no object {oid}", help="fetch the repository in full")
-        return int(header[2]), self._process.stdout
+        return self._process.stdout.readline().split(), self._process.stdout
 
 
 class GitTree:
@@ -66,7 +75,8 @@ class GitTree:
 
     @cached_property
     def oid(self) -> str:
-        return self._objects.git.line("rev-parse", f"{self.commit}^{{tree}}")
+        tree = f"{self.commit}^{{tree}}"
+        return self._objects.identify(tree) or self._objects.git.line("rev-parse", tree)
 
     @cached_property
     def entries(self) -> dict[str, Entry]:

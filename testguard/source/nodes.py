@@ -1,5 +1,6 @@
 """Finding things in a syntax tree, and spelling code without its layout, so that a formatter run changes nothing."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
@@ -61,13 +62,21 @@ def enclosing(node: Node, *types: str) -> Node | None:
 
 def descendants(node: Node, *types: str) -> Iterator[Node]:
     """The node and all below it, in source order; only those of `types` if any are given."""
-    nodes = _whole_file(node) if node.parent is None else walk(node)
-    return (each for each in nodes if each.type in types) if types else iter(nodes)
+    if node.parent is not None:
+        return (each for each in walk(node) if each.type in types) if types else walk(node)
+    nodes, places = _whole_file(node)
+    if not types:
+        return iter(nodes)
+    return (nodes[place] for place in sorted(place for kind in set(types) for place in places.get(kind, ())))
 
 
 @lru_cache(maxsize=2)  # Each check searches the two versions of a file anew.
-def _whole_file(root: Node) -> list[Node]:
-    return list(walk(root))
+def _whole_file(root: Node) -> tuple[list[Node], dict[str, list[int]]]:
+    """List all nodes, and where in that list those of each type are."""
+    nodes, places = list(walk(root)), defaultdict(list)
+    for place, node in enumerate(nodes):
+        places[node.type].append(place)
+    return nodes, places
 
 
 def walk(node: Node, enters: Callable[[Node], bool] | None = None) -> Iterator[Node]:

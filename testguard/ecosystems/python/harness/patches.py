@@ -31,10 +31,12 @@ _MACHINERY = Regex(
 # How a failure is shown, and the constants that a suite keeps on `pytest`.
 _DISPLAY = Regex(r".*\.(maxDiff|longMessage|_MAX_LENGTH|__tracebackhide__|DEFAULT_MAX_\w+)|pytest\.[a-z_]*[A-Z_]{3,}")
 _PYTEST_API = Regex(r"pytest\.(approx|raises|warns|fail|skip|xfail|mark|fixture|param|main|deprecated_call|[A-Z*]).*")
+_OVERRIDES = Regex(f"{_UNITTEST_CHECKS}|failureException")
 _SETTERS = Regex(r"(.*\.)?(setattr|delattr|setitem|patch\.object)")
 _ENDS_RUN = Regex(r"pytest\.exit|os\._exit")
 _ALTERS_RUN = Regex(r"request\..*(pluginmanager\.(un)?register|items\.(clear|remove|pop))")
 
+_MAY_MATTER = Regex(r"exit|request\.|setattr|delattr|setitem|patch")
 _MAY_PATCH = Regex(
     r"\b_pytest|pluggy|builtins|isclose|allclose|os\._exit|import .*\b_exit|pytest\.exit|failureException"
     r"|request\.(node|session|config|apply)|django\.test\b.*['\"=]|(TestCase|Runner|Client)(\.\w+ *=[^=]|, *['\"])"
@@ -62,15 +64,19 @@ def patches(names: Names, is_new_test: Callable[[str], bool]) -> Iterator[Effect
             yield from _calls(names, node, is_new_test)
         elif node.type == "assignment" and node.named_children[0].type != "identifier":
             yield from _replacement(names, names.dotted(node.named_children[0]), node)
-        elif enclosing(node, "class_definition") and not enclosing(node, "function_definition"):
-            name = child_text(node, "name") or child_text(node, "left")
-            if re.fullmatch(f"{_UNITTEST_CHECKS}|failureException", name):
-                yield Effect(f"the override of `{name}`", "replaces one of unittest's checks", node)
+        elif _OVERRIDES.fullmatch(name := child_text(node, "name") or child_text(node, "left")) and _is_member(node):
+            yield Effect(f"the override of `{name}`", "replaces one of unittest's checks", node)
+
+
+def _is_member(node: Node) -> bool:
+    return bool(enclosing(node, "class_definition")) and not enclosing(node, "function_definition")
 
 
 def _calls(names: Names, call: Node, is_new_test: Callable[[str], bool]) -> Iterator[Effect]:
-    callee, arguments = names.dotted(call.named_children[0]), arguments_of(call)
-    function = enclosing(call, "function_definition")
+    callee = names.dotted(call.named_children[0])
+    if not _MAY_MATTER.search(callee):
+        return  # Finding the function around each call of a large file is slow.
+    arguments, function = arguments_of(call), enclosing(call, "function_definition")
     if _ENDS_RUN.fullmatch(callee):
         if function is None or not _ends_only_a_child(names, function, is_new_test):
             yield Effect(f"a call of `{callee}`", "ends the run before the remaining tests", call)
