@@ -3,7 +3,7 @@
 import subprocess
 import threading
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import IO, NamedTuple
 
 from testguard.git.process import Git
@@ -12,6 +12,7 @@ from testguard.model.finding import GateError
 
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
+_KEPT_FILES, _KEPT_FILE_BYTES = 64, 2**19
 
 
 class Entry(NamedTuple):
@@ -26,18 +27,28 @@ class Objects:
         self.git = git
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
+        self._sizes: dict[str, int] = {}
+        # Many checks read the same few files.
+        self._read_small = lru_cache(maxsize=_KEPT_FILES)(self._read)
 
     def __reduce__(self) -> tuple[type["Objects"], tuple[Git]]:
         """Another process gets a `cat-file` of its own."""
         return Objects, (self.git,)
 
     def size(self, oid: str) -> int:
-        with self._lock:
-            return self._ask("info", oid)[0]
+        if oid not in self._sizes:
+            with self._lock:
+                self._sizes[oid] = self._ask("info", oid)[0]
+        return self._sizes[oid]
 
     def read(self, oid: str) -> bytes:
+        is_small = oid in self._sizes and self._sizes[oid] <= _KEPT_FILE_BYTES
+        return self._read_small(oid) if is_small else self._read(oid)
+
+    def _read(self, oid: str) -> bytes:
         with self._lock:
             size, output = self._ask("contents", oid)
+            self._sizes[oid] = size
             return output.read(size + 1)[:-1]
 
     def identify(self, revision: str) -> str | None:

@@ -53,10 +53,10 @@ def both(left: list[Case], right: list[Case]) -> list[Case]:
 
 
 def arm_cases(file: ProductFile, arm: Node) -> list[Case]:
-    if not subjects_of(arm):  # Then the arm has a condition of its own.
+    if not (subjects := subjects_of(arm)):  # Then the arm has a condition of its own.
         return [case for condition in parts_of(arm)[:1] for case in cases(file, file.unwrapped(condition))]
     pattern = split(tokens_of(text(arm).removeprefix("case")), ":", "=>", "->", "if")[0]
-    return _pattern_cases(", ".join(map(text, subjects_of(arm))), pattern)
+    return _pattern_cases(", ".join(map(text, subjects)), pattern)
 
 
 def subjects_of(arm: Node) -> list[Node]:

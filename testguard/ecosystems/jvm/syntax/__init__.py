@@ -22,6 +22,7 @@ class JavaReader(Reader):
         super().__init__(tree)
         self._classes = ClassPath(tree)
         self._lowering = cache(lambda path: Declarations(self._classes.unit(path), self._classes))
+        self._ambient = cache(lambda path: (*self._classes.tables(path), *self._classes.heirs(path)))
 
     def read(self, path: str, source: bytes) -> Module:
         _, error_line = parsed(path, source)
@@ -36,4 +37,4 @@ class JavaReader(Reader):
         return library.model(name)
 
     def ambient(self, path: str) -> Sequence[str]:
-        return (*self._classes.tables(path), *self._classes.heirs(path))
+        return self._ambient(path)

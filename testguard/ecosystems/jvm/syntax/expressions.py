@@ -29,6 +29,7 @@ class Expressions(Typed, CLike):
     def __init__(self, unit: Unit, classes: ClassPath) -> None:
         super().__init__(unit.path)
         self.unit, self.classes = unit, classes
+        self._is_in_source = cache(lambda words: words in self.source)
 
     @cached_property
     def source(self) -> str:
@@ -86,7 +87,7 @@ class Expressions(Typed, CLike):
     def local(self, node: Node) -> Name:
         """A parameter or a local variable is kept apart from a field that its method reaches as `this.NAME`."""
         name = text(node)
-        if f"this.{name}" in self.source:
+        if self._is_in_source(f"this.{name}"):
             owner = enclosing(node, "method_declaration", "constructor_declaration")
             code = text(owner) if owner else ""
             if f"this.{name}" in code and re.search(rf"(?<!return)(?<=[\w>\]])\s+{re.escape(name)}\s*[,)=;:]", code):

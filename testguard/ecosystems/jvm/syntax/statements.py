@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
 from tree_sitter import Node
 
@@ -18,10 +19,13 @@ def _is_expectation(invocation: Node, rule: str) -> bool:
 
 
 class Statements(Calls):
+    @cached_property
+    def _exception_rule(self) -> re.Match[str] | None:
+        return re.search(r"\bExpectedException\s+(\w+)", self.source) if "ExpectedException" in self.source else None
+
     def statements(self, nodes: Iterable[Node]) -> Body:
         """After `thrown.expect(...)`, of JUnit 4's `ExpectedException` rule, the rest of the block must raise."""
-        listed = list(nodes)
-        rule = re.search(r"\bExpectedException\s+(\w+)", self.source) if "ExpectedException" in self.source else None
+        listed, rule = list(nodes), self._exception_rule
         calls = ((node, parts(node)[0]) for node in listed if rule and node.type == "expression_statement")
         asked = {node: each for node, each in calls if rule and _is_expectation(each, rule[1])}
         if not asked:

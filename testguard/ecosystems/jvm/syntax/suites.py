@@ -46,6 +46,9 @@ class Suites:
     def __init__(self, classes: ClassPath, lowering: Callable[[str], Declarations]) -> None:
         self._classes, self._lowering = classes, lowering
         self._lineage, self._context, self._set_up = cache(classes.lineage), cache(self._texts), cache(self._members)
+        # Each test of a class asks, and the answer takes a look at all of its members.
+        self._hooks = cache(lambda level, kind: list(self._find_hooks(level, kind)))
+        self._providers = cache(self._find_providers)
 
     def tests(self, path: str) -> Iterator[shape.Test]:
         known = [kind for file in (path, *self._classes.heirs(path)) for kind in self._classes.unit(file).types]
@@ -154,18 +157,20 @@ class Suites:
             body = nested(at, self._within(level, body))
         return body
 
-    def _hooks(self, level: Type, kind: Type) -> Iterator[tuple[Method, set[str]]]:
+    def _find_hooks(self, level: Type, kind: Type) -> Iterator[tuple[Method, set[str]]]:
         by_name = {"setUp": {"Before"}, "tearDown": {"After"}} if self._is_junit3(level) else {}
         for node in (node for node in kind.members if node.type == "method_declaration"):
             marks = by_name.get(child_text(node, "name")) or set(annotations(node))
             if any(marks & stage for stage in (*_BEFORE, *_AFTER)) and not self._is_overridden(level, kind, node):
                 yield Method(self._lowering(kind.path), node), marks
 
+    def _find_providers(self, level: Type) -> list[Node]:
+        return [node for kind in self._lineage(level) for node in kind.members if "Parameters" in annotations(node)]
+
     def _within(self, level: Type, body: Body) -> Body:
         declared, constructor = self._set_up(level)
         at = self._lowering(level.path).span(level.node)._replace(text=level.header)
-        line = self._lineage(level)
-        providers = [node for kind in line for node in kind.members if "Parameters" in annotations(node)]
+        line, providers = self._lineage(level), self._providers(level)
         if constructor:
             given = [item(_ROW, n) for n in range(len(constructor.parameters))] if providers else []
             body = (shape.Do(at, call(constructor, *given)), *body)

@@ -36,6 +36,7 @@ _SETTERS = Regex(r"(.*\.)?(setattr|delattr|setitem|patch\.object)")
 _ENDS_RUN = Regex(r"pytest\.exit|os\._exit")
 _ALTERS_RUN = Regex(r"request\..*(pluginmanager\.(un)?register|items\.(clear|remove|pop))")
 
+# Each callee that `_calls` looks for has one of these words.
 _MAY_MATTER = Regex(r"exit|request\.|setattr|delattr|setitem|patch")
 _MAY_PATCH = Regex(
     r"\b_pytest|pluggy|builtins|isclose|allclose|os\._exit|import .*\b_exit|pytest\.exit|failureException"
