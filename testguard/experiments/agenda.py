@@ -1,7 +1,7 @@
 """What a change gives one suite to ask."""
 
 from testguard.adapters.registry import language_of, languages_of
-from testguard.experiments.edits import Extent, extents
+from testguard.experiments.edits import Extent, edits_a_test, extents
 from testguard.experiments.new_code import new_mutants
 from testguard.experiments.sites import spread
 from testguard.model.facts import Agenda
@@ -30,7 +30,7 @@ def brings_tests(diff: Diff, role_of: RoleOf, changes: TestChanges) -> bool:
     """A comment in a test file, or a test's new name, is no test."""
     if changes.added or _has_other_tests(diff, role_of, changes):
         return True
-    return any(extent and each.new for each, extent in extents(diff, role_of, changes).items())
+    return edits_a_test(diff, role_of, changes)
 
 
 def _has_other_tests(diff: Diff, role_of: RoleOf, changes: TestChanges) -> bool:

@@ -47,13 +47,24 @@ class Extent(IntEnum):
 def extents(diff: Diff, role_of: RoleOf, changes: TestChanges) -> dict[Succession, Extent]:
     """Those whose own source differs come first, and then those that a helper or a fixture may have changed."""
     base, head = _Syntax(diff.base), _Syntax(diff.head)
-    affected = [each for each in changes.successions if each.affected and language_of(each.old.path)]
-    own = {each: _extent_of_test(base, head, each, role_of) for each in affected}
+    own = {each: _extent_of_test(base, head, each, role_of) for each in _affected(changes)}
     if all(extent is Extent.EDITED for extent in own.values()):
         return own
     test_code = (each for each in diff.changes if role_of(each.paths[0]) is Role.TEST and language_of(each.paths[0]))
     support = max((_extent_of_support(base, head, each, changes) for each in test_code), default=Extent.NONE)
     return {each: max(own[each], support) for each in sorted(own, key=own.__getitem__, reverse=True)}
+
+
+def edits_a_test(diff: Diff, role_of: RoleOf, changes: TestChanges) -> bool:
+    """Say whether a test that stays has any extent. Its own source mostly tells, without a look at whole files."""
+    base, head = _Syntax(diff.base), _Syntax(diff.head)
+    if any(each.new and _extent_of_test(base, head, each, role_of) for each in _affected(changes)):
+        return True
+    return any(extent and each.new for each, extent in extents(diff, role_of, changes).items())
+
+
+def _affected(changes: TestChanges) -> list[Succession]:
+    return [each for each in changes.successions if each.affected and language_of(each.old.path)]
 
 
 class _Syntax:

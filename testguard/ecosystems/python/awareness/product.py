@@ -12,9 +12,8 @@ from testguard.awareness.constants import backwards, receiver_of, separated
 from testguard.awareness.pool import words
 from testguard.ecosystems.python.awareness.equality import looser_equality, new_disguises
 from testguard.ecosystems.python.harness.config import module_files
-from testguard.ecosystems.python.harness.names import Names, imported_names
+from testguard.ecosystems.python.harness.names import TEST_FLAG, Names, imported_names
 from testguard.ecosystems.python.harness.patches import may_patch, patches
-from testguard.ecosystems.python.harness.unittest.project import TEST_FLAG
 from testguard.model.paths import folder_of, join
 from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, descendants, enclosing, string_value, text

@@ -5,8 +5,11 @@ from functools import cached_property
 from tree_sitter import Node
 
 from testguard.ecosystems.python.nodes import DEFINITIONS, IMPORTS, arguments_of, undecorated
+from testguard.model.regex import Regex
 from testguard.source.nodes import child_text, descendants, normalised, string_value, text
 
+TEST_FLAG = Regex(r"(IS_|IN_|RUNNING_|UNDER_)*(UNIT_?)?TESTS?(_(MODE|RUN|RUNNING|ENV))?|(\w+_)?TESTING(_MODE)?")
+"""A setting that says whether tests are being run. `STRIPE_TEST_MODE` is none."""
 _IMPORTING = ("__import__", "importlib.import_module", "sys.modules.get", "pytest.importorskip")
 _MAX_DEPTH = 12
 

@@ -6,7 +6,7 @@ from functools import cache, partial
 from testguard.adapters.reader import Reader
 from testguard.ecosystems.python.syntax import doctests
 from testguard.ecosystems.python.syntax.collection import collect
-from testguard.ecosystems.python.syntax.dialect import DIALECT, models
+from testguard.ecosystems.python.syntax.dialect import DIALECT, model
 from testguard.ecosystems.python.syntax.outline import Outline, Outlines
 from testguard.model.paths import folder_of
 from testguard.model.plan import Suite
@@ -44,7 +44,7 @@ class PythonReader(Reader):
         return self._outlines.modules.module(path, name)
 
     def model(self, name: str) -> shape.Function | None:
-        return models().get(name)
+        return model(name)
 
     def may_import(self, user: str, path: str) -> bool:
         return self._outlines.modules.may_import(user, path, self.handle(path))

@@ -92,25 +92,31 @@ DJANGO_DIALECT = DIALECT._replace(
 )
 
 
+def model(name: str, file: str = "models.txt") -> shape.Function | None:
+    """A model is lowered only if a test uses it."""
+    lowered = _models(file).get(name)
+    function = lowered() if lowered else None
+    return function if isinstance(function, shape.Function) else None
+
+
 @cache
-def models(name: str = "models.txt") -> dict[str, shape.Function]:
-    source = Path(__file__).with_name(name).read_bytes()
+def _models(file: str) -> dict[str, shape.Lazy[shape.Expr]]:
+    source = Path(__file__).with_name(file).read_bytes()
     return dict(_functions(Lowering(MODELS, None).block(parse(MODELS, source)), "", {}))
 
 
 def _functions(
-    body: shape.Body, prefix: str, outer: Mapping[str, shape.Function]
-) -> Iterator[tuple[str, shape.Function]]:
+    body: shape.Body, prefix: str, outer: Mapping[str, shape.Lazy[shape.Expr]]
+) -> Iterator[tuple[str, shape.Lazy[shape.Expr]]]:
     """Name each model by the classes around it. An assignment gives an earlier model a second name."""
     known = dict(outer)
     for statement in body:
         if isinstance(statement, shape.Assign) and isinstance(statement.target, shape.Name):
             yield prefix + statement.target.name, known[getattr(statement.value, "name", "")]
         elif isinstance(statement, shape.Define):
-            value = statement.value()
-            if isinstance(value, shape.Class):
+            if statement.at.text.startswith("class ") and isinstance(value := statement.value(), shape.Class):
                 inner = "." if value.name == "method" else f"{prefix}{value.name}."
                 yield from _functions(value.members(), inner, known)
-            elif isinstance(value, shape.Function):
-                known[statement.name] = value
-                yield prefix + statement.name, value
+            else:
+                known[statement.name] = statement.value
+                yield prefix + statement.name, statement.value

@@ -6,7 +6,7 @@ from testguard.adapters.reader import Reader
 from testguard.ecosystems.python.harness.unittest.discovery import Discovery
 from testguard.ecosystems.python.harness.unittest.project import Project
 from testguard.ecosystems.python.syntax import PythonReader, cases
-from testguard.ecosystems.python.syntax.dialect import DJANGO_DIALECT, models
+from testguard.ecosystems.python.syntax.dialect import DJANGO_DIALECT, model
 from testguard.ecosystems.python.syntax.expressions import MODELS
 from testguard.ecosystems.python.syntax.idioms import returning
 from testguard.ecosystems.python.syntax.outline import Outline
@@ -45,4 +45,4 @@ class DjangoReader(UnittestReader):
         if name == "django.excluded_tags":
             tags = shape.Op("tuple", tuple(map(shape.Const, self._discovery.excluded_tags)))
             return returning(shape.Span(MODELS, 1, ""), (), tags)
-        return models("django_models.txt").get(name) or super().model(name)
+        return model(name, "django_models.txt") or super().model(name)

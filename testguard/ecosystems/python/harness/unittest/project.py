@@ -18,8 +18,6 @@ from testguard.source.commands import MAKEFILES, commands_of, make_goals, make_l
 
 RUNNER_PART = "Runner|Result|Suite|Loader|Command"
 """Part of the name of a class that takes part in running the tests."""
-TEST_FLAG = Regex(r"(IS_|IN_|RUNNING_|UNDER_)*(UNIT_?)?TESTS?(_(MODE|RUN|RUNNING|ENV))?|(\w+_)?TESTING(_MODE)?")
-"""A setting that says whether tests are being run. `STRIPE_TEST_MODE` is none."""
 _WRAPPERS = {"tox": ("tox.ini", "tox.toml", "pyproject.toml", "setup.cfg"), "nox": ("noxfile.py",)}
 LAUNCHERS = ("manage.py", "runtests.py", "run_tests.py", "runtest.py")
 _TEST_COMMAND = "/management/commands/test.py"

@@ -8,9 +8,9 @@ from tree_sitter import Node
 
 from testguard.adapters.harness import SuiteDiff
 from testguard.adapters.parsing import syntax_of
-from testguard.ecosystems.python.harness.names import Names, imported_names
+from testguard.ecosystems.python.harness.names import TEST_FLAG, Names, imported_names
 from testguard.ecosystems.python.harness.unittest.harmless import PLUMBING
-from testguard.ecosystems.python.harness.unittest.project import MAIN_SETTINGS, TEST_FLAG, Project
+from testguard.ecosystems.python.harness.unittest.project import MAIN_SETTINGS, Project
 from testguard.ecosystems.python.harness.unittest.statements import Statement, flattened
 from testguard.ecosystems.python.nodes import DEFINITIONS, IMPORTS, field, undecorated
 from testguard.harness.effects import Effect, compare_effects
