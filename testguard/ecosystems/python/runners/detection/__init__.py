@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from testguard.adapters.first_plan import Folder
 from testguard.ecosystems.python.manifests import PROJECT_FILES, REQUIREMENTS
@@ -25,7 +25,12 @@ _PYTEST_DJANGO = re.compile(r"(?i)pytest[-_]django")
 _SET_UP_FOR_DJANGO = re.compile(r"DJANGO_SETTINGS_MODULE|--ds\b|django\.setup\(|settings\.configure\(")
 
 
-def python_suites(tree: Tree) -> Iterator[Suite]:
+@lru_cache(maxsize=1)  # Each of the three runners asks.
+def python_suites(tree: Tree) -> tuple[Suite, ...]:
+    return tuple(_suites(tree))
+
+
+def _suites(tree: Tree) -> Iterator[Suite]:
     tests = candidates(tree)
     sites = [each for each in project_folders(tree, "manage.py") if "django" in Folder(tree, each).text("manage.py")]
     for folder in _project_folders(tree, tests, sites):

@@ -13,7 +13,6 @@ from testguard.ecosystems.rust.runners.cargo import Cargo, environment, package_
 from testguard.ecosystems.rust.runners.cargo.reading import is_cargo_run
 from testguard.ecosystems.rust.runners.detection import tested_workspaces
 from testguard.ecosystems.rust.runners.nextest.junit import own_reports, report_option
-from testguard.ecosystems.rust.runners.nextest.reading import read_run
 from testguard.ecosystems.rust.runners.nextest.selection import with_selection, with_targets
 from testguard.model.cases import Report
 from testguard.model.evidence import Attempt
@@ -89,6 +88,8 @@ class Nextest(Cargo):
         return Invocation(argv, own_reports(place), {**environment(place.suite), **_DISPLAY})
 
     def read(self, raw: RawEvidence) -> Report:
+        from testguard.ecosystems.rust.runners.nextest.reading import read_run
+
         return super().read(raw) if is_cargo_run(raw.attempt.command) else read_run(raw)
 
     def _wrapped(self, place: Place, request: Request) -> tuple[str, ...]:
