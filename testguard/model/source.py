@@ -1,7 +1,7 @@
 """Files at a commit, and the difference between two commits. Paths are relative to the repository root."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import field
 from enum import StrEnum
 from functools import cached_property
@@ -13,7 +13,9 @@ MAX_SOURCE_BYTES = 8 * 2**20
 """A larger file is not parsed; where it matters, that is `analysis-incomplete`."""
 
 
-class Tree(Protocol):
+class Tree(Hashable, Protocol):
+    """It never changes, so what is worked out from it may be kept."""
+
     @property
     def paths(self) -> Collection[str]:
         """Every file, links included."""
