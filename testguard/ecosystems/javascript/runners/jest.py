@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from testguard.adapters.ecosystem import Part
 from testguard.adapters.runner import Invocation, Place, Request
-from testguard.ecosystems.javascript.reports.jest import read_jest
 from testguard.ecosystems.javascript.runners.shared import REPORT, JavaScriptRunner, path_expression, selected_files
 from testguard.ecosystems.javascript.runners.shared.kept import TRANSFORMS
 from testguard.ecosystems.javascript.runners.shared.packages import Footprint
@@ -26,7 +26,7 @@ _SWITCHES = (
 class Jest(JavaScriptRunner):
     reporter = "jest.cjs"
     cache = TRANSFORMS
-    read_report = staticmethod(read_jest)
+    read_report = Part("testguard.ecosystems.javascript.reports.jest:read_jest")
     footprint = Footprint(
         runner="jest",
         dependency="jest",

@@ -2,8 +2,8 @@
 
 import re
 
+from testguard.adapters.ecosystem import Part
 from testguard.adapters.runner import Invocation, Place, RawEvidence, Request
-from testguard.ecosystems.javascript.reports.playwright import read_playwright
 from testguard.ecosystems.javascript.runners.shared import REPORT, JavaScriptRunner, path_expression, selected_files
 from testguard.ecosystems.javascript.runners.shared.packages import Footprint
 from testguard.ecosystems.javascript.runners.shared.scripts import Call
@@ -16,7 +16,7 @@ class Playwright(JavaScriptRunner):
     lists = True
     stale = (*JavaScriptRunner.stale, "test-results/", "playwright-report/", "blob-report/")
     reporter = "playwright.cjs"
-    read_report = staticmethod(read_playwright)
+    read_report = Part("testguard.ecosystems.javascript.reports.playwright:read_playwright")
     footprint = Footprint(
         runner="playwright",
         dependency="@playwright/test",

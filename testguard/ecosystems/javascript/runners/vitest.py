@@ -2,8 +2,8 @@
 
 import re
 
+from testguard.adapters.ecosystem import Part
 from testguard.adapters.runner import Invocation, Place, Request
-from testguard.ecosystems.javascript.reports.jest import read_jest
 from testguard.ecosystems.javascript.runners.shared import JavaScriptRunner, selected_files
 from testguard.ecosystems.javascript.runners.shared.kept import TYPES
 from testguard.ecosystems.javascript.runners.shared.packages import Footprint
@@ -13,7 +13,7 @@ from testguard.ecosystems.javascript.runners.shared.scripts import Call
 class Vitest(JavaScriptRunner):
     reporter = "vitest.mjs"
     cache = TYPES
-    read_report = staticmethod(read_jest)
+    read_report = Part("testguard.ecosystems.javascript.reports.jest:read_jest")
     footprint = Footprint(
         runner="vitest",
         dependency="vitest",

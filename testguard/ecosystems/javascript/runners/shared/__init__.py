@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from testguard.adapters.ecosystem import Part
 from testguard.adapters.kept import KeptCache
 from testguard.adapters.packages import Packages, Probe
 from testguard.adapters.runner import Place, RawEvidence, Request, Runner, Tooling
@@ -59,7 +60,7 @@ class JavaScriptRunner(Runner):
     footprint: Footprint
     reporter: str
     """Its file in `reporters/`."""
-    read_report: Callable[[Path, Locate], Report] | None = None
+    read_report: Part[Callable[[Path, Locate], Report]] | None = None
     """Without one, the reporter's events are all there is."""
     cache: KeptCache | None = None
     selects_by_itself = False
@@ -162,7 +163,7 @@ class JavaScriptRunner(Runner):
             return list(map(_left_early, stream.unfinished_files))
         if self.read_report is None or REPORT not in raw.outbox:
             return [self._why_no_report(raw, stream)]
-        return self._check_report(raw, stream, self.read_report(raw.outbox[REPORT], raw.repository_path))
+        return self._check_report(raw, stream, self.read_report.load()(raw.outbox[REPORT], raw.repository_path))
 
     def _check_report(self, raw: RawEvidence, stream: Stream, report: Report) -> list[Problem]:
         """Code under test can rewrite the report, but cannot take back what was streamed. So the two must agree."""

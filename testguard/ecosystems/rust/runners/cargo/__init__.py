@@ -10,7 +10,6 @@ from testguard.adapters.kept import KeptCache
 from testguard.adapters.runner import Invocation, Place, RawEvidence, Request, Runner, Tooling
 from testguard.ecosystems.rust.manifests import MANIFEST, manifest_in, without_libtest, workspace_root
 from testguard.ecosystems.rust.runners.cargo.kept import kept_target
-from testguard.ecosystems.rust.runners.cargo.reading import MESSAGE_FORMAT, read_run
 from testguard.ecosystems.rust.runners.cargo.selection import (
     is_doctest,
     may_select_targets,
@@ -24,7 +23,8 @@ from testguard.model.plan import Suite
 from testguard.model.source import Overlay, Tree
 from testguard.source.projects import project_folders
 
-_OWN_OPTIONS = ("--no-fail-fast", MESSAGE_FORMAT)
+_MESSAGE_FORMAT = "--message-format=json-render-diagnostics"
+_OWN_OPTIONS = ("--no-fail-fast", _MESSAGE_FORMAT)
 # These change the text that the results are read from, and not what runs.
 _ONLY_DISPLAY = re.compile(r"-q|-v+|--(quiet|verbose|no-?capture|no-fail-fast|(message-)?format=.*|color=.*)")
 _PLAIN_TEXT = {
@@ -101,7 +101,13 @@ class Cargo(Runner):
         return Invocation(argv, env=environment(place.suite))
 
     def read(self, raw: RawEvidence) -> Report:
+        from testguard.ecosystems.rust.runners.cargo.reading import read_run
+
         return read_run(raw)
+
+
+def is_cargo_run(command: Sequence[str]) -> bool:
+    return _MESSAGE_FORMAT in command
 
 
 def _command(tree: Tree, folder: str) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Joins libtest's text to Cargo's own messages, which say what each binary was built from."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from testguard.adapters.runner import RawEvidence, number_namesakes
 from testguard.ecosystems.rust.manifests import manifest_in, package_of, without_libtest, workspace_root
@@ -13,8 +13,6 @@ from testguard.model.evidence import Stop
 from testguard.model.paths import join, name_of, relative
 from testguard.model.succession import DOCTEST
 from testguard.reports.files import UnreadableReportError
-
-MESSAGE_FORMAT = "--message-format=json-render-diagnostics"
 
 
 class _Build:
@@ -45,10 +43,6 @@ class _Build:
                 self.roots.setdefault(name_of(message["executable"]), str(message["target"]["src_path"]))
         except (ValueError, LookupError, TypeError, RecursionError):
             return  # Not one of Cargo's; a program that it leaves unexplained is reported.
-
-
-def is_cargo_run(command: Sequence[str]) -> bool:
-    return MESSAGE_FORMAT in command
 
 
 def read_run(raw: RawEvidence) -> Report:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from testguard.adapters.runner import Invocation, Place, RawEvidence, Request
 from testguard.ecosystems.rust.nextest_command import NextestCommand, Options
-from testguard.ecosystems.rust.runners.cargo import Cargo, environment, package_options
-from testguard.ecosystems.rust.runners.cargo.reading import is_cargo_run
+from testguard.ecosystems.rust.runners.cargo import Cargo, environment, is_cargo_run, package_options
 from testguard.ecosystems.rust.runners.detection import tested_workspaces
 from testguard.ecosystems.rust.runners.nextest.junit import own_reports, report_option
 from testguard.ecosystems.rust.runners.nextest.selection import with_selection, with_targets
