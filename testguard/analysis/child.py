@@ -20,7 +20,10 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 # It finds the modules that this process finds. With -P, it does not look in the working folder, which is the author's.
-_START = "import sys; sys.path[:] = sys.argv[1:]; from testguard.analysis.child import serve; serve({}, {})"
+_START = (
+    "import sys; sys.path[:] = sys.argv[1:]; from testguard.model.start import start_quickly; start_quickly();"
+    " from testguard.analysis.child import serve; serve({}, {})"
+)
 _FLAGS = {"-I": sys.flags.isolated, "-E": sys.flags.ignore_environment, "-s": sys.flags.no_user_site, "-P": True}
 _STANDARD_TYPES = {
     "Counter": "collections",

@@ -1,6 +1,5 @@
 """The `testguard` command. Each subcommand is a module with a `command`, imported only when it is called."""
 
-import gc
 import importlib
 import io
 import os
@@ -9,7 +8,7 @@ from contextlib import suppress
 
 import click
 
-from testguard.cli.plugins import without_pydantic_plugins
+from testguard.model.start import start_quickly
 from testguard.model.version import VERSION
 
 COMMANDS = (
@@ -44,9 +43,7 @@ def testguard() -> None:
 
 
 def main() -> None:
-    # Nearly all that a command allocates lives until it ends, so collecting often only costs time.
-    gc.set_threshold(200_000)
-    without_pydantic_plugins()
+    start_quickly()
     from testguard.analysis.secrecy import Secrets, holding
     from testguard.cli.output import run_command
 

@@ -9,12 +9,12 @@ from itertools import islice
 
 from testguard.compare.causes import is_correction
 from testguard.compare.data import KeptData
+from testguard.compare.excerpts import excerpt
 from testguard.compare.explanation import edits_of
 from testguard.compare.growth import with_growth
 from testguard.compare.impact import Impact
 from testguard.compare.proof import Located, Pool, Traced, Verdict, prove
 from testguard.compare.renames import Renames, words
-from testguard.compare.sources import excerpt
 from testguard.compare.symbolic.evaluator import top_level, trace
 from testguard.compare.symbolic.product import Product
 from testguard.compare.symbolic.program import Program

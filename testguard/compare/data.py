@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from testguard.adapters.conventions import in_data_folder
 from testguard.compare.documents import examples_of
+from testguard.compare.excerpts import excerpt
 from testguard.compare.formats import parsed
-from testguard.compare.sources import excerpt
 from testguard.model.observations import DataLoss, Unexamined
 from testguard.model.paths import ancestors, folder_of, name_of
 from testguard.model.regex import Regex

@@ -7,9 +7,10 @@ from functools import cache
 
 from testguard.adapters.reader import Reader
 from testguard.compare.causes import Cause, causes_of
+from testguard.compare.excerpts import excerpt, excerpts
 from testguard.compare.proof import Located, Verdict
 from testguard.compare.renames import only_gains_tokens
-from testguard.compare.sources import Hunk, excerpt, excerpts, hunks
+from testguard.compare.sources import Hunk, hunks
 from testguard.compare.symbolic.terms import string, subterms
 from testguard.compare.symbolic.trace import Duty, Fact
 from testguard.model.succession import Edit, Fate

@@ -1,6 +1,5 @@
 """The lines of source that a test depends on, and how they differ from those of its successors."""
 
-import os.path
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,29 +15,11 @@ from testguard.source import shape
 from testguard.source.shape import Span
 from testguard.source.walk import root_name
 
-_MAX_LINES, _MAX_CHARACTERS, _MAX_MATCHED = 12, 1200, 3000
+_MAX_MATCHED = 3000
 _SAYS_LITTLE = Regex(r"\s*(import |from \S+ import |use |# |//|/?\*)|\W*$")
 
 Hunk = tuple[Span | None, Span | None]
 """Before and after."""
-
-
-def excerpt(source: str) -> str:
-    first, *rest = source[: 4 * _MAX_CHARACTERS].split("\n")
-    inner = textwrap.dedent("\n".join(rest[: _MAX_LINES - 1]))
-    if first.rstrip().endswith(":"):
-        inner = textwrap.indent(inner, "    ")
-    whole = "\n".join(filter(None, (first, inner)))
-    return whole if len(rest) < _MAX_LINES and len(whole) <= _MAX_CHARACTERS else f"{whole[:_MAX_CHARACTERS]}\n..."
-
-
-def excerpts(before: str | None, after: str | None) -> tuple[str | None, str | None]:
-    """Of two long texts, show the part where they differ."""
-    if before and after and max(len(before) / _MAX_CHARACTERS, before.count("\n") / _MAX_LINES) >= 1:
-        same = len(os.path.commonprefix([before, after]))  # noqa: RUF071 (not paths)
-        start = max(before.rfind("\n", 0, same) + 1, same - 60)
-        before, after = before[start:].lstrip(), after[start:].lstrip()
-    return excerpt(before) if before else None, excerpt(after) if after else None
 
 
 def hunks(base: Reader, old: Traced, head: Reader, new: Sequence[Traced]) -> list[Hunk]:
