@@ -136,7 +136,9 @@ class Toolchain(NamedTuple):
     module_groups: tuple[str, ...] = ()
     """Globs for the folders there that are no package, but hold several, or their programs."""
     never_read: Patterns = ()
-    """Large folders inside build output that a run in a copy has no use for."""
+    """Paths inside build output that a run in a copy has no use for."""
+    replaced_whole: Patterns = ()
+    """Large files there that a tool never writes to in place, so that a link to them will do."""
     left_behind: tuple[str, ...] = ()
     """Path patterns of what never comes along into a copy."""
     bytecode: tuple[str, ...] = ()

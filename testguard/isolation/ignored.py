@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+import stat
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,6 +12,7 @@ from testguard.adapters.toolchain import any_of, known_tools
 from testguard.isolation.collect import stays_inside
 from testguard.isolation.command import Layout
 from testguard.isolation.visibility import within
+from testguard.model.paths import folder_of
 
 _LARGEST_LAUNCHER = 8192
 
@@ -18,7 +20,9 @@ _LARGEST_LAUNCHER = 8192
 class Importer:
     """Whatever is in the copy already wins, and nothing is written through a link that the candidate committed."""
 
-    def __init__(self, layout: Layout, root: Path) -> None:
+    def __init__(self, layout: Layout, root: Path, seen_as: Callable[[Path], Path] = Path) -> None:
+        """`seen_as` says where the tests will find a folder of the machine. If elsewhere, they can only read it."""
+        self._seen_as = seen_as
         self._checkout, self._copy, self._root = layout.checkout, layout.copy, root
         self._hidden = {str(path.resolve()) for path in layout.hidden}
         self._hidden |= {str(layout.checkout / path) for path in layout.withheld}
@@ -34,20 +38,20 @@ class Importer:
 
     def copy(self, path: str, *, hard_links: bool = False) -> None:
         """Copy a file or folder with its modification times, which build tools go by."""
-        pending = [path]
+        pending, is_needless = [path], any_of(known_tools().never_read).search
         while pending:
             path = pending.pop()
             source, target = self._checkout / path, self._copy / path
-            if str(source) in self._hidden or target.is_symlink() or target.is_file():
+            if str(source) in self._hidden or is_needless(path) or target.is_symlink() or target.is_file():
                 continue
             # An ignored file may vanish or be another user's; the run then does without it, as a fresh clone would.
             with suppress(FileNotFoundError, PermissionError, FileExistsError):
                 if source.is_symlink() and not self.holds_hidden(path):
                     self._relink(path)
-                elif source.is_dir() and not any_of(known_tools().never_read).search(path):
+                elif source.is_dir():
                     target.mkdir(exist_ok=True)
                     pending += [f"{path}/{name}" for name in self._names(path)]
-                elif source.is_file() and not target.exists():
+                elif source.is_file() and not target.exists() and not self._lend(path):
                     _copy_file(source, target, hard_links)
                     self._retarget_script(target)
 
@@ -71,6 +75,17 @@ class Importer:
                 self.link(child)
             elif not os.path.lexists(self._copy / child):
                 (self._copy / child).symlink_to(source)
+
+    def _lend(self, path: str) -> bool:
+        """Link to a large file that its tool only reads or replaces, if the tests cannot write through the link."""
+        source = self._checkout / path
+        if not any_of(known_tools().replaced_whole).search(path) or self.holds_hidden(folder_of(path)):
+            return False
+        is_public = source.stat().st_mode & stat.S_IROTH and source.parent.stat().st_mode & stat.S_IXOTH
+        if not is_public or (folder := self._seen_as(source.parent)) == source.parent:
+            return False
+        (self._copy / path).symlink_to(folder / source.name)
+        return True
 
     def holds_hidden(self, path: str) -> bool:
         return str(self._checkout / path) in self._above_hidden

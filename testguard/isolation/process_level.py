@@ -95,7 +95,7 @@ class Sandbox:
             alternates = layout.copy / ".git/objects/info/alternates"
             alternates.parent.mkdir(parents=True, exist_ok=True)
             alternates.write_bytes(b"".join(bytes(self._seen_as(folder)) + b"\n" for folder in layout.objects))
-        importer = Importer(layout, self.root)
+        importer = Importer(layout, self.root, self._seen_as)
         ignored = importer.vacant((*layout.borrowed, *layout.private))
         self._imported = [self.root / path for path in ignored if not os.path.lexists(layout.copy / path)]
         self._borrow(importer, list(importer.vacant(layout.borrowed)))

@@ -12,6 +12,7 @@ from testguard.adapters.toolchain import (
 )
 
 _REGISTRY = "^[^/]+-[0-9a-f]{16}"
+_PROFILE = "(^|/)target/([^/]+/)?(debug|release)"
 _INSTALLED_PROGRAM = r'"[\w-]+ \S+ \([^"]+\)" = \["[\w.-]+"\]'
 
 TOOLCHAIN = Toolchain(
@@ -50,7 +51,8 @@ TOOLCHAIN = Toolchain(
     offline=(("RUSTUP_AUTO_INSTALL", "0"),),
     cache_markers=(".rustc_info.json",),
     # The workspace's crates have other names in a copy: see the runner's `tooling`.
-    never_read=(r"(^|/)target/([^/]+/)?(debug|release)/incremental$",),
+    never_read=(rf"{_PROFILE}/(incremental|deps/\w+-[0-9a-f]{{16}})$",),
+    replaced_whole=(rf"{_PROFILE}/deps/[^/]+\.(rlib|rmeta)$",),
     native_sources=(".rs",),
     build_scripts=(r".*(build|gen).*\.rs",),
     common_stems=("mod", "lib"),

@@ -1,4 +1,5 @@
 """Moving a cache's files out of a sandbox's folders and into them. No link there is ever followed."""
+# ruff: noqa: PTH101, PTH108, PTH123 - a `Path` for each of thousands of files would double the time
 
 import os
 import re
@@ -12,6 +13,8 @@ from pathlib import Path
 from testguard.execution.kept.shelf import Entry, KeptFile
 from testguard.isolation.collect import regular_files, stays_inside
 from testguard.model.paths import folder_of, name_of
+
+_SMALL_BYTES = 2**16
 
 
 def next_moment(folder: Path) -> int:
@@ -34,7 +37,7 @@ def written_since(root: Path, folder: str, moment: int) -> list[str]:
 def lay_out(entry: Entry, root: Path, folder: str, unchanging: str, latest: int) -> None:
     """Put the entry's files there for the owner of `root`, dated no later than `latest`.
 
-    Where a link is in the way, the caller has the file already.
+    Where a link stands for a folder, the caller has that part already.
     """
     owner = root.lstat()
     is_anothers = owner.st_uid != os.getuid()
@@ -48,48 +51,52 @@ def lay_out(entry: Entry, root: Path, folder: str, unchanging: str, latest: int)
             return False
         with suppress(FileExistsError):
             (root / path).mkdir()
-            hand_over(root / path)
+            hand_over(f"{root}/{path}")
         return stat.S_ISDIR((root / path).lstat().st_mode)
 
-    def hand_over(place: Path) -> None:
+    def hand_over(place: str) -> None:
         if is_anothers:
             os.chown(place, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
     laid = []
     try:
         for file, stored in entry.located():
-            path = f"{folder}/{file.path}"
-            if is_made(folder_of(path)) and _make_room(root / path):
-                laid.append(root / path)
-                if not (is_anothers and may_share(file.path) and _shared(stored, root / path)):
-                    _copy(file._replace(modified=min(file.modified, latest)), stored, root / path)
-                    hand_over(root / path)
+            place = f"{root}/{folder}/{file.path}"
+            if is_made(folder_of(f"{folder}/{file.path}")) and _make_room(place):
+                laid.append(place)
+                if not (is_anothers and may_share(file.path) and _shared(stored, place)):
+                    _copy(file, stored, place, min(file.modified, latest))
+                    hand_over(place)
     except OSError:
         # A tool does better with none of a cache than with a part.
         for place in laid:
-            place.unlink(missing_ok=True)
+            Path(place).unlink(missing_ok=True)
 
 
-def _make_room(place: Path) -> bool:
+def _make_room(place: str) -> bool:
     try:
-        is_plain = stat.S_ISREG(place.lstat().st_mode)
+        is_folder = stat.S_ISDIR(os.lstat(place).st_mode)
     except FileNotFoundError:
         return True
-    if is_plain:
-        place.unlink()
-    return is_plain
+    if not is_folder:
+        os.unlink(place)
+    return not is_folder
 
 
-def _shared(stored: Path, place: Path) -> bool:
+def _shared(stored: str, place: str) -> bool:
     try:
-        place.hardlink_to(stored)
+        os.link(stored, place)
     except OSError:  # It is on another file system.
         return False
     return True
 
 
-def _copy(file: KeptFile, stored: Path, place: Path) -> None:
-    shutil.copyfile(stored, place)
+def _copy(file: KeptFile, stored: str, place: str, modified: int) -> None:
+    if file.size > _SMALL_BYTES:
+        shutil.copyfile(stored, place)
+    else:
+        with open(stored, "rb", buffering=0) as old, open(place, "xb") as new:
+            new.write(old.read())
     if file.is_program:
-        place.chmod(0o755)
-    os.utime(place, ns=(file.modified, file.modified))
+        os.chmod(place, 0o755)
+    os.utime(place, ns=(modified, modified))

@@ -42,9 +42,9 @@ class Entry(NamedTuple):
     folder: Path
     files: list[KeptFile]
 
-    def located(self) -> Iterator[tuple[KeptFile, Path]]:
+    def located(self) -> Iterator[tuple[KeptFile, str]]:
         """Stored files have numbers for names, so that no name from a sandbox means anything here."""
-        return ((file, self.folder / str(number)) for number, file in enumerate(self.files))
+        return ((file, f"{self.folder}/{number}") for number, file in enumerate(self.files))
 
 
 class Shelf:
@@ -144,9 +144,9 @@ def _verified(place: Path) -> Entry | None:
     return None
 
 
-def _checksum(file: Path) -> int:
+def _checksum(file: str) -> int:
     checksum = 0
-    with file.open("rb", buffering=0) as stream:
-        while chunk := stream.read(1 << 20):
+    with open(file, "rb", buffering=0) as stream:  # noqa: PTH123 - thousands of them
+        while chunk := stream.read(1 << 16):
             checksum = zlib.crc32(chunk, checksum)
     return checksum

@@ -62,6 +62,17 @@ def test_a_fetch_can_add_to_the_index_and_update_it(level, monkeypatch):
         assert files_in(world.path / "cargo") == own
 
 
+@pytest.mark.parametrize("level", list(Isolation))
+def test_compiled_packages_can_be_read_and_replaced_and_the_checkouts_stay(level):
+    with World(level) as world:
+        own = {"debug/deps/liba-0123456789abcdef.rlib": "old", "debug/deps/shop-0123456789abcdef": "a program"}
+        write(world.checkout / "target", own)
+        world.open(private=("target",))
+        script = "cd target/debug/deps; cat *; echo x >>liba-*.rlib; echo new >t; mv t liba-*.rlib; cat *"
+        assert world.shell(f"exec 2>/dev/null; bash -c '{script}'") == "oldnew"
+        assert files_in(world.checkout / "target") == own
+
+
 def readable_rust(folder):
     """The machine's own may lie in a home that another user cannot enter. Return the folder of its programs."""
     printed = subprocess.run(["rustc", "--print", "sysroot"], check=True, capture_output=True, text=True)

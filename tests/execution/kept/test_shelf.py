@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -20,7 +21,7 @@ def sources(tmp_path):
 
 def contents(shelf, key):
     with shelf.opened(key) as entry:
-        return entry and {file.path: stored.read_text() for file, stored in entry.located()}
+        return entry and {file.path: Path(stored).read_text() for file, stored in entry.located()}
 
 
 @pytest.mark.parametrize(("name", "text"), [("0", "z" * 100), ("1", None), ("index.json", '[["a"]]')])
