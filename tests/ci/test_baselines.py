@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pytest
+
 import testguard
 from testguard.evidence.bundle import read_manifest
 from tests.ci.worlds import PUBLIC_KEY, GitHubWorld
@@ -153,3 +155,16 @@ def test_a_queue_entry_keeps_the_failures_and_needs_the_approval(github):
     github.review("ben")
     assert (github.run(github.signal("merge_group", **signal)).code, github.is_green_on(entry)) == (0, True)
     assert sides_set_up(github) == set()
+
+
+@pytest.mark.usefixtures("without_plugins")
+def test_a_replay_of_the_branch_outlasts_a_rebase_and_is_not_owed_after_a_squash(github):
+    test = "import shop\n\n\ndef test_new():\n    assert shop.double(4) %s 7\n"
+    github.push({"tests/test_new.py": test % "=="})
+    github.push({"tests/test_new.py": test % ">="})
+    assert github.run().code == 3
+    for method, code in (("rebase", 3), ("squash", 0)):
+        before, after = github.merge(method)
+        job = github.run(github.pushed(before, after))
+        assert (job.code, github.test_runs) == (code, 1), github.resolve_log + job.log
+        github.project.git("branch", "-f", "main", before)

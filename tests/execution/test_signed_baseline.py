@@ -14,9 +14,11 @@ from testguard.execution.conditions import conditions_of
 from testguard.execution.options import RunOptions
 from testguard.execution.recorder import new_run
 from testguard.git.repository import open_repository
+from testguard.isolation.sandbox import working_levels
 from testguard.model.evidence import Trigger
 from testguard.model.frozen import Job
-from tests.support import Project, codes, plan
+from testguard.model.plan import Isolation
+from tests.support import Project, codes, plan, unavailable
 
 PRIVATE_KEY, PUBLIC_KEY = generate_key()
 SKIPS = """\
@@ -43,9 +45,9 @@ def test_sync():
 pytestmark = pytest.mark.usefixtures("without_plugins")
 
 
-def signed_base(shop, bundle, files, suite):
+def signed_base(shop, bundle, files, suite, **top):
     """Sign a run of the base's own commit, as that of a push is."""
-    shop.commit({".testguard.yml": plan(suite, keys=[PUBLIC_KEY.decode()]), **files})
+    shop.commit({".testguard.yml": plan(suite, keys=[PUBLIC_KEY.decode()], **top), **files})
     assert shop.check(out=bundle, cache=False).jobs
     testguard.sign(bundle, PRIVATE_KEY)
 
@@ -74,6 +76,21 @@ def test_with_the_network_only_a_skip_by_the_machine_is_believed(shop, tmp_path)
     shop.change({"tests/test_sync.py": None})
     done = shop.cli("run", "--base=main", "--baseline", bundle)
     assert (done.returncode, "the signed baseline is not used: no trusted key signed" in done.stderr) == (0, True)
+
+
+def test_its_coverage_is_that_of_the_base(shop, tmp_path):
+    if next(working_levels()) is not Isolation.NAMESPACE:
+        unavailable("this machine has no `namespace` isolation")
+    script = "echo '<testsuite><testcase name=\"a\"/></testsuite>' >report.xml; cp figures lcov.info"
+    suite = {"runner": "junit", "command": ["sh", "-c", script], "reports": ["report.xml"], "coverage": "lcov.info"}
+    figures = "SF:shop.py\nDA:1,1\nDA:2,0\nend_of_record\n"
+    signed_base(shop, tmp_path / "signed", {"figures": figures}, suite, thresholds={"lines": 90})
+
+    shop.change({"README.md": "No worse.\n"})
+    result = shop.check(baseline=tmp_path / "signed", cache=False)
+    assert (codes(result), purposes(result)) == (set(), ["candidate"])
+    shop.change({"figures": figures.replace("DA:1,1", "DA:1,0")})
+    assert "coverage-low" in codes(shop.check(baseline=tmp_path / "signed", cache=False))
 
 
 @pytest.fixture
