@@ -58,7 +58,7 @@ class Resolution:
                 self.forge.clone.fetch(change.base, change.candidate)
                 frozen = self._frozen(change)
             excerpt = None if self._is_asked_to_run else Baselines(self.forge, change).newest(frozen, self.scratch)
-        except GateError as error:
+        except Exception as error:
             say(f"cannot look for a signed baseline, so the base runs: {error}")
             return False
         if excerpt:

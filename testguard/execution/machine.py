@@ -22,7 +22,10 @@ def machine_name() -> str:
 
 
 def environment_digest(suite: Suite, repository: Repository, ignored: Mapping[str, str]) -> str:
-    """`ignored` has a digest of each ignored file and folder that a copy may get."""
+    """`ignored` has a digest of each ignored file and folder that a copy may get.
+
+    This is for keys of caches. It covers the values of secrets, so it must stay out of the evidence.
+    """
     checkout = repository.root
     machine = [VERSION, platform.system(), platform.release(), platform.machine(), str(checkout)]
     tools = {str(path): _stamp(path) for path in runner_for(suite.runner).installed(suite, checkout)}

@@ -12,11 +12,12 @@ from pathlib import Path
 from testguard.evidence.bundle import PROCESSES_FILE, attempt_folder, write_atomically, write_document
 from testguard.execution.machine import machine_name
 from testguard.execution.options import RunOptions
-from testguard.model.evidence import MANIFEST_FILE, Attempt, Manifest, Mismatch, Purpose, Run
+from testguard.model.evidence import MANIFEST_FILE, Attempt, BaselineUse, Conditions, Manifest, Mismatch, Purpose, Run
 from testguard.model.experiments import Inquiry
 from testguard.model.finding import Finding
 from testguard.model.frozen import Binding, Job
 from testguard.model.version import VERSION
+from testguard.model.wire import digest_of
 
 
 def new_run(jobs: Sequence[Job], environment: str, options: RunOptions) -> Run:
@@ -62,17 +63,18 @@ class Recorder:
     def run(self) -> Run:
         return self._run
 
-    def note(self, **fields: object) -> None:
+    def note_baseline(self, use: BaselineUse | None) -> None:
         with self._lock:
-            self._update(**fields)
+            self._update(baseline=use)
 
     def note_inquiry(self, inquiry: Inquiry) -> None:
         with self._lock:
             self._update(inquiries=(*self._run.inquiries, inquiry))
 
-    def note_environment(self, digest: str) -> None:
+    def note_conditions(self, conditions: Conditions) -> None:
         with self._lock:
-            self._update(environment=digest)
+            known = (*self._run.conditions, conditions)
+            self._update(conditions=known, environment=digest_of([each.digests for each in known]))
 
     def finish(self, errors: tuple[Finding, ...] = ()) -> None:
         with self._lock:

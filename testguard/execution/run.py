@@ -25,7 +25,6 @@ from testguard.model.facts import Reading
 from testguard.model.finding import Finding, GateError
 from testguard.model.frozen import FrozenPlan, Job, jobs_of
 from testguard.model.source import Role, text_of
-from testguard.model.wire import digest_of
 from testguard.rules.decision import cancelled, finding_for
 
 
@@ -83,16 +82,15 @@ def _warn_of_gaps(session: Session, jobs: list[Job]) -> None:
 
 def _run_to_the_end(session: Session, jobs: list[Job]) -> tuple[Finding, ...]:
     errors: list[Finding] = []
-    with ThreadPoolExecutor(2) as pool:
-        work = [pool.submit(_run_jobs, session, jobs), pool.submit(_record_environment, session)]
-        while not all(each.done() for each in work):
+    with ThreadPoolExecutor(1) as pool:
+        work = pool.submit(_run_jobs, session, jobs)
+        while not work.done():
             try:
-                wait(work)
+                wait([work])
             except KeyboardInterrupt:
                 session.cancel.set()
     try:
-        for each in work:
-            each.result()
+        work.result()
     except GateError as error:
         errors.append(finding_for(error))
     if session.cancel.is_set():
@@ -119,10 +117,6 @@ def _refuse_nested_clones(change: Change) -> None:
             message = f"{path} is a clone of its own that .gitmodules does not name, so no other checkout has its files"
             advice = "add it with `git submodule add`, or remove its .git folder and commit its files"
             raise GateError(Code.ENVIRONMENT_FAULT, message, path=path, help=advice)
-
-
-def _record_environment(session: Session) -> None:
-    session.recorder.note_environment(digest_of([digest.result() for digest in session.environments.values()]))
 
 
 def _run_jobs(session: Session, jobs: list[Job]) -> None:

@@ -24,7 +24,7 @@ class SignedBaseline:
         is_first = not run.conditions_of(job)
         if is_first:
             conditions = conditions_of(session.change, job, run, session.providers[job].offered)
-            self._recorder.note(conditions=(*run.conditions, conditions))
+            self._recorder.note_conditions(conditions)
         if session.options.baseline and (is_first or run.baseline_of(job)):
             try:
                 self._take(session.options.baseline, level)
@@ -36,7 +36,7 @@ class SignedBaseline:
         self._session.say(f"{self._job}: the signed baseline is not used: {reason}")
         if use := self._recorder.run.baseline:
             jobs = tuple(job for job in use.jobs if job != self._job)
-            self._recorder.note(baseline=use.model_copy(update={"jobs": jobs}) if jobs else None)
+            self._recorder.note_baseline(use.model_copy(update={"jobs": jobs}) if jobs else None)
 
     def _take(self, folder: Path, level: Isolation) -> None:
         # Checking a signature takes imports that most local runs can do without.
@@ -53,5 +53,5 @@ class SignedBaseline:
         if not (kept := baseline_folder(self._recorder.bundle, excerpt.id)).exists():
             excerpt.copy_to(kept)
         binding, others = excerpt.signed.manifest.binding, run.baseline.jobs if run.baseline else ()
-        self._recorder.note(baseline=BaselineUse(id=excerpt.id, binding=binding, jobs=(*others, self._job)))
+        self._recorder.note_baseline(BaselineUse(id=excerpt.id, binding=binding, jobs=(*others, self._job)))
         self._session.say(f"{self._job}: the signed baseline from {binding.candidate[:12]} stands in for the base")
