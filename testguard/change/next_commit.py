@@ -26,7 +26,7 @@ class Comparison(NamedTuple):
 
 
 def comparisons(repository: Repository, base: str | None) -> list[Comparison]:
-    staged = staged_tree(repository.git, repository.scratch)
+    staged = staged_tree(repository.git, repository.worktree_dir, repository.scratch)
     if staged is None:
         message = "nothing can be committed while files have unresolved conflicts"
         raise GateError(Code.USAGE_ERROR, message, help="resolve them and `git add` them; `git status` lists them")

@@ -15,9 +15,9 @@ class Merge(NamedTuple):
     conflicts: list[str]
 
 
-def incoming_commits(git: Git) -> list[str]:
+def incoming_commits(worktree_dir: Path) -> list[str]:
     """Return the parents that the next commit will have beside `HEAD`."""
-    listing = Path(git.line("rev-parse", "--path-format=absolute", "--git-path", "MERGE_HEAD"))
+    listing = worktree_dir / "MERGE_HEAD"
     return listing.read_text(encoding="ascii").split() if listing.is_file() else []
 
 

@@ -28,10 +28,12 @@ _HUNK = Regex(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 class Repository:
-    def __init__(self, objects: Objects, git_dir: Path, scratch: Path) -> None:
+    def __init__(self, objects: Objects, git_dir: Path, worktree_dir: Path, scratch: Path) -> None:
         self.git = objects.git
         self.root = objects.git.folder
         self.git_dir = git_dir
+        self.worktree_dir = worktree_dir
+        """The git folder with this worktree's index and its merge in progress."""
         self.scratch = scratch
         self._objects = objects
         self._submodules: list[Objects] = []
@@ -85,12 +87,12 @@ class Repository:
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return snapshot(self.git, self.scratch)
+        return snapshot(self.git, self.worktree_dir, self.scratch)
 
-    @cached_property
+    @property
     def incoming(self) -> list[str]:
         """The parents that the next commit will have beside `HEAD`."""
-        return incoming_commits(self.git)
+        return incoming_commits(self.worktree_dir)
 
     def working_tree(self) -> GitTree:
         """Return `HEAD`, or a commit on top of it that holds the uncommitted and untracked files."""
@@ -198,7 +200,13 @@ class Repository:
 
 def locate_checkout(path: str | os.PathLike[str]) -> tuple[Path, Path]:
     """Return the checkout's root, and the git folder that all its worktrees share."""
-    found = Git(Path(path)).attempt("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+    root, git_dir, _ = _folders_of(path)
+    return root, git_dir
+
+
+def _folders_of(path: str | os.PathLike[str]) -> list[Path]:
+    wanted = ("--show-toplevel", "--git-common-dir", "--git-dir")
+    found = Git(Path(path)).attempt("rev-parse", "--path-format=absolute", *wanted)
     if found.returncode:
         raise GateError(
             Code.USAGE_ERROR,
@@ -206,13 +214,12 @@ def locate_checkout(path: str | os.PathLike[str]) -> tuple[Path, Path]:
             help="run TestGuard inside a clone of the project",
             detail=os.fsdecode(found.stderr).strip(),
         )
-    root, git_dir = map(Path, os.fsdecode(found.stdout).splitlines())
-    return root, git_dir
+    return list(map(Path, os.fsdecode(found.stdout).splitlines()))
 
 
 @contextmanager
 def open_repository(path: str | os.PathLike[str]) -> Iterator[Repository]:
-    root, git_dir = locate_checkout(path)
+    root, git_dir, worktree_dir = _folders_of(path)
     with tempfile.TemporaryDirectory(prefix="testguard-objects-", dir=temporary_root(root)) as name:
         scratch = Path(name)
         (scratch / "objects/info").mkdir(parents=True)
@@ -221,5 +228,5 @@ def open_repository(path: str | os.PathLike[str]) -> Iterator[Repository]:
         scratch.chmod(0o711)
         (scratch / "objects").chmod(0o755)
         objects = Objects(Git(root).using(GIT_OBJECT_DIRECTORY=scratch / "objects"))
-        with closing(Repository(objects, git_dir, scratch)) as repository:
+        with closing(Repository(objects, git_dir, worktree_dir, scratch)) as repository:
             yield repository

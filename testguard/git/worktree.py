@@ -31,8 +31,8 @@ class Snapshot(NamedTuple):
     """Files whose edits git was told to overlook. That is where people keep their own settings."""
 
 
-def snapshot(git: Git, scratch: Path) -> Snapshot:
-    git = _with_copy_of_index(git, scratch)
+def snapshot(git: Git, worktree_dir: Path, scratch: Path) -> Snapshot:
+    git = _with_copy_of_index(git, worktree_dir, scratch)
     entries = [_IndexEntry.parse(record) for record in git.fields("ls-files", "-z", "--stage", "-v")]
     staged = _written_tree(git)
 
@@ -48,9 +48,9 @@ def snapshot(git: Git, scratch: Path) -> Snapshot:
     return Snapshot(git.line("write-tree"), staged, tuple(credentials), tuple(concealed))
 
 
-def staged_tree(git: Git, scratch: Path) -> str | None:
+def staged_tree(git: Git, worktree_dir: Path, scratch: Path) -> str | None:
     """Return `Snapshot.staged` without looking at the working files."""
-    return _written_tree(_with_copy_of_index(git, scratch))
+    return _written_tree(_with_copy_of_index(git, worktree_dir, scratch))
 
 
 def is_credential(root: Path, path: str, *, is_ignored: bool = False) -> bool:
@@ -99,12 +99,12 @@ class _IndexEntry(NamedTuple):
         return cls(mode, path, tag.islower() or tag == "S")
 
 
-def _with_copy_of_index(git: Git, scratch: Path) -> Git:
+def _with_copy_of_index(git: Git, worktree_dir: Path, scratch: Path) -> Git:
     """The user's own index stays as it is."""
     index = scratch / f"index-{uuid.uuid4().hex}"
     with suppress(FileNotFoundError):
         # The copy keeps its timestamp, by which git notices edits made in the same second as the index.
-        shutil.copy2(_index_in_use(git), index)
+        shutil.copy2(_index_in_use(worktree_dir), index)
     return git.using(GIT_INDEX_FILE=index)
 
 
@@ -112,9 +112,9 @@ def _written_tree(git: Git) -> str | None:
     return git.attempt("write-tree").stdout.decode().strip() or None
 
 
-def _index_in_use(git: Git) -> Path:
+def _index_in_use(worktree_dir: Path) -> Path:
     """`git commit --all` gives its hooks another index beside the usual one."""
-    usual = Path(git.line("rev-parse", "--path-format=absolute", "--git-path", "index"))
+    usual = worktree_dir / "index"
     given = Path(os.environ.get("GIT_INDEX_FILE") or usual).resolve()
     return given if given.parent == usual.parent.resolve() else usual
 
@@ -133,7 +133,7 @@ def _add_submodule_work(git: Git, path: str, scratch: Path) -> list[str]:
     inner = submodule_git(git, path)
     if inner is None:
         return []
-    work = snapshot(inner, scratch)
+    work = snapshot(inner, Path(inner.line("rev-parse", "--absolute-git-dir")), scratch)
     commit, tree = inner.line("rev-parse", "HEAD", "HEAD^{tree}").split()
     if work.tree != tree:
         commit = inner.line("commit-tree", "-p", commit, "-m", "Tested tree", work.tree)

@@ -107,3 +107,19 @@ def test_a_copy_has_submodule_and_large_file_content(shop, tmp_path):
     copy_of(shop, tmp_path / "copy")
     assert (tmp_path / "copy/vendor/library/data.txt").read_text() == "from the submodule"
     assert (tmp_path / "copy/big.bin").read_text() == "large"
+
+
+def test_a_linked_worktree_has_its_own_head_index_and_merge(project, tmp_path_factory):
+    first = project.commit({"a.txt": "a"})
+    theirs = project.commit({"b.txt": "b"})
+    linked = tmp_path_factory.mktemp("linked")
+    project.git("worktree", "add", "-q", "-b", "other", str(linked), first)
+    project.git("-C", str(linked), "merge", "--no-ff", "--no-commit", theirs)
+
+    with open_repository(linked) as repository:
+        assert repository.resolve("HEAD") == first
+        assert repository.incoming == [theirs]
+        assert repository.snapshot.staged == repository.tree(theirs).oid
+    with open_repository(project.path) as repository:
+        assert repository.resolve("HEAD") == theirs
+        assert repository.incoming == []
