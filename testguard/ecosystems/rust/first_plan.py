@@ -13,7 +13,7 @@ _VERSIONS = ("0.9.132", "0.9.100")
 """They need Rust 1.91 and 1.85. Cargo refuses at once to build one that needs a newer Rust than it has."""
 OLDEST_FOR_NEXTEST = "1.85"
 _BUILD_NOTE = (
-    "nextest is built only where it is missing. That takes minutes, and happens for each copy of the repository, "
+    "nextest is built only where it is missing. That takes minutes in each check, "
     "so install it on your CI machine beforehand."
 )
 
