@@ -1,6 +1,7 @@
 """What Python, pip, uv, conda and their neighbours keep outside a commit."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -29,9 +30,11 @@ def _interpreter_and_editables(prefix: Path) -> Iterator[Path]:
 
 def _fetched_wheels(cache: Path, written: list[str]) -> list[str]:
     """Leave out what uv built or found on disk, which it knows by file times."""
-    paths = list(filter(_FETCHED_BY_UV.match, written))
-    # An installed file that is a link into the cache may have been edited since.
-    return [] if any((cache / path).lstat().st_nlink > 1 for path in paths) else paths
+    statuses = [(cache / path).lstat() for path in written]
+    links_inside = Counter(status.st_ino for status in statuses)
+    # An installed file that is a hard link into the cache may have been edited since.
+    is_linked_to = any(status.st_nlink > links_inside[status.st_ino] for status in statuses)
+    return [] if is_linked_to else list(filter(_FETCHED_BY_UV.match, written))
 
 
 TOOLCHAIN = Toolchain(

@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from testguard.adapters.toolchain import known_tools
+from testguard.isolation.collect import regular_files
 from tests.ecosystems.warmth import log_of, own_shelf
 from tests.isolation.world import write
 from tests.support import MemoryTree, plan, require
@@ -133,3 +134,11 @@ def test_what_a_package_manager_built_or_installed_is_not_kept(tmp_path, folder,
     write(tmp_path, wanted | unwanted)
     assert set(cache.pick(tmp_path, [*wanted, *unwanted])) == set(wanted)
     assert [cache.serves(MemoryTree({}), MemoryTree({}), [path]) for path in ("a.py", "lib/a.jar")] == [True, False]
+
+
+@pytest.mark.parametrize(("link", "kept"), [("cache/file", ["archive-v0/a/six.py"]), ("installed.py", [])])
+def test_unpacked_wheels_are_kept_only_if_no_installed_file_shares_them(tmp_path, link, kept):
+    [cache] = [cache for cache in known_tools().kept if cache.folder == ".cache/uv"]
+    write(tmp_path, {"cache/archive-v0/a/six.py": ""})
+    (tmp_path / link).hardlink_to(tmp_path / "cache/archive-v0/a/six.py")
+    assert cache.pick(tmp_path / "cache", list(regular_files(tmp_path / "cache"))) == kept
