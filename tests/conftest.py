@@ -20,6 +20,11 @@ SHOP_TESTS = "import shop\n" + "".join(
     f"\n\ndef test_{name}():\n    assert shop.double({n}) == {2 * n}\n"
     for name, n in [("one", 1), ("two", 2), ("three", 3)]
 )
+# The plugin that is left out collects all garbage as pytest ends.
+_PLAIN_PYTHON = """#!/bin/sh
+export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTEST_ADDOPTS="-p no:unraisableexception $PYTEST_ADDOPTS"
+PYTHONPATH=${{PYTHONPATH:+$PYTHONPATH:}}{folder} exec {python} "$@"
+"""
 
 
 def pytest_configure():
@@ -54,15 +59,20 @@ def _folder_with_plain_python():
     # The tests of `user` isolation run under another uid, which cannot enter pytest's own temporary folder.
     with tempfile.TemporaryDirectory(prefix="plain-python-") as folder:
         python = Path(folder, "python")
-        python.write_text(f'#!/bin/sh\nPYTEST_DISABLE_PLUGIN_AUTOLOAD=1 exec {shlex.quote(sys.executable)} "$@"\n')
-        for path in (python.parent, python):
+        python.write_text(_PLAIN_PYTHON.format(folder=shlex.quote(folder), python=shlex.quote(sys.executable)))
+        customize = Path(folder, "sitecustomize.py")
+        customize.write_text("import atexit, gc\ngc.set_threshold(200_000)\natexit.register(gc.freeze)\n")
+        for path in (python.parent, python, customize):
             path.chmod(0o755)
         yield folder
 
 
 @pytest.fixture
 def without_plugins(_folder_with_plain_python, monkeypatch):
-    """A sample project's pytest does not load this environment's plugins, which take a sixth of each start."""
+    """A sample project's pytest loads none of this environment's plugins, and seldom collects garbage.
+
+    That saves a third of each start.
+    """
     monkeypatch.setenv("PATH", _folder_with_plain_python, prepend=os.pathsep)
 
 
