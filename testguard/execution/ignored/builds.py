@@ -33,7 +33,7 @@ _HEADER_BYTES = 600
 class Build:
     path: str
     """An ignored file or folder."""
-    sources: Collection[str]
+    sources: tuple[str, ...]
     built_at: int
     names: tuple[str, ...] = ()
     """What else it is imported as."""
@@ -73,7 +73,7 @@ class Builds:
     def of_file(self, path: str, built_at: int) -> Build | None:
         """Recognise a generated file by its source's name or, if it is code, by what it and the build scripts say."""
         if namesakes := self._namesakes(path):
-            return Build(path, namesakes, built_at)
+            return Build(path, tuple(namesakes), built_at)
         if extension(path) not in source_extensions():
             return None
         header = self._header(path)
@@ -87,7 +87,7 @@ class Builds:
         generators = [script for script in makers if "gen" in name_of(script)]
         # A manifest changes for many reasons that leave the output as it is.
         sources = [source for source in (*inputs, *generators) if self._roles(source) is not Role.HARNESS]
-        return Build(path, sources, built_at)
+        return Build(path, tuple(sources), built_at)
 
     def _namesakes(self, path: str) -> list[str]:
         tools, suffix = known_tools(), extension(path)
@@ -116,7 +116,7 @@ class Builds:
         for path, built_at in built.items():
             homes = (folder for folder in ancestors(folder_of(path)) if self._is_project(folder))
             sources = self._product(next(homes, "."), known_tools().native_sources)
-            own = [source for source in sources if _stem(source).strip("_") == _stem(path).strip("_")]
+            own = tuple(source for source in sources if _stem(source).strip("_") == _stem(path).strip("_"))
             is_imported = not _NOT_IMPORTED.search(path)
             yield Build(path, own, built_at, is_extension=is_imported)
             yield Build(path, sources, newest, is_extension=is_imported)
@@ -124,10 +124,10 @@ class Builds:
     def _is_project(self, folder: str) -> bool:
         return any(join(folder, name) in self._paths for name in known_tools().project_files)
 
-    def _product(self, folder: str, extensions: Collection[str]) -> list[str]:
+    def _product(self, folder: str, extensions: Collection[str]) -> tuple[str, ...]:
         paths = (path for path in self._paths if extension(path) in extensions and is_within(path, folder))
         product = (path for path in paths if self._roles(path) not in (Role.TEST, Role.HARNESS))
-        return [path for path in product if not _NOT_BUILT_FROM.search(path)]
+        return tuple(path for path in product if not _NOT_BUILT_FROM.search(path))
 
     def _scripts_naming(self, path: str) -> list[str]:
         is_common = _stem(path) in known_tools().common_stems
