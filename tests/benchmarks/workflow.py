@@ -32,6 +32,8 @@ TARGET = 1.25
 SIGNAL, GATE, PLAIN = "testguard-signal.yml", "testguard.yml", "plain.yml"
 # The end of a step that has a name, or of one of GitHub's actions.
 STEP = re.compile(r"Success - Main ([A-Z][\w ]+|actions/[\w-]+)(?:@\w+)? \[")
+# The judge's line for a suite, which also says where its baseline came from.
+RAN = re.compile(r" ran:\S* (.+)")
 CHECK_OUT = """\
 git init -q .
 git -c "http.extraHeader=Authorization: Basic $(printf x:job-token | base64)" \
@@ -104,6 +106,9 @@ class Story:
             print(*(f"{at - log[0][0]:7.2f} {entry['msg'].rstrip()}" for at, entry in log), sep="\n")
         if process.returncode:
             sys.exit(f"{workflow} failed")
+        for _, entry in log:
+            if ran := RAN.search(entry["msg"]):
+                print(f"  ran {ran[1]}")
         return print_jobs(log)
 
 
