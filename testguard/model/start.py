@@ -2,8 +2,6 @@
 
 import gc
 import os
-import sys
-from types import ModuleType
 
 
 def start_quickly() -> None:
@@ -12,8 +10,3 @@ def start_quickly() -> None:
     gc.set_threshold(200_000)
     # No installed package gets a say in how plans and evidence are validated, and none has to be searched for.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
-    # Before it reads that variable, pydantic's loader imports `importlib.metadata`, and with it `email` and `zipfile`.
-    # That would be a thirtieth of a `diff`, so put in its place the answer that it would give.
-    loader = ModuleType("pydantic.plugin._loader")
-    vars(loader)["get_plugins"] = tuple
-    sys.modules.setdefault(loader.__name__, loader)

@@ -4,7 +4,7 @@ import re
 
 PYTHON = "testguard.ecosystems.python"
 FOR_OTHER_COMMANDS = {
-    *("cryptography", "jinja2", "psutil", "requests", "rich", "importlib.metadata", "email"),
+    *("cryptography", "jinja2", "psutil", "requests", "rich"),
     *("testguard.execution", "testguard.ci", "testguard.forges", "testguard.render.html"),
 }
 FOR_OTHER_PROJECTS = {
