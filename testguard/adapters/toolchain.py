@@ -106,6 +106,8 @@ class Toolchain(NamedTuple):
     """They select a toolchain or say where packages come from. A sandbox passes them unless they hold a login."""
     personal_variables: Patterns = ()
     """They lead a tool to the user's configuration, whatever HOME says. `isolated_home` clears them."""
+    without_network: tuple[tuple[str, str], ...] = ()
+    """Variables and values that make a tool use its cache where the sandbox has no network."""
     folder_options: tuple[tuple[str, str], ...] = ()
     """For a tool that ignores HOME and TMPDIR: a variable, and the options that name `{home}` and `{temporary}`."""
 

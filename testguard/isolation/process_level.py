@@ -206,7 +206,8 @@ class Sandbox:
 
     def _environment(self, command: Command, overrides: Mapping[str, str]) -> dict[str, str]:
         defaults = {"CI": "true", "TZ": "UTC", "USER": "testguard", "LOGNAME": "testguard", "SHELL": "/bin/sh"}
-        defaults |= tool_settings(network=command.network or self.level is not Isolation.NAMESPACE)
+        has_network = command.network or self.level is not Isolation.NAMESPACE
+        defaults |= tool_settings(network=has_network) | dict(() if has_network else known_tools().without_network)
         defaults |= self._tools.env | self._level_variables()
         env = hermetic(passed(command.pass_env), self.home, overrides, defaults)
         for name, _ in known_tools().folder_options:

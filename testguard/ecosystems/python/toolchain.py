@@ -60,6 +60,8 @@ TOOLCHAIN = Toolchain(
         "UV_((DEFAULT_)?INDEX|(EXTRA_)?INDEX_URL|FIND_LINKS|NATIVE_TLS)",
     ),
     personal_variables=("(PIP|UV)_CONFIG_FILE|PYTHONSTARTUP|IPYTHONDIR|JUPYTER_(CONFIG|DATA)_DIR|MPLCONFIGDIR",),
+    # In a clone of what `setup` made, `uv run` builds the project again, because its files have other change times.
+    without_network=(("UV_OFFLINE", "1"),),
     version_commands=("python3 --version",),
     program_folders=("condabin",),
     environment_markers=("pyvenv.cfg",),
