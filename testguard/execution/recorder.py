@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
@@ -54,6 +55,12 @@ class Recorder:
     def add(self, attempt: Attempt) -> None:
         with self._lock:
             self._update(attempts=tuple(sorted((*self._run.attempts, attempt), key=lambda known: known.id)))
+
+    def discard(self, attempt_id: str) -> None:
+        """Forget an attempt that showed nothing, and that another replaces."""
+        with self._lock:
+            self._update(attempts=tuple(known for known in self._run.attempts if known.id != attempt_id))
+        shutil.rmtree(attempt_folder(self.bundle, attempt_id))
 
     def note_mismatch(self, mismatch: Mismatch) -> None:
         with self._lock:
