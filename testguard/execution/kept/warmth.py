@@ -52,7 +52,7 @@ class Warmth:
 
     def start(self, place: Place, sandbox: Sandbox) -> bool:
         """Call this once, before the first command. Say whether files may have appeared among the project's."""
-        (copy, self._home), adds_to_project = sandbox.stored, False
+        copy, self._home, adds_to_project = sandbox.stored.copy, sandbox.stored.home, False
         if self._shelf is None or not stays_inside(copy, WORK_FOLDER):
             return False
         # A clone has the caches of its origin. Of those, only the ones in the work folder could be unfit for its tree.
