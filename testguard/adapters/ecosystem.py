@@ -47,6 +47,8 @@ class MachineSkips(NamedTuple):
     """The start of a condition that asks only the machine."""
     unless_installed: str | None = None
     """A call that skips unless the module that it names is there."""
+    any_kind: str | None = None
+    """All that may skip a test, in a language that has words of its own for that."""
 
 
 class Language(NamedTuple):

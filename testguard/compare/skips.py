@@ -2,6 +2,7 @@
 
 import re
 
+from testguard.adapters.ecosystem import MachineSkips
 from testguard.adapters.registry import language_of
 from testguard.model.regex import Regex
 from testguard.model.source import Tree, text_of
@@ -29,5 +30,14 @@ def skips_by_machine(tree: Tree, path: str, own_names: set[str]) -> bool:
         is_simple = condition and not re.search(r"\b(or|and)\b", condition[0])
         return skip.end() in unconditional or bool(is_simple)
 
-    skips = list(_ANY_SKIP.finditer(source))
+    skips = _skips_in(source, known)
     return bool(skips) and all(map(is_independent, skips))
+
+
+def may_skip(tree: Tree, path: str) -> bool:
+    language = language_of(path)
+    return bool(language and language.machine_skips and _skips_in(text_of(tree, path) or "", language.machine_skips))
+
+
+def _skips_in(source: str, known: MachineSkips) -> list[re.Match[str]]:
+    return list(re.finditer(known.any_kind, source) if known.any_kind else _ANY_SKIP.finditer(source))

@@ -20,6 +20,12 @@ from tests.support import MemoryTree
         ("t.ts", "it.skip('a', run)", True),
         ("t.ts", "it.skipIf(process.platform === 'win32')('a', run)", True),
         ("t.ts", "it.skipIf(!shop.isNative)('a', run)", False),
+        ("t.rs", '#[ignore = "slow"]\n/// ```rust,ignore', True),
+        ("t.rs", "#[cfg_attr(not(windows), ignore)]", True),
+        ("t.rs", "#[ignore]\n#[cfg_attr(not(has_server), ignore)]", False),
+        ("T.java", '@Disabled("slow") @EnabledOnOs(WINDOWS) void skipsBlanks() {}', True),
+        ("T.java", "@Ignore void a() { assumeTrue(Shop.isUp()); }", False),
+        ("T.java", '@Disabled void a() {} @EnabledIf("isUp") void b() {}', False),
         ("t.rb", "skip('a')", False),
     ],
 )

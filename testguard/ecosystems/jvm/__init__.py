@@ -1,6 +1,6 @@
 """Java and its neighbours, built with Maven or Gradle. Of their tests, those in Java can be compared."""
 
-from testguard.adapters.ecosystem import Ecosystem, Language, Part, RunnerEntry
+from testguard.adapters.ecosystem import Ecosystem, Language, MachineSkips, Part, RunnerEntry
 from testguard.model.regex import Regex
 from testguard.model.source import with_plain_line_ends
 
@@ -20,6 +20,14 @@ LANGUAGE = Language(
     reader=Part(f"{__name__}.syntax:JavaReader"),
     signs=Part(f"{__name__}.awareness:SIGNS"),
     mutator=Part(f"{__name__}.mutations:JavaMutator"),
+    machine_skips=MachineSkips(
+        always=r"@([\w.]+\.)?(Disabled|Ignore|(Dis|En)abled(OnOs|OnJre|ForJreRange|IfEnvironmentVariable))\b",
+        condition="(?!)",
+        any_kind=(
+            r"@([\w.]+\.)?((Dis|En)abled\w*|Ignore|IfProfileValue)\b|\b(assum\w+|abort)\s*\(|\benabled\s*="
+            r"|\b(Skip|TestAborted|AssumptionViolated)Exception\b|\bExecutionCondition\b|\bdisabledWithoutDocker\b"
+        ),
+    ),
     as_interpreted=_as_interpreted,
 )
 

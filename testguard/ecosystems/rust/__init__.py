@@ -2,7 +2,10 @@
 
 import re
 
-from testguard.adapters.ecosystem import Ecosystem, Language, Part, ReportFormat, RunnerEntry
+from testguard.adapters.ecosystem import Ecosystem, Language, MachineSkips, Part, ReportFormat, RunnerEntry
+
+_PLATFORM = r'(windows|unix|miri|target_\w+ ?= ?"\w+")'
+_IGNORED_EXAMPLE = r"```[\w, ]*\bignore\b"
 
 
 def _as_parsable(source: bytes) -> bytes:
@@ -18,6 +21,11 @@ LANGUAGE = Language(
     mutator=Part(f"{__name__}.mutations:RustMutator"),
     folder_modules=("mod",),
     has_tests_in_product=True,
+    machine_skips=MachineSkips(
+        always=rf"#\[(cfg_attr\(\s*({_PLATFORM}|not\({_PLATFORM}\)),\s*)?ignore\b|{_IGNORED_EXAMPLE}",
+        condition="(?!)",
+        any_kind=rf"\bignore\b(?=\s*[\]=),])|{_IGNORED_EXAMPLE}|\btest_with\b|\bwith_ignored_flag\b",
+    ),
     as_parsable=_as_parsable,
 )
 
