@@ -40,8 +40,9 @@ class GitLabWorld(World):
         self.server.other_notes[number], self.server.notes = self.server.notes, []
         self.request.update(state="opened", merge_commit_sha=None)
 
-    def pushed(self, before, after, ref="refs/heads/main"):
-        return self.hook(object_kind="push", ref=ref, before=before, after=after)
+    def pushed(self, before, after):
+        """The `ref` in the trigger's address replaces that of the push."""
+        return self.hook(object_kind="push", ref="gate-branch", before=before, after=after)
 
     def is_green_on(self, commit):
         return "ALLOW" in self.server.commit_notes[commit][-1]["note"]

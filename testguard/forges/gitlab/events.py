@@ -15,7 +15,8 @@ _JUDGE_AGAIN = re.compile(r"\s*`?testguard[^\S\n]+judge`?\s*", re.IGNORECASE)
 
 
 class Push(NamedTuple):
-    branch: str
+    """The payload's `ref` is of no use: GitLab puts there the gate project's own, from the trigger's address."""
+
     before: str
     after: str
 
@@ -44,8 +45,8 @@ def hooked_push(payload: Path) -> Push | None:
     hook = json.loads(payload.read_bytes())
     if hook.get("object_kind") != "push":
         return None
-    push = Push(hook["ref"].removeprefix("refs/heads/"), hook["before"], hook["after"])
-    if not all(re.fullmatch("[0-9a-f]+", commit) and commit.strip("0") for commit in (push.before, push.after)):
+    push = Push(hook["before"], hook["after"])
+    if not all(re.fullmatch("[0-9a-f]+", commit) and commit.strip("0") for commit in push):
         raise NothingToJudgeError("the push does not move an existing branch")
     return push
 

@@ -195,18 +195,24 @@ class GitLab:
 
     def _of_push(self, push: Push) -> PinnedChange:
         """Whoever has the trigger's token can send any payload, so both commits must really be on the branch."""
-        for commit in (push.before, push.after):
-            branches = self._api.items(f"{self._root}/repository/commits/{commit}/refs", type="branch")
-            if not any(branch["name"] == push.branch for branch in branches):
-                raise NothingToJudgeError(f"{commit} is not on {push.branch}")
+        default = self._api.get(self._root)["default_branch"]
+        holders = list(self._branches_with(push.after))
+        # The payload names no branch, so another than the default is known only if it alone has the commit.
+        branch = holders[0] if len(holders) == 1 else default
+        if branch not in holders or branch not in self._branches_with(push.before):
+            raise NothingToJudgeError(f"the push from {push.before[:12]} to {push.after[:12]} is not on {branch}")
         return PinnedChange(
-            branch=push.branch,
-            default_branch=self._api.get(self._root)["default_branch"],
+            branch=branch,
+            default_branch=default,
             base=push.before,
             candidate=push.after,
             pull_request=self.merged_as(push.after),
             pushed=True,
         )
+
+    def _branches_with(self, commit: str) -> Iterator[str]:
+        refs = self._api.items(f"{self._root}/repository/commits/{commit}/refs", type="branch")
+        return (ref["name"] for ref in refs)
 
     def _comments(self, change: PinnedChange) -> str:
         return f"{self._root}/repository/commits/{change.candidate}/comments"
