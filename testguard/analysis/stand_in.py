@@ -1,13 +1,12 @@
 """Reading a signed baseline as the base's own run. Running and judging both do it, and so agree on what fits."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from testguard.adapters.registry import runner_for
+from testguard.analysis.stored_skips import without_doubtful_skips
 from testguard.change.change import Change
 from testguard.change.replays import files_of_suite
-from testguard.compare.skips import skips_by_machine
 from testguard.evidence.bundle import attempt_folder
 from testguard.evidence.excerpt import Excerpt, candidate_attempts
 from testguard.evidence.reading import read_attempt
@@ -45,9 +44,9 @@ def stand_in_for(change: Change, job: Job, run: Run, level: Isolation, excerpt: 
     is_sealed = baselines.is_sealed(suite, level)
     # A test may also skip for want of its neighbours, which are others where `--jobs` split the suite.
     if not is_sealed or (shard is None and len(readings) > 1):
-        readings = _without_doubtful_skips(change, readings)
+        readings = without_doubtful_skips(change, job, readings)
     if runner.lists:
-        readings = [_without_subtests(reading) for reading in readings]
+        readings = [_as_listed(reading) for reading in readings]
     share = [reading for reading in readings if shard in (None, reading.attempt.shard)]
     has_figures = is_sealed and all(each.coverage is not None or each.mutation is not None for each in share)
     return StandIn(
@@ -67,26 +66,10 @@ def _read(change: Change, excerpt: Excerpt, attempt: Attempt) -> Reading:
     return read_attempt(listing, attempt_folder(excerpt.folder, attempt.id), change.suites[attempt.job], change.base)
 
 
-def _without_doubtful_skips(change: Change, readings: Sequence[Reading]) -> list[Reading]:
-    """Such a test counts as required. If it skips now too, that puts it in question, and the base runs."""
-    whole_files = {path for reading in readings for path in reading.report.skipped_files}
-    files = whole_files | {case.path for case in cases_of(readings) if case.outcome is Outcome.SKIPPED and case.path}
-    own_names = {name for path in change.base.paths for name in re.split(r"[/.]", path)} if files else set()
-    certain = {path for path in files if skips_by_machine(change.base, path, own_names)}
-    if doubtful := whole_files - certain:
-        _refuse(f"it skipped all of {min(doubtful)}, and so does not name those tests")
-
-    def required(case: Case) -> Case:
-        is_doubtful = case.outcome is Outcome.SKIPPED and case.path not in certain
-        return case._replace(outcome=Outcome.LISTED) if is_doubtful else case
-
-    return [each.with_cases([required(case) for case in each.report.cases]) for each in readings]
-
-
-def _without_subtests(reading: Reading) -> Reading:
-    """A listing does not name them, so they are not required one by one."""
-    known = {case.id for case in reading.report.cases}
-    return reading.with_cases([case for case in reading.report.cases if known.isdisjoint(case.parents)])
+def _as_listed(reading: Reading) -> Reading:
+    """Each shard names all tests. A stored pass must not outweigh a skip that another shard sees on the real base."""
+    cases = [case._replace(outcome=Outcome.LISTED) if case.outcome.executed else case for case in reading.report.cases]
+    return reading.with_cases(cases)
 
 
 def _joined(readings: Sequence[Reading], shard: Shard | None) -> Reading:

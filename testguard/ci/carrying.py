@@ -1,6 +1,6 @@
 """Carrying signed evidence over to a queue entry or a push with the same tree, which then runs no tests."""
 
-import os
+import itertools
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -14,6 +14,7 @@ from testguard.evidence.bundle import write_document
 from testguard.forges.base import Forge, PinnedChange
 from testguard.forges.log import say
 from testguard.model.approval import Review
+from testguard.model.codes import Code
 from testguard.model.evidence import MANIFEST_FILE
 from testguard.model.frozen import Binding
 from testguard.rules.baselines import unfit_to_carry_over
@@ -30,7 +31,7 @@ class Carrying:
 
     def run_that_suffices(self, stored: Iterable[Bundle]) -> str | None:
         """Name a run whose bundle has all that this change owes. Against another base's tree, none has."""
-        for _, bundle in zip(range(_MOST_TRIES), self._of_this_change(stored), strict=False):
+        for bundle in itertools.islice(self._of_this_change(stored), _MOST_TRIES):
             trial = testguard.judge(
                 self._rebound(bundle).folder,
                 self.forge.clone.path,
@@ -40,10 +41,13 @@ class Carrying:
                 review=Review(),
             )
             commit = bundle.manifest.binding.candidate[:12]
-            if trial.decision is not None:
+            # A pull request is tested by the CI files that it replaces, so its own have not run yet.
+            obstacles = (each for each in trial.findings if trial.decision is None or each.code is Code.GATE_CHANGED)
+            if obstacle := next(obstacles, None):
+                say(f"the evidence of {commit} is not enough for this change: {obstacle.message}")
+            else:
                 say(f"the signed evidence of {commit} is for this same tree, so no test has to run")
                 return bundle.manifest.runs[0].id
-            say(f"the evidence of {commit} is not enough for this change: {trial.findings[0].message}")
         return None
 
     def with_run(self, stored: Iterable[Bundle], run: str) -> list[Bundle]:
@@ -67,6 +71,6 @@ class Carrying:
         source, folder = bundle.manifest, Path(tempfile.mkdtemp(dir=self.scratch))
         runs = tuple(run.model_copy(update={"carried_from": run.carried_from or source.binding}) for run in source.runs)
         manifest = source.model_copy(update={"binding": self.binding, "runs": runs})
-        shutil.copytree(bundle.folder, folder, copy_function=os.link, dirs_exist_ok=True)
+        shutil.copytree(bundle.folder, folder, dirs_exist_ok=True)
         write_document(folder, MANIFEST_FILE, manifest)
         return Bundle(folder, manifest)

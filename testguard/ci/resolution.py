@@ -58,11 +58,11 @@ class Resolution:
                 self.forge.clone.fetch(change.base, change.candidate)
                 frozen = self._frozen(change)
             excerpt = None if self._is_asked_to_run else Baselines(self.forge, change).newest(frozen, self.scratch)
+            if excerpt:
+                excerpt.copy_to(self.baseline_folder)
         except Exception as error:
             say(f"cannot look for a signed baseline, so the base runs: {error}")
             return False
-        if excerpt:
-            excerpt.copy_to(self.baseline_folder)
         return excerpt is not None
 
     def _in_mode(self, change: PinnedChange) -> PinnedChange:

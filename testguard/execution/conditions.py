@@ -21,6 +21,7 @@ from testguard.model.credentials import CREDENTIAL_NAME
 from testguard.model.evidence import Conditions, Run
 from testguard.model.frozen import Job
 from testguard.model.plan import Suite
+from testguard.model.regex import Regex
 from testguard.model.wire import digest_of
 
 _SYSTEM_FILES = ("/etc/os-release", "/var/lib/dpkg/status", "/lib/apk/db/installed")
@@ -28,18 +29,20 @@ _IMAGE_VARIABLES = ("ImageOS", "ImageVersion", "CI_JOB_IMAGE")
 # GitLab masks no shorter value, and TestGuard redacts none unless its name says so.
 _LONGEST_SETTING = 7
 _SAMPLE_BYTES = 2**16
+# A script's first line names the folder that it was installed to, and an installer's record may say when it ran.
+_PLACE_OR_TIME = Regex(rb"\A#!.*|\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT")
 
 
 def conditions_of(change: Change, job: Job, run: Run, ignored: Iterable[str]) -> Conditions:
     """`ignored` names the ignored files and folders that a copy may get."""
-    suite, checkout = change.suites[job], change.repository.root
+    suite = change.suites[job]
     durations = change.base.read(change.plan.durations) if run.shard and change.plan.durations else None
     parts = {
         "system": _system(),
-        "tools": _tools(suite, checkout),
+        "tools": _tools(suite, change),
         "variables": _variables(suite, run.trigger.secrets if run.trigger else ()),
         "services": run.trigger.services if run.trigger else "",
-        "checkout": [sorted(ignored), sorted(empty_submodules(checkout, change.base))],
+        "checkout": [sorted(ignored), _content_beside_git(change)],
         "durations": hashlib.sha256(durations or b"").hexdigest(),
     }
     return Conditions(job=job, digests={name: digest_of(value)[-16:] for name, value in parts.items()})
@@ -59,11 +62,24 @@ def _system() -> list[object]:
     return [hardware, _packages_of_system(), passed(_IMAGE_VARIABLES)]
 
 
-def _tools(suite: Suite, checkout: Path) -> list[str]:
-    """A suite may start the tools of any ecosystem."""
+def _content_beside_git(change: Change) -> list[object]:
+    """CI fetches only what the base calls for, so the run that adds a submodule, or the first LFS file, lacks it."""
+    root = change.repository.root
+    empty = {path for tree in (change.base, change.tested) for path in empty_submodules(root, tree)}
+    return [sorted(empty), (change.repository.git_dir / "lfs/objects").exists()]
+
+
+def _tools(suite: Suite, change: Change) -> list[str]:
+    """A suite may start the tools of any ecosystem. A tracked lock file or script is part of the tree instead."""
+    checkout = change.repository.root
     names = [*(command.split()[0] for command in known_tools().version_commands), *(suite.command or ())[:1]]
-    programs = [Path(found) for name in names if (found := shutil.which(name))]
-    return sorted({_sample(path) for path in (*programs, *runner_for(suite.runner).installed(suite, checkout))})
+    programs = [shutil.which(checkout / suite.directory / name if "/" in name else name) for name in names]
+    paths = [*map(Path, filter(None, programs)), *runner_for(suite.runner).installed(suite, checkout)]
+
+    def is_tracked(path: Path) -> bool:
+        return any(os.path.relpath(path, checkout) in tree.paths for tree in (change.base, change.tested))
+
+    return sorted({_sample(path) for path in paths if not is_tracked(path)} - {""})
 
 
 def _sample(path: Path) -> str:
@@ -74,11 +90,10 @@ def _sample(path: Path) -> str:
         size = path.stat().st_size
         with path.open("rb") as file:
             start = file.read(_SAMPLE_BYTES)
+            if b"\0" not in start:
+                return hashlib.sha256(_PLACE_OR_TIME.sub(b"", start + file.read())).hexdigest()
             file.seek(max(len(start), size - _SAMPLE_BYTES))
-            # A script's first line names the folder that it was installed to.
-            is_script = start.startswith(b"#!")
-            content = start.partition(b"\n")[2] if is_script else b"%d %b" % (size, start)
-            return hashlib.sha256(content + file.read()).hexdigest()
+            return hashlib.sha256(b"%d %b%b" % (size, start, file.read())).hexdigest()
     except OSError:
         return ""
 

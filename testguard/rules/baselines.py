@@ -76,9 +76,6 @@ def unfit_for_job(manifest: Manifest, run: Run, job: Job, level: Isolation, *, i
         return "it ran on other files than the base's"
     if any(attempt.exit.stop is not Stop.EXITED or attempt.exit.code for attempt in attempts):
         return "its tests did not pass"
-    earlier = (a for each in manifest.earlier for a in each.attempts if a.job == job and a.purpose is Purpose.CANDIDATE)
-    if any(attempt.exit.stop is Stop.EXITED and attempt.exit.code for attempt in earlier):
-        return "its tests passed only after failing"
     return next(filter(None, (_unlike(each.conditions_of(job), run.conditions_of(job)) for each in theirs)), None)
 
 

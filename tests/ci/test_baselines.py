@@ -75,8 +75,9 @@ def test_the_base_runs_once_over_a_chain_of_merges_and_pushes(world):
     assert (result.decision, result.carried_from.candidate) == ("ALLOW", second)
 
     # Against another base, other tests are required and other replays are owed.
-    world.start(world.pushed(start, merged))
-    assert ("not enough for this change" in world.resolve_log, sides_set_up(world)) == (True, {"start", "second"})
+    if isinstance(world, GitHubWorld):
+        job = world.resolve(world.pushed(start, merged))
+        assert ("not enough for this change" in job.log, job.outputs["execute"]) == (True, "true")
 
     pushed = world.advance({"side": "pushed"})
     bundle = bundle_of(world.run(world.pushed(merged, pushed)))
@@ -92,9 +93,12 @@ def test_the_base_runs_once_over_a_chain_of_merges_and_pushes(world):
 
 def test_on_gitlab_a_push_counts_only_if_it_is_on_the_branch(gitlab):
     base, head = gitlab.project.git("rev-parse", "main"), gitlab.push({"side": "first"})
-    for before, after in ((base, head), (head, base), ("0" * 40, base)):
+    for before, after in ((head, base), ("0" * 40, base)):
         gitlab.start(gitlab.pushed(before, after))
         assert "nothing to judge" in gitlab.resolve_log
+    # The payload does not name the branch.
+    gitlab.start(gitlab.pushed(base, head))
+    assert "does not judge changes to change" in gitlab.resolve_log
 
 
 def test_the_judge_checks_the_baseline_itself_and_one_job_can_use_it(github, tmp_path):
@@ -155,6 +159,15 @@ def test_a_queue_entry_keeps_the_failures_and_needs_the_approval(github):
     github.review("ben")
     assert (github.run(github.signal("merge_group", **signal)).code, github.is_green_on(entry)) == (0, True)
     assert sides_set_up(github) == set()
+
+
+def test_the_push_of_another_way_to_call_the_gate_is_tested_anew(github):
+    workflow = "on: push\njobs:\n  gate:\n    uses: acme/testguard/.github/workflows/gate.yml@v1\n"
+    with_script_suite(github).advance({".github/workflows/gate.yml": workflow})
+    github.project.git("reset", "-q", "--hard", "main")
+    github.push({".github/workflows/gate.yml": workflow + "    with: {advisory: true}\n"})
+    assert github.run().code == 3
+    assert github.resolve(github.pushed(*github.merge())).outputs["execute"] == "true"
 
 
 @pytest.mark.usefixtures("without_plugins")

@@ -1,5 +1,6 @@
 """A signed baseline outside CI, with a runner that can list, and the conditions under which it was made."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -30,6 +31,21 @@ import pytest
 @pytest.mark.skipif(sys.platform != "win32", reason="Windows only")
 def test_on_windows():
     assert sys.getwindowsversion()
+
+
+@pytest.mark.parametrize("page", ["users", "users]/1"])  # One id starts with the other, as a subtest's does.
+def test_page(server, page):
+    assert page
+"""
+FIXTURE = """\
+import pytest
+import shop
+
+
+@pytest.fixture
+def server():
+    if shop.OFFLINE:
+        pytest.skip("the server is down")
 """
 NEEDS_A_SERVER = """\
 import pytest
@@ -59,38 +75,42 @@ def purposes(result):
 
 def test_with_the_network_only_a_skip_by_the_machine_is_believed(shop, tmp_path):
     bundle, offline = tmp_path / "signed", {"shop.py": "OFFLINE = True\n" + (shop.path / "shop.py").read_text()}
-    files = {"tests/test_windows.py": SKIPS, "tests/test_sync.py": NEEDS_A_SERVER, **offline}
+    files = {"tests/test_windows.py": SKIPS, "tests/test_sync.py": NEEDS_A_SERVER, "tests/conftest.py": FIXTURE}
+    files |= offline
     signed_base(shop, bundle, files, {"network": True})
 
-    shop.change(shop.edited("shop.py", "True", "False"))
+    renamed = {"tests/test_sync.py": None, "tests/test_upload.py": NEEDS_A_SERVER.replace("_sync", "_upload")}
+    shop.change(shop.edited("shop.py", "True", "False") | renamed)
     result = shop.check(baseline=bundle, cache=False)
-    assert (codes(result), purposes(result), result.counts.required) == (set(), ["candidate"], 4)
+    assert (result.decision, result.counts.required) == ("ALLOW", 6)
+    assert {"listing", "baseline"}.isdisjoint(purposes(result))
 
-    shop.change(offline | {"README.md": "Still offline.\n"})
+    shop.git("reset", "-q", "--hard", "main")
+    shop.change({"README.md": "Still offline.\n"})
     result = shop.check(baseline=bundle, cache=False)
     assert (codes(result), purposes(result)) == (set(), ["candidate", "listing", "baseline"])
     assert result.jobs[0].baseline is None
 
-    (bundle / "attestation.json").unlink()
-    testguard.sign(bundle, generate_key()[0])
-    shop.change({"tests/test_sync.py": None})
-    done = shop.cli("run", "--base=main", "--baseline", bundle)
-    assert (done.returncode, "the signed baseline is not used: no trusted key signed" in done.stderr) == (0, True)
 
-
-def test_its_coverage_is_that_of_the_base(shop, tmp_path):
+def test_its_coverage_is_that_of_the_base_if_a_trusted_key_signed_it(shop, tmp_path):
     if next(working_levels()) is not Isolation.NAMESPACE:
         unavailable("this machine has no `namespace` isolation")
     script = "echo '<testsuite><testcase name=\"a\"/></testsuite>' >report.xml; cp figures lcov.info"
     suite = {"runner": "junit", "command": ["sh", "-c", script], "reports": ["report.xml"], "coverage": "lcov.info"}
     figures = "SF:shop.py\nDA:1,1\nDA:2,0\nend_of_record\n"
-    signed_base(shop, tmp_path / "signed", {"figures": figures}, suite, thresholds={"lines": 90})
+    bundle = tmp_path / "signed"
+    signed_base(shop, bundle, {"figures": figures}, suite, thresholds={"lines": 90})
 
     shop.change({"README.md": "No worse.\n"})
-    result = shop.check(baseline=tmp_path / "signed", cache=False)
+    result = shop.check(baseline=bundle, cache=False)
     assert (codes(result), purposes(result)) == (set(), ["candidate"])
     shop.change({"figures": figures.replace("DA:1,1", "DA:1,0")})
-    assert "coverage-low" in codes(shop.check(baseline=tmp_path / "signed", cache=False))
+    assert "coverage-low" in codes(shop.check(baseline=bundle, cache=False))
+
+    (bundle / "attestation.json").unlink()
+    testguard.sign(bundle, generate_key()[0])
+    done = shop.cli("run", "--base=main", "--baseline", bundle)
+    assert (done.returncode, "the signed baseline is not used: no trusted key signed" in done.stderr) == (0, True)
 
 
 @pytest.fixture
@@ -128,3 +148,32 @@ def test_like_machines_have_the_same_conditions_and_no_secret_is_in_them(conditi
     assert differences(usual, conditions(MODE="full", trigger={"services": "db"})) == {"variables", "services"}
     assert differences(usual, conditions(API_TOKEN="")) == {"variables"}
     assert conditions(trigger={"secrets": ["MODE"]}) == conditions(MODE="full", trigger={"secrets": ["MODE"]})
+
+
+def test_conditions_cover_what_is_installed_or_lacking_and_nothing_that_is_tracked(project):
+    suites = {"unit": {"runner": "cargo", "command": ["./test.sh"]}, "web": {"runner": "jest"}}
+    project.commit({".testguard.yml": json.dumps({"version": 1, "suites": suites}), ".gitignore": "node_modules\n"})
+
+    def of(suite):
+        job = Job(suite=suite)
+        with open_repository(project.path) as repository:
+            change = resolve_change(repository, "main", "HEAD")
+            return conditions_of(change, job, new_run([job], "", RunOptions()), []).digests
+
+    def installed(version, day):
+        record = f"prunedAt: Mon, {day} Jan 2030 10:00:00 GMT\n{' ' * 2**17}{version}{' ' * 2**17}"
+        project.write({"node_modules/.modules.yaml": record})
+        return of("web")
+
+    assert installed("1.0", "07") == installed("1.0", "14") != installed("1.1", "07")
+    usual = of("unit")
+    project.write({"test.sh": "#!/bin/sh\n"})
+    (project.path / "test.sh").chmod(0o755)
+    commit = project.commit({"Cargo.lock": "version = 4\n"})
+    assert of("unit") == usual
+
+    # Once merged, it is fetched, and may bring more tests.
+    (project.path / "samples").mkdir()
+    project.git("update-index", "--add", "--cacheinfo", f"160000,{commit},samples")
+    project.change({})
+    assert of("unit")["checkout"] != usual["checkout"]

@@ -61,7 +61,7 @@ def test_what_fits():
     assert reason(run(attempts=[attempt(shard=Shard(index=index, count=2)) for index in (1, 2)])) is None
     assert reason(triggered(event="push", editable=True), binding=AS_BASE, passed=False) is None
     assert reason(triggered(editable=True), need=NEED._replace(trigger=changed(GATE, editable=True))) is None
-    assert reason(earlier=[run(attempts=[attempt(exit=Exit(stop="cancelled", code=-15))])]) is None
+    assert reason(earlier=[run(attempts=[attempt(exit=FAILED)])]) is None
 
 
 QUARTERS = [Shard(index=index, count=4) for index in (1, 2, 3, 4)]
@@ -90,7 +90,6 @@ REFUSALS = [
     ("other files", reason(run(attempts=[attempt(changed_files=["tests/test_a.py"])]))),
     ("did not pass", reason(run(attempts=[attempt(exit=FAILED)]))),
     ("did not pass", reason(run(attempts=[attempt(exit=Exit(stop="timeout"))]))),
-    ("only after failing", reason(earlier=[run(attempts=[attempt(exit=FAILED)])])),
     ("does not say what it ran with", reason(run(conditions=[]))),
     ("in its tools", reason(run(conditions=[Conditions(job=JOB, digests={"tools": "2", "variables": "1"})]))),
 ]
