@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from testguard.git.tree import LINK_MODE, GitTree
-from testguard.isolation.collect import regular_files, remove
+from testguard.isolation.collect import regular_files, remove, stays_inside
 from testguard.model.patterns import path_matcher
 
 Stamp = tuple[int, int, int] | None
@@ -21,7 +21,7 @@ class CopyState:
         self._skip = {".git", *dependencies, *tree.submodules}
         self._stamps = {path: self._stamp(path) for path in tree.paths}
         self._untracked = set(self._untracked_files())
-        self._reencoded = {path: (copy / path).read_bytes() for path in reencoded if not (copy / path).is_symlink()}
+        self._reencoded = {path: (copy / path).read_bytes() for path in reencoded if self._is_plain_file(path)}
 
     def clear(self, patterns: Sequence[str]) -> None:
         """Delete old outputs. A committed file stays, and counts as an output only if it is written again."""
@@ -50,6 +50,11 @@ class CopyState:
             return True
         # A checkout may have converted line ends.
         return file.read_bytes().replace(b"\r\n", b"\n") != original.replace(b"\r\n", b"\n")
+
+    def _is_plain_file(self, path: str) -> bool:
+        """In a clone, `setup` may have put anything in its place."""
+        file = self._copy / path
+        return stays_inside(self._copy, path) and not file.is_symlink() and file.is_file()
 
     def _untracked_files(self) -> list[str]:
         return [path for path in regular_files(self._copy, self._skip) if path not in self._tree.paths]

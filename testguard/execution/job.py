@@ -127,7 +127,9 @@ class JobRun:
                 listed.result()
             self._say("running the tests")
             first, *others = self._candidate_tasks()
-            shares = bool(others) and self._workspace.runs_beside_its_clones and self._workspace.set_up()
+            shares = bool(others) and self._workspace.runs_beside_its_clones
+            if shares and not self._workspace.set_up():
+                return listed.result(), [self._workspace.attempt(task) for task in (first, *others)]
             parts = [pool.submit(self._as_other_worker, task, shares) for task in others]
             candidate = [self._workspace.attempt(first), *(part.result() for part in parts)]
             return listed.result(), candidate

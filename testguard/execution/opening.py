@@ -17,7 +17,7 @@ from testguard.execution.workspace import Workspace
 from testguard.git.copies import make_copy
 from testguard.git.tree import GitTree
 from testguard.isolation.command import Layout
-from testguard.isolation.sandbox import open_sandbox
+from testguard.isolation.sandbox import Sandbox, open_sandbox
 from testguard.model.evidence import Purpose
 from testguard.model.frozen import Job
 from testguard.model.plan import Isolation
@@ -29,15 +29,27 @@ def open_workspace(
 ) -> Iterator[Workspace]:
     """The `purpose` of its first attempt says with whom it may share the result of `setup`. With None, nobody."""
     sharing = Sharing(session, job, purpose, level, supplies) if purpose else None
-    with scratch_folder(session.change.repository.root) as folder, ExitStack() as stack:
-        (folder / "sandbox").mkdir()
+    with ExitStack() as stack:
+
+        def afresh() -> Sandbox:
+            layout = _layout(session, job, tree, level, supplies, _new_folder(session, stack))
+            return stack.enter_context(open_sandbox(level, layout))
+
         checkpoint = sharing and sharing.best_for(tree)
-        if checkpoint and (restored := _restored(session, job, tree, checkpoint, folder, stack)):
-            yield restored
+        if checkpoint and (twin := _restored(session, job, tree, checkpoint, stack)):
+            # A proof that breaks raises no alarm.
+            fallback = None if purpose is Purpose.PROOF else afresh
+            yield Workspace(session, job, tree, twin, start=checkpoint, afresh=fallback)
         else:
-            sandbox = stack.enter_context(open_sandbox(level, _layout(session, job, tree, level, supplies, folder)))
-            saver = partial(Saver, sharing, folder, stack) if sharing and sharing.saves else None
+            sandbox = afresh()
+            saver = partial(Saver, sharing, stack) if sharing and sharing.saves else None
             yield Workspace(session, job, tree, sandbox, saver=saver)
+
+
+def _new_folder(session: Session, stack: ExitStack) -> Path:
+    folder = stack.enter_context(scratch_folder(session.change.repository.root))
+    (folder / "sandbox").mkdir()
+    return folder
 
 
 def _layout(session: Session, job: Job, tree: GitTree, level: Isolation, supplies: Supplies, folder: Path) -> Layout:
@@ -61,12 +73,7 @@ def _layout(session: Session, job: Job, tree: GitTree, level: Isolation, supplie
     )
 
 
-def _restored(
-    session: Session, job: Job, tree: GitTree, checkpoint: Checkpoint, folder: Path, stack: ExitStack
-) -> Workspace | None:
-    compiled = runner_for(session.change.suites[job].runner).compiled
+def _restored(session: Session, job: Job, tree: GitTree, checkpoint: Checkpoint, stack: ExitStack) -> Sandbox | None:
+    folder, compiled = _new_folder(session, stack), runner_for(session.change.suites[job].runner).compiled
     clone = checkpoint.restore(session.change.repository, tree, folder / "clone", compiled)
-    if clone is None:
-        return None
-    sandbox = checkpoint.sandbox.twin(clone, folder / "sandbox", stack)
-    return Workspace(session, job, tree, sandbox, start=checkpoint)
+    return checkpoint.sandbox.twin(clone, folder / "sandbox", stack) if clone else None

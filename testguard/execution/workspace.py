@@ -5,9 +5,10 @@ import shutil
 import threading
 import uuid
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 
 from testguard.adapters.packages import Packages
@@ -34,7 +35,7 @@ from testguard.isolation.sandbox import Sandbox
 from testguard.model.cases import Case
 from testguard.model.evidence import Attempt, Exit, Purpose, Shard, Stop
 from testguard.model.experiments import Trial
-from testguard.model.facts import MEASURED, Reading
+from testguard.model.facts import MEASURED, Reading, unbuilt_paths
 from testguard.model.finding import GateError
 from testguard.model.frozen import Job
 from testguard.model.patterns import path_matcher
@@ -74,30 +75,35 @@ class Workspace:
         *,
         start: Checkpoint | None = None,
         saver: Callable[[Checkpoint], Saver] | None = None,
+        afresh: Callable[[], Sandbox] | None = None,
     ) -> None:
-        """`start` is what the sandbox is a clone of."""
-        layout = sandbox.layout
+        """`start` is what the sandbox is a clone of, and `afresh` opens one that is no clone."""
         self.level = sandbox.level
         self.runs_beside_its_clones = sandbox.twins_run_at_once
-        self.copy = layout.copy
         self._session = session
         self._job = job
         self._tree = tree
         self._suite = session.change.suites[job]
         self._runner = runner_for(self._suite.runner)
+        self._secrets = secrets_of(self._suite.pass_env)
+        self._saver, self._afresh = saver, afresh
+        self._occupy(sandbox, start)
+
+    def _occupy(self, sandbox: Sandbox, start: Checkpoint | None) -> None:
+        session, tree, layout, home = self._session, self._tree, sandbox.layout, sandbox.stored.home
+        self.copy = layout.copy
         self._sandbox = sandbox
         is_derived = PLAN_PATH not in session.change.base.paths
-        self._place = Place(self._suite, tree, layout.checkout, layout.copy, sandbox.root, sandbox.home, is_derived)
+        self._place = Place(self._suite, tree, layout.checkout, layout.copy, sandbox.root, home, is_derived)
         self._start = start or Checkpoint(sandbox.stored, sandbox, self._runner.tooling(self._place), tree)
         self._tooling = self._start.tooling
-        self._saver = saver
+        self._failed_setup = cache(self._run_setup)
         self._state = CopyState(
             layout.copy, tree, layout.borrowed, session.change.repository.encodings(tree, tree.paths)
         )
         self._borrowed = layout.borrowed
-        self._warmth = Warmth(session, job, tree, sandbox.level)
+        self._warmth = Warmth(session, self._job, tree, sandbox.level)
         self._leftovers: Leftovers | None = None
-        self._secrets = secrets_of(self._suite.pass_env)
         self._unredacted = layout.scratch.with_name("unredacted")
         self._unredacted.mkdir(mode=0o700)
 
@@ -116,7 +122,7 @@ class Workspace:
 
     def set_up(self) -> bool:
         """Say whether `setup` has succeeded."""
-        return self._failed_setup is None
+        return self._failed_setup() is None
 
     def take_turn(self) -> None:
         """Call this before touching `copy`, where a clone's files may be."""
@@ -124,8 +130,18 @@ class Workspace:
 
     def attempt(self, task: Task) -> Reading:
         """Run the suite's command, after `setup` if that has not run here yet."""
+        reading = self._attempt(task)
+        afresh, self._afresh = self._afresh, None
+        if afresh and _broke_without_a_word(reading):
+            self._session.say(f"{self._job}: the tests did not start in a clone, so `setup` runs again")
+            self._session.recorder.discard(reading.attempt.id)
+            self._occupy(afresh(), None)
+            return self._attempt(task)
+        return reading
+
+    def _attempt(self, task: Task) -> Reading:
         self._sandbox.take_turn()
-        failed_setup = self._failed_setup
+        failed_setup = self._failed_setup()
         attempt_id, folder = self._new_attempt(task.purpose)
         if failed_setup:
             shutil.copyfile(self._stored(failed_setup[1]) / LOG_FILE, folder / LOG_FILE)
@@ -205,9 +221,8 @@ class Workspace:
     def _setup_commands(self) -> tuple[tuple[str, ...], ...]:
         return (*self._tooling.before_setup, *self._suite.setup)
 
-    @cached_property
-    def _failed_setup(self) -> tuple[Exit, str] | None:
-        """Run `setup` once. If it fails, return how each attempt here ends, and the id of the one with the log."""
+    def _run_setup(self) -> tuple[Exit, str] | None:
+        """If it fails, return how each attempt here ends, and the id of the one with the log."""
         if self._warmth.start(self._place, self._sandbox):
             self._state.written()
         steps = self._setup_commands[self._start.steps :]
@@ -217,7 +232,8 @@ class Workspace:
                 self._session.say(f"{self._job}: setup: {' '.join(argv)}")
             attempt_id, folder = self._new_attempt(Purpose.SETUP)
             started = datetime.now(UTC)
-            ended = self._run(attempt_id, folder, argv, {}, setup=True)
+            with saver.watching() if saver else nullcontext():
+                ended = self._run(attempt_id, folder, argv, {}, setup=True)
             touched, new = self._state.written()
             self._record(attempt_id, folder, Task(Purpose.SETUP), argv, started, ended, touched, new)
             if ended.stop is not Stop.EXITED:
@@ -318,6 +334,12 @@ class Workspace:
             attempt = store_redacted(attempt, folder, stored, self._suite, self._tree, self._secrets)
         self._session.recorder.add(attempt)
         return read_attempt(attempt, stored, self._suite, self._tree)
+
+
+def _broke_without_a_word(reading: Reading) -> bool:
+    """Neither a test nor a compiler has blamed the code. A tool may have noticed that its files were copied."""
+    has_verdict = reading.sound or reading.report.cases or unbuilt_paths([reading])
+    return reading.attempt.exit.stop is Stop.EXITED and not has_verdict
 
 
 def _store_selection(task: Task, folder: Path) -> None:

@@ -42,8 +42,8 @@ class Sandbox:
         """Where the tests see the copy."""
         self.home = layout.scratch / "home"
         """Where the tests see their home."""
-        self.stored = Folders(layout.copy, self.home)
-        """Where TestGuard finds the copy and the home, after `take_turn`."""
+        self.stored = Folders(layout.copy, self.home, layout.scratch / "tmp")
+        """Where TestGuard finds its folders, after `take_turn`."""
         self._parking = Folders.inside(layout.scratch.with_name("parked"))
         self._seat = Seat(self.stored, self._parking)
 
@@ -54,7 +54,7 @@ class Sandbox:
         self._confine(stack)
 
     def twin(self, clone: Folders, scratch: Path, stack: ExitStack) -> Self:
-        """Open a sandbox that shows a clone of this one's copy and home at the same paths. Close it before this one."""
+        """Open a sandbox that shows a clone of this one's folders at the same paths. Close it before this one."""
         twin = copy.copy(self)
         twin.layout = replace(self.layout, scratch=scratch)
         for folder in (*clone, scratch):
@@ -76,14 +76,14 @@ class Sandbox:
 
     def _confine(self, stack: ExitStack) -> None:
         """Make what no twin shares."""
-        self._temporary, self._folders = self.layout.scratch / "tmp", self.layout.scratch / "folders"
-        self._temporary.mkdir()
+        self._folders = self.layout.scratch / "folders"
         self._folders.mkdir()
         self._folders.chmod(0o711)
 
     def _furnish(self) -> None:
         layout = self.layout
         self.home.mkdir()
+        self.stored.temporary.mkdir()
         names = {path.rpartition("/")[2] for path in regular_files(layout.copy, {".git"})}
         self._tools = furnish(self.home, names, self._seen_as, self._may_use, layout.replaced_caches)
         for name in layout.home_files:
@@ -200,9 +200,9 @@ class Sandbox:
 
     def _level_variables(self) -> dict[str, str]:
         """Return the variables that lead tools to this sandbox's own folders."""
-        options = known_tools().folder_options
-        variables = {name: text.format(home=self.home, temporary=self._temporary) for name, text in options}
-        return {"TMPDIR": str(self._temporary), **variables}
+        options, temporary = known_tools().folder_options, self.stored.temporary
+        variables = {name: text.format(home=self.home, temporary=temporary) for name, text in options}
+        return {"TMPDIR": str(temporary), **variables}
 
     def _environment(self, command: Command, overrides: Mapping[str, str]) -> dict[str, str]:
         defaults = {"CI": "true", "TZ": "UTC", "USER": "testguard", "LOGNAME": "testguard", "SHELL": "/bin/sh"}

@@ -1,8 +1,9 @@
-"""One pair of paths, for a copy and a home, at which several sandboxes take turns.
+"""One set of paths, for a copy, a home and temporary files, at which several sandboxes take turns.
 
 What `setup` installs names the folders that it was installed in. Without mounts, a clone must be moved there to work.
 """
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +11,11 @@ from typing import NamedTuple
 class Folders(NamedTuple):
     copy: Path
     home: Path
+    temporary: Path
 
     @classmethod
     def inside(cls, folder: Path) -> "Folders":
-        return cls(folder / "copy", folder / "home")
+        return cls(folder / "copy", folder / "home", folder / "tmp")
 
 
 class Seat:
@@ -25,6 +27,8 @@ class Seat:
         """An occupant is known by the place where it waits."""
         if parking != self._occupant:
             for seat, leaving, coming in zip(self._folders, self._occupant, parking, strict=True):
+                if not os.path.lexists(seat):  # At `process` isolation a test can delete it.
+                    seat.mkdir()
                 seat.rename(leaving)
                 coming.rename(seat)
             self._occupant = parking

@@ -29,7 +29,7 @@ class ConfinedSandbox(Sandbox):
         super()._confine(stack)
         if os.getuid() == 0:
             self._uid = stack.enter_context(claim_uid())
-            for folder in (*self.stored, self._temporary):
+            for folder in self.stored:
                 _hand_over(folder, self._uid)
                 # Shut the door, because the uid goes to another sandbox later.
                 stack.callback(_take_back, folder)

@@ -4,11 +4,13 @@ import json
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from testguard.adapters.registry import runner_for
 from testguard.execution.checkpoints.opened import OpenedFiles
+from testguard.execution.copy_state import CopyState
 from testguard.isolation.sandbox import available_levels
 from tests.conftest import SHOP
 from tests.support import attempts, codes
@@ -58,11 +60,13 @@ def test_every_copy_gets_what_setup_made_and_nothing_that_a_test_did(shop, monke
     if level == "user":
         monkeypatch.setenv("PATH", "/usr/bin:/bin")  # Another uid may not reach this interpreter.
     # As an installer does, it writes down where it is. It also asks git, which must not count as reading every file.
-    install = 'git ls-files -m; echo "$PWD $HOME" | tee installed ~/installed; git config shop.ready yes'
+    notes = "installed ~/installed ${TMPDIR:-/tmp}/installed"
+    install = f'git ls-files -m; echo "$PWD $HOME" | tee {notes}; git config shop.ready yes'
     is_clean = """import os, pathlib, subprocess
 
 for file in (pathlib.Path("installed"), pathlib.Path.home() / "installed"):
     assert file.read_text().split() == [os.getcwd(), os.environ["HOME"]]
+assert "TMPDIR" not in os.environ or os.path.exists(os.environ["TMPDIR"] + "/installed")
 assert subprocess.getoutput("git config shop.ready; git ls-files -m") == "yes"
 """
     shop.commit({**plan("true", install, faults=FAULTS), "tests/__init__.py": is_clean})
@@ -112,6 +116,43 @@ def test_what_setup_makes_of_the_tests_is_made_again_for_the_replay(shop, script
     shop.commit({**plan(script), "tests/test_shop.py": test, "tests/due.txt": "4"})
     shop.change({"shop.py": SHOP.replace("2", "3"), "tests/due.txt": "6"})
     assert codes(shop.check()) == {"expectation-changed"}
+
+
+def test_a_step_that_goes_by_names_is_repeated_for_test_data_that_the_change_deletes(shop):
+    due = "(pathlib.Path.home() / 'cases').read_text().split()"
+    test = unit_test(f"for name in {due}: assert shop.double(int(name)) == 2 * int(name)")
+    files = {"tests/test_shop.py": test, "tests/cases/0": "zero", "tests/cases/5": "five"}
+    shop.commit({**plan("ls tests/cases > ~/cases"), **files})
+    shop.change({"shop.py": SHOP.replace("2", "3"), "tests/cases/5": None})
+    assert "expectation-changed" in codes(shop.check())
+
+
+def test_a_command_that_refuses_a_clone_gets_a_fresh_setup(shop):
+    install = "stat -c %z shop.py > ~/stamp"
+    command = ["sh", "-c", 'stat -c %z shop.py | cmp - ~/stamp && exec python3 -m unittest "$@"', "sh", "{args}"]
+    shop.commit(plan(install, suite={"command": command}))
+    shop.change({"tests/test_shop.py": unit_test("four = shop.double(2)", "assert four == 4")})
+    result = shop.check()
+    assert (result.decision, runs_of(install, result)) == ("ALLOW", 3)
+    assert [each.exit.code for each in attempts(result, "replay")] == [0]
+
+
+def test_a_setup_that_fails_is_not_tried_by_each_worker(shop):
+    if available_levels()[0] != "namespace":
+        pytest.skip("workers share `setup` only at `namespace` isolation")
+    shop.commit(plan("test ! -e broken"))
+    shop.change({"broken": ""})
+    result = shop.check(jobs=3)
+    assert (codes(result), runs_of("test ! -e broken", result)) == ({"setup-failed"}, 2)
+
+
+def test_a_link_that_setup_left_is_not_read_through(tmp_path):
+    for folder in ("copy", "outside"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "outside/text").write_text("outside")
+    (tmp_path / "copy/linked").symlink_to(tmp_path / "outside")
+    tree = SimpleNamespace(paths=("linked/text", "deleted"), submodules={})
+    assert CopyState(tmp_path / "copy", tree, (), tree.paths)._reencoded == {}
 
 
 def test_suites_workers_and_the_measuring_of_the_base_share_it(shop):

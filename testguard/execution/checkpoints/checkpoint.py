@@ -4,8 +4,10 @@ import os
 import subprocess
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from testguard.adapters.registry import source_extensions
 from testguard.adapters.runner import Tooling
 from testguard.git.copies import make_copy
 from testguard.git.repository import Repository
@@ -13,7 +15,7 @@ from testguard.git.tree import LINK_MODE, GitTree
 from testguard.isolation.collect import remove, stays_inside
 from testguard.isolation.sandbox import Sandbox
 from testguard.isolation.seat import Folders
-from testguard.model.paths import ancestors, folder_of, is_within, name_of
+from testguard.model.paths import ancestors, extension, folder_of, name_of
 from testguard.model.source import Role, RoleOf
 
 # They say which commit the copy holds.
@@ -30,6 +32,8 @@ class Checkpoint:
     """How many commands had run."""
     inputs: frozenset[str] = frozenset()
     """The tracked files on which their result depends."""
+    listed: frozenset[str] = frozenset()
+    """The folders whose names they read."""
     by_products: frozenset[str] = frozenset()
     """What steps that only fetch wrote to the copy."""
 
@@ -46,12 +50,33 @@ class Checkpoint:
             return bool(self.inputs) if entry.mode == LINK_MODE else path in self.inputs
         if path in self.tree.submodules:
             return True  # Nothing in it is watched.
-        # A file that was not there would have been treated as its nearest kin were.
-        role = role_of(path)
-        for folder in ancestors(folder_of(path)):
-            if kin := [other for other in self.tree.paths if is_within(other, folder) and role_of(other) is role]:
+        is_generated = os.path.lexists(self.saved.copy / path) and path not in self._below
+        return is_generated or self._was_looked_for(path) or self._was_kin_read(path, role_of)
+
+    def _was_looked_for(self, absent: str) -> bool:
+        """Installers list every folder in search of packages, so that says nothing of one more source among others."""
+        folder, suffix = folder_of(absent), extension(absent)
+        if next((each for each in ancestors(folder) if each in self._below), ".") not in self.listed:
+            return False
+        beside = (other for other in self._below.get(folder, ()) if folder_of(other) == folder)
+        return suffix not in source_extensions() or suffix not in map(extension, beside)
+
+    def _was_kin_read(self, absent: str, role_of: RoleOf) -> bool:
+        """A file that was not there would have been treated as the nearest ones of its role were."""
+        role = role_of(absent)
+        for folder in ancestors(folder_of(absent)):
+            if kin := [other for other in self._below.get(folder, ()) if role_of(other) is role]:
                 return not self.inputs.isdisjoint(kin)
         return bool(self.inputs)
+
+    @cached_property
+    def _below(self) -> dict[str, list[str]]:
+        """The tracked files at any depth in each folder."""
+        below: dict[str, list[str]] = {}
+        for path in self.tree.paths:
+            for folder in ancestors(folder_of(path)):
+                below.setdefault(folder, []).append(path)
+        return below
 
     def restore(self, repository: Repository, tree: GitTree, folder: Path, compiled: tuple[str, ...]) -> Folders | None:
         """Make a clone in this new folder, with the tracked files of `tree`. Git never runs in it."""

@@ -1,6 +1,6 @@
 """Which checkpoints a copy may start from, and which of its own are worth saving."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class _Shelf(NamedTuple):
     """All that a checkpoint depends on, beside the tracked files."""
 
     is_base: bool
-    recipe: str
+    recipe: Hashable
     level: Isolation
     supplies: Supplies
 
@@ -53,10 +53,11 @@ class Sharing:
             return self._has_later_job or self._session.analyst.ask(suite_analysis, self._job).tests.proof.needed
         if self._purpose is not Purpose.CANDIDATE:
             return False
-        has_workers = self._session.options.jobs > 1 and runner_for(self.suite.runner).shards
-        return has_workers or self._has_later_job or self._session.analyst.ask(may_need_other_trees, self._job)
+        return self._has_workers or self._has_later_job or self._session.analyst.ask(may_need_other_trees, self._job)
 
     def wants(self, checkpoint: Checkpoint, steps_left: int) -> bool:
+        if checkpoint.inputs.issuperset(checkpoint.tree.paths):  # It fits no other tree.
+            return steps_left == 0 and (self._has_later_job or self._has_workers)
         if self._shelf.is_base:
             # Otherwise the candidate's serves the proof as well.
             builds = not checkpoint.fits(self._session.change.tested, self.role_of, [Role.HARNESS])
@@ -73,6 +74,11 @@ class Sharing:
         until.callback(shelf.remove, checkpoint)
 
     @property
+    def _has_workers(self) -> bool:
+        can_share = self._purpose is Purpose.CANDIDATE and self._shelf.level is Isolation.NAMESPACE
+        return can_share and self._session.options.jobs > 1 and runner_for(self.suite.runner).shards
+
+    @property
     def _has_later_job(self) -> bool:
         return is_shared_with_later_job(self._session, self._job)
 
@@ -83,5 +89,8 @@ def is_shared_with_later_job(session: Session, job: Job) -> bool:
     return bool(session.change.suites[job].setup) and _recipe(session, job) in later
 
 
-def _recipe(session: Session, job: Job) -> str:
-    return session.change.suites[job].model_dump_json(include=_SEEN_BY_SETUP)
+def _recipe(session: Session, job: Job) -> Hashable:
+    """The command has a say in which steps' inputs count."""
+    suite, command = session.change.suites[job], session.change.command(job)
+    fetching = tuple(runner_for(suite.runner).only_fetches(step, command) for step in suite.setup)
+    return suite.model_dump_json(include=_SEEN_BY_SETUP), fetching
