@@ -1,7 +1,9 @@
 """What Node, its package managers, bundlers and browsers keep outside a commit."""
 
+import hashlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from pathlib import Path
 
 from testguard.adapters.kept import downloads, matching
 from testguard.adapters.toolchain import (
@@ -16,10 +18,13 @@ from testguard.adapters.toolchain import (
 )
 from testguard.ecosystems.javascript import ECOSYSTEM
 from testguard.model.paths import join
+from testguard.model.regex import Regex
 from testguard.model.source import Tree
 
 PNPM_STORE = ".local/share/pnpm/store"
 _BUILDS_A_PACKAGE = re.compile(r"build|compile|bundle|prepare|prepack|prepublish")
+_STORED_FILE = Regex(r"v\d+/files/(\w\w)/(\w+)(?:-exec)?")
+_STORE_INDEX = Regex(r"v\d+/(index|files/.*-index\.json$)")
 
 
 def _built_package(base: Tree, paths: Collection[str], folder: str) -> str | None:
@@ -29,6 +34,20 @@ def _built_package(base: Tree, paths: Collection[str], folder: str) -> str | Non
     manifest = settings_in(base, folder)
     is_built = _BUILDS_A_PACKAGE.search(str(manifest.get("scripts"))) or join(folder, "tsconfig.json") in paths
     return str(manifest.get("name", "")) if manifest and is_built else None
+
+
+def _as_downloaded(store: Path, written: list[str]) -> Iterator[str]:
+    """pnpm fetches again whatever this leaves out."""
+    for path in written:
+        if digest := _STORED_FILE.fullmatch(path):
+            # An installed file can be a hard link to this one, and may have been patched.
+            with (store / path).open("rb") as file:
+                is_intact = hashlib.file_digest(file, "sha512").hexdigest() == digest[1] + digest[2]
+            if is_intact:
+                yield path
+        # With the result of an install script on record, pnpm would not run the script for the other tree.
+        elif _STORE_INDEX.match(path) and b"sideEffects" not in (store / path).read_bytes():
+            yield path
 
 
 _OUTPUT_FOLDERS = ("dist", "build", "lib", "out", "es", "esm", "cjs")
@@ -54,7 +73,7 @@ TOOLCHAIN = Toolchain(
     ),
     kept=(
         downloads(".npm/_cacache", matching("^(content|index)-"), "^content-"),
-        downloads(PNPM_STORE, matching(r"^v\d+/(files/|index)")),
+        downloads(PNPM_STORE, _as_downloaded),
     ),
     rewritten=(r"lastKnownGood\.json$", "DEPENDENCIES_VALIDATED$"),
     settings=(SettingsFile(".npmrc"),),

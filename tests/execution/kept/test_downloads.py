@@ -136,6 +136,17 @@ def test_what_a_package_manager_built_or_installed_is_not_kept(tmp_path, folder,
     assert [cache.serves(MemoryTree({}), MemoryTree({}), [path]) for path in ("a.py", "lib/a.jar")] == [True, False]
 
 
+def test_pnpm_keeps_neither_a_patched_file_nor_the_result_of_an_install_script(tmp_path):
+    [cache] = [cache for cache in known_tools().kept if "pnpm" in cache.folder]
+    digest = hashlib.sha512(b"as downloaded").hexdigest()
+    file = f"v10/files/{digest[:2]}/{digest[2:]}"
+    wanted = {file: "as downloaded", "v10/index/ab/plain@1.json": '{"files": {}}', "v3/files/ab/c-index.json": "{}"}
+    built = '{"files": {}, "sideEffects": {}}'
+    unwanted = {f"{file}-exec": "patched", "v10/index/ab/built@1.json": built, "v3/files/ab/d-index.json": built}
+    write(tmp_path, wanted | unwanted)
+    assert set(cache.pick(tmp_path, [*wanted, *unwanted])) == set(wanted)
+
+
 @pytest.mark.parametrize(("link", "kept"), [("cache/file", ["archive-v0/a/six.py"]), ("installed.py", [])])
 def test_unpacked_wheels_are_kept_only_if_no_installed_file_shares_them(tmp_path, link, kept):
     [cache] = [cache for cache in known_tools().kept if cache.folder == ".cache/uv"]
