@@ -50,8 +50,11 @@ TOOLCHAIN = Toolchain(
     version_commands=("cargo --version",),
     offline=(("RUSTUP_AUTO_INSTALL", "0"),),
     cache_markers=(".rustc_info.json",),
-    # The workspace's crates have other names in a copy: see the runner's `tooling`.
-    never_read=(rf"{_PROFILE}/(incremental|deps/\w+-[0-9a-f]{{16}})$",),
+    never_read=(
+        # The workspace's crates have other names in a copy: see the runner's `tooling`.
+        rf"{_PROFILE}/(incremental|(deps|examples)/\w+-[0-9a-f]{{16}})$",
+        rf"{_PROFILE}/build/[^/]+/build-script-[^/]+$",  # A second name, which Cargo makes anew in every run.
+    ),
     replaced_whole=(rf"{_PROFILE}/deps/[^/]+\.(rlib|rmeta)$",),
     native_sources=(".rs",),
     build_scripts=(r".*(build|gen).*\.rs",),

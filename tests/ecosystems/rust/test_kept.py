@@ -2,8 +2,11 @@
 
 import pytest
 
+from testguard.ecosystems.rust.runners.cargo.kept import kept_target
+from testguard.isolation.collect import regular_files
 from tests.ecosystems.warmth import branch_with_hidden_edit, failed_tests, log_of, own_shelf, require_namespace
-from tests.support import plan, require
+from tests.isolation.world import write
+from tests.support import MemoryTree, plan, require
 
 PACKAGE = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
 LIBRARY = """
@@ -53,3 +56,26 @@ def test_only_packages_stay_built_and_one_branch_cannot_poison_another(project, 
     assert names == {"own", "outside_the_workspace", "from_the_build_script"}
     assert "Compiling shop" in log_of(result)
     assert "Compiling assert_matches" not in log_of(result)
+
+
+RUN = "debug/build/z-sys-0123456789abcdef"
+
+
+@pytest.mark.parametrize(
+    ("output", "has_link", "is_kept"),
+    [
+        (f"cargo:rustc-link-search=native=/shop/target/{RUN}/out\ncargo::rerun-if-changed=/opt/z.h", False, True),
+        ("cargo:rustc-link-search=/usr/lib\ncargo:include=/home/a/.cargo/registry/src/z/include", False, True),
+        ("cargo:rustc-cfg=z", True, False),
+        ("cargo:rustc-link-search=native=/home/a/.cache/z", False, False),
+        ("cargo::rustc-flags=-L/shop/target/debug/z", False, False),
+    ],
+)
+def test_a_build_script_runs_again_unless_all_that_it_made_is_kept(tmp_path, output, has_link, is_kept):
+    target, fingerprint = tmp_path / "target", RUN.replace("build", ".fingerprint")
+    write(tmp_path, {"Cargo.lock": '[[package]]\nname = "z-sys"\nsource = "registry"\n'})
+    write(target, {f"{RUN}/output": output, f"{RUN}/out/libz.so.1": "", f"{fingerprint}/run": ""})
+    if has_link:
+        (target / RUN / "out/libz.so").symlink_to("libz.so.1")
+    written = list(regular_files(target))
+    assert list(kept_target(MemoryTree({}), ".").pick(target, written)) == (written if is_kept else [])

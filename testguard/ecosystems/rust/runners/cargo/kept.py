@@ -20,6 +20,9 @@ _PROFILE = r"(?:[\w.]+(?:-[\w.]+){2,}/)?[\w-]+"
 _FINGERPRINT = Regex(rf"{_PROFILE}/\.fingerprint/([\w-]+)-([0-9a-f]{{16}})/")
 _OF_A_UNIT = Regex(rf"{_PROFILE}/(?:deps|build|\.fingerprint)/[\w-]+-([0-9a-f]{{16}})\b")
 _INCREMENTAL = Regex(rf"{_PROFILE}/incremental/(?!.*-working/)")
+_SCRIPT_OUTPUT = Regex(rf"({_PROFILE}/build/[\w-]+-([0-9a-f]{{16}}))/output")
+_PATH_FOR_THE_BUILD = Regex(r"(?m)^cargo::?(?!:|rerun-if-|warning=).*?[=,\s](?:-\w)?(/.*)")
+_ALWAYS_THERE = Regex(r"^/(usr|lib\w*)(/|$)|/registry/src/")
 _STEERS_EVERY_BUILD = Regex(r"(^|/)(\.cargo/|rust-toolchain)")
 
 
@@ -39,9 +42,17 @@ def _pick(tree: Tree, target: Path, written: list[str]) -> Iterator[str]:
     own = {table(manifest, "package").get("name") for manifest in all_manifests(tree).values()}
     foreign = _fetched_packages(target.with_name("Cargo.lock")) - own
     units = {found[2] for found in map(_FINGERPRINT.match, written) if found and found[1] in foreign}
+    units -= {run[2] for run in map(_SCRIPT_OUTPUT.fullmatch, written) if run and not _is_portable(target / run[1])}
     for path in written:
         if _INCREMENTAL.match(path) or ((unit := _OF_A_UNIT.match(path)) and unit[1] in units):
             yield path
+
+
+def _is_portable(run: Path) -> bool:
+    """Say whether the regular files in this folder are all that a build script made. If not, it must run again."""
+    named = _PATH_FOR_THE_BUILD.findall((run / "output").read_text(errors="replace"))
+    stays_at_home = all(f"/{run.name}/out" in path or _ALWAYS_THERE.search(path) for path in named)
+    return stays_at_home and not any(path.is_symlink() for path in run.rglob("*"))
 
 
 def _fetched_packages(lock: Path) -> set[str]:
