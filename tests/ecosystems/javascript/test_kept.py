@@ -4,7 +4,10 @@ import json
 
 import pytest
 
+from testguard.adapters.registry import runner_for
+from testguard.adapters.runner import Place, Request
 from testguard.ecosystems.javascript.runners.shared.kept import TRANSFORMS, TYPES
+from testguard.model.plan import Suite
 from tests.ecosystems.warmth import branch_with_hidden_edit, failed_tests, log_of, own_shelf, require_namespace
 from tests.support import MemoryTree, plan
 
@@ -57,6 +60,24 @@ def test_a_transformer_that_reads_other_files_gets_no_kept_cache(node_project, t
     project = node_project(None, files)
     branch_with_hidden_edit(project, ("rate.js", "2", "3"))
     assert (failed_tests(project.check()), kept()) == ({"rate.test.js > rate"}, {})
+
+
+@pytest.mark.parametrize(
+    ("folder", "script", "is_given"),
+    [
+        ("my shop.js", "jest", True),
+        ("c++", "jest", False),
+        ("[my-app]", "jest", False),
+        ("shop", "jest --cacheDirectory .jest", False),
+        ("shop", "sh test.sh", False),
+    ],
+)
+def test_jest_is_given_no_cache_folder_that_it_would_crash_on(tmp_path, folder, script, is_given):
+    files = {"package.json": json.dumps({"scripts": {"test": script}}), "test.sh": 'jest --cache-directory=.j "$@"'}
+    suite = Suite(runner="jest", command=("npm", "test", "--"))
+    place = Place(suite, MemoryTree(files), *[tmp_path / folder] * 4)
+    argv = runner_for("jest").invocation(place, Request(tmp_path, tmp_path, tmp_path)).argv
+    assert any(word.startswith("--cacheDirectory") for word in argv) is is_given
 
 
 BABEL = "module.exports = { presets: [['@babel/preset-env', { targets: { node: 'current' } }]] };"

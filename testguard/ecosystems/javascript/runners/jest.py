@@ -14,8 +14,15 @@ from testguard.ecosystems.javascript.runners.shared.kept import TRANSFORMS
 from testguard.ecosystems.javascript.runners.shared.packages import Footprint
 from testguard.ecosystems.javascript.runners.shared.scripts import Call
 from testguard.isolation.collect import remove, stays_inside
+from testguard.model.paths import name_of
+from testguard.model.regex import Regex
+from testguard.model.source import text_of
+from testguard.source.commands import scripts_of
 
 _FORWARDER = ".git/testguard-reporter.cjs"
+# Jest makes a regular expression of a cache's path inside the project, and does not quote it.
+_MAY_BREAK_A_PATTERN = Regex(r"[][(){}+*?\\]")
+_CACHE_OPTION = Regex(r"--cache-?[Dd]irectory")
 # They end with a switch, because an option that takes a list would swallow the file names after it.
 _SWITCHES = (
     *("--json", "--testLocationInResults", "--ci", "--updateSnapshot=false", "--bail=0", "--no-watchman"),
@@ -55,11 +62,22 @@ class Jest(JavaScriptRunner):
         at = command.index("{args}")
         return Invocation((*command[:at], *arguments, *command[at + 1 :]))
 
+    def cache_folder(self, place: Place, request: Request) -> str | None:
+        folder = super().cache_folder(place, request)
+        return None if not folder or _MAY_BREAK_A_PATTERN.search(folder) or _names_its_own_cache(place) else folder
+
     def can_reside(self, place: Place) -> bool:
         return True
 
     def order(self, place: Place, request: Request) -> object:
         return {"patterns": list(map(path_expression, request.files or ()))}
+
+
+def _names_its_own_cache(place: Place) -> bool:
+    """The option cannot be taken out of a script, and Jest cannot use it twice."""
+    manifests = (path for path in place.tree.paths if name_of(path) == "package.json")
+    scripts = (text_of(place.tree, path) or "" for path in {*manifests, *scripts_of(place.suite, place.tree)})
+    return any(map(_CACHE_OPTION.search, (*(place.suite.command or ()), *scripts)))
 
 
 def _at_a_fixed_path(reporter: Path, place: Place) -> Path:

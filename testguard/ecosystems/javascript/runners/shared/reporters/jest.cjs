@@ -69,7 +69,7 @@ module.exports = class {
   }
 
   onRunComplete(contexts, results) {
-    if (settings.fillsCache) require('./transformers.cjs').vouch(contexts);
+    if (settings.cache && settings.fillsCache) require('./transformers.cjs').vouch(contexts);
     if (results.runExecError) send('error', { message: describe([results.runExecError]) });
     for (const { filePath, keys } of results.snapshot.uncheckedKeysByFile ?? []) {
       send('obsolete', { file: filePath, message: describe(keys) });
