@@ -22,14 +22,18 @@ _SYSTEM_HEADER = re.compile(rb"#\s*include\s*<([\w.+-]+)/")
 def _has_only_known_inputs(project: Path) -> bool:
     """Go keys a build by the files of the package, and misses a change to a header or library in another folder."""
     return not any(
-        _reads_other_folders(Path(folder), folders, names)
+        _reads_other_folders(project, Path(folder), folders, names)
         for folder, folders, names in os.walk(project)
         if any(name.endswith(".go") for name in names)
     )
 
 
-def _reads_other_folders(package: Path, folders: list[str], names: list[str]) -> bool:
-    files = (package / name for name in names if Path(name).suffix in _MAY_INCLUDE)
+def _reads_other_folders(project: Path, package: Path, folders: list[str], names: list[str]) -> bool:
+    files = [package / name for name in names if Path(name).suffix in _MAY_INCLUDE]
+    # This reads with the caller's rights, and a commit's link can lead anywhere.
+    targets = (Path(os.path.realpath(file)) for file in files if file.is_symlink())
+    if not all(target.is_relative_to(project.resolve()) for target in targets):
+        return True
     for source in (file.read_bytes() for file in files if file.is_file()):
         # The compiler looks for `<a/b.h>` in the package's folder first.
         searched = set(map(os.fsdecode, _SYSTEM_HEADER.findall(source)))

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from testguard.adapters.toolchain import known_tools
 from testguard.isolation.mirror import sift
 from testguard.isolation.toolchains import furnish
 from testguard.model.plan import Isolation
@@ -80,6 +81,15 @@ def test_the_build_cache_is_left_out_where_go_would_miss_a_changed_header(files,
         write(world.path / "cache", {f"{ENTRY}-d": "output"})
         monkeypatch.setenv("GOCACHE", str(world.path / "cache"))
         assert bool(world.shell("echo $GOCACHE")) == is_used
+
+
+def test_no_link_out_of_the_project_is_read_to_judge_the_build_cache(tmp_path):
+    is_sound_for = next(cache.is_sound_for for cache in known_tools().caches if cache.variable == "GOCACHE")
+    write(tmp_path, {"copy/a.go": "", "outside.go": ""})
+    (tmp_path / "copy/b.go").symlink_to("a.go")
+    assert is_sound_for(tmp_path / "copy")
+    (tmp_path / "copy/c.go").symlink_to("../outside.go")
+    assert not is_sound_for(tmp_path / "copy")
 
 
 @pytest.mark.slow
