@@ -27,6 +27,7 @@ class Importer:
         self._hidden = {str(path.resolve()) for path in layout.hidden}
         self._hidden |= {str(layout.checkout / path) for path in layout.withheld}
         self._above_hidden = {str(folder) for path in self._hidden for folder in Path(path).parents}
+        self._is_replaced_whole = any_of(known_tools().replaced_whole).search
 
     def vacant(self, paths: Iterable[str]) -> Iterator[str]:
         """Yield the paths that the copy has room for, with their parents made."""
@@ -42,16 +43,18 @@ class Importer:
         while pending:
             path = pending.pop()
             source, target = self._checkout / path, self._copy / path
-            if str(source) in self._hidden or is_needless(path) or target.is_symlink() or target.is_file():
+            taken = _kind(target)
+            if str(source) in self._hidden or is_needless(path) or taken not in (None, stat.S_IFDIR):
                 continue
             # An ignored file may vanish or be another user's; the run then does without it, as a fresh clone would.
             with suppress(FileNotFoundError, PermissionError, FileExistsError):
-                if source.is_symlink() and not self.holds_hidden(path):
+                kind = _kind(source, follows=str(source) in self._above_hidden)
+                if kind == stat.S_IFLNK:
                     self._relink(path)
-                elif source.is_dir():
+                elif kind == stat.S_IFDIR:
                     target.mkdir(exist_ok=True)
                     pending += [f"{path}/{name}" for name in self._names(path)]
-                elif source.is_file() and not target.exists() and not self._lend(path):
+                elif kind == stat.S_IFREG and not taken and not self._lend(path):
                     _copy_file(source, target, hard_links)
                     self._retarget_script(target)
 
@@ -78,9 +81,9 @@ class Importer:
 
     def _lend(self, path: str) -> bool:
         """Link to a large file that its tool only reads or replaces, if the tests cannot write through the link."""
-        source = self._checkout / path
-        if not any_of(known_tools().replaced_whole).search(path) or self.holds_hidden(folder_of(path)):
+        if not self._is_replaced_whole(path) or self.holds_hidden(folder_of(path)):
             return False
+        source = self._checkout / path
         is_public = source.stat().st_mode & stat.S_IROTH and source.parent.stat().st_mode & stat.S_IXOTH
         if not is_public or (folder := self._seen_as(source.parent)) == source.parent:
             return False
@@ -128,6 +131,13 @@ class Importer:
 
 def is_module_folder(path: str) -> bool:
     return Path(path).name in known_tools().module_folders
+
+
+def _kind(place: Path, *, follows: bool = False) -> int | None:
+    try:
+        return stat.S_IFMT(place.stat(follow_symlinks=follows).st_mode)
+    except OSError:
+        return None
 
 
 def _copy_file(source: Path, target: Path, hard_link: bool) -> None:
