@@ -13,8 +13,8 @@ import pytest
 from ruamel.yaml import YAML
 
 import testguard
-from testguard.cli import COMMANDS
-from testguard.cli import testguard as group
+from testguard.cli.group import COMMANDS
+from testguard.cli.group import testguard as group
 from testguard.model.assumptions import Assumption
 from testguard.model.plan import Plan, Requirement, Settings
 from testguard.plan.document import read_document

@@ -5,7 +5,7 @@ import os
 
 
 def start_quickly() -> None:
-    """Call this before pydantic is imported."""
+    """Call this before any library is imported."""
     # Nearly all that a command allocates lives until it ends, so collecting often only costs time.
     gc.set_threshold(200_000)
     # No installed package gets a say in how plans and evidence are validated, and none has to be searched for.

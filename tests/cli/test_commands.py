@@ -7,8 +7,8 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from testguard.cli import COMMANDS
-from testguard.cli import testguard as group
+from testguard.cli.group import COMMANDS
+from testguard.cli.group import testguard as group
 from testguard.model.result import Result
 from testguard.render.words import printable
 from tests.support import TESTGUARD, attempts, plan

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from testguard.cli import testguard as command
+from testguard.cli.group import testguard as command
 
 PASS = '<testcase name="a"/>'
 JEST = {"testResults": [{"name": "/a.test.js", "assertionResults": [{"title": "a", "status": "failed"}]}]}

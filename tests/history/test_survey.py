@@ -14,7 +14,7 @@ import pytest
 
 import testguard
 from testguard.analysis.secrecy import Secrets, holding
-from testguard.cli import testguard as group
+from testguard.cli.group import testguard as group
 from testguard.cli.output import run_command, write_files
 from testguard.git.process import Git
 from testguard.history import workers

@@ -12,7 +12,7 @@ import click
 import requests
 from click.testing import CliRunner
 
-from testguard.cli import testguard
+from testguard.cli.group import testguard
 from testguard.model.finding import GateError
 from tests.ci.worlds import SHOP, TESTS
 from tests.protection.github.server import SOURCE, TOKEN, AdminServer
