@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
+from functools import lru_cache
 from typing import Any
 
 from testguard.model.codes import Code
@@ -29,12 +31,18 @@ def read_text(tree: Tree, path: str | None) -> str:
 
 
 def read_toml(tree: Tree, path: str) -> Table:
-    import tomllib
-
+    """The caller may change what it gets."""
     try:
-        return tomllib.loads(read_text(tree, path))
+        return deepcopy(_parsed_toml(read_text(tree, path)))
     except (ValueError, RecursionError) as error:
         raise UnreadableFileError(path, error) from error
+
+
+@lru_cache(maxsize=32)  # Many checks read the same manifest, on both sides.
+def _parsed_toml(source: str) -> Table:
+    import tomllib
+
+    return tomllib.loads(source)
 
 
 def read_json(tree: Tree, path: str) -> Table:

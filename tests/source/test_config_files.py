@@ -1,6 +1,6 @@
 import pytest
 
-from testguard.source.config_files import UnreadableFileError, read_json
+from testguard.source.config_files import UnreadableFileError, read_json, read_toml
 from tests.support import MemoryTree
 
 
@@ -30,3 +30,11 @@ def test_json_with_no_value_is_empty(text):
 def test_broken_json_names_the_file_and_the_cause(text, cause):
     with pytest.raises(UnreadableFileError, match=f"tsconfig.json cannot be read.*{cause}"):
         read(text)
+
+
+def test_a_change_to_what_was_read_does_not_reach_the_next_reader():
+    tree = MemoryTree({"Cargo.toml": '[[test]]\nname = "a"\npath = "tests/a.rs"\n'})
+
+    del read_toml(tree, "Cargo.toml")["test"][0]["path"]
+
+    assert read_toml(tree, "Cargo.toml") == {"test": [{"name": "a", "path": "tests/a.rs"}]}
