@@ -73,7 +73,6 @@ class ProductFile:
         self.tree, self.role_of, self.path, self.lines = tree, role_of, path, lines
         self.source = (text_of(tree, path) or "").replace("\r\n", "\n")
         self._bytes = self.source.encode()
-        self.root = parse(path, self._bytes)
         # Names are looked up by function, so that a small change to a large file reads little of it.
         self.values_in = cache(self._values_in)
         self._own_values = cache(self._own_values_of)
@@ -133,6 +132,11 @@ class ProductFile:
         return None
 
     # What it can build on.
+
+    @cached_property
+    def root(self) -> Node:
+        """The base's version of a file is mostly not looked at."""
+        return parse(self.path, self._bytes)
 
     @cached_property
     def nodes(self) -> list[Node]:
