@@ -171,10 +171,17 @@ class Impact:
     def code_read_as_text(self) -> Iterator[str]:
         """Yield the changed source files that may be the input or the expected output of a test."""
         for path in (change.old for change in self.changed if change.old and self.role_of(change.old) is Role.TEST):
-            quoted = re.compile(rf"""^(?!.*\b(import|require|from)\b).*{re.escape(name_of(path))}["'`]""", re.MULTILINE)
-            texts = (self._source(user) for user, _ in self._mentioners(path))
-            if in_data_folder(path) or any(name_of(path) in text and quoted.search(text) for text in texts):
+            if in_data_folder(path) or self._is_quoted(path):
                 yield path
+
+    def _is_quoted(self, path: str) -> bool:
+        """Say whether a test has a file's name in a string that is no import. Plain text rules out most."""
+        name = name_of(path)
+        if not any(name in self._source(user) for user in self._code):
+            return False
+        quoted = re.compile(rf"""^(?!.*\b(import|require|from)\b).*{re.escape(name)}["'`]""", re.MULTILINE)
+        texts = (self._source(user) for user, _ in self._mentioners(path))
+        return any(name in text and quoted.search(text) for text in texts)
 
     def readers(self, path: str) -> set[str] | None:
         """Return the test code that may read a data file, or None if nothing tells which does."""

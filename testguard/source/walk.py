@@ -4,6 +4,7 @@ import dataclasses
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from testguard.source import shape
 
@@ -16,9 +17,13 @@ def children(node: object) -> list[object]:
         return list(node.body())
     if type(node) is tuple:
         return list(node)
-    if dataclasses.is_dataclass(node):
-        return [getattr(node, field.name) for field in dataclasses.fields(node)]
-    return []
+    kind: type = type(node)
+    return [getattr(node, name) for name in _field_names(kind)]
+
+
+@cache
+def _field_names(kind: type) -> list[str]:
+    return [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
 
 
 def bindings(body: shape.Body) -> Iterator[tuple[str, shape.Assign | shape.Define]]:

@@ -12,8 +12,9 @@ _CODING_LINE = Regex(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
 def _as_interpreted(content: bytes) -> bytes:
     content = with_plain_line_ends(content)
     try:
+        source = decode_source(content)
         # Replay may write this text to a file, so its coding line must stay true.
-        return _CODING_LINE.sub(r"\1utf-8", decode_source(content)).encode()
+        return (_CODING_LINE.sub(r"\1utf-8", source) if "coding" in source else source).encode()
     except (SyntaxError, UnicodeError, LookupError):
         return content  # Python refuses the file too, and the reader reports it.
 

@@ -24,13 +24,15 @@ _MEDDLING = Regex(
 _OF_PYTEST = Regex(r"(?i).*(pytest|pluggy)")
 _RUNNER = r"(pytest|pluggy|coverage|pytest[-_]cov)"
 _ELSEWHERE = r"(git|path|url|file|editable|directory|workspace)"
-_REPLACED = Regex(
-    rf"(?im)(?<![\w.-]){_RUNNER}(\[[\w,]*\])?\s*@\s*[\w.$/{{][^\s\"']*|^\S*(\s+\S+)?#egg={_RUNNER}\s*$"  # A URL.
-    rf"|^\s*(-e\s+)?\.{{1,2}}/(\S*/)?{_RUNNER}(-\d\S*)?/?\s*$"  # A folder in a requirements file.
-    rf"|^\s*\"?{_RUNNER}\"?\s*=\s*\[?\s*\{{[^}}]*\b{_ELSEWHERE}\s*=[^}}]*\}}"  # An inline table.
-    rf"|^\[[\w.-]*\.{_RUNNER}\]\n(?:\w.*\n)*?{_ELSEWHERE}\s*=.*"  # A table of its own.
-    rf"|^name = \"{_RUNNER}\"\n(?:version.*\n)?source = \{{ (git|path|url|directory) =.*"  # `uv.lock`.
+_REPLACING_LINE = (
+    rf"\S*(\s+\S+)?#egg={_RUNNER}\s*$"  # A URL with the name at its end.
+    rf"|\s*(-e\s+)?\.{{1,2}}/(\S*/)?{_RUNNER}(-\d\S*)?/?\s*$"  # A folder in a requirements file.
+    rf"|\s*\"?{_RUNNER}\"?\s*=\s*\[?\s*\{{[^}}]*\b{_ELSEWHERE}\s*=[^}}]*\}}"  # An inline table.
+    rf"|\[[\w.-]*\.{_RUNNER}\]\n(?:\w.*\n)*?{_ELSEWHERE}\s*=.*"  # A table of its own.
+    rf"|name = \"{_RUNNER}\"\n(?:version.*\n)?source = \{{ (git|path|url|directory) =.*"  # `uv.lock`.
 )
+_AT_URL = rf"(?<![\w.-]){_RUNNER}(\[[\w,]*\])?\s*@\s*[\w.$/{{][^\s\"']*"
+_REPLACED = Regex(rf"(?im){_AT_URL}|^(?:{_REPLACING_LINE})")
 
 
 def changed_packaging(change: SuiteDiff, *, has_pytest: bool = True) -> Iterator[HarnessEdit]:
@@ -59,7 +61,9 @@ def changed_startup(change: SuiteDiff) -> Iterator[HarnessEdit]:
 
 def _hazards(tree: Tree, path: str) -> Iterator[tuple[str, str, str]]:
     """Yield an identity, a message and the text of each."""
-    source = re.sub(r"(?m)(^|\s)#(?!egg).*", "", read_text(tree, path))
+    source = read_text(tree, path)
+    if "#" in source:  # A lock file is large, and mostly has no comment.
+        source = re.sub(r"(?m)(^|\s)#(?!egg).*", "", source)
     for found in _REPLACED.finditer(source):
         message = "the test runner is installed from another source than the index"
         yield re.sub(r"\W", "", found[0]), message, found[0].strip()
