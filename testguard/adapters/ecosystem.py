@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import pkgutil
+import importlib
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
@@ -35,7 +35,8 @@ class Part(Generic[T]):
         self.address = address
 
     def load(self) -> T:
-        loaded: T = pkgutil.resolve_name(self.address)
+        module, name = self.address.split(":")
+        loaded: T = getattr(importlib.import_module(module), name)
         return loaded
 
 

@@ -8,7 +8,7 @@ FOR_OTHER_COMMANDS = {
     *("testguard.execution", "testguard.ci", "testguard.forges", "testguard.render.html"),
 }
 FOR_OTHER_PROJECTS = {
-    *("ruamel", "pyjson5", "argparse", "tree_sitter_javascript"),
+    *("ruamel", "pyjson5", "argparse", "http", "pkgutil", "tree_sitter_javascript"),
     *(f"{PYTHON}.harness.unittest", f"{PYTHON}.syntax.unittest", "testguard.ecosystems.javascript.runners"),
 }
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from http import HTTPStatus
 
 from testguard.awareness.rote.values import Scalar, Value, Word, leaves
 from testguard.model.regex import Regex
@@ -18,7 +17,6 @@ _PLACEHOLDER = Regex(r"(?i)abc|xyz|\b(foo|hello|lorem)\b|([a-vx-z])\2\2|^(\w\w)\
 _SENTENCE_OR_SERIAL = Regex(r"(?i)[a-z]{2} [a-z]+ [a-z]|[a-z]\d{5}|\w@\w")
 # Of clocks, calendars, circles, alphabets, cards and check digits.
 _LIMITS = frozenset({23, 24, 26, 28, 29, 30, 31, 52, 53, 59, 60, 90, 99, 180, 270, 359, 360, 365, 366, 999, 1440, 9999})
-_STATUSES = frozenset(map(float, HTTPStatus))
 _LAST_BASE_CASE = 4
 DOZEN, MONTH = 12, 31
 """Up to the first, almost every number means something in some domain. Up to the second, many do."""
@@ -58,7 +56,9 @@ def is_arbitrary(number: float, above: int) -> bool:
 
 
 def are_statuses(values: Collection[Value]) -> bool:
-    return all(value in _STATUSES for value in values)
+    from http import HTTPStatus
+
+    return set(values) <= set(map(float, HTTPStatus))
 
 
 def base_cases(numbers: Collection[float]) -> set[float]:
