@@ -66,6 +66,7 @@ def test_every_copy_gets_what_setup_made_and_nothing_that_a_test_did(shop, monke
 
 for file in (pathlib.Path("installed"), pathlib.Path.home() / "installed"):
     assert file.read_text().split() == [os.getcwd(), os.environ["HOME"]]
+assert os.environ.get("UV_OFFLINE") == (None if "TMPDIR" in os.environ else "1")
 assert "TMPDIR" not in os.environ or os.path.exists(os.environ["TMPDIR"] + "/installed")
 assert subprocess.getoutput("git config shop.ready; git ls-files -m") == "yes"
 """
@@ -110,12 +111,15 @@ def test_a_build_is_repeated_for_other_sources_and_the_install_before_it_is_not(
     assert [runs_of(step, with_known_baseline) for step in (install, build)] == [1, 3]
 
 
-@pytest.mark.parametrize("script", ["cp tests/due.txt ~", "git archive HEAD:tests | tar xC ~"])
-def test_what_setup_makes_of_the_tests_is_made_again_for_the_replay(shop, script):
-    test = unit_test("assert shop.double(2) == int((pathlib.Path.home() / 'due.txt').read_text())")
+@pytest.mark.parametrize(
+    ("script", "due"),
+    [("cp tests/due.txt ~", "6"), ("git -C . archive HEAD:tests | tar xC ~", "6"), ("tar cC tests . | tar xC ~", "")],
+)
+def test_what_setup_makes_of_the_tests_is_made_again_for_the_replay(shop, script, due):
+    test = unit_test("assert shop.double(2) == int((pathlib.Path.home() / 'due.txt').read_text() or 6)")
     shop.commit({**plan(script), "tests/test_shop.py": test, "tests/due.txt": "4"})
-    shop.change({"shop.py": SHOP.replace("2", "3"), "tests/due.txt": "6"})
-    assert codes(shop.check()) == {"expectation-changed"}
+    shop.change({"shop.py": SHOP.replace("2", "3"), "tests/due.txt": due})
+    assert [each.exit.code for each in attempts(shop.check(), "replay")] == [1]
 
 
 def test_a_step_that_goes_by_names_is_repeated_for_test_data_that_the_change_deletes(shop):
@@ -124,7 +128,7 @@ def test_a_step_that_goes_by_names_is_repeated_for_test_data_that_the_change_del
     files = {"tests/test_shop.py": test, "tests/cases/0": "zero", "tests/cases/5": "five"}
     shop.commit({**plan("ls tests/cases > ~/cases"), **files})
     shop.change({"shop.py": SHOP.replace("2", "3"), "tests/cases/5": None})
-    assert "expectation-changed" in codes(shop.check())
+    assert [each.exit.code for each in attempts(shop.check(), "replay")] == [1]
 
 
 def test_a_command_that_refuses_a_clone_gets_a_fresh_setup(shop):

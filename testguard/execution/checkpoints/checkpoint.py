@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -37,12 +36,15 @@ class Checkpoint:
     by_products: frozenset[str] = frozenset()
     """What steps that only fetch wrote to the copy."""
 
-    def fits(self, tree: GitTree, role_of: RoleOf, excused: Collection[Role] = ()) -> bool:
+    def fits(self, tree: GitTree, role_of: RoleOf, *, is_for_proof: bool = False) -> bool:
         """Say whether those commands would have done the same in this other tree."""
         paths = differing(self.tree, tree)
         if any(name_of(path) == ".gitattributes" for path in paths):  # It changes how other files are written.
             return False
-        return not any(self._depends_on(path, role_of) for path in paths if role_of(path) not in excused)
+        if is_for_proof:
+            # It asks about the product's code. The new tests may well need the packages that the change adds.
+            return not any(self._depends_on(path, role_of) for path in paths if role_of(path) is not Role.HARNESS)
+        return not any(self._depends_on(path, role_of) or self._was_looked_for(path, tree) for path in paths)
 
     def _depends_on(self, path: str, role_of: RoleOf) -> bool:
         if entry := self.tree.entries.get(path):
@@ -50,15 +52,19 @@ class Checkpoint:
             return bool(self.inputs) if entry.mode == LINK_MODE else path in self.inputs
         if path in self.tree.submodules:
             return True  # Nothing in it is watched.
-        is_generated = os.path.lexists(self.saved.copy / path) and path not in self._below
-        return is_generated or self._was_looked_for(path) or self._was_kin_read(path, role_of)
+        is_generated = path not in self._below and os.path.lexists(self.saved.copy / path)
+        return is_generated or self._was_kin_read(path, role_of)
 
-    def _was_looked_for(self, absent: str) -> bool:
-        """Installers list every folder in search of packages, so that says nothing of one more source among others."""
-        folder, suffix = folder_of(absent), extension(absent)
-        if next((each for each in ancestors(folder) if each in self._below), ".") not in self.listed:
+    def _was_looked_for(self, path: str, other: GitTree) -> bool:
+        """Say whether a step listed the folder, and may have missed what the other tree has at this path."""
+        folder, suffix = folder_of(path), extension(path)
+        nearest = next((each for each in ancestors(folder) if each in self._below), ".")
+        if nearest not in self.listed or path not in other.entries:
             return False
-        beside = (other for other in self._below.get(folder, ()) if folder_of(other) == folder)
+        if entry := self.tree.entries.get(path):
+            return entry.mode == LINK_MODE or not self.tree.read(path)  # An archiver opens neither.
+        # Installers list every folder in search of packages, which says nothing of one more source among others.
+        beside = (each for each in self._below.get(folder, ()) if folder_of(each) == folder)
         return suffix not in source_extensions() or suffix not in map(extension, beside)
 
     def _was_kin_read(self, absent: str, role_of: RoleOf) -> bool:

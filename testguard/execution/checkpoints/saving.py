@@ -11,7 +11,10 @@ from testguard.execution.checkpoints.sharing import Sharing
 from testguard.model.source import Role
 
 # These take files from git's objects, where nothing watches.
-_READS_THE_COMMIT = re.compile(r"\bgit (?:archive|cat-file|checkout|clone \.|restore|show|worktree)|git\+file:")
+_READS_THE_COMMIT = re.compile(
+    r"\bgit (?:-\S+ (?:\S+ )?)*(?:archive|cat-file|checkout|clone (?:-\S+ )*(?:\.|\S*PWD)|restore|show|worktree)"
+    r"|git\+file:"
+)
 
 
 class Saver:

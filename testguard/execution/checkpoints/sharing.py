@@ -14,7 +14,6 @@ from testguard.git.tree import GitTree
 from testguard.model.evidence import Purpose
 from testguard.model.frozen import Job
 from testguard.model.plan import Isolation
-from testguard.model.source import Role
 
 _OF_THE_BASE = (Purpose.LISTING, Purpose.BASELINE)
 _SEEN_BY_SETUP = {"runner", "directory", "setup", "env", "pass_env", "pass_home"}
@@ -36,12 +35,10 @@ class Sharing:
         self.suite, self.role_of = session.change.suites[job], session.change.delta.roles[job]
 
     def best_for(self, tree: GitTree) -> Checkpoint | None:
-        shelves, excused = [self._shelf], []
-        if self._purpose is Purpose.PROOF:
-            # It asks about the product's code. The new tests may well need the packages that the change adds.
-            shelves, excused = [self._shelf, self._shelf._replace(is_base=True)], [Role.HARNESS]
+        is_proof = self._purpose is Purpose.PROOF
+        shelves = [self._shelf, self._shelf._replace(is_base=True)] if is_proof else [self._shelf]
         known = (each for shelf in shelves for each in self._session.checkpoints.get(shelf, ()))
-        fitting = (each for each in known if each.fits(tree, self.role_of, excused))
+        fitting = (each for each in known if each.fits(tree, self.role_of, is_for_proof=is_proof))
         return max(fitting, key=lambda each: each.steps, default=None)
 
     @cached_property
@@ -60,7 +57,7 @@ class Sharing:
             return steps_left == 0 and (self._has_later_job or self._has_workers)
         if self._shelf.is_base:
             # Otherwise the candidate's serves the proof as well.
-            builds = not checkpoint.fits(self._session.change.tested, self.role_of, [Role.HARNESS])
+            builds = not checkpoint.fits(self._session.change.tested, self.role_of, is_for_proof=True)
             return steps_left == 0 and (self._has_later_job or builds)
         # The last of several steps is often a build, which another tree has to repeat.
         return steps_left == 0 or (steps_left == 1 and len(self.suite.setup) > 1)
