@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import shutil
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
@@ -56,11 +55,11 @@ class Recorder:
         with self._lock:
             self._update(attempts=tuple(sorted((*self._run.attempts, attempt), key=lambda known: known.id)))
 
-    def discard(self, attempt_id: str) -> None:
-        """Forget an attempt that showed nothing, and that another replaces."""
+    def count_as_setup(self, attempt: Attempt) -> None:
+        """It showed only that its copy was unfit. It stays in the evidence, and another attempt does its job."""
+        kept = attempt.model_copy(update={"purpose": Purpose.SETUP, "subject": attempt.purpose.value})
         with self._lock:
-            self._update(attempts=tuple(known for known in self._run.attempts if known.id != attempt_id))
-        shutil.rmtree(attempt_folder(self.bundle, attempt_id))
+            self._update(attempts=tuple(kept if known.id == kept.id else known for known in self._run.attempts))
 
     def note_mismatch(self, mismatch: Mismatch) -> None:
         with self._lock:

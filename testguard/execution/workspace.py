@@ -134,7 +134,7 @@ class Workspace:
         afresh, self._afresh = self._afresh, None
         if afresh and _broke_without_a_word(reading):
             self._session.say(f"{self._job}: the tests did not start in a clone, so `setup` runs again")
-            self._session.recorder.discard(reading.attempt.id)
+            self._session.recorder.count_as_setup(reading.attempt)
             self._occupy(afresh(), None)
             return self._attempt(task)
         return reading

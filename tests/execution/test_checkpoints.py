@@ -139,6 +139,7 @@ def test_a_command_that_refuses_a_clone_gets_a_fresh_setup(shop):
     result = shop.check()
     assert (result.decision, runs_of(install, result)) == ("ALLOW", 3)
     assert [each.exit.code for each in attempts(result, "replay")] == [0]
+    assert [each.exit.code for each in attempts(result, "setup") if each.subject == "replay"] == [1]
 
 
 def test_a_setup_that_fails_is_not_tried_by_each_worker(shop):
