@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import json
+import os
 import sys
 import tarfile
 import threading
@@ -16,7 +17,7 @@ from testguard.adapters.toolchain import known_tools
 from testguard.isolation.collect import regular_files
 from tests.ecosystems.warmth import log_of, own_shelf
 from tests.isolation.world import write
-from tests.support import MemoryTree, plan, require
+from tests.support import ROOT, MemoryTree, plan, require
 
 WHEEL, TARBALL = "rate-1-py3-none-any.whl", "rate-1.0.0.tgz"
 REPORT = """echo '<testsuite><testcase classname="shop" name="runs"/></testsuite>' >report.xml\n"""
@@ -24,15 +25,24 @@ POISON = 'for file in $(find "$HOME" -type f -path "*cache*"); do rm -f $file; e
 
 
 def packages():
-    wheel, tarball = io.BytesIO(), io.BytesIO()
+    wheel = io.BytesIO()
     with zipfile.ZipFile(wheel, "w") as archive:
         archive.writestr("rate-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: rate\nVersion: 1\n")
         archive.writestr("rate-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+    return {WHEEL: wheel.getvalue(), TARBALL: tarball_of({"name": "rate", "version": "1.0.0"})}
+
+
+def tarball_of(manifest):
+    tarball, content = io.BytesIO(), json.dumps(manifest).encode()
     with tarfile.open(fileobj=tarball, mode="w:gz") as archive:
-        manifest, entry = b'{"name": "rate", "version": "1.0.0"}', tarfile.TarInfo("package/package.json")
-        entry.size = len(manifest)
-        archive.addfile(entry, io.BytesIO(manifest))
-    return {WHEEL: wheel.getvalue(), TARBALL: tarball.getvalue()}
+        entry = tarfile.TarInfo("package/package.json")
+        entry.size = len(content)
+        archive.addfile(entry, io.BytesIO(content))
+    return tarball.getvalue()
+
+
+def integrity_of(content):
+    return f"sha512-{base64.b64encode(hashlib.sha512(content).digest()).decode()}"
 
 
 @pytest.fixture
@@ -64,7 +74,7 @@ def test_setup_downloads_once_and_one_branch_cannot_poison_another(project, regi
     require("npm")
     monkeypatch.delenv("NODE_EXTRA_CA_CERTS", raising=False)
     kept, url = own_shelf(tmp_path, monkeypatch), f"http://{registry.address}"
-    integrity = f"sha512-{base64.b64encode(hashlib.sha512(registry.files[TARBALL]).digest()).decode()}"
+    integrity = integrity_of(registry.files[TARBALL])
     manifest = {"dependencies": {"rate": f"{url}/{TARBALL}"}}
     locked = {
         "": manifest,
@@ -83,6 +93,26 @@ def test_setup_downloads_once_and_one_branch_cannot_poison_another(project, regi
     project.git("checkout", "-qB", "other", "main")
     project.commit({"notes.txt": ""})
     assert (project.check().decision, registry.asked) == ("ALLOW", [])
+
+
+@pytest.mark.slow
+def test_pnpm_downloads_once_and_runs_an_install_script_for_each_side(project, registry, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{ROOT}/.tools/node/node_modules/.bin:{os.environ['PATH']}")
+    require("pnpm")
+    monkeypatch.delenv("NODE_EXTRA_CA_CERTS", raising=False)
+    own_shelf(tmp_path, monkeypatch)
+    url = f"http://{registry.address}"
+    for name, scripts in {"plain": {}, "built": {"postinstall": "cp $INIT_CWD/side built.txt"}}.items():
+        package = {"name": name, "version": "1.0.0", "scripts": scripts}
+        registry.files[f"{name}.tgz"] = tarball = tarball_of(package)
+        version = package | {"dist": {"tarball": f"{url}/{name}.tgz", "integrity": integrity_of(tarball)}}
+        registry.files[name] = json.dumps({"name": name, "dist-tags": {}, "versions": {"1.0.0": version}}).encode()
+    manifest = {"dependencies": {"plain": "1.0.0", "built": "1.0.0"}, "pnpm": {"onlyBuiltDependencies": ["built"]}}
+    files = {"package.json": json.dumps(manifest), "side": "base"}
+    files["src/shop.sh"] = f"cat node_modules/built/built.txt\n{REPORT}"
+    with_setup(project, [["pnpm", "install", f"--registry={url}"]], files)
+    project.change({"side": "candidate"})
+    assert (log_of(project.check()), registry.asked.count("plain.tgz")) == ("candidate", 1)
 
 
 FILL = "mkdir -p ~/.cache/pip/http; cat ~/.cache/pip/http/note; echo cached by $(cat name) >~/.cache/pip/http/note"
