@@ -2,8 +2,9 @@
 
 import pytest
 
+from testguard.ecosystems.go.toolchain import TOOLCHAIN
 from tests.ecosystems.warmth import branch_with_hidden_edit, failed_tests, log_of, own_shelf, require_namespace
-from tests.support import plan, require
+from tests.support import MemoryTree, plan, require
 
 
 @pytest.mark.slow
@@ -27,3 +28,9 @@ def test_only_what_changed_is_compiled_again(project, tmp_path, monkeypatch):
     compiled = [line for line in log_of(result).splitlines() if "/compile " in line]
     assert any("-p shop " in line for line in compiled)
     assert not any("-p shop/rates " in line or "-p testing " in line for line in compiled)
+
+
+@pytest.mark.parametrize(("edited", "serves"), [("shop.go", True), ("go.sum", True), ("include/rate.h", False)])
+def test_the_build_cache_does_not_serve_a_change_to_a_header(edited, serves):
+    caches = [cache for cache in TOOLCHAIN.kept if not cache.is_download]
+    assert {cache.serves(MemoryTree({}), MemoryTree({}), [edited]) for cache in caches} == {serves}

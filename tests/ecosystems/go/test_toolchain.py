@@ -71,9 +71,10 @@ def test_a_build_cache_in_a_private_home_can_be_read(world, monkeypatch):
         ({"a/a.go": '// #cgo CFLAGS: -I${SRCDIR}/../include\nimport "C"\n'}, False),
         ({"a/a.go": "", "a/a.c": "#include <lib/rate.h>\n", "a/lib/rate.h": ""}, False),
         ({"a/a.go": "", "a/a.s": '#include "../rate.h"\n'}, False),
-        ({"a/a.go": '// #include <sys/types.h>\n// #include "own.h"\nimport "C"\n'}, True),
+        ({"a/a.go": '// #include <rate.tab>\nimport "C"\n', "include/rate.tab": ""}, False),
+        ({"a/a.go": '// #include <sys/types.h>\n// #include "own.h"\nimport "C"\n', "a/own.h": ""}, True),
     ],
-    ids=["header", "search-path", "subfolder", "assembly", "own-and-system-headers"],
+    ids=["header", "search-path", "subfolder", "assembly", "found-by-a-flag", "own-and-system-headers"],
 )
 def test_the_build_cache_is_left_out_where_go_would_miss_a_changed_header(files, is_used, monkeypatch):
     with World(Isolation.PROCESS) as world:
