@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from testguard.adapters.registry import runner_for
 from testguard.analysis.questions import suite_analysis
 from testguard.evidence.bundle import attempt_folder
 from testguard.evidence.reading import read_attempt
@@ -35,11 +36,6 @@ class Baseline:
             self._run_with(output)
         self._signed = SignedBaseline(session, job, level)
         self._listing = Task(Purpose.LISTING)
-
-    @property
-    def is_known(self) -> bool:
-        """Signed evidence names the base's tests, so that nothing has to run for that."""
-        return self._signed.stand_in is not None
 
     def confirmed(self, listing: Reading, candidate: Sequence[Reading]) -> Reading:
         """Return the listing to go on with. Nobody is blamed on the word of a stored run: the base then runs."""
@@ -81,6 +77,8 @@ class Baseline:
         session, key = self._session, self._key(task)
         if cached := self._fetch(key, task):
             return cached
+        if task.purpose is Purpose.LISTING and not runner_for(session.change.suites[self._job].runner).lists:
+            session.say(f"{self._job}: running the base's tests")
         if self._workspace is None:
             supplies = session.providers[self._job].supplies(self._outdated)
             opened = open_workspace(session, self._job, session.change.base, self._level, supplies, task.purpose)

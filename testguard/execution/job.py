@@ -122,8 +122,7 @@ class JobRun:
         with ThreadPoolExecutor(self._session.options.jobs + 1) as pool:
             listed = pool.submit(self._baseline.attempt, listing)
             # Two real runs at once could clash over a port or a database, or slow each other into timeouts.
-            if not self._runner.lists and not self._baseline.is_known:
-                self._say("running the base's tests")
+            if not self._runner.lists:
                 listed.result()
             self._say("running the tests")
             first, *others = self._candidate_tasks()
