@@ -28,6 +28,8 @@ class KeptCache(NamedTuple):
     """Says whether the tool will notice all that matters of the difference."""
     is_download: bool = False
     """What it holds depends neither on the machine's tools nor on the installed packages."""
+    goes_by_paths: bool = False
+    """It is of use only where every copy has the same path."""
     markers: tuple[str, ...] = ()
     """If given, it is only for a project with a file of one of these names."""
     is_sound_for: Callable[[Path], bool] | None = None

@@ -89,7 +89,8 @@ class Warmth:
     def _placed(self, place: Place, copy: Path) -> Iterator[_Placed]:
         yield from (_Placed(cache, self._home, self._key(cache)) for cache in self._of_the_home())
         for cache in runner_for(self._suite.runner).kept(place):
-            if not any(path.startswith(f"{cache.folder}/") for path in self._tree.paths):
+            is_of_use = self._level is Isolation.NAMESPACE or not cache.goes_by_paths
+            if is_of_use and not any(path.startswith(f"{cache.folder}/") for path in self._tree.paths):
                 yield _Placed(cache, copy, self._key(cache))
 
     def _of_the_home(self) -> Iterator[KeptCache]:

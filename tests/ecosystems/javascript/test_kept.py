@@ -49,6 +49,7 @@ def test_jest_starts_warm_and_one_branch_cannot_poison_another(node_project, tmp
 
 @pytest.mark.slow
 def test_a_transformer_that_reads_other_files_gets_no_kept_cache(node_project, tmp_path, monkeypatch):
+    require_namespace()
     kept = own_shelf(tmp_path, monkeypatch)
     files = {
         "package.json": json.dumps({"jest": {"transform": {r"test\.js$": "./inline.js"}}}),

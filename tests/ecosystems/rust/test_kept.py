@@ -58,6 +58,17 @@ def test_only_packages_stay_built_and_one_branch_cannot_poison_another(project, 
     assert "Compiling assert_matches" not in log_of(result)
 
 
+@pytest.mark.slow
+def test_no_build_is_kept_where_each_copy_has_another_path(project, tmp_path, monkeypatch):
+    require("cargo")
+    monkeypatch.setenv("TESTGUARD_ISOLATION", "process")
+    kept = own_shelf(tmp_path, monkeypatch)
+    files = {"Cargo.toml": PACKAGE.format("shop"), "src/lib.rs": "#[test] fn runs() {}"}
+    project.commit(files | {".testguard.yml": plan({"runner": "cargo", "command": ["cargo", "test", "--lib"]})})
+    project.change({"notes.txt": ""})
+    assert (project.check().counts.passed, kept()) == (1, {})
+
+
 RUN = "debug/build/z-sys-0123456789abcdef"
 
 

@@ -57,5 +57,5 @@ def _serves_type_checker(base: Tree, tree: Tree, differing: Collection[str]) -> 
     )
 
 
-TRANSFORMS = KeptCache(f"{WORK_FOLDER}/jest", _transformed_files, _serves_jest)
+TRANSFORMS = KeptCache(f"{WORK_FOLDER}/jest", _transformed_files, _serves_jest, goes_by_paths=True)
 TYPES = KeptCache(f"{WORK_FOLDER}/types", matching(r"\.tsbuildinfo$"), _serves_type_checker)

@@ -27,7 +27,7 @@ _STEERS_EVERY_BUILD = Regex(r"(^|/)(\.cargo/|rust-toolchain)")
 
 
 def kept_target(tree: Tree, workspace: str) -> KeptCache:
-    return KeptCache(join(workspace, "target"), partial(_pick, tree), _is_built_alike)
+    return KeptCache(join(workspace, "target"), partial(_pick, tree), _is_built_alike, goes_by_paths=True)
 
 
 def _is_built_alike(base: Tree, tree: Tree, differing: Collection[str]) -> bool:
