@@ -86,14 +86,17 @@ class Clone:
     def _commits_of_change(self, base: str, head: str) -> set[str]:
         """Return the head's own commits, their parents, and the ancestors from which any of their merges starts."""
         own = [line.split() for line in self._git.line("rev-list", "--parents", f"{base}..{head}").splitlines()]
-        merges = [[base, head], *(parents for _, *parents in own if len(parents) > 1)]
-        # Where there are several merge bases, git merges those first.
-        for sides in merges:
-            for pair in itertools.combinations(sides, 2):
-                bases = sorted(self._git.attempt("merge-base", "--all", *pair).stdout.decode().split())
-                if bases not in merges:
-                    merges.append(bases)
-        return set().union(*own, *merges)
+        merges = [[base, head], *(parents for _, *parents in own if len(parents) == 2)]
+        return set().union(*own, *merges, *map(self._merge_bases, merges))
+
+    def _merge_bases(self, sides: Collection[str]) -> set[str]:
+        """Where there are several, git merges those first, so theirs count too."""
+        found: set[str] = set()
+        while len(sides) > 1:
+            answers = (self._git.attempt("merge-base", "--all", *pair) for pair in itertools.combinations(sides, 2))
+            sides = {commit for answer in answers for commit in answer.stdout.decode().split()}
+            found |= sides
+        return found
 
     def _fetch_files(self, commits: Collection[str]) -> None:
         """A tree comes with all that is in it, so this takes one request."""

@@ -34,6 +34,10 @@ def automatic_merge(git: Git, ours: str, theirs: str) -> Merge:
     options = ("--write-tree", "--allow-unrelated-histories", "--name-only", "-z")
     merge = git.attempt("merge-tree", *options, ours, theirs)
     tree, *conflicts = os.fsdecode(merge.stdout).partition("\0\0")[0].rstrip("\0").split("\0")
+    # git 2.39 takes a tree that it lacks for an empty one, and goes on.
+    if b"error: Could not read" in merge.stderr:
+        message = f"git lacks an object that the merge needs: {os.fsdecode(merge.stderr).strip()}"
+        raise GateError(Code.ENVIRONMENT_FAULT, message, help="fetch the repository in full")
     if merge.returncode == 0:
         return Merge(tree, [])
     if merge.returncode == 1 and tree:

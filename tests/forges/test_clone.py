@@ -6,6 +6,8 @@ import pytest
 import testguard
 from testguard.forges.clone import Clone, History
 from testguard.forges.host import Host
+from testguard.git.merges import automatic_merge
+from testguard.git.process import Git
 from testguard.model.finding import GateError
 from tests.forges.server import REPOSITORY, Reply, Server
 from tests.support import plan
@@ -214,6 +216,35 @@ def test_a_change_whose_merges_cross_is_judged_as_in_a_full_clone(server):
     assert [finding.code for finding in result.findings] == ["test-removed"]
     assert result == testguard.diff(project.path, base, candidate=head)
     assert clone.commits_touching(base, head, {path}) == [head]
+
+
+def test_the_root_below_three_merge_bases_is_fetched(server):
+    """It is the merge base of no two of them, but of the merge bases of their pairs."""
+    project = server.project
+
+    def commit(name, *parents):
+        project.git("checkout", "-q", "--detach", parents[0])
+        if parents[1:]:
+            project.git("merge", "-q", "--no-edit", "--no-ff", *parents[1:])
+        project.git("branch", name, made := project.commit({name: "1\n"}))
+        return made
+
+    x, y, z = (commit(name, server.base) for name in "xyz")
+    pairs = commit("xy", x, y), commit("yz", y, z), commit("xz", x, z)
+    base, head = commit("ours", *pairs), commit("theirs", *reversed(pairs))
+    clone = clone_of(server, history=History.COMMITS)
+    clone.fetch(base, head)
+    assert in_clone(clone, "ls-tree", server.base) == project.git("ls-tree", server.base)
+
+
+def test_a_merge_base_without_its_tree_is_an_error_and_not_an_empty_tree(server):
+    head = server.project.change({"c": "1\n"})
+    server.project.git("checkout", "-q", "main")
+    base = server.project.commit({"a": None})
+    clone = clone_of(server, history=History.COMMITS)
+    clone.fetch(base), clone.fetch(head)
+    with pytest.raises(GateError):
+        automatic_merge(Git(clone.path), base, head)
 
 
 def test_files_that_cannot_be_fetched_are_an_error(server):
