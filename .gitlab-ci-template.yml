@@ -20,9 +20,9 @@ spec:
       default: ""
       regex: ^[\w -]*$
     full-clone:
-      description: Give the tests the files of old commits too, not only their names
+      description: Give the tests the files of old commits. With false they get only their names, which is quicker
       type: boolean
-      default: false
+      default: true
     judge-image:
       description: The image for the jobs that run no project code
       default: python:3.13-bookworm

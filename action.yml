@@ -41,8 +41,8 @@ inputs:
     description: "Boolean: give a fork's pull request the test secrets and the Docker socket too"
     default: "false"
   full-clone:
-    description: "Boolean: give the tests the files of old commits too, not only their names"
-    default: "false"
+    description: "Boolean: give the tests the files of old commits. With false they get only their names, which is quicker"
+    default: "true"
   baseline:
     description: "The file that the resolve stage named as `baseline`, for the execute stage"
   evidence:

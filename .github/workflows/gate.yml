@@ -81,9 +81,9 @@ on:
         type: boolean
         default: false
       full-clone:
-        description: Give the tests the files of old commits too, not only their names
+        description: Give the tests the files of old commits. With false they get only their names, which is quicker
         type: boolean
-        default: false
+        default: true
     secrets:
       TESTGUARD_SIGNING_KEY:
         description: The private key from `testguard keygen`

@@ -16,6 +16,7 @@ from testguard.forges.base import Forge
 from testguard.forges.clone import History
 from testguard.forges.github.forge import GitHub
 from testguard.forges.gitlab.forge import GitLab
+from testguard.forges.log import say
 from testguard.git.temporary import temporary_root
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
@@ -69,7 +70,10 @@ def _run_stage(stage: str, settings: Settings) -> int:
 def _history(stage: str, settings: Settings) -> History:
     if stage not in ("execute", "all"):
         return History.COMMITS
-    return History.FILES if settings.full_clone else History.PATHS
+    if settings.full_clone:
+        return History.FILES
+    say("`full-clone` is false, so the tests cannot read the files of old commits")
+    return History.PATHS
 
 
 def _with_secrets(settings: Settings, stage: str, env: Mapping[str, str]) -> Settings:

@@ -66,7 +66,7 @@ class Settings:
     services: str = ""
     docker_socket: bool = False
     trust_forks: bool = False
-    full_clone: bool = False
+    full_clone: bool = True
     outcomes: str = ""
     """How the earlier jobs ended, as in `resolve=success execute=cancelled`."""
     out: Path | None = None

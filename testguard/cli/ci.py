@@ -30,7 +30,7 @@ def _input(name: str, **details: Any) -> Callable[[Callable[..., int]], Callable
 @_input("services", default="", metavar="YAML", help="Containers to start for the tests, written as in a GitHub job.")
 @_input("docker-socket", is_flag=True, help="Lend the tests Docker's socket, with which they can leave the sandbox.")
 @_input("trust-forks", is_flag=True, help="Give a fork's pull request the test secrets and that socket too.")
-@_input("full-clone", is_flag=True, help="Give the tests the files of old commits too, not only their names.")
+@_input("full-clone", type=bool, default=True, metavar="BOOLEAN", help="Give the tests old files. Default: true.")
 @_input("evidence", default="", metavar="PATTERN", help="This run's bundles. Default: download them.")
 @_input(
     "baseline", type=options.PATH, metavar="FILE", help="The signed baseline that `resolve` wrote, if it found one."

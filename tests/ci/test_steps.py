@@ -7,7 +7,9 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
+import testguard
 from testguard.ci.baselines import BASELINE_FILE
+from testguard.git.process import Git
 from testguard.onboarding.ci_files import ci_files
 from tests.ci.worlds import HONEST
 from tests.forges.server import Reply
@@ -68,6 +70,23 @@ def test_on_gitlab_a_job_with_nothing_to_do_ends_before_it_installs(gitlab):
     assert installing(gitlab.hook(object_kind="push", ref="refs/heads/new", before="0" * 40, after=gitlab.head)) == []
     gitlab.server.refuse("GET", "merge_requests", Reply({"message": "no"}, 403))
     assert installing(gitlab.signal()) == ["judge"]
+
+
+@pytest.mark.parametrize(("value", "has_old_file"), [("", True), ("false", False)])
+def test_the_tests_get_the_files_of_old_commits_unless_that_is_turned_off(github, monkeypatch, value, has_old_file):
+    old = github.advance({"notes": "old\n"})
+    github.advance({"notes": "new\n"})
+    github.project.git("merge", "-q", "main")
+    github.push(HONEST)
+    seen = []
+
+    def look(path, **_):
+        seen.append(Git(path).attempt("cat-file", "-e", f"{old}:notes").returncode == 0)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(testguard, "run", look)
+    job = github.execute(github.signal(), TESTGUARD_FULL_CLONE=value)
+    assert (seen, "`full-clone` is false" in job.log) == ([has_old_file], not has_old_file)
 
 
 def test_both_platforms_hand_the_tests_the_baseline_that_resolve_writes():
