@@ -20,7 +20,16 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parent.parent
 PINNED = ("--quiet", "--no-deps", "--require-hashes", "--only-binary=:all:")
 REQUIREMENTS = f"--requirement={CHECKOUT / 'requirements.txt'}"
+UV_REQUIREMENT = f"--requirement={CHECKOUT / '.ci/requirements-uv.txt'}"
 PIP_INSTALL = ("install", *PINNED, "--no-compile", "--no-cache-dir", "--no-user", "--disable-pip-version-check")
+# Half of pip's time goes into the thousands of uv's files in an index, each of which it holds against every tag.
+_TAGS_OF_UV = ("--implementation=py", "--python-version=3", "--abi=none", "--ignore-requires-python")
+_START_PIP = """
+import gc, runpy, sys
+gc.disable()
+sys.path[:0] = {!r}
+runpy.run_module("pip", run_name="__main__", alter_sys=True)
+"""
 
 # A later section outranks an earlier one.
 _SECTIONS = ("global", "install", ":env:")
@@ -57,7 +66,7 @@ def _add_own_code(folder: Path, python: Path) -> None:
 def _install_with_uv(folder: Path, python: Path) -> bool:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         listing = _pip("config", "list", stdout=subprocess.PIPE)
-        download = _pip(*PIP_INSTALL, f"--target={scratch}", f"--requirement={CHECKOUT / '.ci/requirements-uv.txt'}")
+        download = _pip(*PIP_INSTALL, *_TAGS_OF_UV, f"--target={scratch}", UV_REQUIREMENT)
         listed = os.fsdecode(listing.communicate()[0])
         if download.wait() or listing.returncode:
             return False
@@ -73,14 +82,15 @@ def _install_with_uv(folder: Path, python: Path) -> bool:
 
 def _pip(*arguments: str | Path, stdout: int | None = None) -> subprocess.Popen[bytes]:
     """Start the machine's pip, or the one that Python keeps for new environments. Installing that takes seconds."""
-    if importlib.util.find_spec("pip"):
-        pip = ["-m", "pip"]
-    else:
+    wheels = []
+    if not importlib.util.find_spec("pip"):
         places = (sysconfig.get_config_var("WHEEL_PKG_DIR"), f"{sysconfig.get_path('stdlib')}/ensurepip/_bundled")
-        pip = [f"{next(wheel for place in places if place for wheel in Path(place).glob('pip-*.whl'))}/pip"]
+        wheels = [str(wheel) for place in places if place for wheel in Path(place).glob("pip-*.whl")]
     # A quiet pip would list no settings.
     env = os.environ | {"PIP_QUIET": "0", "PIP_REQUIRE_VIRTUALENV": "0", "PIP_ROOT_USER_ACTION": "ignore"}
-    return subprocess.Popen([sys.executable, "-I", *pip, *arguments], env=env, stdout=stdout)
+    return subprocess.Popen(
+        [sys.executable, "-I", "-c", _START_PIP.format(wheels[:1]), *arguments], env=env, stdout=stdout
+    )
 
 
 def pip_settings(listing: str) -> dict[str, str]:
