@@ -11,6 +11,8 @@ from pathlib import Path
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 import testguard
+from testguard.analysis.analyst import open_checkout
+from testguard.change.change import Change, resolve_change
 from testguard.ci import attempts
 from testguard.ci.archive import BUNDLE_FOLDER, download_bundle
 from testguard.ci.attempts import Bundle
@@ -27,7 +29,6 @@ from testguard.model.approval import Approval, ApprovalRequest, Review
 from testguard.model.codes import Code, Level
 from testguard.model.evidence import MANIFEST_FILE
 from testguard.model.finding import GateError
-from testguard.model.frozen import FrozenPlan
 from testguard.model.keys import KEY_VARIABLE, private_key, public_key
 from testguard.model.result import Decision, Result
 from testguard.rules.decision import undecided
@@ -107,13 +108,18 @@ class Judgement:
         return Verdict(result, mark, record.ledger)
 
     @functools.cached_property
-    def _frozen(self) -> FrozenPlan:
-        self.forge.clone.fetch(self.change.base, self.change.candidate)
-        return testguard.freeze(self.forge.clone.path, base=self.change.base, candidate=self.change.candidate)
+    def _pinned(self) -> Change:
+        return self._resolved(self.change.base, self.change.candidate)
+
+    def _resolved(self, base: str, candidate: str) -> Change:
+        """Only for its plan and binding, which need no analysis process."""
+        self.forge.clone.fetch(base, candidate)
+        with open_checkout(self.forge.clone.path) as repository:
+            return resolve_change(repository, base, candidate)
 
     @property
     def _key(self) -> str:
-        return attempts.evidence_key(self._frozen.binding)
+        return attempts.evidence_key(self._pinned.binding)
 
     @functools.cached_property
     def _evidence(self) -> tuple[Sequence[Bundle], Sequence[Bundle]]:
@@ -128,13 +134,15 @@ class Judgement:
         else:
             latest, retried = self._stored_for_this_change(stored), []
             if not latest:
+                # `resolve` also starts no tests if this fails, and then that is the error to report.
+                testguard.freeze(self.forge.clone.path, base=self.change.base, candidate=self.change.candidate)
                 raise GateError(Code.EVIDENCE_INVALID, "the stored evidence is gone", help="run all jobs again")
         # A job that was run again after the base moved has tested another tree.
         retried = [item for item in retried if attempts.evidence_key(item.manifest.binding) == self._key]
         return latest, list(attempts.adding_runs([*stored, *retried], latest))
 
     def _stored_for_this_change(self, stored: Sequence[Bundle]) -> list[Bundle]:
-        binding = self._frozen.binding
+        binding = self._pinned.binding
         if own := [item for item in stored if item.manifest.binding == binding]:
             return own[:1]
         return Carrying(self.forge, self.change, binding, self.scratch).with_run(stored, self.carried)
@@ -156,7 +164,7 @@ class Judgement:
         return [download_bundle(download, self.scratch) for download in self.forge.fresh_evidence()]
 
     def _public_keys(self) -> list[bytes]:
-        listed = [key.encode() for key in self._frozen.plan.keys]
+        listed = [key.encode() for key in self._pinned.plan.keys]
         if not self.settings.signing_key:
             say(f"{KEY_VARIABLE} is empty, so the evidence is not signed and an approval runs the tests again")
             return listed
@@ -188,20 +196,19 @@ class Judgement:
     def _still_holds(self, result: Result) -> bool:
         latest, earlier = self._evidence
         lost = attempts.lost_failures(self._posting.remembered(), self._key, [*latest, *earlier])
-        if not set(under_policy(lost, self._frozen.plan)) <= set(result.findings):
+        if not set(under_policy(lost, self._pinned.plan)) <= set(result.findings):
             return False
         if result.approval is None:
             return True
         findings = tuple(finding for finding in result.findings if finding.level is Level.REVIEW)
-        return self._find_approval(ApprovalRequest(result.approval.digest, findings, self._frozen.plan)) is not None
+        return self._find_approval(ApprovalRequest(result.approval.digest, findings, self._pinned.plan)) is not None
 
     def _check_plan_is_current(self) -> None:
         """A job can be re-run for weeks with its old pin. The base may move on meanwhile, but not its plan."""
-        pinned, clone = self._frozen.binding.plan, self.forge.clone
+        pinned, clone = self._pinned.binding.plan, self.forge.clone
         if self.change.pushed or (tip := clone.tip(f"refs/heads/{self.change.branch}")) == self.change.base:
             return
-        clone.fetch(tip)
-        if testguard.freeze(clone.path, base=tip, candidate=tip).binding.plan != pinned:
+        if self._resolved(tip, tip).binding.plan != pinned:
             message = f"the plan on {self.change.branch} has changed since this run began"
             raise GateError(Code.EVIDENCE_STALE, message, help="run all jobs again")
 

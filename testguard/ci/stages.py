@@ -21,8 +21,6 @@ from testguard.forges.summary import ADVISORY, remarks_on, summary
 from testguard.model.codes import Code
 from testguard.model.finding import GateError
 from testguard.model.result import Ledger, Result
-from testguard.render.html import html
-from testguard.render.junit import junit
 from testguard.render.terminal import print_result
 from testguard.rules.decision import undecided
 
@@ -171,6 +169,9 @@ class Stages:
         return self.conclude(failure)
 
     def _write_reports(self, key: str) -> None:
+        from testguard.render.html import html
+        from testguard.render.junit import junit
+
         bundle, report = self.out / BUNDLE_FOLDER, self.out / "report.html"
         try:
             record = read_record(bundle)
