@@ -4,6 +4,7 @@ Usage: python -m tests.benchmarks.workflow --runner RUNNER [--setup COMMAND]... 
 
 A first pull request is judged, merged and pushed, and then a second one. Each adds a line break to FILE, which must be
 product code. Every job installs from the machine's registries, and every run starts with an empty home folder.
+Unlike on GitHub, no job waits for a machine, and bubblewrap is installed already.
 """
 
 import argparse
@@ -113,17 +114,20 @@ class Story:
 
 
 def print_jobs(log):
-    moments, steps = defaultdict(list), defaultdict(list)
+    moments, steps, last_steps = defaultdict(list), defaultdict(list), {}
     for at, entry in log:
         if job := entry.get("jobID"):
             moments[job].append(at)
             if step := STEP.search(entry["msg"]):
                 steps[job].append((step[1], entry["executionTime"] / 1e9))
+                last_steps[job] = at
     started = {entry["jobID"] for _, entry in log if entry["msg"].endswith("Run Set up job")}
     durations = {job: times[-1] - times[0] for job, times in moments.items() if job in started}
     for job, seconds in durations.items():
         print(f"  {job:<60}{seconds:8.1f} s")
-        for name, part in steps[job]:
+        # act copies each action once more and deletes the job's files. That counts, on both sides.
+        clean_up = moments[job][-1] - last_steps.get(job, moments[job][-1])
+        for name, part in (*steps[job], ("The emulator's clean-up", clean_up)):
             if part >= 0.05:
                 print(f"      {name[:50]:<50}{part:8.1f}")
     print(f"  {'all jobs':<60}{sum(durations.values()):8.1f} s", flush=True)
