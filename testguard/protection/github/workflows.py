@@ -54,7 +54,10 @@ class Workflows:
             edits = {path: added(self._first_files[path]) for path in missing}
             yield self._commit.setting("workflows", found, f"add {self._first_files.described(missing)}", edits)
         elif not self._faults:
-            yield Setting("workflows", f"{branch} has both, and they hand the keys to the judge")
+            found = f"{branch} has both, and they hand the keys to the judge"
+            if "push" not in self._parsed(GATE_PATH).events:
+                found += f"; if {GATE_PATH} also ran on push, fewer pull requests would have to run the base"
+            yield Setting("workflows", found)
         yield from (Obstacle("workflows", found, remedy) for found, remedy in self._faults)
         if self.call.is_advisory:
             found = "the gate only advises, and never posts the check that a rule could require"

@@ -12,6 +12,8 @@ from testguard.protection.setting import Setting
 def webhook(scene: Scene, bots: Bots) -> Iterator[Setting]:
     remedy = f"let a webhook in {scene.judged} start the gate, with a trigger of the trigger bot"
     right = "merge requests and comments start the gate"
+    if not any(hook.get("push_events") for hook in gate_hooks(scene)):
+        right += f"; if pushes to {scene.judged.branch} did too, fewer merge requests would have to run the base"
     fault = hook_fault(scene) or (None if bots.hooked_trigger else "its description names no trigger of a second bot")
     yield setting("webhook", fault, right, remedy, lambda: _connect(scene, bots))
 

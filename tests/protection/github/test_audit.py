@@ -125,6 +125,12 @@ def test_an_installation_shows_without_a_check_suite_on_the_default_branch(guard
     assert guarded.problems() == {}
 
 
+def test_a_gate_that_does_not_run_on_push_is_only_told_what_that_costs(guarded):
+    guarded.edit(GATE, '  push:\n    branches: ["main"]\n', "")
+    assert guarded.problems() == {}
+    assert "also ran on push" in guarded.run("doctor", "--github", "--format", "json")[1]
+
+
 def test_rules_count_whoever_made_them(guarded):
     guarded.rule(CHECKS).update(strict_required_status_checks_policy=False)
     guarded.ruleset()["rules"].append({"type": "merge_queue"})
