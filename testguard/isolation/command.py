@@ -35,8 +35,8 @@ class Layout:
     """Files of the real home to copy into the throwaway one."""
     has_caches: bool = True
     """The tests can use the caller's package caches."""
-    replaced_caches: frozenset[str] = frozenset()
-    """The variables of those of which only the newest part is needed, because a kept cache has the rest."""
+    replaced_caches: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """By the variable of one of those, the files that a kept cache will bring."""
 
     @property
     def withheld_from_borrowed(self) -> list[Path]:

@@ -5,13 +5,15 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from testguard.adapters.toolchain import any_of, known_tools
 
 MOST_SIFTED = 20_000  # Each takes time in every sandbox.
+_FEWEST_RECENT, _MOST_RECENT = 200, 2000
+_TOUCH_SECONDS = 3600  # A tool notes the use of a file no more often than this.
 _SMALL_BYTES = 4096
 _LONG_UNUSED_SECONDS = 24 * 3600
 
@@ -50,13 +52,25 @@ def _copy_small_file(source: os.DirEntry[str], target: str, modified: float) -> 
     os.utime(target, (modified, modified))
 
 
-def sift(source: Path, target: Path, depth: int, may_show: Callable[[str], bool], most: int = MOST_SIFTED) -> None:
+def sift(
+    source: Path,
+    target: Path,
+    depth: int,
+    may_show: Callable[[str], bool],
+    most: int = MOST_SIFTED,
+    kept: Collection[str] = (),
+) -> None:
     """Gather the newest files that the tests may see, so that the folder around them can stay out of sight.
 
-    They are hard links, so a folder on another file system gives none.
+    They are hard links, so a folder on another file system gives none. If the base's files are `kept` elsewhere,
+    only those of the caller's last builds are still of use.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
-    for path, entry in heapq.nlargest(most, _make_folders(source, target, depth), key=lambda each: _modified(each[1])):
+    files = ((path, entry) for path, entry in _make_folders(source, target, depth) if path not in kept)
+    newest = heapq.nlargest(_MOST_RECENT if kept else most, files, key=lambda each: _modified(each[1]))
+    for rank, (path, entry) in enumerate(newest):
+        if kept and rank >= _FEWEST_RECENT and _modified(entry) < _modified(newest[0][1]) - _TOUCH_SECONDS:
+            break
         with suppress(OSError):
             if entry.is_file(follow_symlinks=False) and _is_read_only_to_tests(entry) and may_show(entry.path):
                 os.link(entry, f"{target}/{path}")

@@ -3,19 +3,18 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from testguard.adapters.toolchain import PackageCache, any_of, known_tools
-from testguard.isolation.mirror import MOST_SIFTED, mirror, sift
+from testguard.isolation.mirror import mirror, sift
 from testguard.model.credentials import URL, URL_LOGIN, url_credentials
 from testguard.model.paths import folder_of, name_of
 
 # The address stays one that fails. With none, the tool would turn to the public registry for private packages.
 _WITHHELD = "https://withheld.invalid/"
-_MOST_RECENT = 600  # Enough for the caller's own last builds of the change.
 
 
 @dataclass
@@ -54,11 +53,11 @@ def furnish(
     project_files: Collection[str] = (),
     seen_as: Callable[[Path], Path] = Path,
     may_use: Callable[[PackageCache], bool] = lambda cache: cache.is_sound_for is None,
-    replaced: Collection[str] = (),
+    replaced: Mapping[str, Collection[str]] | None = None,
 ) -> Furnishing:
     """Fill a new home with the caller's toolchains. `seen_as` says where the tests will find a real folder.
 
-    `replaced` has the variables of sifted caches of which a kept one will bring the older part.
+    `replaced` has, by the variable of a sifted cache, the files that a kept one will bring.
     """
     tools = Furnishing()
     for variable, places in known_tools().installations:
@@ -71,8 +70,7 @@ def furnish(
         if os.environ.get(cache.variable) in cache.keywords:
             tools.env[cache.variable] = os.environ[cache.variable]
         elif is_needed and (found := locate(cache.variable, cache.places)) and may_use(cache):
-            most = _MOST_RECENT if cache.variable in replaced else MOST_SIFTED
-            _mirror_cache(tools, cache, found, home, seen_as, most)
+            _mirror_cache(tools, cache, found, home, seen_as, (replaced or {}).get(cache.variable, ()))
     _copy_settings(home)
     return tools
 
@@ -83,7 +81,12 @@ def sifted_folder(home: Path, variable: str) -> Path:
 
 
 def _mirror_cache(
-    tools: Furnishing, cache: PackageCache, real: Path, home: Path, seen_as: Callable[[Path], Path], most: int
+    tools: Furnishing,
+    cache: PackageCache,
+    real: Path,
+    home: Path,
+    seen_as: Callable[[Path], Path],
+    kept: Collection[str],
 ) -> None:
     own = home / cache.places[0]
     tools.env[cache.variable] = str(own)
@@ -93,7 +96,7 @@ def _mirror_cache(
         if os.access(source := real / part, os.R_OK) and not os.path.lexists(own / part):
             if cache.may_show:
                 source = sifted_folder(home, cache.variable) / part
-                sift(real / part, source, depth, cache.may_show, most)
+                sift(real / part, source, depth, cache.may_show, kept=kept)
             mirror(source, own / part, seen_as(source), depth, shows_use=bool(cache.may_show))
             tools.mirrored.append(source)
             if any(source.iterdir()):  # Nobody misses an empty one.

@@ -55,6 +55,9 @@ class Shelf:
     def has(self, key: Key) -> bool:
         return os.path.exists(self._place(key) / _INDEX)  # noqa: PTH110 - never raises
 
+    def paths(self, key: Key) -> frozenset[str]:
+        return frozenset(file.path for file in _index(self._place(key)))
+
     @contextmanager
     def opened(self, key: Key) -> Iterator[Entry | None]:
         """Nobody evicts the entry while it is open."""

@@ -45,10 +45,13 @@ class Warmth:
         self._started = 0
         self._home = Path()
 
-    def replaced(self) -> frozenset[str]:
-        """Name the caller's caches of which the shelf has all that the base used."""
-        shelf, replacing = self._shelf, (cache for cache in self._of_the_home() if cache.replaces)
-        return frozenset(cache.replaces for cache in replacing if shelf and shelf.has(self._key(cache)))
+    def replaced(self) -> dict[str, frozenset[str]]:
+        """List the files of the caller's caches that the shelf will bring, by the variable of each cache."""
+        return {
+            cache.replaces: self._shelf.paths(self._key(cache))
+            for cache in self._of_the_home()
+            if cache.replaces and self._shelf and self._shelf.has(self._key(cache)) and self._serves(cache)
+        }
 
     def start(self, place: Place, sandbox: Sandbox) -> bool:
         """Call this once, before the first command. Say whether files may have appeared among the project's."""
@@ -105,7 +108,7 @@ class Warmth:
         cache = each.cache
         if not (self._shelf and self._shelf.has(each.key)):
             return False
-        if (cache.serves and not cache.serves(self._base, self._tree, self._differing)) or not _is_sound(cache, copy):
+        if not self._serves(cache) or not _is_sound(cache, copy):
             return True
         with self._shelf.opened(each.key) as entry:
             if entry:
@@ -113,6 +116,9 @@ class Warmth:
                 before_the_copy = (copy / ".git/HEAD").lstat().st_mtime_ns - 10**9
                 lay_out(entry, each.root, cache.folder, cache.unchanging, before_the_copy)
             return entry is not None
+
+    def _serves(self, cache: KeptCache) -> bool:
+        return cache.serves is None or cache.serves(self._base, self._tree, self._differing)
 
     def _sources(self, each: _Placed) -> Iterator[tuple[str, Path]]:
         cache, folder = each.cache, each.root / each.cache.folder

@@ -57,6 +57,14 @@ def test_the_build_cache_is_read_and_never_changed(world, monkeypatch):
     assert sorted(file.read_text() for file in (cache / "ab").iterdir()) == ["index", "output"]
 
 
+def test_beside_a_kept_cache_all_that_the_last_build_can_have_used_is_gathered(tmp_path):
+    last_hour = {f"ab/{number}-d": "" for number in range(700)}
+    write(tmp_path / "cache", {**last_hour, "ab/old-d": "", "ab/kept-d": ""})
+    os.utime(tmp_path / "cache/ab/old-d", (0, 0))
+    sift(tmp_path / "cache", tmp_path / "own", depth=2, may_show=bool, kept={"ab/kept-d"})
+    assert {f"ab/{file.name}" for file in (tmp_path / "own/ab").iterdir()} == last_hour.keys()
+
+
 def test_a_build_cache_in_a_private_home_can_be_read(world, monkeypatch):
     write(world.path / "private/cache", {f"{ENTRY}-d": "output"})
     (world.path / "private").chmod(0o700)
