@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from testguard import cli
+from testguard.cli import group
 from testguard.evidence.signing import generate_key
 from testguard.model.finding import GateError
 from testguard.render.formats import FORMATS
@@ -17,7 +17,7 @@ PRIVATE, PUBLIC = generate_key()
 
 def call(*arguments, **env):
     done = CliRunner().invoke(
-        cli.testguard, list(map(str, arguments)), env=env, standalone_mode=False, catch_exceptions=False
+        group.testguard, list(map(str, arguments)), env=env, standalone_mode=False, catch_exceptions=False
     )
     assert done.return_value == 0
     return done.stdout
